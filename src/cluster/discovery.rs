@@ -1,0 +1,67 @@
+//! Finding kinds that are not built in.
+
+use anyhow::{Context, Result};
+use futures::future::join_all;
+use serde_json::Value;
+
+use super::Cluster;
+use super::error::{ApiError, if_present};
+use super::request::{Path, Request};
+use crate::error::{closest, problem};
+use crate::model::kind::Kind;
+use crate::model::object::Json;
+
+pub struct Served {
+    kind: Kind,
+    short_names: Vec<String>,
+}
+
+impl Cluster {
+    /// A kind as a user types it.
+    pub async fn kind_typed(&self, text: &str) -> Result<Kind> {
+        if let Some(kind) = Kind::typed(text) {
+            return Ok(kind);
+        }
+        let served =
+            self.served.get_or_try_init(|| self.all_kinds()).await.context("cannot list the server's kinds")?;
+        let found = served
+            .iter()
+            .find(|own| own.kind.answers_to(text, &own.short_names.iter().map(String::as_str).collect::<Vec<_>>()));
+        found.map(|own| own.kind.clone()).ok_or_else(|| {
+            let meant = closest(text, served.iter().map(|own| own.kind.plural.as_ref()));
+            let hint =
+                meant.map_or("`kubectl api-resources` lists them".into(), |meant| format!("did you mean {meant}?"));
+            problem(format!("the server has no kind {text:?}"), hint)
+        })
+    }
+
+    /// A kind as an object or an owner reference names it; none if the server does not serve it.
+    pub async fn kind_of(&self, api_version: &str, name: &str) -> Result<Option<Kind>, ApiError> {
+        if let Some(kind) = Kind::built_in(api_version, name) {
+            return Ok(Some(kind));
+        }
+        Ok(self.kinds_in(api_version).await?.into_iter().map(|own| own.kind).find(|kind| kind.name == name))
+    }
+
+    async fn all_kinds(&self) -> Result<Vec<Served>, ApiError> {
+        let groups = self.call(&Request::get(Path::fixed("/apis"))).await?;
+        let preferred = groups.list(&["groups"]).iter().map(|group| group.text(&["preferredVersion", "groupVersion"]));
+        let lists = join_all(["v1"].into_iter().chain(preferred).map(|version| self.kinds_in(version))).await;
+        // One broken extension, often metrics, must not hide every other kind.
+        Ok(lists.into_iter().flatten().flatten().collect())
+    }
+
+    async fn kinds_in(&self, api_version: &str) -> Result<Vec<Served>, ApiError> {
+        let list = if_present(self.call(&Request::get(Path::of_version(api_version))).await)?.unwrap_or_default();
+        let served = |resource: &Value| Served {
+            kind: Kind {
+                api_version: api_version.to_owned().into(),
+                name: resource.kind().to_owned().into(),
+                plural: resource.text(&["name"]).to_owned().into(),
+                namespaced: resource["namespaced"] == true,
+            },
+            short_names: resource.list(&["shortNames"]).iter().map(|name| name.text(&[]).to_owned()).collect(),
+        };
+        Ok(list.list(&["resources"]).iter().map(served).filter(|own| !own.kind.plural.contains('/')).collect())
+    }
+}

@@ -1,0 +1,153 @@
+//! From kubeconfig files and connection flags to one server and one identity, by kubectl's rules.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use kube::config::{AuthInfo, Cluster, Context, Kubeconfig, KubeconfigError};
+
+use crate::cli::connection::ConnectionArgs;
+use crate::error::{closest, problem};
+
+const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+pub struct Target {
+    pub context: String,
+    pub namespace: String,
+    pub cluster: Cluster,
+    pub user: AuthInfo,
+}
+
+pub fn resolve(flags: &ConnectionArgs) -> Result<Target> {
+    let mut target = select(&load(flags)?, flags)?;
+    if target.cluster.server.is_none() && flags.server.is_none() {
+        target = in_cluster().ok_or_else(|| {
+            problem(
+                "no cluster is configured",
+                "set KUBECONFIG or pass --context; to work without a cluster, pass --snapshot FILE or --demo",
+            )
+        })?;
+    }
+    override_cluster(&mut target.cluster, flags);
+    override_user(&mut target.user, flags)?;
+    Ok(target)
+}
+
+/// The merged files. The first to define a name wins.
+pub fn load(flags: &ConnectionArgs) -> Result<Kubeconfig> {
+    if let Some(path) = &flags.kubeconfig {
+        return read(path);
+    }
+    let paths: Vec<PathBuf> = match env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
+        Some(list) => env::split_paths(&list).collect(),
+        None => env::home_dir().map(|home| home.join(".kube/config")).into_iter().collect(),
+    };
+    let mut present = paths.iter().filter(|path| path.exists());
+    present.try_fold(Kubeconfig::default(), |merged, path| Ok(merged.merge(read(path)?)?))
+}
+
+fn read(path: &Path) -> Result<Kubeconfig> {
+    let absolute = std::path::absolute(path).with_context(|| format!("cannot read the kubeconfig {path:?}"))?;
+    let mut config = Kubeconfig::read_from(absolute).map_err(|error| match error {
+        // The parser's own message quotes the file, tokens and keys included.
+        KubeconfigError::Parse(error) => problem(
+            format!(
+                "{}{}: not a valid kubeconfig",
+                path.display(),
+                error.location().map(|place| format!(", line {}", place.line())).unwrap_or_default()
+            ),
+            "correct the file; `kubectl config view` reads it the same way",
+        ),
+        KubeconfigError::ReadConfig(cause, _) => anyhow!("cannot read the kubeconfig {}: {cause}", path.display()),
+        other => anyhow!("{}: {other}", path.display()),
+    })?;
+    config.current_context = config.current_context.filter(|name| !name.is_empty());
+    (config.kind, config.api_version) = (None, None);
+    Ok(config)
+}
+
+fn select(config: &Kubeconfig, flags: &ConnectionArgs) -> Result<Target> {
+    let name = flags.context.as_ref().or(config.current_context.as_ref());
+    let context: Context = find("context", name, config.contexts.iter().map(|entry| (&entry.name, &entry.context)))?;
+    let cluster = flags.cluster.as_ref().or(Some(&context.cluster));
+    let user = flags.user.as_ref().or(context.user.as_ref());
+    Ok(Target {
+        context: name.cloned().unwrap_or_else(|| "<none>".into()),
+        cluster: find("cluster", cluster, config.clusters.iter().map(|entry| (&entry.name, &entry.cluster)))?,
+        user: find("user", user, config.auth_infos.iter().map(|entry| (&entry.name, &entry.auth_info)))?,
+        namespace: context.namespace.filter(|name| !name.is_empty()).unwrap_or_else(|| "default".into()),
+    })
+}
+
+fn find<'a, T: Clone + Default + 'a>(
+    what: &str,
+    name: Option<&String>,
+    entries: impl Iterator<Item = (&'a String, &'a Option<T>)> + Clone,
+) -> Result<T> {
+    let Some(name) = name.filter(|name| !name.is_empty()) else { return Ok(T::default()) };
+    let found = entries.clone().find(|(own, _)| *own == name);
+    found.map(|(_, entry)| entry.clone().unwrap_or_default()).ok_or_else(|| {
+        let hint = match closest(name, entries.map(|(own, _)| own.as_str())) {
+            Some(meant) => format!("did you mean {meant:?}?"),
+            None => format!("`kubectl config get-{what}s` lists them"),
+        };
+        problem(format!("the kubeconfig has no {what} named {name:?}"), hint)
+    })
+}
+
+fn in_cluster() -> Option<Target> {
+    let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+    let (host, port) = (variable("KUBERNETES_SERVICE_HOST")?, variable("KUBERNETES_SERVICE_PORT")?);
+    let host = if host.contains(':') { format!("[{host}]") } else { host };
+    let file = |name: &str| Some(format!("{SERVICE_ACCOUNT}/{name}")).filter(|path| Path::new(path).exists());
+    let namespace = variable("POD_NAMESPACE").or_else(|| std::fs::read_to_string(file("namespace")?).ok());
+    Some(Target {
+        context: "in-cluster".into(),
+        namespace: namespace.map_or_else(|| "default".into(), |name| name.trim().to_owned()),
+        cluster: Cluster {
+            server: Some(format!("https://{host}:{port}")),
+            certificate_authority: file("ca.crt"),
+            ..Cluster::default()
+        },
+        user: AuthInfo { token_file: Some(file("token")?), ..AuthInfo::default() },
+    })
+}
+
+fn override_cluster(cluster: &mut Cluster, flags: &ConnectionArgs) {
+    if flags.certificate_authority.is_some() || flags.insecure_skip_tls_verify {
+        cluster.certificate_authority = flags.certificate_authority.clone();
+        cluster.certificate_authority_data = None;
+        cluster.insecure_skip_tls_verify = Some(flags.insecure_skip_tls_verify);
+    }
+    if flags.server.is_some() || flags.tls_server_name.is_some() {
+        cluster.tls_server_name = flags.tls_server_name.clone();
+    }
+    cluster.server = flags.server.clone().or(cluster.server.take());
+    cluster.disable_compression = flags.disable_compression.then_some(true).or(cluster.disable_compression);
+}
+
+fn override_user(user: &mut AuthInfo, flags: &ConnectionArgs) -> Result<()> {
+    if let Some(token) = &flags.token {
+        (user.token, user.token_file) = (Some(token.as_str().into()), None);
+    }
+    let encoded = |path: &String| {
+        std::fs::read(path).map(|pem| BASE64_STANDARD.encode(pem)).with_context(|| format!("cannot read {path}"))
+    };
+    if let Some(path) = &flags.client_certificate {
+        user.client_certificate_data = Some(encoded(path)?);
+    }
+    if let Some(path) = &flags.client_key {
+        user.client_key_data = Some(encoded(path)?.into());
+    }
+    user.impersonate = flags.as_user.clone().or(user.impersonate.take());
+    user.impersonate_uid = flags.as_uid.clone().or(user.impersonate_uid.take());
+    if !flags.as_group.is_empty() {
+        user.impersonate_groups = Some(flags.as_group.clone());
+    }
+    for pair in &flags.as_user_extra {
+        let Some((key, value)) = pair.split_once('=') else { bail!("--as-user-extra takes KEY=VALUE, not {pair:?}") };
+        user.impersonate_user_extra.get_or_insert_default().entry(key.into()).or_default().push(value.into());
+    }
+    Ok(())
+}

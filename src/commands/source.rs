@@ -1,0 +1,79 @@
+//! The cluster that a command reads: live, saved or built in.
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::cli::connection::SourceArgs;
+use crate::cluster::Cluster;
+use crate::error::problem;
+use crate::files::demo;
+use crate::files::snapshot::SnapshotFiles;
+use crate::model::kind::Kind;
+use crate::model::query::Query;
+use crate::model::snapshot::Snapshot;
+
+pub struct Source {
+    pub backend: Backend,
+    /// What `-n` said.
+    pub chosen_namespace: Option<String>,
+    pub is_demo: bool,
+}
+
+pub enum Backend {
+    Live(Box<Cluster>),
+    Files(SnapshotFiles),
+}
+
+impl Source {
+    pub fn open(args: &SourceArgs) -> Result<Self> {
+        let backend = match (args.demo, args.snapshot.as_slice()) {
+            (true, _) => Backend::Files(SnapshotFiles::demo()),
+            (false, []) => Backend::Live(Box::new(Cluster::new(&args.connection)?)),
+            (false, files) => Backend::Files(SnapshotFiles::open(files)?),
+        };
+        Ok(Self {
+            backend,
+            chosen_namespace: args.namespace.clone().filter(|name| !name.is_empty()),
+            is_demo: args.demo,
+        })
+    }
+
+    pub fn live(&self) -> Option<&Cluster> {
+        if let Backend::Live(cluster) = &self.backend { Some(cluster) } else { None }
+    }
+
+    /// For what cannot work on files, such as a watch.
+    pub fn require_live(&self, what: &str) -> Result<&Cluster> {
+        self.live().ok_or_else(|| problem(format!("{what} needs a live cluster"), "leave out --snapshot and --demo"))
+    }
+
+    /// `-n`, or else the context's.
+    pub fn namespace(&self) -> &str {
+        let offline = if self.is_demo { demo::NAMESPACE } else { "default" };
+        self.chosen_namespace.as_deref().or(self.live().map(Cluster::default_namespace)).unwrap_or(offline)
+    }
+
+    /// The namespace of a query: none with `-A`.
+    pub fn scope(&self, all_namespaces: bool) -> Option<&str> {
+        (!all_namespaces).then(|| self.namespace())
+    }
+
+    pub async fn read(&self, queries: &[Query]) -> Result<Snapshot> {
+        match &self.backend {
+            Backend::Live(cluster) => cluster.read(queries).await,
+            Backend::Files(files) => files.read(queries),
+        }
+    }
+
+    /// One object by a single GET. From files, any kind but nodes and pods.
+    pub async fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Result<Option<Value>> {
+        match &self.backend {
+            Backend::Live(cluster) => {
+                cluster.get(kind, namespace, name).await.with_context(|| format!("cannot read {} {name}", kind.name))
+            }
+            Backend::Files(files) => {
+                Ok(files.read(&[Query::all(kind.clone()).within(namespace).named(name)])?.all(kind)?.pop())
+            }
+        }
+    }
+}

@@ -1,0 +1,8 @@
+use anyhow::Result;
+
+use super::{Outcome, Source};
+use crate::cli::sync::Command;
+
+pub async fn run(command: Command, _source: &Source) -> Result<Outcome> {
+    match command {}
+}

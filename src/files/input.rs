@@ -1,0 +1,111 @@
+//! A file or standard input, as text however it was saved.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::error::problem;
+
+/// For whatever is read whole: manifests, config, templates, instance lists.
+pub const LARGEST_TEXT: u64 = 256 << 20;
+
+static STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// A path as the user gave it, `-` meaning standard input.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Input(pub PathBuf);
+
+impl From<std::ffi::OsString> for Input {
+    fn from(path: std::ffi::OsString) -> Self {
+        Self(path.into())
+    }
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_stdin() { f.write_str("standard input") } else { self.0.display().fmt(f) }
+    }
+}
+
+pub fn stdin_was_read() -> bool {
+    STDIN_TAKEN.load(Ordering::Relaxed)
+}
+
+/// UTF-8 from a stream that may start with a byte order mark, as PowerShell's UTF-16 does.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+impl Input {
+    pub fn is_stdin(&self) -> bool {
+        self.0 == Path::new("-")
+    }
+
+    pub fn open(&self) -> Result<Box<dyn Read>> {
+        if !self.is_stdin() {
+            let file = File::open(&self.0)
+                .map_err(|cause| problem(format!("cannot read {self}: {cause}"), "check the path"))?;
+            return Ok(Box::new(file));
+        }
+        if STDIN_TAKEN.swap(true, Ordering::Relaxed) {
+            return Err(problem("standard input is given twice", "pass `-` once, and a file for the other"));
+        }
+        Ok(Box::new(io::stdin()))
+    }
+
+    pub fn text(&self) -> Result<String> {
+        let too_large = || problem(format!("{self} is over the limit of {} MiB", LARGEST_TEXT >> 20), "split it up");
+        if self.0.metadata().is_ok_and(|file| file.len() > LARGEST_TEXT) {
+            return Err(too_large());
+        }
+        let mut bytes = Vec::new();
+        let read = decoded(self.open()?).take(LARGEST_TEXT + 1).read_to_end(&mut bytes);
+        if read.with_context(|| format!("cannot read {self}"))? as u64 > LARGEST_TEXT {
+            return Err(too_large());
+        }
+        String::from_utf8(bytes).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = valid.iter().filter(|byte| **byte == b'\n').count() + 1;
+            problem(format!("{self}, line {line}: not UTF-8 or UTF-16 text"), "save it as UTF-8")
+        })
+    }
+}
+
+/// Each folder replaced by the .json, .yaml and .yml files in it, by name.
+pub fn expand_folders(inputs: &[Input], recursive: bool) -> Result<Vec<Input>> {
+    let mut files = Vec::new();
+    for input in inputs {
+        if input.is_stdin() || !input.0.is_dir() {
+            files.push(input.clone());
+            continue;
+        }
+        let before = files.len();
+        list_folder(&input.0, recursive, &mut files).with_context(|| format!("cannot read the folder {input}"))?;
+        if files.len() == before {
+            return Err(problem(format!("{input} holds no .json, .yaml or .yml file"), "name the file itself"));
+        }
+    }
+    Ok(files)
+}
+
+fn list_folder(folder: &Path, recursive: bool, files: &mut Vec<Input>) -> io::Result<()> {
+    let mut entries = folder.read_dir()?.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by_key(|entry| entry.file_name());
+    // A mounted ConfigMap holds each file a second time under `..2026_01_01`.
+    for entry in entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
+        let path = entry.path();
+        let known =
+            |ending: &std::ffi::OsStr| ["json", "yaml", "yml"].iter().any(|own| ending.eq_ignore_ascii_case(own));
+        if recursive && entry.file_type()?.is_dir() {
+            list_folder(&path, recursive, files)?;
+        } else if path.is_file() && path.extension().is_some_and(known) {
+            files.push(Input(path));
+        }
+    }
+    Ok(())
+}

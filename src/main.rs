@@ -1,0 +1,36 @@
+//! Parse, run, and turn the outcome into an exit code.
+
+mod calc;
+mod cli;
+mod cloud;
+mod cluster;
+mod commands;
+mod error;
+mod files;
+#[cfg(test)]
+mod fixtures;
+mod model;
+mod output;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::commands::Outcome;
+
+fn main() -> ExitCode {
+    let outcome = run(cli::Cli::parse()).unwrap_or_else(|error| {
+        output::error(&error);
+        Outcome::Failed
+    });
+    ExitCode::from(outcome as u8)
+}
+
+fn run(cli: cli::Cli) -> Result<Outcome> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(commands::run(cli));
+    // A name lookup that hangs must not keep the process alive.
+    runtime.shutdown_background();
+    outcome
+}

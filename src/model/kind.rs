@@ -1,0 +1,114 @@
+//! Kinds of object, and where the API serves them.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::object::Json;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Kind {
+    /// `v1`, `apps/v1`.
+    pub api_version: Cow<'static, str>,
+    /// `DaemonSet`.
+    pub name: Cow<'static, str>,
+    /// `daemonsets`.
+    pub plural: Cow<'static, str>,
+    pub namespaced: bool,
+}
+
+macro_rules! built_in_kinds {
+    ($($constant:ident = $type:ty, $namespaced:literal, $short:literal;)*) => {
+        $(pub const $constant: Kind = Kind::of::<$type>($namespaced);)*
+        /// Known without asking a server, with kubectl's short names.
+        static BUILT_IN: &[(Kind, &str)] = &[$(($constant, $short)),*];
+    };
+}
+
+use k8s_openapi::api::{apps, batch, core, policy, scheduling, storage};
+
+built_in_kinds! {
+    NODE = core::v1::Node, false, "no";
+    POD = core::v1::Pod, true, "po";
+    NAMESPACE = core::v1::Namespace, false, "ns";
+    SERVICE = core::v1::Service, true, "svc";
+    CONFIG_MAP = core::v1::ConfigMap, true, "cm";
+    SECRET = core::v1::Secret, true, "";
+    EVENT = core::v1::Event, true, "ev";
+    LIMIT_RANGE = core::v1::LimitRange, true, "limits";
+    VOLUME = core::v1::PersistentVolume, false, "pv";
+    VOLUME_CLAIM = core::v1::PersistentVolumeClaim, true, "pvc";
+    REPLICATION_CONTROLLER = core::v1::ReplicationController, true, "rc";
+    DAEMON_SET = apps::v1::DaemonSet, true, "ds";
+    DEPLOYMENT = apps::v1::Deployment, true, "deploy";
+    REPLICA_SET = apps::v1::ReplicaSet, true, "rs";
+    STATEFUL_SET = apps::v1::StatefulSet, true, "sts";
+    CONTROLLER_REVISION = apps::v1::ControllerRevision, true, "";
+    JOB = batch::v1::Job, true, "";
+    CRON_JOB = batch::v1::CronJob, true, "cj";
+    DISRUPTION_BUDGET = policy::v1::PodDisruptionBudget, true, "pdb";
+    PRIORITY_CLASS = scheduling::v1::PriorityClass, false, "pc";
+    CSI_NODE = storage::v1::CSINode, false, "";
+}
+
+/// `apps` of `apps/v1`; empty for the core group.
+pub fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+impl Kind {
+    pub const fn of<R: k8s_openapi::Resource>(namespaced: bool) -> Self {
+        Self {
+            api_version: Cow::Borrowed(R::API_VERSION),
+            name: Cow::Borrowed(R::KIND),
+            plural: Cow::Borrowed(R::URL_PATH_SEGMENT),
+            namespaced,
+        }
+    }
+
+    /// A built-in kind as a user types it: `ds`, `DaemonSet`, `daemonsets.apps`.
+    pub fn typed(text: &str) -> Option<Self> {
+        BUILT_IN.iter().find(|(kind, short)| kind.answers_to(text, &[short])).map(|(kind, _)| kind.clone())
+    }
+
+    /// A built-in kind as an object or an owner reference names it.
+    pub fn built_in(api_version: &str, name: &str) -> Option<Self> {
+        BUILT_IN.iter().map(|(kind, _)| kind).find(|kind| kind.is(api_version, name)).cloned()
+    }
+
+    pub fn group(&self) -> &str {
+        group_of(&self.api_version)
+    }
+
+    /// The version does not count: it is the same object under each.
+    pub fn is(&self, api_version: &str, name: &str) -> bool {
+        self.name == name && self.group() == group_of(api_version)
+    }
+
+    pub fn describes(&self, object: &Value) -> bool {
+        self.is(object.text(&["apiVersion"]), object.kind())
+    }
+
+    pub fn answers_to(&self, text: &str, short_names: &[&str]) -> bool {
+        let text = text.to_lowercase();
+        let (name, qualifier) = text.split_once('.').unwrap_or((&text, ""));
+        let versioned = self.api_version.rsplit('/').collect::<Vec<_>>().join(".");
+        let named = name == self.plural || name.eq_ignore_ascii_case(&self.name) || short_names.contains(&name);
+        named && !name.is_empty() && ["", self.group(), &versioned].contains(&qualifier)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kinds_are_found_as_kubectl_spells_them() {
+        for text in ["ds", "DaemonSet", "daemonsets", "daemonset.apps", "daemonsets.v1.apps"] {
+            assert_eq!(Kind::typed(text), Some(DAEMON_SET), "{text}");
+        }
+        for text in ["", "daemonsets.apps.kruise.io", "daemon"] {
+            assert_eq!(Kind::typed(text), None, "{text}");
+        }
+    }
+}

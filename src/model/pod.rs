@@ -1,0 +1,211 @@
+//! A pod in about 250 bytes of its own: whatever replicas have in common is shared.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::object::{self, Condition, Meta, Owner};
+use super::pod_spec::PodSpec;
+use super::resources::{Requirements, Resources};
+use super::selector::Labels;
+use super::sharing::Pool;
+
+/// The annotations that some command reads. The rest are often unique to a pod, and large.
+const KEPT_ANNOTATIONS: [&str; 5] = [
+    "kubernetes.io/config.",
+    "descheduler.alpha.kubernetes.io/",
+    "cluster-autoscaler.kubernetes.io/",
+    "karpenter.sh/",
+    "kubectl-nodeagent/",
+];
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pod {
+    pub name: String,
+    pub namespace: Arc<String>,
+    pub uid: String,
+    pub labels: Arc<Labels>,
+    pub annotations: Arc<Labels>,
+    pub owners: Arc<Vec<Owner>>,
+    pub spec: Arc<PodSpec>,
+    /// The node that it is bound to.
+    pub node: Option<Arc<String>>,
+    /// The node that its DaemonSet made it for, known before it is bound.
+    pub pinned_node: Option<Arc<String>>,
+    pub nominated_node: Option<Arc<String>>,
+    pub phase: Phase,
+    pub terminating: bool,
+    pub ready: bool,
+    /// When `ready` last changed.
+    pub ready_changed: Option<Timestamp>,
+    pub created: Option<Timestamp>,
+    pub started: Option<Timestamp>,
+    /// Why it does not run: the scheduler's message, or a container's reason for waiting.
+    pub trouble: Option<Arc<String>>,
+    pub allocation: Arc<Allocation>,
+}
+
+impl Pod {
+    pub fn controller(&self) -> Option<&Owner> {
+        object::controller(&self.owners)
+    }
+
+    pub fn node_name(&self) -> Option<&str> {
+        self.node.as_deref().map(String::as_str)
+    }
+
+    /// Whether it holds room on a node, or is waiting to. Terminating pods do.
+    pub fn is_active(&self) -> bool {
+        !matches!(self.phase, Phase::Succeeded | Phase::Failed)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+pub enum Phase {
+    #[default]
+    Pending,
+    Running,
+    Succeeded,
+    Failed,
+    #[serde(other)]
+    Unknown,
+}
+
+/// What the kubelet has granted, which differs from the spec while a resize is under way.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Allocation {
+    pub containers: Vec<ContainerAllocation>,
+    pub resize_infeasible: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ContainerAllocation {
+    pub name: String,
+    pub in_effect: Requirements,
+    pub allocated: Resources,
+}
+
+/// A pod in the shape that Kubernetes gives it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct PodObject {
+    pub metadata: Meta,
+    pub spec: PodSpec,
+    pub status: PodStatus,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodStatus {
+    pub phase: Phase,
+    pub conditions: Vec<Condition>,
+    pub start_time: Option<Timestamp>,
+    pub nominated_node_name: String,
+    pub container_statuses: Vec<ContainerStatus>,
+    pub init_container_statuses: Vec<ContainerStatus>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ContainerStatus {
+    pub name: String,
+    pub state: ContainerState,
+    pub resources: Option<Requirements>,
+    pub allocated_resources: Resources,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ContainerState {
+    pub waiting: Option<Waiting>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Waiting {
+    pub reason: String,
+}
+
+impl PodStatus {
+    fn condition(&self, name: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.name == name)
+    }
+
+    fn containers(&self) -> impl Iterator<Item = &ContainerStatus> {
+        self.init_container_statuses.iter().chain(&self.container_statuses)
+    }
+
+    fn trouble(&self) -> String {
+        let unscheduled = self.condition("PodScheduled").filter(|condition| condition.status == "False");
+        let waiting = || self.containers().find_map(|container| Some(container.state.waiting.as_ref()?.reason.clone()));
+        unscheduled.map(|condition| condition.message.clone()).or_else(waiting).unwrap_or_default()
+    }
+
+    fn allocation(&self) -> Allocation {
+        let granted = self.containers().filter_map(|container| {
+            let in_effect = container.resources.clone()?;
+            Some(ContainerAllocation {
+                name: container.name.clone(),
+                in_effect,
+                allocated: container.allocated_resources.clone(),
+            })
+        });
+        Allocation {
+            containers: granted.collect(),
+            resize_infeasible: self.condition("PodResizePending").is_some_and(|pending| pending.reason == "Infeasible"),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct PodPools {
+    texts: Pool<String>,
+    maps: Pool<Labels>,
+    owners: Pool<Vec<Owner>>,
+    specs: Pool<PodSpec>,
+    allocations: Pool<Allocation>,
+}
+
+impl PodPools {
+    pub fn compact(&mut self, PodObject { mut metadata, mut spec, status }: PodObject) -> Pod {
+        metadata.annotations.retain(|key, _| KEPT_ANNOTATIONS.iter().any(|prefix| key.starts_with(prefix)));
+        spec.volumes.retain(|volume| volume.affects_placement());
+        let of_daemon_set = metadata.labels.contains_key("controller-revision-hash");
+        let ready = status.condition("Ready");
+        Pod {
+            name: metadata.name,
+            namespace: self.texts.share(metadata.namespace),
+            uid: metadata.uid,
+            labels: self.maps.share(metadata.labels),
+            annotations: self.maps.share(metadata.annotations),
+            owners: self.owners.share(metadata.owner_references),
+            node: self.text(std::mem::take(&mut spec.node_name)),
+            pinned_node: of_daemon_set.then(|| take_pinned_node(&mut spec)).flatten().and_then(|name| self.text(name)),
+            spec: self.specs.share(spec),
+            nominated_node: self.text(status.nominated_node_name.clone()),
+            phase: status.phase,
+            terminating: metadata.deletion_timestamp.is_some(),
+            ready: ready.is_some_and(|ready| ready.status == "True"),
+            ready_changed: ready.and_then(|ready| ready.last_transition_time),
+            created: metadata.creation_timestamp,
+            started: status.start_time,
+            trouble: self.text(status.trouble()),
+            allocation: self.allocations.share(status.allocation()),
+        }
+    }
+
+    fn text(&mut self, text: String) -> Option<Arc<String>> {
+        (!text.is_empty()).then(|| self.texts.share(text))
+    }
+}
+
+/// The DaemonSet controller pins each pod with an affinity of its own, which would keep specs from being shared.
+fn take_pinned_node(spec: &mut PodSpec) -> Option<String> {
+    let required = &mut spec.affinity.node_affinity.required;
+    let [term] = required.as_ref()?.terms.as_slice() else { return None };
+    let ([], [field]) = (term.match_expressions.as_slice(), term.match_fields.as_slice()) else { return None };
+    let name = field.values.first().filter(|name| field.accepts(Some(name)))?.clone();
+    *required = None;
+    Some(name)
+}

@@ -1,0 +1,143 @@
+//! The parts of a pod's spec that some command reads. Replicas share one copy.
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
+
+use super::affinity::{Affinity, SpreadConstraint, Toleration};
+use super::resources::{Requirements, Resources};
+use super::selector::Labels;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodSpec {
+    pub containers: Vec<Container>,
+    pub init_containers: Vec<Container>,
+    /// Pod-level resources.
+    pub resources: Requirements,
+    pub overhead: Resources,
+    /// Only on templates: a pod's own node is [`super::pod::Pod::node`].
+    pub node_name: String,
+    pub node_selector: Labels,
+    pub affinity: Affinity,
+    pub tolerations: Vec<Toleration>,
+    pub topology_spread_constraints: Vec<SpreadConstraint>,
+    pub host_network: bool,
+    pub scheduler_name: String,
+    pub priority_class_name: String,
+    pub priority: Option<i32>,
+    pub scheduling_gates: Vec<Named>,
+    pub resource_claims: Vec<Named>,
+    /// On a pod, only those for which [`Volume::affects_placement`].
+    pub volumes: Vec<Volume>,
+}
+
+impl PodSpec {
+    /// Regular containers and sidecars: those that run for as long as the pod does.
+    pub fn lasting_containers(&self) -> impl Iterator<Item = &Container> {
+        self.containers.iter().chain(self.init_containers.iter().filter(|container| container.is_sidecar()))
+    }
+
+    /// The ports that the pod holds on its node, with the defaults that the server gives a pod.
+    pub fn host_ports(&self) -> impl Iterator<Item = HostPort<'_>> {
+        self.lasting_containers().flat_map(|container| &container.ports).filter_map(|port| {
+            let number = if port.host_port == 0 && self.host_network { port.container_port } else { port.host_port };
+            (number > 0).then(|| HostPort {
+                number,
+                protocol: if port.protocol.is_empty() { "TCP" } else { &port.protocol },
+                ip: if port.host_ip.is_empty() { "0.0.0.0" } else { &port.host_ip },
+            })
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct HostPort<'a> {
+    pub number: i32,
+    pub protocol: &'a str,
+    pub ip: &'a str,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Container {
+    pub name: String,
+    pub image: String,
+    pub resources: Requirements,
+    pub ports: Vec<Port>,
+    pub restart_policy: String,
+}
+
+impl Container {
+    /// Meaningful for an init container only.
+    pub fn is_sidecar(&self) -> bool {
+        self.restart_policy == "Always"
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Port {
+    pub container_port: i32,
+    pub host_port: i32,
+    pub protocol: String,
+    #[serde(rename = "hostIP")]
+    pub host_ip: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct Named {
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Volume {
+    pub name: String,
+    pub host_path: Present,
+    pub empty_dir: Option<EmptyDir>,
+    pub persistent_volume_claim: Option<ClaimSource>,
+    pub ephemeral: Present,
+    pub csi: Present,
+    pub gce_persistent_disk: Present,
+    pub aws_elastic_block_store: Present,
+    pub iscsi: Present,
+    pub rbd: Present,
+}
+
+impl Volume {
+    /// The others (ConfigMaps, Secrets, tokens) are dropped: their random names keep replicas from sharing a spec.
+    pub fn affects_placement(&self) -> bool {
+        *self != Self { name: self.name.clone(), ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct EmptyDir {
+    pub medium: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClaimSource {
+    pub claim_name: String,
+}
+
+/// Whether a field is set, whatever it holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Present(pub bool);
+
+impl<'de> Deserialize<'de> for Present {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Option::<IgnoredAny>::deserialize(deserializer).map(|field| Self(field.is_some()))
+    }
+}
+
+/// A workload's `spec.template`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct PodTemplate {
+    pub metadata: super::object::Meta,
+    pub spec: PodSpec,
+}

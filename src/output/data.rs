@@ -1,0 +1,62 @@
+//! JSON and YAML.
+
+use anyhow::Result;
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum DataFormat {
+    Json,
+    Yaml,
+}
+
+/// The envelope of every `-o json`.
+#[derive(Serialize)]
+pub struct Items<T> {
+    pub items: T,
+}
+
+impl DataFormat {
+    pub fn print(self, value: &impl Serialize) -> Result<()> {
+        super::print(&match self {
+            Self::Json => serde_json::to_string_pretty(value)? + "\n",
+            Self::Yaml => yaml(value)?,
+        })
+    }
+}
+
+/// Long lines are not folded, so that a diff or a grep sees each value whole.
+pub fn yaml(value: &impl Serialize) -> Result<String> {
+    let options = serde_saphyr::ser_options! { folded_wrap_chars: 1 << 30 };
+    Ok(serde_saphyr::to_string_with_options(value, options)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::files::documents;
+    use crate::fixtures::seeded;
+
+    #[test]
+    fn text_that_kubectl_would_take_for_another_type_is_quoted() {
+        for text in [
+            "y", "No", "on", "null", "~", "0644", "0x1F", "0o17", "0b11", "1e3", "1_000", "4.0", ".5", ".inf", "+1",
+            "08", "",
+        ] {
+            let written = yaml(&json!({text: text})).unwrap();
+            assert_eq!(written.matches(['"', '\'']).count(), 4, "{written}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(3000))]
+
+        #[test]
+        fn any_text_stays_that_text(text in "([a1 \n\r\t:#'\"|>&*!%@`{}\\[\\],?<=.\u{1b}\u{85}\u{2028}\u{feff}é-]|---|<<){0,8}") {
+            let value = json!({"list": [text, {&text: text}]});
+            prop_assert_eq!(documents::parse(&yaml(&value).unwrap(), "text").unwrap(), [value]);
+        }
+    }
+}

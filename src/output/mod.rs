@@ -1,0 +1,89 @@
+//! What the user sees. Data goes to standard output, everything else to standard error.
+
+pub mod data;
+pub mod listing;
+pub mod progress;
+pub mod prompt;
+pub mod style;
+pub mod table;
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::io::{ErrorKind, Write};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result};
+
+/// Keeps a command that runs for months from growing.
+const MOST_REMEMBERED_WARNINGS: usize = 1000;
+
+static STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
+static WARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+/// Writes to standard output, dropping colour where it is not wanted. A closed pipe is no error:
+/// `apply | head` must not stop halfway through a change.
+pub fn print(text: &str) -> Result<()> {
+    let written = progress::suspended(|| {
+        let mut stdout = anstream::stdout().lock();
+        stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+    });
+    match written {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+            STDOUT_CLOSED.store(true, Ordering::Relaxed);
+            Ok(())
+        }
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+/// One line of plain text on standard output.
+pub fn line(text: impl AsRef<str>) -> Result<()> {
+    print(&format!("{}\n", printable(text.as_ref())))
+}
+
+/// Whether the reader of standard output has gone away.
+pub fn stdout_closed() -> bool {
+    STDOUT_CLOSED.load(Ordering::Relaxed)
+}
+
+pub fn note(text: impl AsRef<str>) {
+    tell("", text.as_ref());
+}
+
+/// Each distinct warning is shown once.
+pub fn warn(text: impl AsRef<str>) {
+    let mut warned = WARNED.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    if warned.len() >= MOST_REMEMBERED_WARNINGS {
+        warned.clear();
+    }
+    if warned.insert(text.as_ref().to_owned()) {
+        tell(&style::paint(style::CAUTION, "Warning: "), text.as_ref());
+    }
+}
+
+/// An error with its causes, and its hint if it has one.
+pub fn error(error: &anyhow::Error) {
+    tell(&style::paint(style::BAD.bold(), "error: "), &format!("{error:#}"));
+    let hint = error.chain().find_map(|cause| {
+        let stated = cause.downcast_ref::<crate::error::Problem>().map(|problem| problem.hint.as_str());
+        stated.or_else(|| cause.downcast_ref::<crate::cluster::error::ApiError>()?.hint())
+    });
+    if let Some(hint) = hint {
+        tell(&style::paint(style::ACCENT, "hint: "), hint);
+    }
+}
+
+fn tell(prefix: &str, text: &str) {
+    let lines: Vec<_> = text.split('\n').map(printable).collect();
+    // There is nowhere left to report a failure of standard error.
+    let _ = progress::suspended(|| writeln!(anstream::stderr(), "{prefix}{}", lines.join("\n")));
+}
+
+/// Escapes control characters, with which text from a cluster could redraw the terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}

@@ -1,0 +1,58 @@
+//! Progress on a terminal. Elsewhere it draws nothing.
+
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+/// Quick work shows no bar.
+const QUIET_START: Duration = Duration::from_millis(300);
+
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+pub(super) fn suspended<T>(write: impl FnOnce() -> T) -> T {
+    BARS.suspend(write)
+}
+
+/// Disappears when dropped.
+pub struct Progress {
+    label: String,
+    started: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    pub fn new(label: impl AsRef<str>) -> Self {
+        Self { label: super::printable(label.as_ref()).into_owned(), started: Instant::now(), bar: None }
+    }
+
+    pub fn set(&mut self, done: usize, total: Option<usize>) {
+        if self.started.elapsed() < QUIET_START {
+            return;
+        }
+        let bar = self.bar.get_or_insert_with(|| {
+            let bar = BARS.add(ProgressBar::no_length());
+            bar.enable_steady_tick(Duration::from_millis(120));
+            bar
+        });
+        let template = match total {
+            Some(_) => "{spinner} {bar:20.cyan} {human_pos}/{human_len} {wide_msg} {elapsed}",
+            None => "{spinner} {human_pos} {wide_msg} {elapsed}",
+        };
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            bar.set_style(style);
+        }
+        bar.set_message(self.label.clone());
+        bar.set_length(total.unwrap_or(done) as u64);
+        bar.set_position(done as u64);
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+            BARS.remove(bar);
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The binary, run as a user runs it. Tests in a module named `live` use a real control plane.
+
+mod agent;
+mod inventory;
+mod rebalance;
+mod support;
+mod sync;
+mod watch;

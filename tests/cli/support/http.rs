@@ -1,0 +1,47 @@
+//! A small HTTP server on loopback, one request a connection.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
+use std::thread;
+
+pub type Request = http::Request<Vec<u8>>;
+
+/// Serves until the test process ends. Returns the server's URL.
+pub fn serve(handle: impl Fn(Request, &mut TcpStream) -> io::Result<()> + Send + Sync + 'static) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let handle = Arc::new(handle);
+    thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let handle = Arc::clone(&handle);
+            let _ = stream.set_nodelay(true);
+            thread::spawn(move || read_request(&stream).map(|request| handle(request, &mut stream)));
+        }
+    });
+    url
+}
+
+fn read_request(stream: &TcpStream) -> Option<Request> {
+    let mut reader = BufReader::new(stream);
+    let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let mut start = head.first()?.split(' ');
+    let mut request = http::Request::builder().method(start.next()?).uri(start.next()?);
+    for (name, value) in head[1..].iter().filter_map(|line| line.split_once(':')) {
+        request = request.header(name, value.trim());
+    }
+    let length = request.headers_ref()?.get("content-length").and_then(|value| value.to_str().ok()?.parse().ok());
+    let mut body = vec![0; length.unwrap_or(0)];
+    reader.read_exact(&mut body).ok()?;
+    request.body(body).ok()
+}
+
+pub fn write_head(stream: &mut TcpStream, status: u16, headers: &[(&str, &str)]) -> io::Result<()> {
+    let headers: String = headers.iter().flat_map(|(name, value)| [name, ": ", value, "\r\n"]).collect();
+    stream.write_all(format!("HTTP/1.1 {status} Status\r\nconnection: close\r\n{headers}\r\n").as_bytes())
+}
+
+pub fn respond(stream: &mut TcpStream, status: u16, headers: &[(&str, &str)], body: &str) -> io::Result<()> {
+    write_head(stream, status, &[headers, &[("content-length", &body.len().to_string())]].concat())?;
+    stream.write_all(body.as_bytes())
+}

@@ -1,0 +1,48 @@
+//! Plays every node's kubelet. A bound pod turns Ready, unless an image is tagged `:broken`; a deleted one goes away.
+
+use std::sync::Weak;
+use std::thread;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::api::{Api, MERGE, path_of};
+
+/// A deleted pod holds its resources and ports this long, so that its replacement meets it.
+const SHUTDOWN: Duration = Duration::from_millis(400);
+
+pub fn start(api: Api, running: Weak<()>) {
+    thread::spawn(move || {
+        while running.strong_count() > 0 {
+            for mut event in api.watch("/api/v1/pods") {
+                if event["type"] != "DELETED" && event["object"]["spec"]["nodeName"].is_string() {
+                    tend(&api, event["object"].take());
+                }
+            }
+            thread::sleep(Duration::from_millis(100));
+        }
+    });
+}
+
+/// A failed write means that the pod has changed again, and another event follows.
+fn tend(api: &Api, pod: Value) {
+    if pod["metadata"]["deletionTimestamp"].is_string() {
+        let api = api.clone();
+        thread::spawn(move || {
+            thread::sleep(SHUTDOWN);
+            let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
+            api.try_call("DELETE", &path_of(&pod), "application/json", &options)
+        });
+    } else if pod["status"]["phase"] == "Pending" {
+        let containers = pod["spec"]["containers"].as_array().unwrap();
+        let broken = containers.iter().any(|container| container["image"].as_str().unwrap().ends_with(":broken"));
+        let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+        let conditions = [("PodScheduled", "True"), ("Ready", if broken { "False" } else { "True" })]
+            .map(|(name, status)| json!({"type": name, "status": status, "lastTransitionTime": now}));
+        let running = json!({
+            "metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]},
+            "status": {"phase": "Running", "startTime": now, "conditions": conditions},
+        });
+        let _ = api.try_call("PATCH", &format!("{}/status", path_of(&pod)), MERGE, &running);
+    }
+}

@@ -1,0 +1,164 @@
+//! A control plane lent to one test: no nodes, no workloads, and a new namespace as the context's default.
+
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Deref;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::{Value, json};
+
+use super::api::Api;
+use super::eventually;
+use super::plane::{Options, PROGRAMS, Plane};
+use super::run::{Run, Sandbox};
+
+/// Starting one takes ten seconds, emptying one a moment.
+static IDLE: Mutex<Vec<Plane>> = Mutex::new(Vec::new());
+static LEASES: AtomicUsize = AtomicUsize::new(0);
+
+/// What acts on nodes or makes pods, owners first. Other objects stay behind in their namespaces.
+const CLEARED: [(&str, &str); 9] = [
+    ("/apis/apps/v1", "deployments"),
+    ("/apis/apps/v1", "daemonsets"),
+    ("/apis/apps/v1", "statefulsets"),
+    ("/apis/apps/v1", "replicasets"),
+    ("/apis/batch/v1", "cronjobs"),
+    ("/apis/batch/v1", "jobs"),
+    ("/api/v1", "replicationcontrollers"),
+    ("/apis/policy/v1", "poddisruptionbudgets"),
+    ("/api/v1", "pods"),
+];
+
+pub struct Lab {
+    pub api: Api,
+    pub namespace: String,
+    sandbox: Sandbox,
+    plane: Option<Plane>,
+    shared: bool,
+}
+
+impl Lab {
+    pub fn new() -> Self {
+        let idle = IDLE.lock().unwrap().pop();
+        Self::on(idle.unwrap_or_else(|| Plane::start(&Options::default())), true)
+    }
+
+    /// A control plane of the test's own, to configure or restart.
+    pub fn dedicated(options: &Options) -> Self {
+        Self::on(Plane::start(options), false)
+    }
+
+    fn on(plane: Plane, shared: bool) -> Self {
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        assert!(test == "main" || test.contains("live::"), "{test} needs a cluster: put it in a module named `live`");
+        let namespace = format!("test-{}", LEASES.fetch_add(1, Ordering::Relaxed));
+        let mut config: Value = serde_json::from_slice(&std::fs::read(plane.kubeconfig()).unwrap()).unwrap();
+        config["contexts"][0]["context"]["namespace"] = namespace.as_str().into();
+        let path = plane.folder.join(format!("{namespace}.kubeconfig"));
+        std::fs::write(&path, config.to_string()).unwrap();
+        let lab = Self {
+            api: plane.api.clone(),
+            namespace,
+            sandbox: Sandbox::with_kubeconfig(path),
+            plane: Some(plane),
+            shared,
+        };
+        lab.add_namespace(&lab.namespace);
+        lab.clear();
+        lab
+    }
+
+    pub fn plane(&self) -> &Plane {
+        self.plane.as_ref().unwrap()
+    }
+
+    pub fn plane_mut(&mut self) -> &mut Plane {
+        self.plane.as_mut().unwrap()
+    }
+
+    pub fn add_namespace(&self, name: &str) {
+        self.api.create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
+    }
+
+    /// Removes every node and workload.
+    pub fn clear(&self) {
+        eventually("the cluster is empty", || {
+            let mut empty = true;
+            for (root, plural) in CLEARED {
+                let objects = self.api.list(&format!("{root}/{plural}"));
+                let mut namespaces: Vec<_> =
+                    objects.iter().map(|object| object["metadata"]["namespace"].as_str().unwrap()).collect();
+                namespaces.dedup();
+                for namespace in namespaces {
+                    let options = json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});
+                    let path = format!("{root}/namespaces/{namespace}/{plural}");
+                    self.api.try_call("DELETE", &path, "application/json", &options).unwrap();
+                    empty = false;
+                }
+            }
+            empty
+        });
+        self.api.delete("/api/v1/nodes");
+    }
+
+    /// Creates a namespaced object in the test's namespace, unless it names another.
+    pub fn create(&self, object: &Value) -> Value {
+        let mut object = object.clone();
+        if object["metadata"]["namespace"].is_null() {
+            object["metadata"]["namespace"] = self.namespace.as_str().into();
+        }
+        self.api.create(&object)
+    }
+
+    pub fn pods(&self) -> Vec<Value> {
+        self.api.list(&format!("/api/v1/namespaces/{}/pods", self.namespace))
+    }
+
+    pub fn kubectl(&self, arguments: &str) -> Run {
+        Run::of(&mut self.program(PROGRAMS.join("kubectl"), arguments))
+    }
+
+    /// What the product wrote during `action`, by the server's audit log, as `verb resource[/subresource] name`.
+    /// Dry runs are not writes.
+    pub fn writes_during(&self, action: impl FnOnce()) -> Vec<String> {
+        let mut log = std::fs::File::open(self.plane().folder.join("audit.log")).unwrap();
+        log.seek(SeekFrom::End(0)).unwrap();
+        action();
+        let mut text = String::new();
+        log.read_to_string(&mut text).unwrap();
+        let events = text.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let field =
+            |event: &Value, pointer| event.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
+        events
+            .filter(|event| field(event, "/userAgent").starts_with("kubectl-nodeagent/"))
+            .filter(|event| !field(event, "/requestURI").contains("dryRun=All"))
+            .map(|event| {
+                let resource =
+                    [field(&event, "/objectRef/resource"), field(&event, "/objectRef/subresource")].join("/");
+                format!(
+                    "{} {} {}",
+                    field(&event, "/verb"),
+                    resource.trim_end_matches('/'),
+                    field(&event, "/objectRef/name")
+                )
+            })
+            .collect()
+    }
+}
+
+impl Deref for Lab {
+    type Target = Sandbox;
+
+    fn deref(&self) -> &Sandbox {
+        &self.sandbox
+    }
+}
+
+impl Drop for Lab {
+    fn drop(&mut self) {
+        // A failed test may leave anything behind.
+        if self.shared && !std::thread::panicking() {
+            IDLE.lock().unwrap().extend(self.plane.take());
+        }
+    }
+}

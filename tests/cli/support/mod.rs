@@ -1,0 +1,24 @@
+//! What the tests share.
+
+pub mod api;
+pub mod http;
+mod kubelet;
+pub mod lab;
+pub mod objects;
+pub mod plane;
+pub mod proxy;
+pub mod run;
+
+use std::time::{Duration, Instant};
+
+pub use lab::Lab;
+pub use run::{Run, Sandbox};
+
+/// Polls until `check` passes. The limit is generous: it guards against a hang and measures nothing.
+pub fn eventually(what: &str, mut check: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !check() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}

@@ -1,0 +1,178 @@
+//! A real control plane on loopback: etcd, the API server and, if wanted, the controllers and the scheduler.
+
+use std::fs::{self, File};
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, LazyLock};
+
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use serde_json::{Value, json};
+
+use super::api::Api;
+use super::{eventually, kubelet};
+
+/// Without the node lifecycle controller, a node keeps the conditions that a test gives it.
+const CONTROLLERS: &str =
+    "deployment,replicaset,replicationcontroller,daemonset,statefulset,job,cronjob,disruption,garbagecollector";
+
+/// The folder with kubectl and the servers.
+pub static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/control-plane");
+    let found = Command::new(script).stderr(Stdio::inherit()).output().unwrap();
+    assert!(found.status.success(), "no control plane; scripts/test runs the tests that need none");
+    String::from_utf8(found.stdout).unwrap().trim().into()
+});
+
+#[derive(Default)]
+pub struct Options {
+    /// No controllers, scheduler, kubelet or audit log.
+    pub api_only: bool,
+    /// The `profiles` of a KubeSchedulerConfiguration.
+    pub scheduler_profiles: Option<Value>,
+}
+
+/// Runs a shell snippet that ends when its input closes: when this is dropped, or the test process dies.
+struct Tether(Child);
+
+impl Tether {
+    fn new(script: &str, arguments: &[String], log: Stdio) -> Self {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script, "sh"]).args(arguments).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log);
+        Self(shell.spawn().unwrap())
+    }
+
+    fn server(folder: &Path, program: &str, flags: &[String]) -> Self {
+        let command = [&[PROGRAMS.join(program).display().to_string()], flags].concat();
+        let log = File::create(folder.join(format!("{program}.log"))).unwrap();
+        Self::new(r#""$@" & read -r _; kill -9 $!; wait"#, &command, log.into())
+    }
+}
+
+impl Drop for Tether {
+    fn drop(&mut self) {
+        let _ = self.0.wait();
+    }
+}
+
+pub struct Plane {
+    pub api: Api,
+    pub folder: PathBuf,
+    pub server: String,
+    pub token: String,
+    api_flags: Vec<String>,
+    api_server: Option<Tether>,
+    others: Vec<Tether>,
+    /// The kubelet stops when this goes.
+    running: Arc<()>,
+}
+
+impl Plane {
+    pub fn start(options: &Options) -> Self {
+        let folder = tempfile::Builder::new().prefix("control-plane-").tempdir().unwrap().keep();
+        let at = folder.display().to_string();
+        let cleanup = Tether::new(r#"read -r _; sleep 0.3; rm -rf "$1""#, std::slice::from_ref(&at), Stdio::null());
+        let reserved = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let [port, store, peer] = reserved.map(|listener| listener.local_addr().unwrap().port());
+        let server = format!("https://127.0.0.1:{port}");
+        let token = write_credentials(&folder, &server);
+        let (store, peer) = (format!("http://127.0.0.1:{store}"), format!("http://127.0.0.1:{peer}"));
+        let etcd = flags(&format!(
+            "data-dir={at}/etcd | unsafe-no-fsync | quota-backend-bytes=8589934592 | listen-client-urls={store} | \
+             advertise-client-urls={store} | listen-peer-urls={peer} | initial-advertise-peer-urls={peer} | \
+             initial-cluster=default={peer}"
+        ));
+        let mut api_flags = flags(&format!(
+            "etcd-servers={store} | secure-port={port} | bind-address=127.0.0.1 | advertise-address=127.0.0.1 | \
+             endpoint-reconciler-type=none | tls-cert-file={at}/server.crt | tls-private-key-file={at}/server.key | \
+             client-ca-file={at}/ca.crt | token-auth-file={at}/tokens.csv | authorization-mode=RBAC | allow-privileged | \
+             service-account-key-file={at}/server.crt | service-account-signing-key-file={at}/server.key | \
+             service-account-issuer=https://localhost | service-cluster-ip-range=198.51.100.0/24 | \
+             disable-admission-plugins=ServiceAccount,TaintNodesByCondition"
+        ));
+        if !options.api_only {
+            let rule =
+                json!({"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "deletecollection"]});
+            let policy = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [rule]});
+            fs::write(folder.join("audit.json"), policy.to_string()).unwrap();
+            api_flags.extend(flags(&format!("audit-policy-file={at}/audit.json | audit-log-path={at}/audit.log")));
+        }
+        let mut plane = Self {
+            api: Api::new(&folder.join("kubeconfig")),
+            others: vec![Tether::server(&folder, "etcd", &etcd)],
+            folder,
+            server,
+            token,
+            api_flags,
+            api_server: None,
+            running: Arc::new(()),
+        };
+        plane.start_api_server();
+        if !options.api_only {
+            plane.start_controllers(options);
+        }
+        plane.others.push(cleanup);
+        plane
+    }
+
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.folder.join("kubeconfig")
+    }
+
+    pub fn stop_api_server(&mut self) {
+        self.api_server = None;
+    }
+
+    pub fn start_api_server(&mut self) {
+        self.api_server = Some(Tether::server(&self.folder, "kube-apiserver", &self.api_flags));
+        let ready = || ["/readyz", "/api/v1/namespaces/default"].iter().all(|path| self.api.try_get(path).is_ok());
+        eventually("the API server is ready", ready);
+    }
+
+    fn start_controllers(&mut self, options: &Options) {
+        let kubeconfig = self.kubeconfig().display().to_string();
+        let controllers = flags(&format!(
+            "kubeconfig={kubeconfig} | controllers={CONTROLLERS} | leader-elect=false | secure-port=0 | \
+             kube-api-qps=500 | kube-api-burst=1000"
+        ));
+        self.others.push(Tether::server(&self.folder, "kube-controller-manager", &controllers));
+        let config = json!({
+            "apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
+            "clientConnection": {"kubeconfig": kubeconfig, "qps": 500, "burst": 1000},
+            "leaderElection": {"leaderElect": false},
+            "profiles": options.scheduler_profiles,
+        });
+        let path = self.folder.join("scheduler.json");
+        fs::write(&path, config.to_string()).unwrap();
+        let scheduler = flags(&format!("config={} | secure-port=0", path.display()));
+        self.others.push(Tether::server(&self.folder, "kube-scheduler", &scheduler));
+        kubelet::start(self.api.clone(), Arc::downgrade(&self.running));
+    }
+}
+
+fn flags(list: &str) -> Vec<String> {
+    list.split(" | ").map(|flag| format!("--{flag}")).collect()
+}
+
+/// Writes the certificates, an administrator's token and client certificate, and a kubeconfig. Returns the token.
+fn write_credentials(folder: &Path, server: &str) -> String {
+    let write = |name: &str, content: &str| fs::write(folder.join(name), content).unwrap();
+    let mut authority = CertificateParams::default();
+    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
+    write("ca.crt", &authority.pem());
+    for (name, group) in [("server", "servers"), ("client", "system:masters")] {
+        let mut subject = CertificateParams::new(["127.0.0.1".into(), "localhost".into()]).unwrap();
+        subject.distinguished_name.push(DnType::CommonName, name);
+        subject.distinguished_name.push(DnType::OrganizationName, group);
+        let key = KeyPair::generate().unwrap();
+        write(&format!("{name}.crt"), &subject.signed_by(&key, &authority).unwrap().pem());
+        write(&format!("{name}.key"), &key.serialize_pem());
+    }
+    let random: [u8; 16] = ring::rand::generate(&ring::rand::SystemRandom::new()).unwrap().expose();
+    let token = format!("{:032x}", u128::from_le_bytes(random));
+    write("tokens.csv", &format!("{token},admin,admin,system:masters\n"));
+    let cluster = json!({"server": server, "certificate-authority": folder.join("ca.crt")});
+    write("kubeconfig", &super::objects::kubeconfig(cluster, json!({"token": token})).to_string());
+    token
+}

@@ -1,0 +1,75 @@
+//! A proxy in front of a real API server, for the faults that the server will not produce on demand.
+
+use std::io::{self, Read, Write};
+use std::net::TcpStream;
+use std::sync::Mutex;
+
+use serde_json::json;
+
+use super::api::Api;
+use super::http::{Request, respond, serve, write_head};
+use super::{Lab, Sandbox, objects};
+
+pub enum Fault {
+    /// Pass the request on.
+    None,
+    /// Answer with a Status; the server sees nothing.
+    Status(u16, &'static str),
+    /// Answer 429 in plain text with `Retry-After`, as an overloaded server does.
+    Throttle,
+    /// Never answer.
+    Stall,
+    /// Pass the request on, then hang up halfway through the answer's first chunk.
+    ResetMidBody,
+}
+
+pub fn is_write(request: &Request) -> bool {
+    request.method() != "GET" && !request.uri().to_string().contains("dryRun=All")
+}
+
+impl Lab {
+    /// A sandbox whose commands reach this cluster through `rule`.
+    pub fn behind(&self, rule: impl FnMut(&Request) -> Fault + Send + 'static) -> Sandbox {
+        let (api, rule) = (self.api.clone(), Mutex::new(rule));
+        let url = serve(move |request, stream| {
+            let fault = rule.lock().unwrap()(&request);
+            match fault {
+                Fault::None => forward(&api, request, stream, false),
+                Fault::ResetMidBody => forward(&api, request, stream, true),
+                Fault::Stall => stream.read(&mut [0]).map(drop),
+                Fault::Throttle => {
+                    respond(stream, 429, &[("retry-after", "1")], "Too many requests, please try again later.\n")
+                }
+                Fault::Status(code, message) => {
+                    let status = json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "message": message});
+                    respond(stream, code, &[("content-type", "application/json")], &status.to_string())
+                }
+            }
+        });
+        let mut config = objects::kubeconfig(json!({"server": url}), json!({}));
+        config["contexts"][0]["context"]["namespace"] = self.namespace.as_str().into();
+        let port = url.rsplit(':').next().unwrap();
+        Sandbox::with_kubeconfig(self.write(&format!("proxy-{port}.kubeconfig"), config.to_string()))
+    }
+}
+
+fn forward(api: &Api, mut request: Request, stream: &mut TcpStream, cut: bool) -> io::Result<()> {
+    request.headers_mut().remove("host");
+    let answer = api.send(request).map_err(io::Error::other)?;
+    let passed = answer
+        .head
+        .headers
+        .iter()
+        .filter(|(name, _)| ["content-type", "warning", "retry-after"].contains(&name.as_str()));
+    let mut headers: Vec<_> = passed.map(|(name, value)| (name.as_str(), value.to_str().unwrap())).collect();
+    headers.push(("transfer-encoding", "chunked"));
+    write_head(stream, answer.head.status.as_u16(), &headers)?;
+    for chunk in answer.filter(|chunk| !chunk.is_empty()) {
+        let framed = [format!("{:x}\r\n", chunk.len()).as_bytes(), &chunk, b"\r\n"].concat();
+        if cut {
+            return stream.write_all(&framed[..framed.len() / 2]);
+        }
+        stream.write_all(&framed)?;
+    }
+    stream.write_all(b"0\r\n\r\n")
+}
