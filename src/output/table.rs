@@ -1,10 +1,14 @@
 //! Tables in kubectl's style: no borders, three spaces between columns, `<none>` for nothing.
 
 use anyhow::Result;
-use tabled::builder::Builder;
-use tabled::settings::{Padding, Style as Borders};
+use tabled::grid::config::{CompactConfig, Indent, Sides};
+use tabled::grid::dimension::Dimension;
+use tabled::grid::records::IterRecords;
 
 use super::style::{self, Style};
+
+const GAP: usize = 3;
+const ROWS_PER_WRITE: usize = 1000;
 
 /// Text that is safe to show on a terminal.
 #[derive(Clone, Debug)]
@@ -23,6 +27,11 @@ impl Cell {
     pub fn followed_by(self, next: Self) -> Self {
         Self(self.0 + &next.0)
     }
+
+    fn width(&self) -> usize {
+        let plain = self.0.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+        if plain { self.0.len() } else { console::measure_text_width(&self.0) }
+    }
 }
 
 impl<T: AsRef<str>> From<T> for Cell {
@@ -32,7 +41,23 @@ impl<T: AsRef<str>> From<T> for Cell {
 }
 
 #[derive(Default)]
-pub struct Table(Builder);
+pub struct Table {
+    rows: Vec<Vec<Cell>>,
+    widths: Widths,
+}
+
+#[derive(Default)]
+struct Widths(Vec<usize>);
+
+impl Dimension for Widths {
+    fn get_width(&self, column: usize) -> usize {
+        self.0[column] + GAP
+    }
+
+    fn get_height(&self, _row: usize) -> usize {
+        1
+    }
+}
 
 impl Table {
     pub fn new(headers: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
@@ -42,11 +67,60 @@ impl Table {
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = impl Into<Cell>>) {
-        self.0.push_record(cells.into_iter().map(|cell| cell.into().0));
+        let cells: Vec<Cell> = cells.into_iter().map(Into::into).collect();
+        let widths = &mut self.widths.0;
+        widths.resize(widths.len().max(cells.len()), 0);
+        widths.iter_mut().zip(&cells).for_each(|(width, cell)| *width = cell.width().max(*width));
+        self.rows.push(cells);
+    }
+
+    /// On a terminal, drops columns until the rest fit. `spare` lists them from right to left.
+    pub fn fit_terminal(&mut self, spare: impl Iterator<Item = usize>) {
+        if let Some((_, columns)) = console::Term::stdout().size_checked() {
+            self.fit(columns.into(), spare);
+        }
+    }
+
+    fn fit(&mut self, room: usize, spare: impl Iterator<Item = usize>) {
+        for column in spare {
+            if self.widths.0.iter().map(|width| width + GAP).sum::<usize>() <= room + GAP {
+                return;
+            }
+            self.widths.0.remove(column);
+            self.rows.iter_mut().for_each(|row| drop(row.remove(column)));
+        }
     }
 
     pub fn print(self) -> Result<()> {
-        let text = self.0.build().with(Borders::empty()).with(Padding::new(0, 3, 0, 0)).to_string();
-        super::print(&text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect::<String>())
+        self.rows.chunks(ROWS_PER_WRITE).try_for_each(|rows| super::print(&self.render(rows)))
+    }
+
+    fn render(&self, rows: &[Vec<Cell>]) -> String {
+        let columns = self.widths.0.len();
+        let texts = rows.iter().map(|row| (0..columns).map(|index| row.get(index).map_or("", |cell| cell.0.as_str())));
+        let records = IterRecords::new(texts, columns, Some(rows.len()));
+        let padding = Sides::new(Indent::zero(), Indent::spaced(GAP), Indent::zero(), Indent::zero());
+        let config = CompactConfig::new().set_padding(padding);
+        let text =
+            tabled::grid::CompactGrid::new(records, config, &self.widths, tabled::grid::colors::NoColors).to_string();
+        text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_line_up_and_spare_ones_make_room() {
+        for (room, expected) in
+            [(18, "a      日本   last\nlong   \\n     <none>\n"), (13, "a      last\nlong   <none>\n")]
+        {
+            let mut table = Table::default();
+            table.row([Cell::styled(style::BAD, "a"), "日本".into(), "last".into()]);
+            table.row(["long", "\n", ""]);
+            table.fit(room + 2, [1].into_iter());
+            assert_eq!(console::strip_ansi_codes(&table.render(&table.rows)), expected);
+        }
     }
 }

@@ -1,1 +1,3 @@
+//! What runs where, and how full it is.
 
+pub mod mask;

@@ -1,1 +1,147 @@
+//! Lists of things, in every format that `-o` offers.
 
+mod csv;
+mod format;
+mod jsonpath;
+mod sort;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::Value;
+
+pub use self::format::{Format, ListingArgs};
+use super::data::{DataFormat, Items};
+use super::table::{Cell, Table};
+use crate::model::selector::Labels;
+
+/// What it serializes to is an item of `-o json`, and what `--sort-by`, `csv` and the path formats see.
+pub trait Row: Serialize {
+    /// What `-o name` prints.
+    fn reference(&self) -> String;
+
+    /// Where `-L` looks.
+    fn labels(&self) -> Option<&Labels> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    Always,
+    IfRoom,
+    OnlyWide,
+}
+
+struct Column<'a, T> {
+    header: String,
+    shown: Shown,
+    cell: Box<dyn Fn(&T) -> Cell + 'a>,
+}
+
+pub struct Listing<'a, T> {
+    args: &'a ListingArgs,
+    columns: Vec<Column<'a, T>>,
+    total: Option<T>,
+    when_empty: String,
+}
+
+impl<'a, T: Row> Listing<'a, T> {
+    pub fn new(args: &'a ListingArgs) -> Self {
+        Self { args, columns: Vec::new(), total: None, when_empty: "No resources found.".into() }
+    }
+
+    pub fn column<C: Into<Cell>>(self, header: &str, cell: impl Fn(&T) -> C + 'a) -> Self {
+        self.add(header, Shown::Always, cell)
+    }
+
+    /// A column that a narrow terminal goes without, the last one first.
+    pub fn if_room<C: Into<Cell>>(self, header: &str, cell: impl Fn(&T) -> C + 'a) -> Self {
+        self.add(header, Shown::IfRoom, cell)
+    }
+
+    /// A column of `-o wide`.
+    pub fn wide<C: Into<Cell>>(self, header: &str, cell: impl Fn(&T) -> C + 'a) -> Self {
+        self.add(header, Shown::OnlyWide, cell)
+    }
+
+    /// The last row of a table with headers, and `total` beside `items` in JSON and YAML.
+    pub fn total(self, total: T) -> Self {
+        Self { total: Some(total), ..self }
+    }
+
+    /// Said on standard error in place of an empty table.
+    pub fn when_empty(self, note: impl Into<String>) -> Self {
+        Self { when_empty: note.into(), ..self }
+    }
+
+    fn add<C: Into<Cell>>(mut self, header: &str, shown: Shown, cell: impl Fn(&T) -> C + 'a) -> Self {
+        self.columns.push(Column { header: header.to_owned(), shown, cell: Box::new(move |row| cell(row).into()) });
+        self
+    }
+
+    pub fn print(self, rows: &[T]) -> Result<()> {
+        let rows = sort::sorted(rows, self.args)?;
+        let document = Document { list: Items { items: &rows }, total: self.total.as_ref() };
+        match &self.args.output {
+            Some(Format::Json) => DataFormat::Json.print(&document),
+            Some(Format::Yaml) => DataFormat::Yaml.print(&document),
+            Some(Format::JsonPath(template)) => super::print(&template.render(&serde_json::to_value(document)?)),
+            _ if rows.is_empty() => {
+                super::note(&self.when_empty);
+                Ok(())
+            }
+            Some(Format::Name) => super::print(
+                &rows.iter().map(|row| format!("{}\n", super::printable(&row.reference()))).collect::<String>(),
+            ),
+            Some(Format::Csv) => super::print(&csv::render(&rows, self.args)?),
+            Some(Format::CustomColumns(columns)) => self.print_custom(&rows, columns),
+            Some(Format::Wide) | None => self.print_table(&rows),
+        }
+    }
+
+    fn print_custom(&self, rows: &[&T], columns: &[(String, jsonpath::Path)]) -> Result<()> {
+        let mut table = self.table(columns.iter().map(|(header, _)| header.clone()));
+        for row in rows {
+            let item: Value = serde_json::to_value(row)?;
+            table.row(columns.iter().map(|(_, path)| path.text(&item, ",")));
+        }
+        table.print()
+    }
+
+    fn print_table(&self, rows: &[&T]) -> Result<()> {
+        let wide = self.args.is_wide();
+        let columns: Vec<_> = self.columns.iter().filter(|column| wide || column.shown != Shown::OnlyWide).collect();
+        let keys = &self.args.label_columns;
+        let headers = columns.iter().map(|column| column.header.clone());
+        let mut table = self.table(headers.chain(keys.iter().map(|key| label_header(key))));
+        for row in rows.iter().copied().chain(self.total.as_ref().filter(|_| !self.args.no_headers)) {
+            let labels = keys.iter().map(|key| Cell::from(label(row, key)));
+            table.row(columns.iter().map(|column| (column.cell)(row)).chain(labels));
+        }
+        if !wide {
+            table.fit_terminal((0..columns.len()).rev().filter(|index| columns[*index].shown == Shown::IfRoom));
+        }
+        table.print()
+    }
+
+    fn table(&self, headers: impl Iterator<Item = String>) -> Table {
+        if self.args.no_headers { Table::default() } else { Table::new(headers) }
+    }
+}
+
+#[derive(Serialize)]
+struct Document<'a, T> {
+    #[serde(flatten)]
+    list: Items<&'a [&'a T]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total: Option<&'a T>,
+}
+
+fn label<'a>(row: &'a impl Row, key: &str) -> &'a str {
+    row.labels().and_then(|labels| labels.get(key)).map_or("", String::as_str)
+}
+
+/// `ZONE` for `topology.kubernetes.io/zone`, as in kubectl.
+pub fn label_header(key: &str) -> String {
+    key.rsplit('/').next().unwrap_or(key).to_uppercase()
+}

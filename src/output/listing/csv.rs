@@ -1,0 +1,60 @@
+//! `-o csv`: the fields of `-o json`, with one column for each value and amounts as plain integers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{ListingArgs, Row, label};
+use crate::output::printable;
+
+const FIRST_COLUMNS: [&str; 4] = ["namespace", "pod", "kind", "name"];
+
+pub fn render<T: Row>(rows: &[&T], args: &ListingArgs) -> Result<String> {
+    let mut names = BTreeSet::new();
+    for row in rows {
+        names.extend(fields(row)?.into_keys());
+    }
+    let mut names: Vec<String> = names.into_iter().collect();
+    names.sort_by_key(|name| FIRST_COLUMNS.iter().position(|first| first == name).unwrap_or(FIRST_COLUMNS.len()));
+
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    if !args.no_headers {
+        writer.write_record(names.iter().chain(&args.label_columns).map(|name| as_text(name)))?;
+    }
+    for row in rows {
+        let mut fields = fields(row)?;
+        let values = names.iter().map(|name| fields.remove(name).unwrap_or_default());
+        writer.write_record(values.chain(args.label_columns.iter().map(|key| as_text(label(*row, key)))))?;
+    }
+    Ok(String::from_utf8(writer.into_inner()?)?)
+}
+
+/// Labels would add hundreds of columns; `-L` picks some.
+fn fields(row: &impl serde::Serialize) -> Result<BTreeMap<String, String>> {
+    let mut fields = BTreeMap::new();
+    if let Value::Object(item) = serde_json::to_value(row)? {
+        for (name, value) in item.into_iter().filter(|(name, _)| name != "labels") {
+            flatten(name, value, &mut fields);
+        }
+    }
+    Ok(fields)
+}
+
+fn flatten(name: String, value: Value, fields: &mut BTreeMap<String, String>) {
+    let text = match value {
+        Value::Object(inner) => {
+            return inner.into_iter().for_each(|(key, value)| flatten(format!("{name}.{key}"), value, fields));
+        }
+        Value::Null => return,
+        Value::String(text) => as_text(&text),
+        Value::Array(items) => as_text(&items.iter().map(super::jsonpath::plain).collect::<Vec<_>>().join(" ")),
+        number => number.to_string(),
+    };
+    fields.insert(name, text);
+}
+
+/// A spreadsheet would run text that starts like a formula.
+fn as_text(text: &str) -> String {
+    format!("{}{}", if text.starts_with(['=', '+', '-', '@']) { "'" } else { "" }, printable(text))
+}
