@@ -1,1 +1,132 @@
+//! The one watch loop: list, watch from there, and list again after a gap. Upstream: client-go's `Reflector`.
 
+mod events;
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+
+use self::events::{Event, Events};
+use super::Cluster;
+use super::error::ApiError;
+use super::request::Request;
+use crate::calc::watch::known::{Key, Update};
+use crate::calc::watch::queue::back_off;
+use crate::model::object::Json;
+use crate::model::query::Query;
+use crate::output;
+
+/// The server ends each watch after this long, which is how a dead connection is told from a quiet one.
+const WATCH_SECONDS: u32 = 290;
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// A watch that lasts this long has worked, however it ends.
+const STEADY: Duration = Duration::from_secs(10);
+
+impl Cluster {
+    /// What `keep` makes of each object, and the version from which to watch.
+    pub async fn list_by_key<T>(
+        &self,
+        query: &Query,
+        keep: impl Fn(Value) -> T,
+    ) -> Result<(BTreeMap<Key, T>, String), ApiError> {
+        let add = |objects: &mut BTreeMap<Key, T>, object: Value| {
+            objects.insert(Key::of(&object), keep(object));
+            Ok(())
+        };
+        self.gather(query, add).await
+    }
+
+    /// Reports what exists, then each change, for ever. Nothing is read ahead of `report`.
+    /// The server can make it fail only before the first report; later faults are waited out.
+    pub async fn follow<T>(
+        &self,
+        query: &Query,
+        keep: impl Fn(Value) -> T,
+        mut report: impl FnMut(Update<T>) -> Result<()>,
+    ) -> Result<Infallible> {
+        let plural = &query.kind.plural;
+        let (objects, version) =
+            self.list_by_key(query, &keep).await.with_context(|| format!("cannot list {plural}"))?;
+        // Opened before anything is reported, so that a user who may list but not watch is told before any work.
+        let mut opened = match self.open_watch(query, &version).await {
+            Err(error) if !needs_list(&error) && !is_passing(&error) => {
+                return Err(error).with_context(|| format!("cannot watch {plural}"));
+            }
+            opened => opened,
+        };
+        report(Update::Listed(objects))?;
+        let (mut version, mut failures, mut told) = (Some(version), 0, false);
+        loop {
+            let began = Instant::now();
+            let fault = match opened {
+                Err(error) => Some(error),
+                Ok(mut events) => {
+                    if std::mem::take(&mut told) {
+                        output::note(format!("Watching {plural} again."));
+                    }
+                    let fault = loop {
+                        let (event, object) = match events.next().await {
+                            Ok(Some(next)) => next,
+                            end => break end.err(),
+                        };
+                        (version, failures) = (Some(object.text(&["metadata", "resourceVersion"]).to_owned()), 0);
+                        match event {
+                            Event::Added | Event::Modified => report(Update::Put(Key::of(&object), keep(object)))?,
+                            Event::Deleted => report(Update::Gone(Key::of(&object)))?,
+                            Event::Bookmark | Event::Error => {}
+                        }
+                    };
+                    failures = if began.elapsed() < STEADY { failures } else { 0 };
+                    fault
+                }
+            };
+            if let Some(error) = fault {
+                version = version.filter(|_| !needs_list(&error));
+                // Load balancers cut idle connections all day, so one fault is not worth a word.
+                if failures > 0 && error.code() != Some(410) && !std::mem::replace(&mut told, true) {
+                    output::note(format!("Lost the watch on {plural}, and will keep trying: {error}"));
+                }
+                sleep(error.refusal().and_then(|refusal| refusal.retry_after).unwrap_or_default().min(LONGEST_PAUSE))
+                    .await;
+            }
+            if failures > 0 {
+                sleep(back_off(failures).min(LONGEST_PAUSE)).await;
+            }
+            failures += 1;
+            opened = match &version {
+                Some(version) => self.open_watch(query, version).await,
+                None => match self.list_by_key(query, &keep).await {
+                    Ok((objects, listed_at)) => {
+                        report(Update::Listed(objects))?;
+                        self.open_watch(query, version.insert(listed_at)).await
+                    }
+                    Err(error) => Err(error),
+                },
+            };
+        }
+    }
+
+    async fn open_watch(&self, query: &Query, version: &str) -> Result<Events, ApiError> {
+        let request = Request::list(query)
+            .watch()
+            .with("resourceVersion", version)
+            .with("allowWatchBookmarks", true)
+            .with("timeoutSeconds", WATCH_SECONDS)
+            .once();
+        self.send(&request, async |reply| Ok(Events::new(reply))).await
+    }
+}
+
+/// Whether the server cannot go on from our version: it is too old, or newer than a restored etcd.
+fn needs_list(error: &ApiError) -> bool {
+    matches!(error, ApiError::Garbled(_))
+        || error.refusal().is_some_and(|refusal| refusal.code == 410 || refusal.has_cause("ResourceVersionTooLarge"))
+}
+
+fn is_passing(error: &ApiError) -> bool {
+    error.code().is_none_or(|code| code == 429 || code >= 500)
+}

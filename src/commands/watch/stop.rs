@@ -1,0 +1,95 @@
+//! SIGTERM and Ctrl-C. The first asks the command to stop after its current step; the second ends it.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::runtime::{Builder, Handle};
+use tokio::sync::{oneshot, watch};
+use tokio::time::{sleep, timeout};
+
+use crate::commands::Outcome;
+use crate::output;
+
+/// A main thread that answers nothing for this long is stuck writing to a pipe that nobody reads.
+const LONGEST_BLOCK: Duration = Duration::from_secs(5);
+/// For the main thread to end its handlers after a second signal.
+const LAST_MOMENT: Duration = Duration::from_secs(1);
+
+static SIGNALS: LazyLock<watch::Sender<u8>> = LazyLock::new(|| watch::Sender::new(0));
+
+/// Whether to stop before the next step. Always false in a command that does not watch.
+pub fn stop_requested() -> bool {
+    *SIGNALS.borrow() > 0
+}
+
+/// Ends once a stop is requested, to cut a wait short. Never ends in a command that does not watch.
+pub async fn stopping() {
+    signalled(1).await;
+}
+
+async fn signalled(times: u8) {
+    // The sender is never dropped.
+    let _ = SIGNALS.subscribe().wait_for(|count| *count >= times).await;
+}
+
+/// Runs `work`, which ends by itself once a stop is requested.
+pub async fn gracefully(work: impl Future<Output = Result<Outcome>>) -> Result<Outcome> {
+    listen().await.context("cannot listen for signals")?;
+    let impatience = async {
+        stopping().await;
+        sleep(Duration::from_millis(300)).await;
+        output::note("Finishing the current step. Press Ctrl-C again to stop at once.");
+        signalled(2).await;
+    };
+    tokio::select! {
+        outcome = work => outcome,
+        () = impatience => anyhow::bail!("stopped in the middle of a step; run the command again to finish it"),
+    }
+}
+
+/// On a thread of its own, since a blocked standard output blocks the main one.
+async fn listen() -> Result<()> {
+    let (main, (ready, listening)) = (Handle::current(), oneshot::channel());
+    std::thread::Builder::new().spawn(move || -> std::io::Result<()> {
+        Builder::new_current_thread().enable_all().build()?.block_on(async {
+            let mut next_signal = signals()?;
+            let _ = ready.send(());
+            next_signal().await;
+            SIGNALS.send_replace(1);
+            let blocked = async {
+                while timeout(LONGEST_BLOCK, main.spawn(async {})).await.is_ok() {
+                    sleep(Duration::from_millis(200)).await;
+                }
+            };
+            tokio::select! {
+                () = next_signal() => {}
+                () = blocked => {}
+            }
+            SIGNALS.send_replace(2);
+            sleep(LAST_MOMENT).await;
+            std::process::exit(Outcome::Failed as i32)
+        })
+    })?;
+    Ok(listening.await?)
+}
+
+#[cfg(unix)]
+fn signals() -> std::io::Result<impl AsyncFnMut()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move || {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn signals() -> std::io::Result<impl AsyncFnMut()> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move || {
+        interrupt.recv().await;
+    })
+}
