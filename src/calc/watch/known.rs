@@ -55,6 +55,14 @@ impl<T: Clone + PartialEq> Known<T> {
         self.0.is_some()
     }
 
+    pub fn get(&self, key: &Key) -> Option<&T> {
+        self.0.as_ref()?.get(key)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.0.iter().flat_map(BTreeMap::keys)
+    }
+
     /// Upstream: `DeltaFIFO.Replace`, for a list.
     pub fn absorb(&mut self, update: Update<T>) -> Vec<Difference<T>> {
         let objects = self.0.get_or_insert_default();

@@ -1,5 +1,13 @@
 //! What a stream of changes means, and when to act on it.
 
+pub mod answer;
+pub mod backlog;
+pub mod condition;
+pub mod fields;
 pub mod known;
+pub mod moves;
+pub mod owned;
 pub mod queue;
 pub mod relevance;
+pub mod seen;
+pub mod story;

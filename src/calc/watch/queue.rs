@@ -46,6 +46,17 @@ impl<K: Clone + Ord> Queue<K> {
         }
     }
 
+    /// Drops the key with its retry and its failures.
+    pub fn forget(&mut self, key: &K) {
+        if let Some(due) = self.entries.remove(key).and_then(|entry| entry.due) {
+            self.waiting.remove(&(due, key.clone()));
+        }
+    }
+
+    pub fn failures(&self, key: &K) -> u32 {
+        self.entries.get(key).map_or(0, |entry| entry.failures)
+    }
+
     pub fn next_due(&self) -> Option<Duration> {
         self.waiting.first().map(|(due, _)| *due)
     }

@@ -23,6 +23,7 @@ use crate::output;
 /// The server ends each watch after this long, which is how a dead connection is told from a quiet one.
 const WATCH_SECONDS: u32 = 290;
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+const LONGEST_ASKED_PAUSE: Duration = Duration::from_mins(1);
 /// A watch that lasts this long has worked, however it ends.
 const STEADY: Duration = Duration::from_secs(10);
 
@@ -59,44 +60,34 @@ impl Cluster {
             opened => opened,
         };
         report(Update::Listed(objects))?;
-        let (mut version, mut failures, mut told) = (Some(version), 0, false);
+        let (mut version, mut outage) = (Some(version), Outage::default());
         loop {
-            let began = Instant::now();
             let fault = match opened {
                 Err(error) => Some(error),
                 Ok(mut events) => {
-                    if std::mem::take(&mut told) {
-                        output::note(format!("Watching {plural} again."));
-                    }
+                    outage.reconnected(plural);
+                    let began = Instant::now();
                     let fault = loop {
                         let (event, object) = match events.next().await {
                             Ok(Some(next)) => next,
                             end => break end.err(),
                         };
-                        (version, failures) = (Some(object.text(&["metadata", "resourceVersion"]).to_owned()), 0);
+                        version = Some(object.text(&["metadata", "resourceVersion"]).to_owned());
+                        outage.attempts = 0;
                         match event {
                             Event::Added | Event::Modified => report(Update::Put(Key::of(&object), keep(object)))?,
                             Event::Deleted => report(Update::Gone(Key::of(&object)))?,
                             Event::Bookmark | Event::Error => {}
                         }
                     };
-                    failures = if began.elapsed() < STEADY { failures } else { 0 };
+                    if began.elapsed() > STEADY {
+                        outage.attempts = 0;
+                    }
                     fault
                 }
             };
-            if let Some(error) = fault {
-                version = version.filter(|_| !needs_list(&error));
-                // Load balancers cut idle connections all day, so one fault is not worth a word.
-                if failures > 0 && error.code() != Some(410) && !std::mem::replace(&mut told, true) {
-                    output::note(format!("Lost the watch on {plural}, and will keep trying: {error}"));
-                }
-                sleep(error.refusal().and_then(|refusal| refusal.retry_after).unwrap_or_default().min(LONGEST_PAUSE))
-                    .await;
-            }
-            if failures > 0 {
-                sleep(back_off(failures).min(LONGEST_PAUSE)).await;
-            }
-            failures += 1;
+            version.take_if(|_| fault.as_ref().is_some_and(needs_list));
+            sleep(outage.pause(plural, fault)).await;
             opened = match &version {
                 Some(version) => self.open_watch(query, version).await,
                 None => match self.list_by_key(query, &keep).await {
@@ -118,6 +109,35 @@ impl Cluster {
             .with("timeoutSeconds", WATCH_SECONDS)
             .once();
         self.send(&request, async |reply| Ok(Events::new(reply))).await
+    }
+}
+
+#[derive(Default)]
+struct Outage {
+    /// Since a watch last worked.
+    attempts: u32,
+    /// The status of the fault that the user was last told of.
+    told: Option<Option<u16>>,
+}
+
+impl Outage {
+    /// Load balancers cut idle connections all day, so a first fault gets neither a pause nor a word.
+    fn pause(&mut self, plural: &str, fault: Option<ApiError>) -> Duration {
+        let own = if self.attempts == 0 { Duration::ZERO } else { back_off(self.attempts) };
+        let asked = fault.as_ref().and_then(|error| error.refusal()?.retry_after).unwrap_or_default();
+        if let Some(error) = fault.filter(|error| self.attempts > 0 && error.code() != Some(410))
+            && self.told.replace(error.code()) != Some(error.code())
+        {
+            output::note(format!("Lost the watch on {plural}, and will keep trying: {error}"));
+        }
+        self.attempts += 1;
+        own.min(LONGEST_PAUSE).max(asked.min(LONGEST_ASKED_PAUSE))
+    }
+
+    fn reconnected(&mut self, plural: &str) {
+        if self.told.take().is_some() {
+            output::note(format!("Watching {plural} again."));
+        }
     }
 }
 

@@ -1,18 +1,29 @@
 //! `watch`, and the loop behind `--watch`.
 
+mod feed;
+mod handle;
+mod handler;
+mod print;
 mod reload;
 pub mod repeat;
 mod stop;
+mod write;
+mod write_set;
 
 use std::time::Duration;
 
 use anyhow::Result;
 
+use self::feed::Feed;
 use super::{Outcome, Source};
 use crate::cli::watch::Command;
 
-pub async fn run(command: Command, _source: &Source) -> Result<Outcome> {
-    match command {}
+pub async fn run(Command::Watch(args): Command, source: &Source) -> Result<Outcome> {
+    let feed = Feed::open(&args, source).await?;
+    match args.handler.command.is_empty() {
+        true => print::run(&args, &feed).await,
+        false => handle::run(&args.handler, &feed).await,
+    }
 }
 
 /// In UTC, like every time in a cluster.

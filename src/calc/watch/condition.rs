@@ -1,0 +1,79 @@
+//! A handler's result as a condition on its node or pod.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::relevance::condition;
+use super::story::shortened;
+use crate::error::problem;
+use crate::model::object::Json;
+
+const LONGEST_MESSAGE: usize = 500;
+
+/// Upstream: `NodeConditionType`, `PodConditionType` and `kubetypes.PodConditionsByKubelet`.
+const BUILT_IN: [&str; 13] = [
+    "Ready",
+    "MemoryPressure",
+    "DiskPressure",
+    "PIDPressure",
+    "NetworkUnavailable",
+    "PodScheduled",
+    "PodReadyToStartContainers",
+    "Initialized",
+    "ContainersReady",
+    "DisruptionTarget",
+    "PodResizePending",
+    "PodResizeInProgress",
+    "AllContainersRestarting",
+];
+
+/// Writing one of Kubernetes' own conditions could drain a node or take a pod out of its Service.
+pub fn require_custom(name: &str) -> Result<()> {
+    match BUILT_IN.iter().find(|own| own.eq_ignore_ascii_case(name)) {
+        Some(own) => Err(problem(
+            format!("the condition {own} belongs to the kubelet and the control plane"),
+            "choose a name of your own, such as DiskChecked",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// The strategic merge patch of the status that records the result; none if the object says so already.
+pub fn recording(object: &Value, name: &str, failure: Option<&str>, now: Timestamp) -> Option<Value> {
+    let mut wanted = json!({
+        "type": name,
+        "status": if failure.is_some() { "False" } else { "True" },
+        "reason": failure.map(|_| "Error"),
+        "message": failure.map(|message| shortened(message, LONGEST_MESSAGE)),
+    });
+    let present = condition(object, name);
+    if ["status", "reason", "message"].iter().all(|part| present.text(&[part]) == wanted.text(&[part])) {
+        return None;
+    }
+    // Upstream: `meta.SetStatusCondition`.
+    if present["status"] != wanted["status"] {
+        wanted["lastTransitionTime"] = now.strftime("%Y-%m-%dT%H:%M:%SZ").to_string().into();
+    }
+    Some(json!({"metadata": {"uid": object.uid()}, "status": {"conditions": [wanted]}}))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_transition_time_moves_only_with_the_status() {
+        let failed = json!({"type": "Ok", "status": "False", "reason": "Error", "message": "a"});
+        for (what, present, failure, moves) in [
+            ("the first result", json!({}), None, Some(true)),
+            ("True again", json!({"type": "Ok", "status": "True"}), None, None),
+            ("the same failure", failed.clone(), Some("a"), None),
+            ("another failure", failed.clone(), Some("b"), Some(false)),
+            ("a recovery", failed, None, Some(true)),
+        ] {
+            let patch = recording(&json!({"status": {"conditions": [present]}}), "Ok", failure, Timestamp::UNIX_EPOCH);
+            assert_eq!(patch.map(|patch| condition(&patch, "Ok")["lastTransitionTime"].is_string()), moves, "{what}");
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The objects that `watch` was asked for, and their changes.
+
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+
+use super::stop::stopping;
+use crate::calc::watch::known::{Key, Update};
+use crate::calc::watch::seen::Seen;
+use crate::cli::watch::WatchArgs;
+use crate::commands::Source;
+use crate::error::problem;
+use crate::files::demo;
+use crate::model::kind::Kind;
+use crate::model::object::decode;
+use crate::model::query::Query;
+use crate::model::words::count;
+use crate::output;
+
+pub struct Feed<'a> {
+    pub source: &'a Source,
+    pub query: Query,
+    pub once: bool,
+    own_condition: Option<&'a str>,
+}
+
+impl<'a> Feed<'a> {
+    pub async fn open(args: &'a WatchArgs, source: &'a Source) -> Result<Self> {
+        let (typed, name) = args.kind.split_once('/').map_or((&*args.kind, None), |(kind, name)| (kind, Some(name)));
+        if typed.contains(',') || name == Some("") {
+            return Err(problem(format!("cannot watch {:?}", args.kind), "write one KIND, or KIND/NAME"));
+        }
+        let kind = match source.live() {
+            Some(cluster) => cluster.kind_typed(typed).await?,
+            None if args.once && source.is_demo => Kind::typed(typed)
+                .ok_or_else(|| problem(format!("the kind {typed:?} needs a live cluster"), "try nodes or pods"))?,
+            None => {
+                return Err(problem(
+                    "watch needs a live cluster",
+                    "leave out --snapshot and --demo, or try a handler with --demo --once",
+                ));
+            }
+        };
+        let query = Query::all(kind).within(source.scope(args.scope.all_namespaces));
+        let query = Query { name: name.map(str::to_owned), ..query.labelled(args.scope.selector.clone()) };
+        Ok(Self { source, query, once: args.once, own_condition: args.handler.condition.as_deref() })
+    }
+
+    /// `node-a`, or `kube-system/dns-1` across namespaces.
+    pub fn name_of(&self, key: &Key) -> String {
+        if self.query.namespace.is_some() { key.name.clone() } else { key.to_string() }
+    }
+
+    /// Reports what exists and then, unless `--once`, each change until a stop is requested.
+    pub async fn run(&self, mut report: impl FnMut(Update<Rc<Seen>>) -> Result<()>) -> Result<()> {
+        let mut first = true;
+        let report = |update| {
+            if let (Update::Listed(objects), true) = (&update, std::mem::take(&mut first)) {
+                self.announce(objects.len());
+            }
+            report(update)
+        };
+        tokio::select! {
+            result = self.read(report) => result,
+            () = stopping() => Ok(()),
+        }
+    }
+
+    async fn read(&self, mut report: impl FnMut(Update<Rc<Seen>>) -> Result<()>) -> Result<()> {
+        let keep = |object| Seen::new(object, self.own_condition);
+        let objects = match self.source.live() {
+            Some(cluster) if !self.once => match cluster.follow(&self.query, keep, report).await? {},
+            Some(cluster) => {
+                let listed = cluster.list_by_key(&self.query, keep).await;
+                listed.with_context(|| format!("cannot list {}", self.query.kind.plural))?.0
+            }
+            None => {
+                let wanted = |object: &serde_json::Value| {
+                    self.query.kind.describes(object)
+                        && decode(&object["metadata"]).is_ok_and(|m| self.query.admits(&m))
+                };
+                demo::objects().into_iter().filter(wanted).map(|object| (Key::of(&object), keep(object))).collect()
+            }
+        };
+        report(Update::Listed(objects))
+    }
+
+    fn announce(&self, found: usize) {
+        let kind = &self.query.kind;
+        let place = self.query.namespace.as_ref().map(|name| format!(" in {name} namespace")).unwrap_or_default();
+        let objects = if found == 1 { count(1, &kind.name.to_lowercase()) } else { format!("{found} {}", kind.plural) };
+        match self.source.live().filter(|_| !self.once) {
+            Some(cluster) => output::note(format!("Watching {objects}{place} of context {}.", cluster.context())),
+            None if found == 0 => output::note(format!("No resources found{place}.")),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! One run of the user's program.
+
+use std::cell::Cell;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStderr, ChildStdout, Command};
+use tokio::time::timeout;
+
+use super::feed::Feed;
+use super::spoken;
+use crate::calc::watch::backlog::Job;
+use crate::calc::watch::seen::Seen;
+use crate::cli::watch::HandlerArgs;
+use crate::error::problem;
+use crate::output;
+
+const LARGEST_OUTPUT: u64 = 16 << 20;
+const LONGEST_LINE: u64 = 16 << 10;
+/// Between SIGTERM and SIGKILL, and for the output of whatever a handler has left running.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub struct Handler<'a> {
+    args: &'a HandlerArgs,
+    feed: &'a Feed<'a>,
+    has_started: Cell<bool>,
+}
+
+impl<'a> Handler<'a> {
+    pub fn new(args: &'a HandlerArgs, feed: &'a Feed<'a>) -> Self {
+        Self { args, feed, has_started: Cell::new(false) }
+    }
+
+    /// A program that has never started is a mistake on the command line, and not worth a retry.
+    pub fn has_started(&self) -> bool {
+        self.has_started.get()
+    }
+
+    /// Fills `stdout` with what it printed, whether or not it succeeds.
+    pub async fn run(&self, job: &Job, object: &Seen, stdout: &mut Vec<u8>) -> Result<()> {
+        let mut process = self.start(job, object)?;
+        self.has_started.set(true);
+        let pipes = (process.0.stdin.take(), process.0.stdout.take(), process.0.stderr.take());
+        let (Some(mut input), Some(output), Some(errors)) = pipes else { anyhow::bail!("the handler has no pipes") };
+        let (name, mut last_words) = (self.feed.name_of(&job.key), String::new());
+        let ending = {
+            let feed = async move {
+                // A handler need not read its input.
+                let _ = input.write_all(format!("{}\n", object.text).as_bytes()).await;
+            };
+            let talk = async { tokio::join!(feed, collect(output, stdout), relay(errors, &name, &mut last_words)) };
+            let (mut talk, mut end) = (std::pin::pin!(talk), std::pin::pin!(process.end_within(self.args.timeout)));
+            tokio::select! {
+                _ = &mut talk => end.await,
+                ending = &mut end => {
+                    let _ = timeout(GRACE, talk).await;
+                    ending
+                }
+            }
+        };
+        ensure!(stdout.len() as u64 <= LARGEST_OUTPUT, "the handler printed over {} MiB", LARGEST_OUTPUT >> 20);
+        let failure = match ending? {
+            Some(status) if status.success() => return Ok(()),
+            Some(status) => status.code().map_or(format!("ended by {status}"), |code| format!("exited with {code}")),
+            None => format!("ran over --timeout {}", spoken(self.args.timeout)),
+        };
+        Err(anyhow!("the handler {failure}{}{last_words}", if last_words.is_empty() { "" } else { ": " }))
+    }
+
+    fn start(&self, job: &Job, object: &Seen) -> Result<Process> {
+        let (program, arguments) = self.args.command.split_first().ok_or_else(|| anyhow!("no handler is given"))?;
+        let mut command = Command::new(program);
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).envs([
+            ("NODEAGENT_EVENT", job.event.name()),
+            ("NODEAGENT_KIND", &self.feed.query.kind.name),
+            ("NODEAGENT_NAMESPACE", &job.key.namespace),
+            ("NODEAGENT_NAME", &job.key.name),
+            ("NODEAGENT_UID", &object.uid),
+            ("NODEAGENT_CONTEXT", self.feed.source.live().map_or("", |cluster| cluster.context())),
+        ]);
+        // Ctrl-C then reaches only us, and a timeout reaches the handler's children too.
+        #[cfg(unix)]
+        command.process_group(0);
+        command.kill_on_drop(true).spawn().map(Process).map_err(|cause| {
+            let hint = "name an executable, like ./handler; for a shell command, write -- sh -c '...'";
+            problem(format!("cannot run {:?}: {cause}", program.display().to_string()), hint)
+        })
+    }
+}
+
+async fn collect(output: ChildStdout, into: &mut Vec<u8>) {
+    // Past the limit the pipe closes, which ends most programs.
+    let _ = output.take(LARGEST_OUTPUT + 1).read_to_end(into).await;
+}
+
+/// Passes each line on under the object's name, and keeps the last.
+async fn relay(errors: ChildStderr, name: &str, last: &mut String) {
+    let (mut errors, mut line) = (BufReader::new(errors), Vec::new());
+    while (&mut errors).take(LONGEST_LINE).read_until(b'\n', &mut line).await.is_ok_and(|length| length > 0) {
+        let text = anstream::adapter::strip_str(String::from_utf8_lossy(&line).trim_end()).to_string();
+        if !text.is_empty() {
+            *last = text.replace('\t', "  ");
+            output::note(format!("[{name}] {last}"));
+        }
+        line.clear();
+    }
+}
+
+/// Killed with all that it has started, if it is dropped while it runs.
+struct Process(Child);
+
+impl Process {
+    /// Nothing if its time ran out.
+    async fn end_within(&mut self, limit: Duration) -> Result<Option<ExitStatus>> {
+        if let Ok(status) = timeout(limit, self.0.wait()).await {
+            return Ok(Some(status?));
+        }
+        // It is not waited for in between, so that its id still names its group.
+        self.signal_group(SIGTERM);
+        tokio::time::sleep(GRACE).await;
+        self.signal_group(SIGKILL);
+        self.0.kill().await?;
+        Ok(None)
+    }
+
+    fn signal_group(&self, signal: i32) {
+        if let Some(group) = self.0.id().and_then(|id| i32::try_from(id).ok()) {
+            kill(-group, signal);
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.signal_group(SIGKILL);
+    }
+}
+
+const SIGKILL: i32 = 9;
+const SIGTERM: i32 = 15;
+
+#[cfg(unix)]
+// SAFETY: this is the signature of kill(2), which touches no memory.
+unsafe extern "C" {
+    safe fn kill(process: i32, signal: i32) -> i32;
+}
+
+/// Without process groups, only the handler itself is ended.
+#[cfg(not(unix))]
+fn kill(_process: i32, _signal: i32) {}
