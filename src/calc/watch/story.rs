@@ -62,6 +62,11 @@ fn tell(change: &FieldChange, all: &[FieldChange], object: &Value) -> Vec<String
         | ["status", "observedGeneration"]
         | ["status", "conditions", _, "type" | "lastTransitionTime" | "observedGeneration"] => return Vec::new(),
         ["status", "startTime" | "hostIP" | "hostIPs" | "podIPs"] if is_pod => return Vec::new(),
+        // The server leaves out a count of zero.
+        ["status", _] if change.before.is_u64() || change.after.is_u64() => {
+            let [before, after] = [&change.before, &change.after].map(|count| count.as_u64().unwrap_or(0));
+            format!("{}: {before} -> {after}", path.join("."))
+        }
         _ => field(&path.join("."), change),
     };
     vec![sentence]
@@ -198,6 +203,7 @@ mod tests {
             ("Secret", data("hunter1"), data("hunter2"), "data.key changed (**MASKED**)"),
             ("Secret", json!({}), data("hunter2"), "data.key set to **MASKED**"),
             ("ConfigMap", data("a"), data(&"long".repeat(20)), "data.key changed"),
+            ("Deployment", json!({"status": {"replicas": 1}}), json!({}), "status.replicas: 1 -> 0"),
             ("Odd", json!({"spec": [1]}), json!({"spec": {"a": 1}}), r#"spec: [1] -> {"a":1}"#),
         ] {
             assert_eq!(told(kind, before, after), expected);
