@@ -1,1 +1,16 @@
+//! Which replicas to evict so that each replacement is sure to land on an emptier node.
 
+mod budgets;
+pub mod cooldown;
+mod mover;
+mod plan;
+mod planner;
+mod protection;
+mod replacement;
+mod spread;
+pub mod workload;
+
+pub use plan::{Move, WorkloadPlan};
+pub use planner::{Next, Options, plan, recheck};
+pub use protection::Allowed;
+pub use spread::narrows;

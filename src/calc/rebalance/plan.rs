@@ -1,0 +1,53 @@
+//! The plan, as it is shown and as `-o json` prints it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::model::selector::Selector;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkloadPlan {
+    pub namespace: String,
+    /// `Deployment`, or `ReplicaSet` for one that no Deployment owns.
+    pub kind: &'static str,
+    pub name: String,
+    pub replica_set: String,
+    #[serde(skip)]
+    pub replica_set_uid: String,
+    #[serde(skip)]
+    pub selector: Selector,
+    pub replicas: usize,
+    pub usable_nodes: usize,
+    /// The usable nodes without a replica, before and after.
+    #[serde(skip)]
+    pub empty_nodes: [usize; 2],
+    /// Replicas by node.
+    pub before: BTreeMap<String, usize>,
+    pub after: BTreeMap<String, usize>,
+    pub moves: Vec<Move>,
+    /// Why there are no moves, or no more.
+    pub reason: Option<String>,
+    /// The eviction that was considered next and would not help.
+    pub rejected: Option<Move>,
+}
+
+impl WorkloadPlan {
+    /// `deployment/web`.
+    pub fn reference(&self) -> String {
+        format!("{}/{}", self.kind.to_lowercase(), self.name)
+    }
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Move {
+    pub pod: String,
+    #[serde(skip)]
+    pub uid: String,
+    pub from: String,
+    /// Where the replacement may land, up to a limit. Later moves take it that it lands on the first.
+    pub targets: Vec<String>,
+    pub target_count: usize,
+}

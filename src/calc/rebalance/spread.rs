@@ -1,0 +1,59 @@
+//! How a workload's replicas lie on the nodes.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::calc::scheduler::{NodeId, Standing};
+use crate::model::node::Node;
+
+/// Whether moving a replica between nodes that hold this many brings them closer, and does not just swap them.
+pub fn narrows(source: usize, target: usize) -> bool {
+    target + 2 <= source
+}
+
+#[derive(Clone)]
+pub struct Spread {
+    /// Only nodes that hold a replica.
+    pub counts: BTreeMap<NodeId, usize>,
+    pub standing: Rc<Standing>,
+}
+
+impl Spread {
+    pub fn on(&self, node: NodeId) -> usize {
+        self.counts.get(&node).copied().unwrap_or_default()
+    }
+
+    pub fn fullest(&self) -> usize {
+        self.counts.values().copied().max().unwrap_or_default()
+    }
+
+    fn on_usable_nodes(&self) -> impl Iterator<Item = usize> {
+        self.counts.iter().filter(|(node, _)| self.standing.is_usable(**node)).map(|(_, count)| *count)
+    }
+
+    pub fn empty_nodes(&self) -> usize {
+        self.standing.usable_nodes - self.on_usable_nodes().count()
+    }
+
+    pub fn emptiest(&self) -> usize {
+        if self.empty_nodes() > 0 { 0 } else { self.on_usable_nodes().min().unwrap_or_default() }
+    }
+
+    pub fn is_skewed(&self) -> bool {
+        narrows(self.fullest(), self.emptiest())
+    }
+
+    pub fn is_better(&self, source: NodeId, target: NodeId) -> bool {
+        self.standing.is_usable(target) && narrows(self.on(source), self.on(target))
+    }
+
+    /// `source` keeps a replica, since the move narrows the gap.
+    pub fn shift(&mut self, source: NodeId, target: NodeId) {
+        self.counts.entry(source).and_modify(|count| *count -= 1);
+        *self.counts.entry(target).or_default() += 1;
+    }
+
+    pub fn by_name(&self, nodes: &[Node]) -> BTreeMap<String, usize> {
+        self.counts.iter().map(|(node, count)| (nodes[*node].name.clone(), *count)).collect()
+    }
+}

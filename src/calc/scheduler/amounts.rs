@@ -1,0 +1,118 @@
+//! Resources as plain integers, for arithmetic that runs once per node and prediction.
+
+use std::collections::BTreeMap;
+
+use crate::model::pod_spec::PodSpec;
+use crate::model::quantity::Quantity;
+use crate::model::requests::aggregate;
+use crate::model::resources::{CPU, MEMORY, PODS, Resources};
+
+/// Upstream: `DefaultMilliCPURequest` and `DefaultMemoryRequest`.
+const ASSUMED_CPU: i64 = 100;
+const ASSUMED_MEMORY: i64 = 200 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Amounts {
+    pub pods: i64,
+    pub cpu: i64,
+    pub memory: i64,
+    /// As LeastAllocated counts them, with a default for each container that requests none.
+    pub scored_cpu: i64,
+    pub scored_memory: i64,
+    others: BTreeMap<String, i64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shortage<'a> {
+    pub resource: &'a str,
+    pub free: i64,
+    pub needed: i64,
+}
+
+impl Amounts {
+    pub fn of(resources: &Resources) -> Self {
+        let others = resources.iter().filter(|(name, _)| ![PODS, CPU, MEMORY].contains(name));
+        Self {
+            pods: resources.amount(PODS),
+            cpu: resources.amount(CPU),
+            memory: resources.amount(MEMORY),
+            others: others.map(|(name, quantity)| (name.to_owned(), quantity.amount(name))).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// One pod, given its effective requests. Upstream: `PodInfo.CalculateResource`.
+    pub fn of_pod(spec: &PodSpec, requests: &Resources) -> Self {
+        let stated = aggregate(spec, |container| container.resources.defaulted_requests());
+        let assumed = aggregate(spec, |container| {
+            let defaults = [(CPU, ASSUMED_CPU), (MEMORY, ASSUMED_MEMORY)];
+            let defaults = defaults.map(|(name, amount)| (name, Quantity::from_amount(name, amount)));
+            defaults.into_iter().chain(container.resources.defaulted_requests().iter()).collect()
+        });
+        let scored = |name| match spec.resources.requests.get(name) {
+            Some(_) => requests.amount(name),
+            None => requests.amount(name).saturating_add(assumed.amount(name).saturating_sub(stated.amount(name))),
+        };
+        Self { pods: 1, scored_cpu: scored(CPU), scored_memory: scored(MEMORY), ..Self::of(requests) }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.combine(other, i64::saturating_add);
+    }
+
+    pub fn remove(&mut self, other: &Self) {
+        self.combine(other, i64::saturating_sub);
+    }
+
+    fn combine(&mut self, other: &Self, with: fn(i64, i64) -> i64) {
+        self.pods = with(self.pods, other.pods);
+        self.cpu = with(self.cpu, other.cpu);
+        self.memory = with(self.memory, other.memory);
+        self.scored_cpu = with(self.scored_cpu, other.scored_cpu);
+        self.scored_memory = with(self.scored_memory, other.scored_memory);
+        for (name, amount) in &other.others {
+            let own = self.others.entry(name.clone()).or_default();
+            *own = with(*own, *amount);
+        }
+    }
+
+    /// Upstream: `noderesources.fitsRequest`. A resource that the pod does not request cannot block it.
+    pub fn fits(&self, allocatable: &Self, held: &Self) -> Result<(), Shortage<'_>> {
+        let check = |resource, needed: i64, allocatable: i64, held: i64| {
+            let free = allocatable.saturating_sub(held).max(0);
+            if needed > free { Err(Shortage { resource, free, needed }) } else { Ok(()) }
+        };
+        check(PODS, self.pods, allocatable.pods, held.pods)?;
+        check(CPU, self.cpu, allocatable.cpu, held.cpu)?;
+        check(MEMORY, self.memory, allocatable.memory, held.memory)?;
+        self.others.iter().try_for_each(|(name, needed)| {
+            let amount = |of: &Self| of.others.get(name).copied().unwrap_or_default();
+            check(name, *needed, amount(allocatable), amount(held))
+        })
+    }
+
+    /// Upstream: `leastResourceScorer`, over CPU and memory.
+    pub fn least_allocated(&self, allocatable: &Self, held: &Self) -> i64 {
+        let score = |allocatable: i64, held: i64, own: i64| {
+            let free = allocatable.saturating_sub(held).saturating_sub(own).max(0);
+            (allocatable > 0).then(|| free.min(allocatable).saturating_mul(100) / allocatable)
+        };
+        let cpu = score(allocatable.cpu, held.scored_cpu, self.scored_cpu);
+        let memory = score(allocatable.memory, held.scored_memory, self.scored_memory);
+        cpu.zip(memory).map(|(cpu, memory)| (cpu + memory) / 2).or(cpu).or(memory).unwrap_or_default()
+    }
+
+    /// Upstream: `balancedResourceScorer`.
+    pub fn balanced_allocation(&self, allocatable: &Self, held: &Self) -> i64 {
+        if self.cpu == 0 && self.memory == 0 {
+            return 0;
+        }
+        if allocatable.cpu <= 0 || allocatable.memory <= 0 {
+            return 100;
+        }
+        let share =
+            |allocatable: i64, held: i64, own: i64| (held.saturating_add(own) as f64 / allocatable as f64).min(1.0);
+        let gap = share(allocatable.cpu, held.cpu, self.cpu) - share(allocatable.memory, held.memory, self.memory);
+        ((1.0 - (gap / 2.0).abs()).max(0.0) * 100.0) as i64
+    }
+}

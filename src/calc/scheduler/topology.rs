@@ -1,0 +1,59 @@
+//! Nodes grouped by the value of a label, and sums over those groups.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::NodeId;
+use crate::model::node::Node;
+
+pub const HOSTNAME: &str = "kubernetes.io/hostname";
+pub const ZONE: &str = "topology.kubernetes.io/zone";
+pub const REGION: &str = "topology.kubernetes.io/region";
+/// Each label that came before the zone and region ones, with its successor.
+pub const BETA_LABELS: [(&str, &str); 2] =
+    [("failure-domain.beta.kubernetes.io/region", REGION), ("failure-domain.beta.kubernetes.io/zone", ZONE)];
+
+pub struct Topology {
+    pub key: String,
+    domain_of: Vec<Option<u32>>,
+    pub domains: usize,
+}
+
+impl Topology {
+    pub fn new(key: &str, nodes: &[Node]) -> Self {
+        let mut numbers = FxHashMap::default();
+        let domain_of = nodes.iter().map(|node| {
+            let next = numbers.len() as u32;
+            Some(*numbers.entry(node.label(key)?).or_insert(next))
+        });
+        Self { key: key.to_owned(), domain_of: domain_of.collect(), domains: numbers.len() }
+    }
+
+    /// None for a node without the label.
+    pub fn domain(&self, node: NodeId) -> Option<usize> {
+        self.domain_of[node].map(|domain| domain as usize)
+    }
+}
+
+/// A sum for each domain of a topology.
+pub struct Tally<'a> {
+    pub topology: &'a Topology,
+    pub sums: Vec<i64>,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(topology: &'a Rc<Topology>) -> Self {
+        Self { topology, sums: vec![0; topology.domains] }
+    }
+
+    pub fn add(&mut self, nodes: impl Iterator<Item = NodeId>, amount: i64) {
+        for domain in nodes.filter_map(|node| self.topology.domain(node)) {
+            self.sums[domain] += amount;
+        }
+    }
+
+    pub fn at(&self, node: NodeId) -> Option<i64> {
+        self.topology.domain(node).map(|domain| self.sums[domain])
+    }
+}

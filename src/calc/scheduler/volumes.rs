@@ -1,0 +1,93 @@
+//! The nodes from which a pod can reach its volumes. Upstream: the VolumeBinding and VolumeZone filters.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::topology::BETA_LABELS;
+use crate::model::affinity::NodeSelector;
+use crate::model::kind;
+use crate::model::node::Node;
+use crate::model::object::Meta;
+use crate::model::pod_spec::PodSpec;
+use crate::model::snapshot::Snapshot;
+
+/// A claim or a volume.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Stored {
+    metadata: Meta,
+    spec: StoredSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct StoredSpec {
+    access_modes: Vec<String>,
+    volume_name: String,
+    node_affinity: VolumeAffinity,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct VolumeAffinity {
+    required: Option<NodeSelector>,
+}
+
+pub struct Storage {
+    claims: BTreeMap<(String, String), Stored>,
+    volumes: BTreeMap<String, Stored>,
+}
+
+impl Storage {
+    pub fn new(snapshot: &Snapshot) -> Result<Self> {
+        let claims = snapshot.all::<Stored>(&kind::VOLUME_CLAIM)?.into_iter();
+        let volumes = snapshot.all::<Stored>(&kind::VOLUME)?.into_iter();
+        Ok(Self {
+            claims: claims.map(|own| ((own.metadata.namespace.clone(), own.metadata.name.clone()), own)).collect(),
+            volumes: volumes.map(|own| (own.metadata.name.clone(), own)).collect(),
+        })
+    }
+
+    /// For each node, whether it reaches them all; nothing for a pod without claims.
+    pub fn reach(&self, namespace: &str, spec: &PodSpec, nodes: &[Node]) -> Result<Option<Vec<bool>>, String> {
+        let mut bound = Vec::new();
+        for volume in &spec.volumes {
+            let disks = [volume.gce_persistent_disk, volume.aws_elastic_block_store, volume.iscsi, volume.rbd];
+            if volume.ephemeral.0 || disks.iter().any(|disk| disk.0) {
+                return Err(format!("cannot predict where its volume {} can be attached", volume.name));
+            }
+            if let Some(source) = &volume.persistent_volume_claim {
+                bound.push(self.shared_volume(namespace, &source.claim_name)?);
+            }
+        }
+        let reaches = |node| bound.iter().all(|volume| volume.is_reached_from(node));
+        Ok((!bound.is_empty()).then(|| nodes.iter().map(reaches).collect()))
+    }
+
+    fn shared_volume(&self, namespace: &str, name: &str) -> Result<&Stored, String> {
+        let unread = || format!("cannot predict its placement without the claim {name} and its volume");
+        let claim = self.claims.get(&(namespace.to_owned(), name.to_owned())).ok_or_else(unread)?;
+        if claim.metadata.deletion_timestamp.is_some() {
+            return Err(format!("its claim {name} is being deleted, so no new pod can start"));
+        }
+        // The scheduler would place the pod elsewhere, and there it would wait for the volume for ever.
+        if !claim.spec.access_modes.iter().any(|mode| mode.ends_with("Many")) {
+            return Err(format!("its claim {name} attaches to one node at a time"));
+        }
+        self.volumes.get(&claim.spec.volume_name).ok_or_else(unread)
+    }
+}
+
+impl Stored {
+    fn is_reached_from(&self, node: &Node) -> bool {
+        let mut keys = BETA_LABELS.iter().flat_map(|(beta, stable)| [(*beta, *stable), (*stable, *stable)]);
+        let has_no_zone = keys.clone().all(|(key, _)| node.label(key).is_none());
+        let in_zone = keys.all(|(key, successor)| {
+            let own = node.label(key).or(node.label(successor));
+            self.metadata.labels.get(key).is_none_or(|values| values.split("__").any(|value| Some(value) == own))
+        });
+        (has_no_zone || in_zone) && self.spec.node_affinity.required.as_ref().is_none_or(|terms| terms.matches(node))
+    }
+}

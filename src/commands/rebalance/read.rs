@@ -1,0 +1,91 @@
+//! What a rebalance reads, and which workloads it is about.
+
+use anyhow::Result;
+
+use crate::calc::rebalance::workload::{ReplicaSet, Workload, counted_by, workloads};
+use crate::cli::values::Reference;
+use crate::error::{closest, problem};
+use crate::model::kind::{self, Kind};
+use crate::model::query::Query;
+use crate::model::selector::Selector;
+use crate::model::snapshot::Snapshot;
+use crate::output;
+
+const SAVE_HINT: &str = "save the cluster with `kubectl nodeagent snapshot`, which includes all that a rebalance reads";
+
+pub struct Named<'a> {
+    kind: Kind,
+    name: &'a str,
+}
+
+impl<'a> Named<'a> {
+    pub fn new(reference: &'a Reference) -> Result<Self> {
+        let typed = reference.kind.as_deref().unwrap_or("deployment");
+        let kind = Kind::typed(typed).filter(|kind| [kind::DEPLOYMENT, kind::REPLICA_SET].contains(kind));
+        let unmovable =
+            || problem(format!("cannot rebalance a {typed}"), "name a deployment/NAME or a replicaset/NAME");
+        Ok(Self { kind: kind.ok_or_else(unmovable)?, name: &reference.name })
+    }
+
+    fn name_of<'w>(&self, workload: &'w Workload) -> Option<&'w str> {
+        if self.kind == kind::DEPLOYMENT {
+            workload.deployment.as_deref()
+        } else {
+            Some(&workload.replica_set.metadata.name)
+        }
+    }
+}
+
+/// The pods of every namespace take up room, whichever one is being rebalanced.
+pub fn queries(namespace: Option<&str>) -> Vec<Query> {
+    let needed = [kind::NODE, kind::REPLICA_SET, kind::DEPLOYMENT, kind::DISRUPTION_BUDGET];
+    let refining = [kind::SERVICE, kind::NAMESPACE, kind::VOLUME_CLAIM, kind::VOLUME];
+    let mut queries = vec![Query::all(kind::POD).active()];
+    queries.extend(needed.map(|kind| Query::all(kind).within(namespace)));
+    queries.extend(refining.map(|kind| Query::all(kind).within(namespace).optional()));
+    queries
+}
+
+pub fn select<'a>(
+    snapshot: &'a Snapshot,
+    namespace: Option<&str>,
+    named: Option<&Named>,
+    selector: &Selector,
+) -> Result<Vec<Workload<'a>>> {
+    if snapshot.nodes.is_empty() {
+        return Err(problem(
+            "there are no nodes to spread replicas over",
+            format!("check the context, or {SAVE_HINT}"),
+        ));
+    }
+    // Without the other refining kinds, the workloads that need them are left alone with that reason.
+    if snapshot.was_refused(&kind::SERVICE) {
+        output::warn("you may not list services, which affect how replicas are spread; predictions may be off");
+    }
+    let mut all = workloads(snapshot)?;
+    let mut in_scope = snapshot.pods.iter().filter(|pod| namespace.is_none_or(|own| own == *pod.namespace));
+    if all.is_empty() && in_scope.any(|pod| counted_by(pod).is_some()) {
+        return Err(problem("there are pods of ReplicaSets, but no ReplicaSets", SAVE_HINT));
+    }
+    let Some(named) = named else {
+        all.retain(|workload| selector.matches(&workload.labels));
+        return Ok(all);
+    };
+    match all.iter().position(|workload| named.name_of(workload) == Some(named.name)) {
+        Some(index) => Ok(vec![all.swap_remove(index)]),
+        None => Err(not_found(snapshot, named, &all, namespace.unwrap_or_default())?),
+    }
+}
+
+fn not_found(snapshot: &Snapshot, named: &Named, all: &[Workload], namespace: &str) -> Result<anyhow::Error> {
+    let (kind, name) = (named.kind.name.to_lowercase(), named.name);
+    let revisions: Vec<ReplicaSet> = snapshot.all(&kind::REPLICA_SET)?;
+    if named.kind == kind::REPLICA_SET && revisions.iter().any(|own| own.metadata.name == name) {
+        return Ok(problem(format!("{kind}/{name} is not its owner's main revision"), "name the Deployment instead"));
+    }
+    let hint = match closest(name, all.iter().filter_map(|workload| named.name_of(workload))) {
+        Some(close) => format!("did you mean {kind}/{close}?"),
+        None => "choose the namespace with -n, or leave the name out to look at every workload".into(),
+    };
+    Ok(problem(format!("there is no {kind}/{name} in the namespace {namespace}"), hint))
+}

@@ -1,0 +1,98 @@
+//! Carries out a plan: several workloads at once, until all are done or the user stops it.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use anyhow::Result;
+use futures::StreamExt;
+use tokio::sync::Mutex;
+
+use super::ledger::Ledger;
+use super::moving::Moving;
+use super::view::View;
+use crate::calc::rebalance::{Options, WorkloadPlan};
+use crate::cli::rebalance::RebalanceArgs;
+use crate::cluster::Cluster;
+use crate::cluster::error::ApiError;
+use crate::commands::Outcome;
+use crate::commands::change::Change;
+use crate::output;
+use crate::output::progress::Progress;
+
+const REDRAW: Duration = Duration::from_millis(200);
+
+pub struct Run<'a> {
+    pub cluster: &'a Cluster,
+    pub change: Change<'a>,
+    pub args: &'a RebalanceArgs,
+    pub options: Options,
+    /// Held from a prediction until the replacement has its node, so that no two count on the same room.
+    pub view: Mutex<View>,
+    pub ledger: Ledger,
+    failed: Cell<bool>,
+    /// The server is out of reach, so no further eviction starts.
+    pub halted: Cell<bool>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(
+        cluster: &'a Cluster,
+        change: Change<'a>,
+        args: &'a RebalanceArgs,
+        options: Options,
+        view: View,
+    ) -> Self {
+        let (view, ledger) = (Mutex::new(view), Ledger::default());
+        Self { cluster, change, args, options, view, ledger, failed: Cell::new(false), halted: Cell::new(false) }
+    }
+
+    pub async fn carry_out(&self, plans: &[&WorkloadPlan]) -> Result<Outcome> {
+        let workloads = futures::stream::iter(plans);
+        tokio::select! {
+            // First, so that it listens before anything is evicted.
+            biased;
+            stop = stop_signal() => {
+                stop?;
+                output::note("Interrupted: nothing more is evicted.");
+                self.failed.set(true);
+            }
+            () = workloads.for_each_concurrent(self.args.parallel.get(), |plan| self.move_workload(plan)) => {}
+            () = self.show_progress(plans) => {}
+        }
+        self.ledger.give_account(plans);
+        Ok(if self.failed.get() { Outcome::Failed } else { Outcome::Done })
+    }
+
+    async fn move_workload(&self, plan: &WorkloadPlan) {
+        let Err(error) = (Moving { run: self, plan }).all().await else { return };
+        let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<ApiError>());
+        if causes.any(|cause| matches!(cause.code(), None | Some(401))) {
+            self.halted.set(true);
+        }
+        self.failed.set(true);
+        output::error(&error.context(format!("{} in {}", plan.reference(), plan.namespace)));
+    }
+
+    async fn show_progress(&self, plans: &[&WorkloadPlan]) {
+        let total = plans.iter().map(|plan| plan.moves.len()).sum();
+        let mut progress = Progress::new("replicas replaced");
+        loop {
+            progress.set(self.ledger.settled(), Some(total));
+            tokio::time::sleep(REDRAW).await;
+        }
+    }
+}
+
+/// Ctrl-C, or the signal with which a Job is stopped.
+async fn stop_signal() -> std::io::Result<()> {
+    #[cfg(unix)]
+    {
+        let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+        tokio::select! {
+            interrupt = tokio::signal::ctrl_c() => interrupt,
+            _ = terminate.recv() => Ok(()),
+        }
+    }
+    #[cfg(not(unix))]
+    tokio::signal::ctrl_c().await
+}

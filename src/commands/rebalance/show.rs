@@ -1,0 +1,82 @@
+//! The plan for the eye.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use crate::calc::rebalance::{Move, WorkloadPlan};
+use crate::model::words::count;
+use crate::output;
+use crate::output::style::{ACCENT, CAUTION, FAINT, GOOD, STRONG, Style, paint};
+
+const LINE_WIDTH: usize = 80;
+const MOST_BARS: usize = 36;
+const BARS: [char; 9] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+
+pub fn plans(plans: &[WorkloadPlan]) -> Result<()> {
+    let (moving, left): (Vec<_>, Vec<_>) = plans.iter().partition(|plan| !plan.moves.is_empty());
+    let blocks: Vec<_> = moving.into_iter().chain(left).map(block).collect();
+    output::print(&blocks.join("\n"))
+}
+
+fn block(plan: &WorkloadPlan) -> String {
+    let size = format!("{}, {}", count(plan.replicas, "replica"), count(plan.usable_nodes, "usable node"));
+    let title = paint(STRONG, &format!("{} in {}", plan.reference(), plan.namespace));
+    let mut lines = vec![format!("{title}: {size}")];
+    let tallest = plan.before.values().copied().max().unwrap_or_default();
+    let before = picture(&plan.before, plan.empty_nodes[0], tallest, CAUTION);
+    if plan.moves.is_empty() {
+        lines.push(format!("  now     {before}"));
+    } else {
+        lines.push(format!("  before  {before}"));
+        lines.push(format!("  after   {}", picture(&plan.after, plan.empty_nodes[1], tallest, GOOD)));
+    }
+    lines.extend(plan.moves.iter().map(eviction));
+    if let Some(reason) = &plan.reason {
+        let heading = if plan.moves.is_empty() { "left alone" } else { "no more" };
+        lines.push(format!("  {}: {}", paint(CAUTION, heading), output::printable(reason)));
+    }
+    lines.join("\n") + "\n"
+}
+
+/// One bar for each node, the fullest first.
+fn picture(spread: &BTreeMap<String, usize>, empty_nodes: usize, tallest: usize, style: Style) -> String {
+    let mut counts: Vec<_> = spread.values().copied().chain(std::iter::repeat_n(0, empty_nodes)).collect();
+    counts.sort_unstable_by(|a, b| b.cmp(a));
+    let height = |count: &usize| (count * (BARS.len() - 1)).div_ceil(tallest.max(*count).max(1));
+    let mut bars: String = counts.iter().take(MOST_BARS).map(|count| BARS[height(count)]).collect();
+    bars.extend((counts.len() > MOST_BARS).then_some('…'));
+    let (fullest, emptiest) = (counts.first().unwrap_or(&0), counts.last().unwrap_or(&0));
+    format!("{}  {}", paint(style, &bars), paint(FAINT, &format!("fullest {fullest}, emptiest {emptiest}")))
+}
+
+fn eviction(Move { pod, from, targets, target_count, .. }: &Move) -> String {
+    let target = match targets.as_slice() {
+        [first, second] => format!("{first} or {second}"),
+        [first, _, ..] => format!("{first} or {}", count(target_count - 1, "other")),
+        _ => targets.concat(),
+    };
+    let (lead, indent) = ("  evict   ", "\n          ");
+    let fits = |parts: &[&str]| lead.len() + parts.iter().map(|part| part.len() + 3).sum::<usize>() - 3 <= LINE_WIDTH;
+    let after_pod = if fits(&[pod, from, &target]) { "   " } else { indent };
+    let after_source = if fits(&[from, &target]) { " " } else { indent };
+    let (pod, from) = (output::printable(pod), output::printable(from));
+    format!("{lead}{pod}{after_pod}{from}{after_source}→ {}", paint(ACCENT, &target))
+}
+
+pub fn summary(plans: &[WorkloadPlan], examined: usize, namespace: Option<&str>) {
+    let evictions: usize = plans.iter().map(|plan| plan.moves.len()).sum();
+    let left = plans.iter().filter(|plan| plan.moves.is_empty()).count();
+    let scope = namespace.map_or("any namespace".into(), |name| format!("the namespace {name}"));
+    let opening = match (examined, evictions) {
+        (0, _) => return output::note(format!("No Deployments or ReplicaSets found in {scope}.")),
+        (_, 0) => "Nothing to evict".to_owned(),
+        _ => format!("{} in {}", count(evictions, "eviction"), count(plans.len() - left, "workload")),
+    };
+    let rest = [(left, "left alone"), (examined - plans.len(), "already even")];
+    let rest = rest
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, state)| format!("; {} {state}", count(*number, "workload")));
+    output::note(format!("{}{opening}{}.", if plans.is_empty() { "" } else { "\n" }, rest.collect::<String>()));
+}
