@@ -157,7 +157,7 @@ impl<'a> Moving<'a> {
     /// Returns whether the move went as it should.
     async fn follow(&self, eviction: &Eviction, turn: MutexGuard<'_, View>) -> Result<bool> {
         let wait = Wait::up_to(self.run.args.timeout + eviction.min_ready);
-        let (mut turn, mut ready_since) = (Some(turn), None);
+        let (mut turn, mut ready_since, mut helped) = (Some(turn), None, true);
         loop {
             wait.pause().await;
             let own = requests::read_workload(self.run.cluster, self.plan).await?;
@@ -175,12 +175,13 @@ impl<'a> Moving<'a> {
             }
             if let Some((pod, node)) = replacement.and_then(|pod| Some((pod, pod.node_name()?))) {
                 ready_since = pod.ready.then(|| ready_since.unwrap_or_else(Instant::now));
-                if !narrows(eviction.replicas_on(&eviction.planned.from), eviction.replicas_on(node)) {
-                    return self.landed_badly(eviction, node).await.map(|()| false);
+                if helped && !narrows(eviction.replicas_on(&eviction.planned.from), eviction.replicas_on(node)) {
+                    helped = false;
+                    self.landed_badly(&eviction.planned, node).await?;
                 }
                 if ready_since.is_some_and(|since| since.elapsed() >= eviction.min_ready) {
-                    self.run.ledger.set(&eviction.planned.uid, Fate::Moved);
-                    return self.run.change.report(format!("pod/{} ready on {node}", pod.name)).map(|()| true);
+                    self.run.ledger.set(&eviction.planned.uid, if helped { Fate::Moved } else { Fate::Wasted });
+                    return self.run.change.report(format!("pod/{} ready on {node}", pod.name)).map(|()| helped);
                 }
             }
             if wait.is_over() {
@@ -189,8 +190,7 @@ impl<'a> Moving<'a> {
         }
     }
 
-    async fn landed_badly(&self, Eviction { planned, .. }: &Eviction, node: &str) -> Result<()> {
-        self.run.ledger.set(&planned.uid, Fate::Wasted);
+    async fn landed_badly(&self, planned: &Move, node: &str) -> Result<()> {
         let reason = match node == planned.from {
             true => format!("a replacement landed back on {node}"),
             false => format!("a replacement from {} landed on {node}, which is no better", planned.from),

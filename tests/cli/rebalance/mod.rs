@@ -1,1 +1,9 @@
+//! `rebalance`, and the model of the scheduler behind it.
 
+mod differential;
+mod faults;
+mod fixtures;
+mod placement;
+mod planning;
+mod protection;
+mod running;

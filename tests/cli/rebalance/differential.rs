@@ -1,0 +1,220 @@
+//! The model against the real kube-scheduler, on clusters drawn from a seed.
+
+use serde_json::{Value, json};
+
+use super::fixtures::*;
+use crate::support::api::path_of;
+use crate::support::objects::{MACHINES, With, is_ready, machine, pod, pod_template};
+use crate::support::{Lab, eventually};
+
+const APPS: [&str; 3] = ["api", "queue", "web"];
+const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+const TURNS_PER_CLUSTER: usize = 4;
+
+/// A linear congruential generator, so that a seed means the same clusters for ever.
+struct Dice(u64);
+
+impl Dice {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % bound
+    }
+
+    fn one_in(&mut self, odds: usize) -> bool {
+        self.below(odds) == 0
+    }
+
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())].clone()
+    }
+
+    /// Merges in each change with the given odds.
+    fn vary(&mut self, object: Value, changes: impl IntoIterator<Item = (usize, Value)>) -> Value {
+        changes
+            .into_iter()
+            .fold(object, |object, (odds, change)| if self.one_in(odds) { object.with(change) } else { object })
+    }
+
+    fn node(&mut self, name: &str) -> Value {
+        let labels = json!({ZONE: self.pick(&["1", "2", "3"]), "disk": self.pick(&["ssd", "hdd"])});
+        let node = machine(name, self.pick(&MACHINES[..5]).0).with(json!({"metadata": {"labels": labels}}));
+        let changes = [
+            (10, json!({"metadata": {"labels": {ZONE: null}}})),
+            (5, json!({"spec": tainted(name, self.pick(&["NoSchedule", "PreferNoSchedule"]))["spec"]})),
+            (12, json!({"spec": {"unschedulable": true}})),
+            (3, json!({"status": {"images": [{"names": ["registry.example/app:1"], "sizeBytes": 700_000_000}]}})),
+            (2, json!({"status": {"allocatable": {"example.com/gpu": "3"}}})),
+        ];
+        self.vary(node, changes)
+    }
+
+    fn term(&mut self) -> Value {
+        term(self.pick(&["api", "queue", "web", "db"]), self.pick(&[HOSTNAME, HOSTNAME, ZONE]))
+    }
+
+    fn constraint(&mut self, app: &str, key: &str) -> Value {
+        let constraint = term(app, key).with(json!({
+            "maxSkew": 1 + self.below(3), "whenUnsatisfiable": self.pick(&["DoNotSchedule", "ScheduleAnyway"]),
+            "nodeTaintsPolicy": self.pick(&["Honor", "Ignore"]), "nodeAffinityPolicy": self.pick(&["Honor", "Ignore"]),
+        }));
+        let by_tier = json!({"labelSelector": {"matchLabels": {"app": null}}, "matchLabelKeys": ["tier"]});
+        self.vary(constraint, [(4, by_tier), (6, json!({"whenUnsatisfiable": "DoNotSchedule", "minDomains": 4}))])
+    }
+
+    fn template(&mut self, app: &str) -> Value {
+        let mut template =
+            pod_template(app, self.pick(&["50m", "200m", "700m"]), self.pick(&["64Mi", "500Mi", "1500Mi"]));
+        template["metadata"]["labels"]["tier"] = self.pick(&["front", "back"]).into();
+        let container = [
+            (6, json!({"resources": null})),
+            (10, json!({"resources": {"limits": {"example.com/gpu": "1"}}})),
+            (6, json!({"ports": [{"containerPort": 80, "hostPort": 80, "protocol": self.pick(&["TCP", "UDP"])}]})),
+        ];
+        template["spec"]["containers"][0] = self.vary(template["spec"]["containers"][0].take(), container);
+        let mut disk =
+            || json!({"matchExpressions": [{"key": "disk", "operator": "In", "values": [self.pick(&["ssd", "hdd"])]}]});
+        let (wanted, liked) = (disk(), disk());
+        let mut weighted = || json!({PREFERRED: [{"weight": 1 + self.below(100), "podAffinityTerm": self.term()}]});
+        let (near, far) = (weighted(), weighted());
+        let init = json!({"name": "init", "image": "registry.example/init", "restartPolicy": self.pick(&[None, Some("Always")])});
+        let spec = [
+            (4, json!({"tolerations": [{"key": "dedicated", "operator": "Exists"}]})),
+            (5, json!({"initContainers": [init]})),
+            (8, json!({"affinity": {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [wanted]}}}})),
+            (5, json!({"affinity": {"nodeAffinity": {PREFERRED: [{"weight": 10, "preference": liked}]}}})),
+            (6, json!({"affinity": {"podAffinity": near}})),
+            (5, json!({"affinity": {"podAntiAffinity": far}})),
+            (10, json!({"affinity": {"podAffinity": {REQUIRED: [self.term()]}}})),
+            (8, json!({"affinity": {"podAntiAffinity": {REQUIRED: [self.term()]}}})),
+            (4, json!({"topologySpreadConstraints": [self.constraint(app, ZONE)]})),
+            (5, json!({"topologySpreadConstraints": [self.constraint(app, ZONE), self.constraint(app, HOSTNAME)]})),
+        ];
+        template["spec"] = self.vary(template["spec"].take(), spec);
+        template
+    }
+
+    fn build_cluster(&mut self, lab: &Lab) {
+        let names = &["a", "b", "c", "d", "e", "f", "g", "h"][..4 + self.below(5)];
+        add_nodes(lab, &names.iter().map(|name| self.node(name)).collect::<Vec<_>>());
+        for number in 0..self.below(4) {
+            let bystander = pod(&format!("db-{number}"), self.pick(names), "1", "1Gi");
+            lab.create(&bystander.with(self.template("db")));
+        }
+        for app in APPS {
+            let homes = [self.pick(names), self.pick(names)];
+            pile(lab, &self.template(app), &[[homes[0]; 4].as_slice(), &[homes[1]; 2]].concat());
+        }
+    }
+}
+
+/// The eviction that the plan has first, or else the one that it turned down.
+fn prediction(lab: &Lab, app: &str) -> Option<Value> {
+    let item = lab.run(&format!("rebalance rs/{app} --dry-run -o json")).ok().items().remove(0);
+    item["moves"].get(0).or(Some(&item["rejected"])).filter(|found| found.is_object()).cloned()
+}
+
+/// Removes the pod, and returns the node of its replacement or nothing if the scheduler finds none.
+fn replace(lab: &Lab, app: &str, name: &Value) -> Option<String> {
+    let before = pods_of(lab, app);
+    let old = path_of(
+        &before
+            .iter()
+            .find(|pod| pod["metadata"]["name"] == *name)
+            .unwrap()
+            .clone()
+            .with(json!({"apiVersion": "v1", "kind": "Pod"})),
+    );
+    // The finalizer makes it outlast the scheduling of its replacement, however slow the machine is.
+    lab.api.patch(&old, &json!({"metadata": {"finalizers": ["example.com/shutting-down"]}}));
+    lab.api.delete(&old);
+    let mut new = None;
+    eventually("the scheduler has decided", || {
+        let is_new = |pod: &Value| before.iter().all(|known| known["metadata"]["uid"] != pod["metadata"]["uid"]);
+        new = pods_of(lab, app).into_iter().find(is_new);
+        new.as_ref().is_some_and(|pod| is_ready(pod) || pod["status"]["conditions"][0]["reason"] == "Unschedulable")
+    });
+    lab.api.patch(&old, &json!({"metadata": {"finalizers": null}}));
+    new?["spec"]["nodeName"].as_str().map(str::to_owned)
+}
+
+#[derive(Debug, Default)]
+struct Score {
+    placed: usize,
+    foretold_exactly: usize,
+    unschedulable: usize,
+}
+
+impl Score {
+    fn check(&mut self, lab: &Lab, app: &str, expected: &Value, seed: u64) {
+        let (landed, targets) = (replace(lab, app, &expected["pod"]), targets(expected));
+        let agrees = landed.as_deref().map_or(targets.is_empty(), |node| targets.contains(&node));
+        assert!(agrees, "seed {seed}: {app} landed on {landed:?}, not as in {expected}");
+        self.placed += usize::from(landed.is_some());
+        self.unschedulable += usize::from(landed.is_none());
+        self.foretold_exactly += usize::from(targets.len() == 1);
+    }
+
+    fn play(&mut self, lab: &Lab, seed: u64) {
+        lab.clear();
+        Dice(seed).build_cluster(lab);
+        let (mut apps, mut homeless) = (APPS.to_vec(), None);
+        for _ in 0..TURNS_PER_CLUSTER {
+            apps.retain(|app| match prediction(lab, app) {
+                Some(expected) if !targets(&expected).is_empty() => {
+                    self.check(lab, app, &expected, seed);
+                    true
+                }
+                other => {
+                    homeless = other.map(|_| *app).or(homeless);
+                    false
+                }
+            });
+        }
+        // Last, since a pending pod could be placed at any later time.
+        if let Some((app, expected)) = homeless.and_then(|app| Some((app, prediction(lab, app)?))) {
+            self.check(lab, app, &expected, seed);
+        }
+    }
+}
+
+mod live {
+    use super::*;
+
+    /// Plays clusters until 150 pods are placed. A model that named every node would not pass.
+    fn agrees_on_150_pods(lab: &Lab, first_seed: u64) {
+        let mut score = Score::default();
+        for seed in first_seed.. {
+            score.play(lab, seed);
+            if score.placed >= 150 {
+                break;
+            }
+        }
+        println!("{score:?}");
+        assert!(score.foretold_exactly * 4 > score.placed * 3 && score.unschedulable > 0, "{score:?}");
+    }
+
+    #[test]
+    fn the_scheduler_places_pods_where_the_model_says() {
+        agrees_on_150_pods(&Lab::new(), 1);
+    }
+
+    #[test]
+    fn and_so_it_does_with_a_service_in_front() {
+        let lab = Lab::new();
+        let spec = json!({"clusterIP": "None", "selector": {"tier": "front"}});
+        lab.create(&json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "front"}, "spec": spec}));
+        agrees_on_150_pods(&lab, 1001);
+    }
+
+    #[test]
+    fn and_when_it_scores_only_some_of_the_nodes() {
+        let (lab, mut dice, mut score) = (Lab::new(), Dice(7), Score::default());
+        add_nodes(&lab, &(0..160).map(|number| dice.node(&format!("n{number:03}"))).collect::<Vec<_>>());
+        pile(&lab, &template("web"), &["n000"; 12]);
+        for _ in 0..10 {
+            score.check(&lab, "web", &prediction(&lab, "web").unwrap(), 7);
+        }
+        assert_eq!(score.placed, 10);
+    }
+}
