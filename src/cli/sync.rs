@@ -1,2 +1,66 @@
+//! `sync-nodes`.
+
+use super::change::ChangeArgs;
+use super::watch::RepeatArgs;
+use crate::files::input::Input;
+use crate::model::selector::Selector;
+
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Match nodes to their cloud instances: labels, addresses, and nodes that are gone
+    #[command(after_help = EXAMPLES)]
+    SyncNodes(SyncArgs),
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  kubectl nodeagent sync-nodes --demo
+  kubectl nodeagent sync-nodes --instances machines.csv
+  kubectl nodeagent sync-nodes --instances ec2.json --prune --dry-run
+  kubectl nodeagent sync-nodes --provider alibaba --region cn-beijing
+  kubectl nodeagent sync-nodes --provider alibaba --watch --yes";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Provider {
+    Alibaba,
+}
+
+#[derive(clap::Args)]
+pub struct SyncArgs {
+    /// The JSON of aliyun, aws, gcloud or az, or a CSV or YAML list of machines; repeatable, `-` is standard input
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::AnyPath)]
+    pub instances: Vec<Input>,
+    /// Ask this cloud for its instances
+    #[arg(long, value_name = "CLOUD", conflicts_with = "instances")]
+    pub provider: Option<Provider>,
+    /// Only nodes with these labels: key=value, key!=value, key in (a,b), key, !key
+    #[arg(short = 'l', long, default_value = "", hide_default_value = true)]
+    pub selector: Selector,
+    /// Delete the Nodes that have been silent for five minutes and whose instances are gone
+    #[arg(long)]
+    pub prune: bool,
+    /// Delete nothing if there is more than this to delete [default: a tenth of the nodes, at least 1]
+    #[arg(long, value_name = "N", requires = "prune")]
+    pub max_deletes: Option<usize>,
+    #[command(flatten)]
+    pub ecs: EcsArgs,
+    #[command(flatten)]
+    pub change: ChangeArgs,
+    #[command(flatten)]
+    pub repeat: RepeatArgs,
+}
+
+#[derive(clap::Args)]
+#[group(requires = "provider", conflicts_with = "instances")]
+#[command(next_help_heading = "Alibaba Cloud")]
+pub struct EcsArgs {
+    /// A region to search, besides those in the nodes' provider IDs; repeatable
+    #[arg(long)]
+    pub region: Vec<String>,
+    /// The profile of the aliyun command line whose access key to use
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// The ECS host to call instead of each region's own [default: $ECS_ENDPOINT]
+    #[arg(long, value_name = "HOST")]
+    pub endpoint: Option<String>,
+}

@@ -1,1 +1,12 @@
+//! From nodes and a listing of instances to the changes that make them agree.
 
+pub mod addresses;
+pub mod agents;
+#[cfg(test)]
+mod fixtures;
+pub mod instance;
+pub mod join;
+pub mod plan;
+pub mod provider_id;
+pub mod prune;
+pub mod update;

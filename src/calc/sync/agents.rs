@@ -1,0 +1,71 @@
+//! Which of a split agent's DaemonSets a node has before and after its labels change.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::update::LabelChange;
+use crate::model::node::Node;
+use crate::model::object::Meta;
+use crate::model::placement;
+use crate::model::pod_spec::{PodSpec, PodTemplate};
+
+pub const AGENT_LABEL: &str = "kubectl-nodeagent/agent";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct DaemonSet {
+    metadata: Meta,
+    spec: DaemonSetSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct DaemonSetSpec {
+    template: PodTemplate,
+}
+
+/// `from` and `to` are DaemonSets; `None` is no agent at all.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Move {
+    pub namespace: String,
+    pub agent: String,
+    pub from: Option<String>,
+    pub to: Option<String>,
+}
+
+/// The DaemonSets of each agent, by its namespace and name.
+#[derive(Default)]
+pub struct Agents(BTreeMap<(String, String), Vec<(String, PodSpec)>>);
+
+impl Agents {
+    pub fn new(daemon_sets: Vec<DaemonSet>) -> Self {
+        let mut agents = Self::default();
+        for DaemonSet { mut metadata, spec } in daemon_sets {
+            if let Some(agent) = metadata.labels.remove(AGENT_LABEL) {
+                let member = (metadata.name, placement::as_daemon(spec.template.spec));
+                agents.0.entry((metadata.namespace, agent)).or_default().push(member);
+            }
+        }
+        agents
+    }
+
+    pub fn moves(&self, node: &Node, changes: &[LabelChange]) -> Vec<Move> {
+        if changes.is_empty() || self.0.is_empty() {
+            return Vec::new();
+        }
+        let mut relabelled = node.clone();
+        for change in changes {
+            match &change.to {
+                Some(value) => relabelled.labels.insert(change.key.into(), value.clone()),
+                None => relabelled.labels.remove(change.key),
+            };
+        }
+        let moves = self.0.iter().filter_map(|((namespace, agent), members)| {
+            let running = |node| members.iter().find(|(_, spec)| placement::may_run(spec, node).is_ok());
+            let [from, to] = [node, &relabelled].map(|node| running(node).map(|(name, _)| name.clone()));
+            (from != to).then(|| Move { namespace: namespace.clone(), agent: agent.clone(), from, to })
+        });
+        moves.collect()
+    }
+}

@@ -1,0 +1,222 @@
+//! Which instance each node is.
+
+use std::collections::{HashMap, HashSet};
+use std::net::IpAddr;
+
+use serde::Serialize;
+
+use super::addresses;
+use super::instance::{Instance, State};
+use super::provider_id::{OWN, ProviderId};
+use crate::model::node::Node;
+use crate::model::words::some_of;
+
+const EXCLUDING_LABELS: [&str; 3] = [
+    "kubectl-nodeagent/exclude-node",
+    "service.alibabacloud.com/exclude-node",
+    "service.beta.kubernetes.io/exclude-node",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum By {
+    #[serde(rename = "providerID")]
+    ProviderId,
+    #[serde(rename = "internalIP")]
+    InternalIp,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Link {
+    /// By its place in the listing.
+    Found(usize, By),
+    /// The listing has machines of its kind, but not this one.
+    Absent,
+    /// It may be one of the listed machines, but there is no telling which.
+    Unsure(String),
+    /// Excluded, or another provider's.
+    Foreign(String),
+}
+
+impl Link {
+    pub fn place(&self) -> Option<usize> {
+        if let Self::Found(place, _) = self { Some(*place) } else { None }
+    }
+}
+
+/// Upstream: cloud-provider-alibaba-cloud's `IsExcludedNode`, and the nodes that are no virtual machines.
+pub fn exclusion(node: &Node) -> Option<String> {
+    if let Some(key) = EXCLUDING_LABELS.iter().find(|key| node.labels.contains_key(**key)) {
+        return Some(format!("excluded by {key}"));
+    }
+    let id = node.provider_id.as_str();
+    let kinds = [
+        (id.starts_with("ack-hybrid://"), "hybrid"),
+        (node.label("alibabacloud.com/lingjun-worker") == Some("true") && !id.contains('.'), "Lingjun"),
+        (id.starts_with("aws://") && id.contains("/fargate-"), "Fargate"),
+        (node.label("type") == Some("virtual-kubelet"), "virtual"),
+    ];
+    kinds.iter().find(|(is, _)| *is).map(|(_, kind)| format!("excluded as a {kind} node"))
+}
+
+/// The addresses by which a node is looked up: those of one family, since a listing may leave out IPv6.
+pub fn identifying_ips(node: &Node) -> Vec<IpAddr> {
+    let mut ips = addresses::of_kind(node, addresses::INTERNAL);
+    if ips.is_empty() {
+        ips = addresses::provided(node);
+    }
+    if ips.iter().any(IpAddr::is_ipv4) {
+        ips.retain(IpAddr::is_ipv4);
+    }
+    ips
+}
+
+/// Whether `now` is still the node that was joined to this instance as `then`.
+pub fn still_joined(then: &Node, now: &Node, instance: &Instance) -> Result<(), String> {
+    if then.uid != now.uid {
+        return Err("it was replaced by another node of that name".into());
+    }
+    if let Some(reason) = exclusion(now) {
+        return Err(format!("it became {reason}"));
+    }
+    match &join(std::slice::from_ref(now), std::slice::from_ref(instance))[..] {
+        [Link::Found(..)] => Ok(()),
+        _ => Err(format!("it ceased to match {}", instance.name)),
+    }
+}
+
+/// One link for each node, in order.
+pub fn join(nodes: &[Node], instances: &[Instance]) -> Vec<Link> {
+    let index = Index::new(instances);
+    let ids: Vec<_> = nodes.iter().map(|node| ProviderId::parse(&node.provider_id)).collect();
+    let by_id: Vec<_> = ids.iter().map(|id| index.by_id(id.as_ref()?)).collect();
+    let clusters = by_id.iter().flatten().flat_map(|place| &instances[*place].clusters).collect();
+    let link = |((node, id), found): ((&Node, &Option<ProviderId>), &Option<usize>)| match (exclusion(node), found) {
+        (Some(reason), _) => Link::Foreign(reason),
+        (None, Some(place)) => Link::Found(*place, By::ProviderId),
+        (None, None) => index.by_ip(node, id.as_ref(), &clusters),
+    };
+    let mut links: Vec<_> = nodes.iter().zip(&ids).zip(&by_id).map(link).collect();
+
+    // An address is reused, so it cannot claim a machine that another node claims too.
+    let mut claims: HashMap<usize, Vec<&str>> = HashMap::new();
+    for ((node, link), found) in nodes.iter().zip(&links).zip(by_id) {
+        if let Some(place) = link.place().or(found) {
+            claims.entry(place).or_default().push(&node.name);
+        }
+    }
+    for (node, link) in nodes.iter().zip(&mut links) {
+        if let Link::Found(place, By::InternalIp) = *link
+            && let Some(other) = claims[&place].iter().find(|name| **name != node.name)
+        {
+            *link = Link::Unsure(format!("its IP leads to {}, as does node {other}", instances[place].name));
+        }
+    }
+    links
+}
+
+struct Index<'a> {
+    instances: &'a [Instance],
+    by_key: HashMap<String, Vec<(ProviderId, usize)>>,
+    by_ip: HashMap<IpAddr, Vec<usize>>,
+    providers: HashSet<String>,
+    has_machines_without_id: bool,
+}
+
+impl<'a> Index<'a> {
+    fn new(instances: &'a [Instance]) -> Self {
+        let (by_key, by_ip, providers) = Default::default();
+        let mut index = Self { instances, by_key, by_ip, providers, has_machines_without_id: false };
+        for (place, instance) in instances.iter().enumerate() {
+            for ip in instance.private_ips().collect::<HashSet<_>>() {
+                index.by_ip.entry(*ip).or_default().push(place);
+            }
+            let Some(id) = ProviderId::parse(&instance.provider_id) else {
+                index.has_machines_without_id = true;
+                continue;
+            };
+            index.providers.insert(id.provider.clone());
+            index.by_key.entry(id.key.clone()).or_default().push((id, place));
+        }
+        index
+    }
+
+    fn by_id(&self, id: &ProviderId) -> Option<usize> {
+        self.by_key.get(&id.key)?.iter().find(|(listed, _)| id.names(listed)).map(|(_, place)| *place)
+    }
+
+    fn by_ip(&self, node: &Node, id: Option<&ProviderId>, clusters: &HashSet<&String>) -> Link {
+        let ips = identifying_ips(node);
+        let mut places: Vec<usize> = ips.iter().filter_map(|ip| self.by_ip.get(ip)).flatten().copied().collect();
+        places.sort_unstable();
+        places.dedup();
+        places.retain(|place| {
+            let instance = &self.instances[*place];
+            let of_another_cluster = !clusters.is_empty()
+                && !instance.clusters.is_empty()
+                && !instance.clusters.iter().any(|name| clusters.contains(name));
+            // Two different provider IDs are two machines, whatever their addresses.
+            (id.is_none() || instance.provider_id.is_empty()) && !of_another_cluster
+        });
+        let exists = |place: &usize| self.instances[*place].state != State::Terminated;
+        if places.iter().any(exists) {
+            places.retain(exists);
+        }
+        let has_all = |place: usize| ips.iter().all(|ip| self.instances[place].private_ips().any(|own| own == ip));
+        match (places.as_slice(), id) {
+            (&[place], _) if has_all(place) => Link::Found(place, By::InternalIp),
+            ([_], _) => Link::Unsure("it has several internal IPs".into()),
+            ([_, ..], _) => {
+                let names = places.iter().map(|place| &self.instances[*place].name);
+                Link::Unsure(format!("its IP leads to several instances: {}", some_of(names)))
+            }
+            ([], Some(id)) if self.instances.is_empty() || self.providers.contains(&id.provider) => Link::Absent,
+            ([], Some(id)) if id.provider == OWN => Link::Foreign("of another provider".into()),
+            ([], Some(id)) => Link::Foreign(format!("of another provider ({})", id.provider)),
+            ([], None) if ips.is_empty() => Link::Unsure("no provider ID and no internal IP".into()),
+            ([], None) if self.has_machines_without_id => Link::Absent,
+            ([], None) => Link::Unsure("no provider ID, and no instance has its IP".into()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixtures::{instance, ips, node, uninitialized, with_ips};
+    use super::*;
+
+    #[test]
+    fn a_node_is_joined_exactly_or_not_at_all() {
+        let id = |text: &str| Node { provider_id: text.into(), ..node(1) };
+        let labelled = |key: &str| Node { labels: [(key.into(), String::new())].into(), ..node(1) };
+        let at = |number, text| Instance { internal_ips: ips(text), ..instance(number) };
+        let own = Instance { provider_id: String::new(), ..instance(1) };
+        let dead = Instance { state: State::Terminated, ..at(2, "10.0.0.1") };
+        let of = |name: &str, instance| Instance { clusters: vec![name.into()], ..instance };
+        let new = || uninitialized(1);
+        for (case, nodes, instances, expected) in [
+            ("by ID", vec![node(1)], vec![at(2, "10.0.0.1"), at(1, "10.0.0.9")], "Found(1, ProviderId)"),
+            ("by IP", vec![new()], vec![instance(2), instance(1)], "Found(1, InternalIp)"),
+            ("a reused IP is another machine", vec![node(1)], vec![at(2, "10.0.0.1")], "Absent"),
+            ("an ID is no prefix", vec![node(1)], vec![instance(11)], "Absent"),
+            ("an IP in two networks", vec![new()], vec![instance(1), at(2, "10.0.0.1")], "several instances"),
+            ("the living owner of an IP", vec![new()], vec![dead, instance(1)], "Found(1, InternalIp)"),
+            ("two IPs", vec![with_ips(new(), "10.0.0.1 10.0.0.2")], vec![instance(1)], "several internal IPs"),
+            ("dual stack", vec![with_ips(new(), "fd00::1 10.0.0.1")], vec![instance(1)], "Found(0, InternalIp)"),
+            ("a taken instance", vec![new(), node(2)], vec![at(2, "10.0.0.1")], "as does node node-2"),
+            ("another cloud", vec![id("gce://p/us-east1-b/a")], vec![instance(1)], "another provider (gce)"),
+            ("Fargate", vec![id("aws:///us-east-1a/x/fargate-ip-1")], vec![instance(1)], "Fargate"),
+            ("hybrid", vec![id("ack-hybrid://a")], vec![own.clone()], "hybrid"),
+            ("excluded", vec![labelled("service.beta.kubernetes.io/exclude-node")], vec![instance(1)], "excluded"),
+            ("an own machine by IP", vec![id("k3s://a")], vec![own], "Found(0, InternalIp)"),
+            (
+                "another cluster's IP",
+                vec![new(), node(2)],
+                vec![of("theirs", instance(1)), of("ours", instance(2))],
+                "no instance has its IP",
+            ),
+        ] {
+            let link = format!("{:?}", join(&nodes, &instances)[0]);
+            assert!(link.contains(expected), "{case}: {link}");
+        }
+    }
+}

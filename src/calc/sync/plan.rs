@@ -1,0 +1,213 @@
+//! What to do about each node, and why.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::agents::{Agents, Move};
+use super::instance::{INSTANCE_TYPE, Instance, Listing, State, ZONE};
+use super::join::{By, Link, join};
+use super::prune::{Evidence, default_max_deletes, silent_since};
+use super::update::{Update, is_uninitialized};
+use crate::model::node::Node;
+use crate::model::selector::Selector;
+use crate::model::words::count;
+
+pub struct Rules<'a> {
+    /// The nodes to act on. All nodes count as evidence.
+    pub selector: &'a Selector,
+    pub prune: bool,
+    pub max_deletes: Option<usize>,
+    pub now: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Action {
+    /// It agrees with its instance.
+    None,
+    Update,
+    Delete,
+    Skip,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step<'a> {
+    #[serde(skip)]
+    pub node: &'a Node,
+    #[serde(skip)]
+    pub machine: Option<&'a Instance>,
+    pub name: &'a str,
+    pub action: Action,
+    pub reason: Option<String>,
+    pub instance: Option<&'a str>,
+    pub state: Option<State>,
+    pub joined_by: Option<By>,
+    #[serde(flatten)]
+    pub update: Update,
+    pub agent_moves: Vec<Move>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unjoined<'a> {
+    pub instance: &'a str,
+    pub state: State,
+    pub instance_type: Option<&'a str>,
+    pub zone: Option<&'a str>,
+    #[serde(rename = "internalIP")]
+    pub internal_ip: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PruneRefusal {
+    Doubt(String),
+    TooMany { wanted: usize, most: usize },
+}
+
+impl std::fmt::Display for PruneRefusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Doubt(doubt) => f.write_str(doubt),
+            Self::TooMany { wanted, most } => {
+                write!(f, "{} to delete, and --max-deletes is {most}", count(*wanted, "node"))
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Plan<'a> {
+    pub steps: Vec<Step<'a>>,
+    /// The cluster's instances that are no node.
+    pub unjoined: Vec<Unjoined<'a>>,
+    /// Why the listing cannot show that anything is gone.
+    pub doubt: Option<String>,
+    /// Why `--prune` deletes nothing, which is an error.
+    pub prune_refusal: Option<PruneRefusal>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(nodes: &'a [Node], listing: &'a Listing, agents: &Agents, rules: &Rules) -> Self {
+        let links = join(nodes, &listing.instances);
+        let evidence = Evidence::new(nodes, &links, listing);
+        let is_unrelated = !nodes.is_empty() && links.iter().all(|link| link.place().is_none());
+        let doubt = listing.doubt.clone().or(is_unrelated.then(|| "the listing holds none of these nodes".into()));
+        let selected = nodes.iter().zip(&links).filter(|(node, _)| rules.selector.matches(&node.labels));
+        let steps = selected.map(|(node, link)| Step::new(node, link, listing, &evidence, agents, rules.now)).collect();
+        let mut plan = Self { steps, unjoined: unjoined(nodes, &links, listing), doubt, prune_refusal: None };
+
+        let wanted = plan.with(Action::Delete).count();
+        let most = rules.max_deletes.unwrap_or(default_max_deletes(nodes.len()));
+        let (refusal, kept) = match &plan.doubt {
+            Some(doubt) => (Some(PruneRefusal::Doubt(doubt.clone())), Some("the listing is not whole")),
+            None if !rules.prune => (None, Some("--prune would delete it")),
+            None if wanted > most => (Some(PruneRefusal::TooMany { wanted, most }), Some("over --max-deletes")),
+            None => (None, None),
+        };
+        plan.prune_refusal = refusal.filter(|_| rules.prune);
+        if let Some(kept) = kept {
+            plan.steps.iter_mut().filter(|step| step.action == Action::Delete).for_each(|step| step.keep(kept));
+        }
+        plan
+    }
+
+    pub fn with(&self, action: Action) -> impl Iterator<Item = &Step<'a>> {
+        self.steps.iter().filter(move |step| step.action == action)
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.with(Action::Update).chain(self.with(Action::Delete)).next().is_some()
+    }
+}
+
+impl<'a> Step<'a> {
+    fn new(
+        node: &'a Node,
+        link: &Link,
+        listing: &'a Listing,
+        evidence: &Evidence,
+        agents: &Agents,
+        now: Timestamp,
+    ) -> Self {
+        let found = if let Link::Found(place, by) = link { Some((&listing.instances[*place], *by)) } else { None };
+        let (machine, joined_by) = found.unzip();
+        let mut step = Self {
+            node,
+            machine,
+            name: &node.name,
+            action: Action::Skip,
+            reason: None,
+            instance: machine.map(|machine| machine.name.as_str()),
+            state: machine.map(|machine| machine.state),
+            joined_by,
+            update: Update::default(),
+            agent_moves: Vec::new(),
+        };
+        let silence = silent_since(node, now).map_err(str::to_owned);
+        match (link, machine) {
+            (Link::Foreign(reason) | Link::Unsure(reason), _) => step.reason = Some(reason.clone()),
+            (_, None) => step.delete_if("not listed", silence.and_then(|since| evidence.shows_gone(node, since))),
+            (_, Some(machine)) if machine.state == State::Terminated => step.delete_if("terminated", silence.map(drop)),
+            (_, Some(machine)) => {
+                step.update = Update::of(node, machine);
+                step.agent_moves = agents.moves(node, &step.update.labels);
+                step.action = match (step.update.writes(), step.update.problems.first()) {
+                    (true, _) => Action::Update,
+                    (false, Some(_)) => Action::Skip,
+                    (false, None) => Action::None,
+                };
+                step.reason = step.update.problems.first().cloned();
+            }
+        }
+        step
+    }
+
+    fn delete_if(&mut self, finding: &str, allowed: Result<(), String>) {
+        (self.action, self.reason) = (Action::Delete, Some(finding.into()));
+        if let Err(reason) = allowed {
+            self.keep(&reason);
+        }
+    }
+
+    fn keep(&mut self, reason: &str) {
+        self.action = Action::Skip;
+        self.reason = self.reason.take().map(|finding| format!("{finding}; {reason}"));
+    }
+
+    pub fn stays_uninitialized(&self) -> bool {
+        self.action != Action::Delete && !self.update.remove_taint && is_uninitialized(self.node)
+    }
+}
+
+/// The cluster's instances are those of the user's own list, and those with the cluster tag of a joined one.
+fn unjoined<'a>(nodes: &[Node], links: &[Link], listing: &'a Listing) -> Vec<Unjoined<'a>> {
+    let mut taken: HashSet<usize> = links.iter().filter_map(Link::place).collect();
+    let clusters: HashSet<_> = taken.iter().flat_map(|place| &listing.instances[*place].clusters).collect();
+    // An excluded node has joined all the same.
+    let excluded = nodes.iter().zip(links).filter(|(_, link)| matches!(link, Link::Foreign(_)));
+    let excluded: Vec<_> = excluded.map(|(node, _)| Node { labels: Default::default(), ..node.clone() }).collect();
+    if !excluded.is_empty() {
+        taken.extend(join(&excluded, &listing.instances).iter().filter_map(Link::place));
+    }
+    let left = listing.instances.iter().enumerate().filter(|(place, _)| !taken.contains(place));
+    let mut unjoined: Vec<_> = left
+        .map(|(_, instance)| instance)
+        .filter(|instance| instance.state != State::Terminated)
+        .filter(|instance| instance.is_own || instance.clusters.iter().any(|name| clusters.contains(name)))
+        .map(|instance| Unjoined {
+            instance: &instance.name,
+            state: instance.state,
+            instance_type: instance.label(INSTANCE_TYPE),
+            zone: instance.label(ZONE),
+            internal_ip: instance.private_ips().next().map(ToString::to_string),
+        })
+        .collect();
+    unjoined.sort_by_key(|unjoined| unjoined.instance);
+    unjoined
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,98 @@
+//! Whether a Node may be deleted. Every doubt keeps it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::instance::{Listing, REGION};
+use super::join::Link;
+use super::provider_id::{OWN, ProviderId};
+use crate::model::node::Node;
+use crate::model::words::count;
+
+const LEAST_SILENCE: SignedDuration = SignedDuration::from_mins(5);
+
+/// A tenth of the nodes, and at least one.
+pub fn default_max_deletes(nodes: usize) -> usize {
+    (nodes / 10).max(1)
+}
+
+/// Since when the node's kubelet has been silent, if that is long enough. Ready=False comes from a living kubelet.
+pub fn silent_since(node: &Node, now: Timestamp) -> Result<Timestamp, &'static str> {
+    let ready = node.ready.as_ref().ok_or("it has no Ready condition")?;
+    match (ready.status.as_str(), ready.last_transition_time) {
+        ("Unknown", Some(since)) if now.duration_since(since) >= LEAST_SILENCE => Ok(since),
+        ("Unknown", Some(_)) => Err("silent for under 5 minutes"),
+        ("Unknown", None) => Err("silent for an unknown time"),
+        ("True", _) => Err("it is Ready"),
+        _ => Err("its kubelet still reports"),
+    }
+}
+
+/// A provider and a region. What is unknown could be any.
+type Place = (Option<String>, Option<String>);
+
+fn place_of(node: &Node) -> Place {
+    let (provider, region) = ProviderId::parse(&node.provider_id).map(|id| (id.provider, id.region)).unzip();
+    let label = node.label(REGION).or(node.label("failure-domain.beta.kubernetes.io/region"));
+    (provider, region.flatten().or(label.map(str::to_owned)))
+}
+
+fn may_be(one: &Option<String>, other: &Option<String>) -> bool {
+    one.is_none() || other.is_none() || one == other
+}
+
+/// How well a listing covers the Ready nodes, which are known to exist.
+pub struct Evidence<'a> {
+    saved: Option<Timestamp>,
+    /// Where it holds a Ready node.
+    held: HashSet<(String, Option<String>)>,
+    missing: BTreeMap<Place, Vec<&'a str>>,
+    scopes: HashSet<(String, String)>,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(nodes: &'a [Node], links: &[Link], listing: &Listing) -> Self {
+        let ids = listing.instances.iter().filter_map(|instance| ProviderId::parse(&instance.provider_id));
+        let scopes = ids.map(|id| (id.provider, id.scope)).collect();
+        let mut evidence = Self { saved: listing.saved, held: HashSet::new(), missing: BTreeMap::new(), scopes };
+        for (node, link) in nodes.iter().zip(links).filter(|(node, _)| node.is_ready()) {
+            match link {
+                Link::Found(place, _) => {
+                    let instance = &listing.instances[*place];
+                    let provider = ProviderId::parse(&instance.provider_id).unwrap_or_default().provider;
+                    evidence.held.insert((provider, place_of(node).1.or(instance.label(REGION).map(str::to_owned))));
+                }
+                Link::Absent | Link::Unsure(_) => evidence.missing.entry(place_of(node)).or_default().push(&node.name),
+                Link::Foreign(_) => {}
+            }
+        }
+        evidence
+    }
+
+    /// Whether this node's absence from the listing means that its machine is gone.
+    pub fn shows_gone(&self, node: &Node, silent_since: Timestamp) -> Result<(), String> {
+        let (provider, region) = place_of(node);
+        let missing = self.missing.iter().filter(|(place, _)| may_be(&place.0, &provider) && may_be(&place.1, &region));
+        let missing: Vec<_> = missing.map(|(_, names)| names).collect();
+        if let Some(example) = missing.first().and_then(|names| names.first()) {
+            let nodes = count(missing.iter().map(|names| names.len()).sum(), "Ready node");
+            return Err(format!("the listing also lacks {nodes} ({example})"));
+        }
+        // Otherwise a listing of some other region would hold "every" Ready node of a region that has none.
+        let provider = provider.unwrap_or(OWN.into());
+        if !self.held.iter().any(|held| held.0 == provider && (region.is_none() || held.1 == region)) {
+            return Err(format!("the listing holds no Ready node of {}", region.as_deref().unwrap_or("its kind")));
+        }
+        if let Some(id) = ProviderId::parse(&node.provider_id).filter(|id| !id.scope.is_empty())
+            && !self.scopes.contains(&(id.provider, id.scope.clone()))
+        {
+            return Err(format!("the listing has nothing of {}", id.scope));
+        }
+        let first_seen = node.created.map_or(silent_since, |created| created.min(silent_since));
+        match self.saved {
+            Some(saved) if saved < first_seen => Err("the listing is older than the node".into()),
+            _ => Ok(()),
+        }
+    }
+}

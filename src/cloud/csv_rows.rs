@@ -1,0 +1,69 @@
+//! A list of machines as a spreadsheet saves it.
+
+use anyhow::{Context, Result};
+use csv::{ReaderBuilder, StringRecord, Trim};
+
+use super::own::{self, Column};
+use crate::calc::sync::instance::Instance;
+use crate::error::problem;
+
+/// A title or a note may stand above the headings.
+const MOST_LINES_ABOVE: usize = 20;
+
+pub struct Sheet<'a> {
+    /// From the headings on.
+    text: &'a str,
+    lines_above: usize,
+    delimiter: u8,
+    pub headings: StringRecord,
+}
+
+fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All).from_reader(text.as_bytes())
+}
+
+impl<'a> Sheet<'a> {
+    /// A text is a sheet if one of its first lines has a heading by which nodes are found.
+    pub fn find(mut text: &'a str) -> Option<Self> {
+        for lines_above in 0..=MOST_LINES_ABOVE {
+            let (line, rest) = text.split_at(text.find('\n').map_or(text.len(), |end| end + 1));
+            for delimiter in *b",;\t|" {
+                let headings = reader(line, delimiter).records().next().and_then(Result::ok).unwrap_or_default();
+                let is_yaml_item = line.trim_start().starts_with("- ");
+                if !is_yaml_item && headings.iter().filter_map(Column::named).any(Column::identifies) {
+                    return Some(Self { text, lines_above, delimiter, headings });
+                }
+            }
+            text = rest;
+        }
+        None
+    }
+
+    /// Each machine with its place, such as `line 3`.
+    pub fn rows(&self, origin: &str) -> Result<Vec<(String, Instance)>> {
+        let width =
+            self.headings.iter().collect::<Vec<_>>().iter().rposition(|own| !own.is_empty()).map_or(0, |at| at + 1);
+        let (mut rows, mut counted, mut line) = (Vec::new(), 0, self.lines_above + 1);
+        for record in reader(self.text, self.delimiter).records().skip(1) {
+            let record = record.with_context(|| format!("{origin} is not valid CSV"))?;
+            // The reader's own line numbers leave out blank lines and miscount CRLF.
+            let (bytes, after_previous) = (self.text.as_bytes(), record.position().map_or(0, |at| at.byte() as usize));
+            let start = after_previous + bytes[after_previous..].iter().take_while(|c| b"\r\n".contains(c)).count();
+            line += memchr::memchr_iter(b'\n', &bytes[counted..start]).count();
+            counted = start;
+            if record.iter().all(str::is_empty) || record[0].starts_with('#') || record == self.headings {
+                continue;
+            }
+            let place = format!("line {line}");
+            if record.len() < width || record.iter().skip(self.headings.len()).any(|cell| !cell.is_empty()) {
+                let message = format!("{origin}, {place}: {} cells under {width} headings", record.len());
+                let hint = "give each row a cell for every heading; if the file was cut off, save it again";
+                return Err(problem(message, hint));
+            }
+            let instance = own::instance(self.headings.iter().zip(&record));
+            rows.push((place.clone(), instance.with_context(|| format!("{origin}, {place}"))?));
+        }
+        Ok(rows)
+    }
+}

@@ -1,0 +1,86 @@
+//! Asks Alibaba Cloud's ECS for the instances behind a cluster's nodes.
+
+mod client;
+mod credentials;
+mod sign;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use futures::{StreamExt, TryStreamExt, stream};
+use serde_json::json;
+
+use self::client::Client;
+use self::sign::Parameters;
+use super::files::each_once;
+use super::vendors::ALIBABA_CLUSTER_TAG;
+use crate::calc::sync::instance::{Instance, Listing};
+use crate::calc::sync::join::{exclusion, identifying_ips};
+use crate::calc::sync::provider_id::{ALIBABA, ProviderId, is_region};
+use crate::cli::sync::EcsArgs;
+use crate::error::problem;
+use crate::model::node::Node;
+use crate::output::progress::Progress;
+
+const BATCH: usize = 50;
+const CALLS_AT_ONCE: usize = 4;
+
+/// Whole, or an error. The credentials are read each time, since a token expires.
+pub async fn list(args: &EcsArgs, nodes: &[Node]) -> Result<Listing> {
+    let (credentials, default_region) = credentials::resolve(args.profile.as_deref())?;
+    let endpoint = args.endpoint.clone().or_else(|| credentials::variable("ECS_ENDPOINT"));
+    let (mut regions, ips) = sought(nodes);
+    let extra = if args.region.is_empty() { default_region.as_slice() } else { args.region.as_slice() };
+    for region in extra {
+        if !is_region(region) {
+            return Err(problem(format!("{region:?} is not a region"), "write one like cn-hangzhou"));
+        }
+        regions.entry(region.clone()).or_default();
+    }
+    if regions.is_empty() {
+        return Err(problem("no node's provider ID names an Alibaba Cloud region", "pass --region"));
+    }
+
+    let mut instances = Vec::new();
+    for (region, ids) in &regions {
+        let endpoint = client::endpoint(&endpoint.clone().unwrap_or_else(|| client::default_endpoint(region)))?;
+        let client = Client::new(endpoint, region, &credentials)?;
+        let by_id = ids.chunks(BATCH).map(|ids| Parameters::from([("InstanceIds", json!(ids).to_string())]));
+        let by_ip = ips.chunks(BATCH).map(|ips| {
+            Parameters::from([("PrivateIpAddresses", json!(ips).to_string()), ("InstanceNetworkType", "vpc".into())])
+        });
+        let found = describe_all(&client, by_id.chain(by_ip).collect()).await?;
+        // Those that never joined can only be found by their cluster's tag.
+        let clusters: BTreeSet<_> = found.iter().flat_map(|instance| instance.clusters.clone()).collect();
+        let by_tag = |name| Parameters::from([("Tag.1.Key", ALIBABA_CLUSTER_TAG.into()), ("Tag.1.Value", name)]);
+        instances.extend(found);
+        instances.extend(describe_all(&client, clusters.into_iter().map(by_tag).collect()).await?);
+    }
+    let empty = "ECS lists no instance, as it does for a key without ecs:DescribeInstances";
+    Ok(Listing { doubt: instances.is_empty().then(|| empty.into()), instances: each_once(instances), saved: None })
+}
+
+/// The instance IDs of each region, and the addresses of the nodes that have no provider ID.
+fn sought(nodes: &[Node]) -> (BTreeMap<String, Vec<String>>, Vec<String>) {
+    let (mut regions, mut ips) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for node in nodes.iter().filter(|node| exclusion(node).is_none()) {
+        match ProviderId::parse(&node.provider_id) {
+            Some(ProviderId { provider, key, region: Some(region), .. }) if provider == ALIBABA => {
+                regions.entry(region).or_default().push(key);
+            }
+            Some(_) => {}
+            None => ips.extend(identifying_ips(node).iter().filter(|ip| ip.is_ipv4()).map(ToString::to_string)),
+        }
+    }
+    (regions, ips)
+}
+
+async fn describe_all(client: &Client<'_>, filters: Vec<Parameters>) -> Result<Vec<Instance>> {
+    let (mut progress, mut instances) = (Progress::new("instances from ECS"), Vec::new());
+    let mut answers = stream::iter(filters).map(|filter| client.describe(filter)).buffered(CALLS_AT_ONCE);
+    while let Some(answer) = answers.try_next().await? {
+        instances.extend(answer);
+        progress.set(instances.len(), None);
+    }
+    Ok(instances)
+}

@@ -1,0 +1,98 @@
+//! Alibaba Cloud's request signature, ACS3-HMAC-SHA256.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use ring::{digest, hmac};
+use secrecy::ExposeSecret;
+
+use super::credentials::Credentials;
+
+const ALGORITHM: &str = "ACS3-HMAC-SHA256";
+const API_VERSION: &str = "2014-05-26";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+pub type Parameters = BTreeMap<&'static str, String>;
+
+/// A POST to `/` with no body.
+pub struct Call<'a> {
+    pub host: &'a str,
+    pub action: &'a str,
+    pub query: &'a str,
+    pub date: &'a str,
+    pub nonce: &'a str,
+}
+
+pub fn query(parameters: &Parameters) -> String {
+    let pairs = parameters.iter().map(|(name, value)| format!("{name}={}", utf8_percent_encode(value, ESCAPED)));
+    pairs.collect::<Vec<_>>().join("&")
+}
+
+pub fn hex(bytes: impl AsRef<[u8]>) -> String {
+    bytes.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn sha256(text: &str) -> String {
+    hex(digest::digest(&digest::SHA256, text.as_bytes()))
+}
+
+/// Every header of the call, `authorization` included.
+pub fn headers(call: &Call, credentials: &Credentials) -> BTreeMap<&'static str, String> {
+    let body_hash = sha256("");
+    let always = [
+        ("host", call.host),
+        ("x-acs-action", call.action),
+        ("x-acs-content-sha256", &body_hash),
+        ("x-acs-date", call.date),
+        ("x-acs-signature-nonce", call.nonce),
+        ("x-acs-version", API_VERSION),
+    ];
+    let token = credentials.token.as_ref().map(|token| ("x-acs-security-token", token.expose_secret()));
+    let mut headers: BTreeMap<_, _> =
+        always.into_iter().chain(token).map(|(name, own)| (name, own.to_owned())).collect();
+    let lines: String = headers.iter().flat_map(|(name, value)| [name, ":", value, "\n"]).collect();
+    let names = headers.keys().copied().collect::<Vec<_>>().join(";");
+    let request_hash = sha256(&["POST", "/", call.query, &lines, &names, &body_hash].join("\n"));
+    let key = hmac::Key::new(hmac::HMAC_SHA256, credentials.secret.expose_secret().as_bytes());
+    let signature = hex(hmac::sign(&key, format!("{ALGORITHM}\n{request_hash}").as_bytes()));
+    let id = credentials.key_id.expose_secret();
+    headers.insert("authorization", format!("{ALGORITHM} Credential={id},SignedHeaders={names},Signature={signature}"));
+    headers
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_vendors_example_and_one_with_escapes_are_reproduced() {
+        let credentials =
+            Credentials { key_id: "YourAccessKeyId".into(), secret: "YourAccessKeySecret".into(), token: None };
+        for (action, parameters, signature) in [
+            (
+                "RunInstances",
+                vec![("ImageId", "win2019_1809_x64_dtc_zh-cn_40G_alibase_20230811.vhd")],
+                "06563a9e1b43f5dfe96b81484da74bceab24a1d853912eee15083a6f0f3283c0",
+            ),
+            (
+                "DescribeInstances",
+                vec![("MaxResults", "100"), ("InstanceIds", r#"["i-a","i-b"]"#)],
+                "09e8bcf03666d0ce587f24ee60d99a911e14a2ec84cc3412d2570b1203af266c",
+            ),
+        ] {
+            let parameters = parameters.into_iter().chain([("RegionId", "cn-shanghai")]);
+            let call = Call {
+                host: "ecs.cn-shanghai.aliyuncs.com",
+                action,
+                query: &query(&parameters.map(|(name, value)| (name, value.into())).collect()),
+                date: "2023-10-26T10:22:32Z",
+                nonce: "3156853299f313e23d1673dc12e1703d",
+            };
+            let names = "host;x-acs-action;x-acs-content-sha256;x-acs-date;x-acs-signature-nonce;x-acs-version";
+            assert_eq!(
+                headers(&call, &credentials)["authorization"],
+                format!("ACS3-HMAC-SHA256 Credential=YourAccessKeyId,SignedHeaders={names},Signature={signature}")
+            );
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The plan as text and as data.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::calc::sync::instance::State;
+use crate::calc::sync::join::By;
+use crate::calc::sync::plan::{Action, Plan, Step, Unjoined};
+use crate::calc::sync::update::{AddressChange, UNINITIALIZED};
+use crate::model::node::Address;
+use crate::model::words::{count, some_of};
+use crate::output::style::{self, paint};
+use crate::output::{self, table::Table};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report<'a> {
+    items: &'a [Step<'a>],
+    unjoined: &'a [Unjoined<'a>],
+    prune_refused: Option<String>,
+}
+
+impl<'a> Report<'a> {
+    pub fn of(plan: &'a Plan) -> Self {
+        let prune_refused = plan.prune_refusal.as_ref().map(ToString::to_string);
+        Self { items: &plan.steps, unjoined: &plan.unjoined, prune_refused }
+    }
+}
+
+pub fn question(plan: &Plan) -> String {
+    match [Action::Update, Action::Delete].map(|action| plan.with(action).count()) {
+        [updates, 0] => format!("Update {}", count(updates, "node")),
+        [0, deletes] => format!("Delete {}", count(deletes, "node")),
+        [updates, deletes] => format!("Update {} and delete {deletes}", count(updates, "node")),
+    }
+}
+
+/// What changes comes last, next to the question.
+pub fn print(plan: &Plan) -> Result<()> {
+    let skipped = plan.with(Action::Skip).map(|step| [step.name, step.reason.as_deref().unwrap_or_default()]);
+    table(["LEFT ALONE", "REASON"], skipped)?;
+    let stopped = plan.steps.iter().filter(|step| step.state == Some(State::Stopped));
+    table(["STOPPED", "INSTANCE"], stopped.map(|step| [step.name, step.instance.unwrap_or_default()]))?;
+    let unjoined = plan.unjoined.iter().map(|own| {
+        let state = Some(if own.state == State::Stopped { "stopped" } else { "running" });
+        [Some(own.instance), state, own.instance_type, own.zone, own.internal_ip.as_deref()]
+            .map(Option::unwrap_or_default)
+    });
+    table(["NEVER JOINED", "STATE", "TYPE", "ZONE", "INTERNAL-IP"], unjoined)?;
+    output::print(&plan.with(Action::Update).map(changes).collect::<String>())?;
+    let deleted = plan.with(Action::Delete).map(|step| {
+        let since = step.node.ready.as_ref().and_then(|ready| ready.last_transition_time).unwrap_or_default();
+        [step.name.to_owned(), step.reason.clone().unwrap_or_default(), format!("{since:.0}")]
+    });
+    table(["TO DELETE", "INSTANCE", "SILENT SINCE"], deleted)?;
+
+    let kinds = [
+        (Action::Update, "to update"),
+        (Action::Delete, "to delete"),
+        (Action::None, "in sync"),
+        (Action::Skip, "left alone"),
+    ];
+    let counts = kinds.map(|(action, words)| (plan.with(action).count(), words));
+    let counts: Vec<_> =
+        counts.iter().filter(|(number, _)| *number > 0).map(|(n, words)| format!("{n} {words}")).collect();
+    if counts.is_empty() {
+        output::note("No nodes found.");
+        return Ok(());
+    }
+    output::line(format!("{}: {}.", count(plan.steps.len(), "node"), counts.join(", ")))
+}
+
+/// Nothing without rows.
+fn table<const N: usize>(headers: [&str; N], rows: impl Iterator<Item = [impl AsRef<str>; N]>) -> Result<()> {
+    let (mut table, mut rows) = (Table::new(headers), rows.peekable());
+    if rows.peek().is_none() {
+        return Ok(());
+    }
+    rows.for_each(|row| table.row(row));
+    table.print()?;
+    output::print("\n")
+}
+
+fn changes(step: &Step) -> String {
+    let update = &step.update;
+    let mut lines = Vec::new();
+    for change in &update.labels {
+        lines.push(match (&change.from, &change.to) {
+            (Some(from), Some(to)) => ('~', format!("{}: {from} -> {to}", change.key)),
+            (_, Some(to)) => ('+', format!("{}={to}", change.key)),
+            (from, None) => ('-', format!("{}={}", change.key, from.as_deref().unwrap_or_default())),
+        });
+    }
+    lines.extend(update.provider_id.iter().map(|id| ('+', format!("providerID {id}"))));
+    lines.extend(update.addresses.iter().flat_map(address_lines));
+    lines.extend(update.remove_taint.then(|| ('-', format!("taint {UNINITIALIZED}"))));
+    lines.extend(update.problems.iter().map(|problem| ('!', problem.clone())));
+
+    let how = if step.joined_by == Some(By::InternalIp) { ", found by IP" } else { "" };
+    let instance = paint(style::FAINT, &format!("({}{how})", step.instance.unwrap_or_default()));
+    let lines = lines.into_iter().map(|(sign, text)| {
+        let colour = match sign {
+            '+' => style::GOOD,
+            '-' => style::BAD,
+            _ => style::CAUTION,
+        };
+        format!("  {}\n", paint(colour, &format!("{sign} {text}")))
+    });
+    format!("{} {instance}\n{}\n", paint(style::STRONG, &format!("node/{}", step.name)), lines.collect::<String>())
+}
+
+fn address_lines(AddressChange { from, to }: &AddressChange) -> Vec<(char, String)> {
+    let only_in = |sign, these: &[Address], those: &[Address]| {
+        let only = these.iter().filter(|own| !those.contains(own));
+        only.map(|own| (sign, format!("{} {}", own.kind, own.address))).collect::<Vec<_>>()
+    };
+    let mut lines = [only_in('-', from, to), only_in('+', to, from)].concat();
+    if !from.iter().filter(|own| to.contains(own)).eq(to.iter().filter(|own| from.contains(own))) {
+        let order: Vec<_> = to.iter().map(|own| own.address.as_str()).collect();
+        lines.push(('~', format!("address order: {}", order.join(", "))));
+    }
+    lines
+}
+
+pub fn warn(plan: &Plan) {
+    let mut moves = BTreeMap::<_, Vec<_>>::new();
+    for step in &plan.steps {
+        step.agent_moves.iter().for_each(|moved| moves.entry(moved).or_default().push(step.name));
+    }
+    for (moved, nodes) in moves {
+        let (agent, nodes) = (format!("{}/{}", moved.namespace, moved.agent), some_of(nodes));
+        output::warn(match (&moved.from, &moved.to) {
+            (Some(from), Some(to)) => {
+                format!(
+                    "the new labels move {nodes} to another group of the agent {agent}, from {from} to {to}: its pod is replaced at once"
+                )
+            }
+            (Some(_), None) => format!("the new labels take the agent {agent} off {nodes} at once"),
+            (None, _) => format!("the new labels start the agent {agent} on {nodes}"),
+        });
+    }
+    let tainted: Vec<_> = plan.steps.iter().filter(|step| step.stays_uninitialized()).map(|step| step.name).collect();
+    if !tainted.is_empty() {
+        output::warn(format!("the uninitialized taint stays on {}", some_of(tainted)));
+    }
+    if let Some(doubt) = plan.doubt.as_ref().filter(|_| plan.prune_refusal.is_none()) {
+        output::warn(doubt);
+    }
+}
