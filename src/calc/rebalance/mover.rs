@@ -39,7 +39,7 @@ impl Forecast<'_> {
 
 pub struct Stuck {
     pub reason: String,
-    pub rejected: Option<Move>,
+    pub rejected: Option<Box<Move>>,
 }
 
 impl From<String> for Stuck {
@@ -127,7 +127,7 @@ impl<'a> Mover<'a> {
         if let Some(forecast) = first_rejected {
             return Err(Stuck {
                 reason: self.explain(scheduler, &forecast),
-                rejected: Some(forecast.to_move(scheduler)),
+                rejected: Some(forecast.to_move(scheduler).into()),
             });
         }
         let protected = sources.iter().find_map(|node| self.evictable.get(node)?.as_ref().err().cloned());

@@ -18,6 +18,8 @@ pub struct WorkloadPlan {
     pub replica_set_uid: String,
     #[serde(skip)]
     pub selector: Selector,
+    #[serde(skip)]
+    pub cooldown_key: String,
     pub replicas: usize,
     pub usable_nodes: usize,
     /// The usable nodes without a replica, before and after.
@@ -30,7 +32,7 @@ pub struct WorkloadPlan {
     /// Why there are no moves, or no more.
     pub reason: Option<String>,
     /// The eviction that was considered next and would not help.
-    pub rejected: Option<Move>,
+    pub rejected: Option<Box<Move>>,
 }
 
 impl WorkloadPlan {

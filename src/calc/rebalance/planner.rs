@@ -10,7 +10,7 @@ use super::budgets::Budgets;
 use super::mover::{Mover, Stuck};
 use super::spread::Spread;
 use super::workload::Workload;
-use super::{Allowed, Move, WorkloadPlan, replacement};
+use super::{Allowed, Move, WorkloadPlan, cooldown, replacement};
 use crate::calc::scheduler::Scheduler;
 use crate::model::pod_spec::PodSpec;
 use crate::model::snapshot::Snapshot;
@@ -136,6 +136,7 @@ fn unchanged(scheduler: &Scheduler, workload: &Workload, spread: &Spread) -> Wor
         replica_set: replica_set.metadata.name.clone(),
         replica_set_uid: replica_set.metadata.uid.clone(),
         selector: replica_set.spec.selector.clone(),
+        cooldown_key: cooldown::key(&workload.inherited_annotations),
         replicas: replica_set.replicas(),
         usable_nodes: spread.standing.usable_nodes,
         empty_nodes: [spread.empty_nodes(); 2],

@@ -83,6 +83,8 @@ pub struct Workload<'a> {
     pub deployment: Option<String>,
     /// Those of the ReplicaSet and the Deployment together.
     pub labels: Labels,
+    /// The keys that the Deployment keeps copying to its ReplicaSet.
+    pub inherited_annotations: Vec<String>,
     /// Neither finished nor terminating.
     pub pods: Vec<&'a Pod>,
     pub is_rolling_out: bool,
@@ -149,6 +151,7 @@ pub fn workloads(snapshot: &Snapshot) -> Result<Vec<Workload<'_>>> {
         families.entry((meta.namespace.clone(), head.0.clone(), head.1.to_owned())).or_default().push(Workload {
             deployment: name.cloned(),
             labels,
+            inherited_annotations: deployment.iter().flat_map(|own| own.metadata.annotations.keys()).cloned().collect(),
             pods: pods.get(&(meta.namespace.as_str(), meta.uid.as_str())).cloned().unwrap_or_default(),
             is_rolling_out: deployment.is_some_and(|own| own.is_rolling_out()),
             replica_set,

@@ -23,6 +23,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// How long other workloads wait for a replacement to get its node.
 const LONGEST_TURN: Duration = Duration::from_secs(15);
 
+/// A budget needs a moment to see that a replacement is Ready, which is not worth telling.
+const QUIET_WAIT: Duration = Duration::from_secs(3);
+
 /// Polls often at first, and less as the wait grows.
 struct Wait {
     start: Instant,
@@ -95,27 +98,31 @@ impl<'a> Moving<'a> {
     }
 
     async fn evict_when_possible(&self) -> Result<Option<(Eviction, MutexGuard<'a, View>)>> {
-        let mut wait = None;
+        let (mut wait, mut has_told) = (None, false);
         loop {
             let mut view = self.run.view.lock().await;
             if self.run.halted.get() {
                 return Ok(None);
             }
             let wait = wait.get_or_insert_with(|| Wait::up_to(self.run.args.timeout));
-            match self.attempt(&mut view).await? {
+            let awaited = match self.attempt(&mut view).await? {
                 Attempt::Evicted(eviction) => return Ok(Some((eviction, view))),
                 Attempt::OverBudget(cause) if wait.is_over() => {
                     let message = format!("its disruption budget allowed no eviction for {:?}: {cause}", wait.limit);
                     return Err(problem(message, "see `kubectl get pdb`, or allow more time with --timeout"));
                 }
-                Attempt::OverBudget(_) => {}
-                Attempt::Crowded(_) if !wait.is_over() => {}
+                Attempt::OverBudget(_) => "its disruption budget",
+                Attempt::Crowded(_) if !wait.is_over() => "evicted pods to shut down",
                 Attempt::Crowded(reason) | Attempt::Stop(reason) => {
                     output::note(format!("{} is left as it is now: {reason}", self.title()));
                     return Ok(None);
                 }
-            }
+            };
             drop(view);
+            if !has_told && wait.start.elapsed() > QUIET_WAIT {
+                output::note(format!("{} is waiting for {awaited}", self.title()));
+                has_told = true;
+            }
             wait.pause().await;
         }
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::calc::rebalance::cooldown::{ANNOTATION, Cooldown};
+use crate::calc::rebalance::cooldown::Cooldown;
 use crate::calc::rebalance::{Move, WorkloadPlan};
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
@@ -37,8 +37,7 @@ pub fn eviction(plan: &WorkloadPlan, planned: &Move) -> Request {
 
 pub fn cooldown(plan: &WorkloadPlan, length: Duration, reason: &str) -> Result<Request> {
     let until = Timestamp::from_second(Timestamp::now().checked_add(length)?.as_second())?;
-    let patch =
-        json!({"metadata": {"annotations": {ANNOTATION: serde_json::to_string(&Cooldown::new(until, reason))?}}});
+    let patch = json!({"metadata": {"annotations": {&plan.cooldown_key: serde_json::to_string(&Cooldown::new(until, reason))?}}});
     Ok(Request::patch(Path::object(&kind::REPLICA_SET, &plan.namespace, &plan.replica_set), Patch::Merge, &patch))
 }
 

@@ -82,6 +82,10 @@ mod live {
         let lab = Lab::dedicated(&Options { scheduler_profiles: Some(profiles), ..Options::default() });
         add_nodes(&lab, &workers(&["a"]));
         ["api", "web"].iter().for_each(|app| add_deployment(&lab, app, 6));
+        // As `kubectl rollout undo` leaves it. The Deployment keeps copying it over the ReplicaSet's.
+        let expired = json!({"version": 1, "until": "2020-01-01T00:00:00Z", "reason": ""});
+        lab.kubectl(&format!("annotate deployment/api '{COOLDOWN}={expired}'")).ok();
+        lab.kubectl("rollout status deployment/api").ok();
         add_nodes(&lab, &workers(&["b"]));
         let writes = lab.writes_during(|| {
             lab.run("rebalance --rate 1 --yes").ok().says("landed back on a").says("Evicted, to no gain");
