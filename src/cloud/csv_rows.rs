@@ -6,6 +6,7 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 use super::own::{self, Column};
 use crate::calc::sync::instance::Instance;
 use crate::error::problem;
+use crate::model::words::count;
 
 /// A title or a note may stand above the headings.
 const MOST_LINES_ABOVE: usize = 20;
@@ -52,12 +53,18 @@ impl<'a> Sheet<'a> {
             let start = after_previous + bytes[after_previous..].iter().take_while(|c| b"\r\n".contains(c)).count();
             line += memchr::memchr_iter(b'\n', &bytes[counted..start]).count();
             counted = start;
-            if record.iter().all(str::is_empty) || record[0].starts_with('#') || record == self.headings {
+            if self.is_filler(&record, width) {
                 continue;
             }
             let place = format!("line {line}");
+            // The reader lets a quote that is never closed swallow every row after it.
+            let rest = self.text.get(start..).unwrap_or_default();
+            if record.iter().any(|cell| cell.contains('\n')) && rest.matches('"').take(2).count() == 1 {
+                return Err(problem(format!("{origin}, {place}: a quote is never closed"), "close or remove it"));
+            }
             if record.len() < width || record.iter().skip(self.headings.len()).any(|cell| !cell.is_empty()) {
-                let message = format!("{origin}, {place}: {} cells under {width} headings", record.len());
+                let message =
+                    format!("{origin}, {place}: {} under {}", count(record.len(), "cell"), count(width, "heading"));
                 let hint = "give each row a cell for every heading; if the file was cut off, save it again";
                 return Err(problem(message, hint));
             }
@@ -65,5 +72,11 @@ impl<'a> Sheet<'a> {
             rows.push((place.clone(), instance.with_context(|| format!("{origin}, {place}"))?));
         }
         Ok(rows)
+    }
+
+    /// An empty row, the headings again or a comment. In a column of notes, `#` may start a note.
+    fn is_filler(&self, record: &StringRecord, width: usize) -> bool {
+        let may_be_note = record.len() >= width && Column::named(&self.headings[0]).is_none();
+        record.iter().all(str::is_empty) || *record == self.headings || record[0].starts_with('#') && !may_be_note
     }
 }

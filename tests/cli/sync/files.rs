@@ -94,6 +94,10 @@ fn a_bad_list_is_refused_with_its_place_and_cause() {
         ("name,zone\na,b\n", "with a providerID or internalIP column"),
         ("title\r\nip,zone\r\n\r\n10.0.0.1,a\r\n10.0.0.300,a\r\n", "list, line 5: ip cannot be \"10.0.0.300\""),
         ("ip,zone\n10.0.0.1,rack 1\n", "line 2: zone cannot be \"rack 1\""),
+        ("ip,notes\n10.0.0.1,\"new\n10.0.0.2,old\n", "line 2: a quote is never closed"),
+        (&format!("```csv\n{CSV}```\n"), "line 5: 1 cell under 5 headings"),
+        (&format!("// saved today\n{}", running([1])), "list: this is plain text"),
+        ("ip,state\n10.0.0.1,running.\n", "line 2: state cannot be \"running.\""),
         ("ip,zone\n,a\n", "line 2: no providerID and no internalIP"),
         ("ip,privateIP\n10.0.0.1,10.0.0.2\n", "mean the same"),
         ("ip,state\n10.0.0.1,gone?\n", "write running, stopped or terminated"),
@@ -108,6 +112,12 @@ fn a_bad_list_is_refused_with_its_place_and_cause() {
     ] {
         plan(list).exits(2).says(message).says("hint: ");
     }
+}
+
+#[test]
+fn notes_hide_no_row_and_a_name_stays_text() {
+    plan("ticket,ip\n#12,10.0.0.1\n\"two\nlines\",10.0.0.2\n").ok().says("2 to update");
+    plan("name,ip\n\u{1b}[32ma,10.0.0.1\n").ok().says(r"(\u{1b}[32ma, found by IP)");
 }
 
 #[test]
