@@ -1,2 +1,226 @@
+//! The commands that size an agent and look after it.
+
+use super::change::ChangeArgs;
+use super::sizing::{AgentArgs, SizingArgs};
+use super::values::{Reference, duration};
+use super::watch::RepeatArgs;
+use crate::files::input::Input;
+use crate::model::selector::Selector;
+use crate::output::data::DataFormat;
+use crate::output::listing::ListingArgs;
+
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Show the node groups, and the agent's size on each
+    #[command(after_help = "Examples:
+  kubectl nodeagent groups --demo
+  kubectl nodeagent groups --demo --requests cpu=1.5%,memory=100Mi+16Mi/core
+  kubectl nodeagent groups daemonset/fluent-bit -n logging
+  kubectl nodeagent groups --group-by karpenter.k8s.aws/instance-cpu --bands 4,16,64")]
+    Groups(GroupsArgs),
+    /// Print manifests with each DaemonSet split into one per group
+    #[command(after_help = "Examples:
+  kubectl nodeagent render --demo
+  kubectl nodeagent render --demo --template builtin
+  helm template logs fluent/fluent-bit | kubectl nodeagent render -f - > logs.yaml
+  kubectl nodeagent render -f agent.yaml --previous deploy/agent.yaml > new.yaml")]
+    Render(RenderArgs),
+    /// Show what apply would change; exit 1 if anything
+    #[command(after_help = "Examples:
+  kubectl nodeagent diff --demo
+  kubectl nodeagent diff -f agent.yaml --config sizes.yaml --prune")]
+    Diff(DiffArgs),
+    /// Give each group a DaemonSet of its own size, handing running pods over gently
+    #[command(after_help = "Examples:
+  kubectl nodeagent apply --demo
+  kubectl nodeagent apply daemonset/fluent-bit -n logging
+  kubectl nodeagent apply -f agent.yaml --only-group m5.large
+  kubectl nodeagent apply -f agent.yaml --yes --watch")]
+    Apply(ApplyArgs),
+    /// Check that every node has exactly one agent; exit 1 if not
+    #[command(after_help = "Examples:
+  kubectl nodeagent status log-shipper --demo
+  kubectl nodeagent status fluent-bit -n logging -o json")]
+    Status(StatusArgs),
+    /// Roll the agent's pods, group by group, within one budget
+    #[command(after_help = "Examples:
+  kubectl nodeagent restart log-shipper --demo
+  kubectl nodeagent restart fluent-bit -n logging --yes")]
+    Restart(RestartArgs),
+    /// Go back to the single, original DaemonSet
+    #[command(after_help = "Examples:
+  kubectl nodeagent revert fluent-bit -n logging --dry-run
+  kubectl nodeagent revert fluent-bit -n logging")]
+    Revert(RevertArgs),
+    /// Uninstall the agent: all its DaemonSets, and their pods
+    #[command(after_help = "Examples:
+  kubectl nodeagent remove log-shipper --demo
+  kubectl nodeagent remove fluent-bit -n logging")]
+    Remove(RemoveArgs),
+    /// Size each running pod for its own node, in place: no split, no restart
+    #[command(after_help = "Examples:
+  kubectl nodeagent resize daemonset/log-shipper --demo --requests memory=keep --limits memory=keep
+  kubectl nodeagent resize daemonset/fluent-bit -n logging --yes --watch")]
+    Resize(ResizeArgs),
+}
+
+#[derive(clap::Args)]
+pub struct GroupsArgs {
+    /// Only look at nodes with these labels
+    #[arg(short = 'l', long, default_value = "", hide_default_value = true)]
+    pub selector: Selector,
+    #[command(flatten)]
+    pub agent: AgentArgs,
+    #[command(flatten)]
+    pub sizing: SizingArgs,
+    #[command(flatten)]
+    pub listing: ListingArgs,
+}
+
+#[derive(clap::Args)]
+pub struct RenderArgs {
+    /// The last render, whose names, sizes and empty groups are kept. By default the cluster's are
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::AnyPath)]
+    pub previous: Option<Input>,
+    /// Drop the groups that have no nodes
+    #[arg(long)]
+    pub prune: bool,
+    /// YAML documents, or a JSON List
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+    pub output: DataFormat,
+    #[command(flatten)]
+    pub agent: AgentArgs,
+    #[command(flatten)]
+    pub sizing: SizingArgs,
+}
+
+#[derive(clap::Args)]
+pub struct DiffArgs {
+    /// Print the plan as data instead of a diff
+    #[arg(short, long, value_name = "FORMAT")]
+    pub output: Option<DataFormat>,
+    #[command(flatten)]
+    pub wanted: WantedArgs,
+}
+
+/// What `diff` and `apply` aim for.
+#[derive(clap::Args)]
+pub struct WantedArgs {
+    /// Delete the groups that have no nodes, and what the template no longer renders
+    #[arg(long)]
+    pub prune: bool,
+    /// Change only this group, as a canary; repeatable
+    #[arg(long, value_name = "GROUP", value_delimiter = ',', conflicts_with = "prune")]
+    pub only_group: Vec<String>,
+    /// Make this object own the DaemonSets, so that they go when it goes; `none` takes the owner away
+    #[arg(long, value_name = "KIND/NAME")]
+    pub owner: Option<Reference>,
+    #[command(flatten)]
+    pub agent: AgentArgs,
+    #[command(flatten)]
+    pub sizing: SizingArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ApplyArgs {
+    #[command(flatten)]
+    pub wanted: WantedArgs,
+    /// Allow a lower memory limit, preempting other pods, or a new selector
+    #[arg(long, help_heading = "Consent")]
+    pub force: bool,
+    /// Overwrite edits by hand, and fields that other tools manage
+    #[arg(long, help_heading = "Consent")]
+    pub force_conflicts: bool,
+    #[command(flatten)]
+    pub sync: SyncArgs,
+    #[command(flatten)]
+    pub rollout: RolloutArgs,
+    #[command(flatten)]
+    pub change: ChangeArgs,
+    #[command(flatten)]
+    pub repeat: RepeatArgs,
+}
+
+#[derive(clap::Args)]
+pub struct SyncArgs {
+    /// Say that Argo CD, Flux or the operator that manages the DaemonSet is paused
+    #[arg(long, help_heading = "Consent")]
+    pub sync_paused: bool,
+}
+
+#[derive(clap::Args, Clone, Copy)]
+#[command(next_help_heading = "Rollout")]
+pub struct RolloutArgs {
+    /// Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
+    pub timeout: std::time::Duration,
+    /// Let all groups roll at once, each with a maxUnavailable of its own
+    #[arg(long)]
+    pub parallel: bool,
+}
+
+#[derive(clap::Args)]
+pub struct NamedAgent {
+    /// The agent: NAME or daemonset/NAME
+    #[arg(value_name = "NAME")]
+    pub name: Reference,
+}
+
+#[derive(clap::Args)]
+pub struct StatusArgs {
+    #[command(flatten)]
+    pub agent: NamedAgent,
+    /// Print the findings as data
+    #[arg(short, long, value_name = "FORMAT")]
+    pub output: Option<DataFormat>,
+}
+
+#[derive(clap::Args)]
+pub struct RestartArgs {
+    #[command(flatten)]
+    pub agent: NamedAgent,
+    #[command(flatten)]
+    pub rollout: RolloutArgs,
+    #[command(flatten)]
+    pub change: ChangeArgs,
+}
+
+#[derive(clap::Args)]
+pub struct RevertArgs {
+    #[command(flatten)]
+    pub agent: NamedAgent,
+    /// Allow the original's size to preempt other pods
+    #[arg(long, help_heading = "Consent")]
+    pub force: bool,
+    #[command(flatten)]
+    pub sync: SyncArgs,
+    #[command(flatten)]
+    pub rollout: RolloutArgs,
+    #[command(flatten)]
+    pub change: ChangeArgs,
+}
+
+#[derive(clap::Args)]
+pub struct RemoveArgs {
+    #[command(flatten)]
+    pub agent: NamedAgent,
+    #[command(flatten)]
+    pub sync: SyncArgs,
+    #[command(flatten)]
+    pub change: ChangeArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ResizeArgs {
+    #[command(flatten)]
+    pub agent: NamedAgent,
+    /// Allow a lower memory limit
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub sizing: SizingArgs,
+    #[command(flatten)]
+    pub change: ChangeArgs,
+    #[command(flatten)]
+    pub repeat: RepeatArgs,
+}

@@ -5,6 +5,7 @@ pub mod change;
 pub mod connection;
 pub mod inventory;
 pub mod rebalance;
+pub mod sizing;
 pub mod sync;
 pub mod values;
 pub mod watch;

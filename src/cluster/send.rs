@@ -120,6 +120,8 @@ impl Cluster {
     fn pause_before_retry(&self, request: &Request, error: &ApiError, retries: u32) -> Option<Duration> {
         let worth_it = match error {
             ApiError::Refused(refusal) if refusal.has_cause("DisruptionBudget") => false,
+            // How server-side apply refuses a field that it does not know: with a 500.
+            ApiError::Refused(refusal) if refusal.message.starts_with("failed to create typed patch") => false,
             ApiError::Refused(Refusal { code, retry_after, .. }) => {
                 let safe = *code == 429 || request.repeatable && matches!(code, 500 | 502..=504);
                 if let Some(asked) = retry_after.filter(|_| safe) {

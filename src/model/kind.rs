@@ -25,7 +25,7 @@ macro_rules! built_in_kinds {
     };
 }
 
-use k8s_openapi::api::{apps, batch, core, policy, scheduling, storage};
+use k8s_openapi::api::{apps, batch, coordination, core, policy, scheduling, storage};
 
 built_in_kinds! {
     NODE = core::v1::Node, false, "no";
@@ -48,6 +48,7 @@ built_in_kinds! {
     CRON_JOB = batch::v1::CronJob, true, "cj";
     DISRUPTION_BUDGET = policy::v1::PodDisruptionBudget, true, "pdb";
     PRIORITY_CLASS = scheduling::v1::PriorityClass, false, "pc";
+    LEASE = coordination::v1::Lease, true, "";
     CSI_NODE = storage::v1::CSINode, false, "";
 }
 

@@ -32,6 +32,11 @@ pub struct PodSpec {
 }
 
 impl PodSpec {
+    /// A regular or an init container.
+    pub fn container(&self, name: &str) -> Option<&Container> {
+        self.containers.iter().chain(&self.init_containers).find(|container| container.name == name)
+    }
+
     /// Regular containers and sidecars: those that run for as long as the pod does.
     pub fn lasting_containers(&self) -> impl Iterator<Item = &Container> {
         self.containers.iter().chain(self.init_containers.iter().filter(|container| container.is_sidecar()))

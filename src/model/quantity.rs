@@ -30,6 +30,11 @@ impl Quantity {
         let rounded = (self.0 + self.0.signum() * (step - 1)) / step;
         rounded.clamp(i64::MIN.into(), i64::MAX.into()) as i64
     }
+
+    /// Millionths of what [`Self::amount`] counts, for rates.
+    pub fn millionths(self, resource: &str) -> i128 {
+        self.0 / (nanos_per_amount(resource) / 1_000_000)
+    }
 }
 
 fn nanos_per_amount(resource: &str) -> i128 {

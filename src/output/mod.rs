@@ -1,6 +1,7 @@
 //! What the user sees. Data goes to standard output, everything else to standard error.
 
 pub mod data;
+pub mod diff;
 pub mod listing;
 pub mod progress;
 pub mod prompt;

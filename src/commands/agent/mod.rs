@@ -1,8 +1,36 @@
+//! The commands that size an agent and look after it.
+
+mod apply;
+mod diff;
+mod given;
+mod groups;
+mod planning;
+mod remove;
+mod render;
+mod resize;
+mod resolve;
+mod restart;
+mod revert;
+mod runner;
+mod show;
+mod state;
+mod status;
+
 use anyhow::Result;
 
 use super::{Outcome, Source};
 use crate::cli::agent::Command;
 
-pub async fn run(command: Command, _source: &Source) -> Result<Outcome> {
-    match command {}
+pub async fn run(command: Command, source: &Source) -> Result<Outcome> {
+    match command {
+        Command::Groups(args) => groups::run(&args, source).await,
+        Command::Render(args) => render::run(&args, source).await,
+        Command::Diff(args) => diff::run(&args, source).await,
+        Command::Apply(args) => apply::run(&args, source).await,
+        Command::Status(args) => status::run(&args, source).await,
+        Command::Restart(args) => restart::run(&args, source).await,
+        Command::Revert(args) => revert::run(&args, source).await,
+        Command::Remove(args) => remove::run(&args, source).await,
+        Command::Resize(args) => resize::run(&args, source).await,
+    }
 }

@@ -1,0 +1,86 @@
+//! Which agent, and how large.
+
+use serde_json::{Value, json};
+
+use super::values::{Reference, label_key};
+use crate::calc::agent::amount::{self, Amount, SIZED_RESOURCES};
+use crate::files::input::Input;
+use crate::model::object::{Json, drop_nulls};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Agent")]
+pub struct AgentArgs {
+    /// A DaemonSet in the cluster
+    #[arg(value_name = "daemonset/NAME", conflicts_with_all = ["filename", "template"])]
+    pub live: Option<Reference>,
+    /// Manifests: a file, a folder, or `-` for standard input; repeatable
+    #[arg(short, long, value_name = "FILE", value_hint = clap::ValueHint::AnyPath, conflicts_with = "template")]
+    pub filename: Vec<Input>,
+    /// Also read the subfolders of -f
+    #[arg(short = 'R', long, requires = "filename")]
+    pub recursive: bool,
+    /// A Tera template, kubescape's Go template, or `builtin`
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    pub template: Option<Input>,
+}
+
+type Pair = (String, String);
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Sizing")]
+pub struct SizingArgs {
+    /// A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]
+    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = amount_pair)]
+    pub requests: Vec<Pair>,
+    /// Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]
+    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = amount_pair)]
+    pub limits: Vec<Pair>,
+    /// The least that a request or limit can be [default: cpu=100m,memory=180Mi]
+    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = bound_pair)]
+    pub min: Vec<Pair>,
+    /// The most that a request or limit can be [default: cpu=2,memory=4Gi]
+    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = bound_pair)]
+    pub max: Vec<Pair>,
+    /// The node label whose values are the groups [default: node.kubernetes.io/instance-type]
+    #[arg(long, value_name = "LABEL", value_parser = label_key)]
+    pub group_by: Option<String>,
+    /// Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up
+    #[arg(long, value_name = "N,...", value_delimiter = ',')]
+    pub bands: Vec<i64>,
+    /// The container to size [default: the pod's default container]
+    #[arg(short, long, value_name = "NAME")]
+    pub container: Option<String>,
+    /// A file that says the same and more, or kubescape's config.json. A flag wins over it
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    pub config: Option<Input>,
+}
+
+impl SizingArgs {
+    /// The flags that were given, in the config file's format.
+    pub fn as_config(&self) -> Value {
+        let bands = Some(&self.bands).filter(|bands| !bands.is_empty());
+        let mut config = json!({"groupBy": self.group_by, "bands": bands, "container": self.container});
+        for (key, pairs) in
+            [("requests", &self.requests), ("limits", &self.limits), ("min", &self.min), ("max", &self.max)]
+        {
+            pairs.iter().for_each(|(resource, text)| *config.make(&[key, resource]) = text.as_str().into());
+        }
+        drop_nulls(&mut config);
+        config
+    }
+}
+
+fn pair<T>(text: &str, check: fn(&str, &str) -> Result<T, String>) -> Result<Pair, String> {
+    let parts = text.split_once('=').map(|(resource, amount)| (resource.trim(), amount.trim()));
+    let (resource, amount) =
+        parts.filter(|(resource, _)| SIZED_RESOURCES.contains(resource)).ok_or("write cpu=AMOUNT or memory=AMOUNT")?;
+    check(resource, amount).map(|_| (resource.to_owned(), amount.to_owned()))
+}
+
+fn amount_pair(text: &str) -> Result<Pair, String> {
+    pair(text, Amount::parse)
+}
+
+fn bound_pair(text: &str) -> Result<Pair, String> {
+    pair(text, amount::fixed)
+}
