@@ -13,7 +13,7 @@ use crate::calc::sync::instance::{Instance, Listing, State};
 use crate::calc::sync::provider_id::ProviderId;
 use crate::error::problem;
 use crate::files::documents;
-use crate::files::input::{Input, expand_folders};
+use crate::files::input::{ALL_ENDINGS, Input, expand_folders_to};
 use crate::model::object::Json;
 use crate::model::words::some_of;
 use crate::output;
@@ -24,7 +24,7 @@ const WHAT_TO_PASS: &str =
 
 pub fn read(inputs: &[Input]) -> Result<Listing> {
     let mut listing = Listing::default();
-    for input in inputs.iter().map(files_of).collect::<Result<Vec<_>>>()?.concat() {
+    for input in expand_folders_to(ALL_ENDINGS, inputs, false)? {
         let origin = input.to_string();
         let file = File::parse(&input.text()?, &origin)?;
         if !file.ignored.is_empty() {
@@ -38,21 +38,6 @@ pub fn read(inputs: &[Input]) -> Result<Listing> {
     }
     listing.instances = each_once(listing.instances);
     Ok(listing)
-}
-
-/// A folder stands for its CSV files too.
-fn files_of(input: &Input) -> Result<Vec<Input>> {
-    let entries = input.0.read_dir().into_iter().flatten().flatten().filter(|_| !input.is_stdin());
-    let paths = entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path());
-    let mut files: Vec<_> =
-        paths.filter(|path| path.extension().is_some_and(|own| own.eq_ignore_ascii_case("csv"))).map(Input).collect();
-    match expand_folders(std::slice::from_ref(input), false) {
-        Ok(others) => files.extend(others),
-        Err(error) if files.is_empty() => return Err(error),
-        Err(_) => {}
-    }
-    files.sort_by(|a, b| a.0.cmp(&b.0));
-    Ok(files)
 }
 
 fn saved(input: &Input) -> Option<Timestamp> {

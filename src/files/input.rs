@@ -14,6 +14,10 @@ use crate::error::problem;
 /// For whatever is read whole: manifests, config, templates, instance lists.
 pub const LARGEST_TEXT: u64 = 256 << 20;
 
+const OBJECT_ENDINGS: &[&str] = &["json", "yaml", "yml"];
+/// Every ending that some command reads from a folder.
+pub const ALL_ENDINGS: &[&str] = &["csv", "json", "yaml", "yml"];
+
 static STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
 
 /// A path as the user gave it, `-` meaning standard input.
@@ -78,6 +82,11 @@ impl Input {
 
 /// Each folder replaced by the .json, .yaml and .yml files in it, by name.
 pub fn expand_folders(inputs: &[Input], recursive: bool) -> Result<Vec<Input>> {
+    expand_folders_to(OBJECT_ENDINGS, inputs, recursive)
+}
+
+/// Each folder replaced by the files in it that have one of these endings, by name.
+pub fn expand_folders_to(endings: &[&str], inputs: &[Input], recursive: bool) -> Result<Vec<Input>> {
     let mut files = Vec::new();
     for input in inputs {
         if input.is_stdin() || !input.0.is_dir() {
@@ -85,24 +94,26 @@ pub fn expand_folders(inputs: &[Input], recursive: bool) -> Result<Vec<Input>> {
             continue;
         }
         let before = files.len();
-        list_folder(&input.0, recursive, &mut files).with_context(|| format!("cannot read the folder {input}"))?;
+        list_folder(&input.0, endings, recursive, &mut files)
+            .with_context(|| format!("cannot read the folder {input}"))?;
         if files.len() == before {
-            return Err(problem(format!("{input} holds no .json, .yaml or .yml file"), "name the file itself"));
+            let (last, others) = endings.split_last().unwrap_or((&"", &[]));
+            let message = format!("{input} holds no .{} or .{last} file", others.join(", ."));
+            return Err(problem(message, "name the file itself"));
         }
     }
     Ok(files)
 }
 
-fn list_folder(folder: &Path, recursive: bool, files: &mut Vec<Input>) -> io::Result<()> {
+fn list_folder(folder: &Path, endings: &[&str], recursive: bool, files: &mut Vec<Input>) -> io::Result<()> {
     let mut entries = folder.read_dir()?.collect::<io::Result<Vec<_>>>()?;
     entries.sort_by_key(|entry| entry.file_name());
     // A mounted ConfigMap holds each file a second time under `..2026_01_01`.
     for entry in entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
         let path = entry.path();
-        let known =
-            |ending: &std::ffi::OsStr| ["json", "yaml", "yml"].iter().any(|own| ending.eq_ignore_ascii_case(own));
+        let known = |ending: &std::ffi::OsStr| endings.iter().any(|own| ending.eq_ignore_ascii_case(own));
         if recursive && entry.file_type()?.is_dir() {
-            list_folder(&path, recursive, files)?;
+            list_folder(&path, endings, recursive, files)?;
         } else if path.is_file() && path.extension().is_some_and(known) {
             files.push(Input(path));
         }

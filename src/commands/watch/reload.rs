@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 
 use crate::error::problem;
-use crate::files::input::{Input, expand_folders};
+use crate::files::input::{ALL_ENDINGS, Input, expand_folders_to};
 use crate::output;
 
 /// Polling works on every file system, network mounts included, and needs no care when a folder is swapped.
@@ -59,7 +59,8 @@ fn stamps(input: &Input, recursive: bool) -> Vec<(PathBuf, u64, SystemTime)> {
         let metadata = file.0.metadata().ok()?;
         Some((file.0.canonicalize().ok()?, metadata.len(), metadata.modified().ok()?))
     };
-    expand_folders(std::slice::from_ref(input), recursive).into_iter().flatten().filter_map(stamp).collect()
+    let files = expand_folders_to(ALL_ENDINGS, std::slice::from_ref(input), recursive);
+    files.into_iter().flatten().filter_map(stamp).collect()
 }
 
 /// Calls `changed` for each file or folder that differs from how it was at this call, or at the last look.
@@ -86,6 +87,13 @@ mod tests {
         let mut held = LastGood::new(1);
         let readings = [Ok(2), Err(anyhow::anyhow!("broken")), Ok(3)];
         assert_eq!(readings.map(|reading| *held.update(reading)), [2, 2, 3]);
+    }
+
+    #[test]
+    fn a_csv_file_in_a_folder_is_followed() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("machines.csv"), "ip").unwrap();
+        assert_eq!(stamps(&Input(folder.path().into()), false).len(), 1);
     }
 
     #[cfg(unix)]
