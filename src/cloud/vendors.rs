@@ -52,6 +52,7 @@ pub fn alibaba(item: &Value) -> Result<Instance, &'static str> {
         internal_ips: ips(item.list(&["InnerIpAddress", "IpAddress"]).iter().chain(private)),
         spare_ips: ips(ipv6.map(|own| &own["Ipv6Address"])),
         external_ips: Some(ips(public.iter().chain([item.at(&["EipAddress", "IpAddress"])]))),
+        network: item.text(&["VpcAttributes", "VpcId"]).into(),
         clusters: present([tag(ALIBABA_CLUSTER_TAG)]),
         ..placed(item.text(&["InstanceType"]), zone, region)
     };
@@ -80,6 +81,7 @@ pub fn aws(item: &Value) -> Result<Instance, &'static str> {
         internal_ips: ips([&item["PrivateIpAddress"]]),
         spare_ips: ips(secondary.chain(ipv6)),
         external_ips: Some(ips([&item["PublicIpAddress"]])),
+        network: item.text(&["VpcId"]).into(),
         clusters: present(owners.chain([tag("eks:cluster-name")])),
         ..placed(item.text(&["InstanceType"]), zone, aws_region(zone).unwrap_or_default())
     };
@@ -122,6 +124,7 @@ fn gce(item: &Value) -> Result<Instance, &'static str> {
         internal_ips: ips(interfaces.iter().map(|own| &own["networkIP"])),
         spare_ips: ips(interfaces.iter().map(|own| &own["ipv6Address"])),
         external_ips: Some(ips(public)),
+        network: interfaces.first().map_or("", |own| own.text(&["network"])).into(),
         clusters: present([item.text(&["labels", "goog-k8s-cluster-name"])]),
         ..placed(last(item.text(&["machineType"])), zone, gce_region(zone).unwrap_or_default())
     };
@@ -218,6 +221,17 @@ mod tests {
             (json!({"id": vm, "powerState": "VM deallocated"}), State::Stopped),
         ] {
             assert_eq!(read(item.clone()).state, state, "{item}");
+        }
+    }
+
+    #[test]
+    fn the_network_is_read_where_the_listing_has_it() {
+        for item in [
+            json!({"InstanceId": "i-1", "Placement": {}, "VpcId": "prod"}),
+            json!({"InstanceId": "i-1", "RegionId": "cn-beijing", "VpcAttributes": {"VpcId": "prod"}}),
+            json!({"name": "a", "zone": "us-east1-b", "networkInterfaces": [{"network": "prod"}]}),
+        ] {
+            assert_eq!(read(item.clone()).network, "prod", "{item}");
         }
     }
 

@@ -35,6 +35,8 @@ pub struct Instance {
     pub spare_ips: Vec<IpAddr>,
     /// `None` where the listing does not say.
     pub external_ips: Option<Vec<IpAddr>>,
+    /// Its VPC, within which its private addresses are unique. Empty where the listing does not say.
+    pub network: String,
     /// The clusters that its tags name.
     pub clusters: Vec<String>,
     /// It comes from a list of the user's own machines, all of which are meant to be nodes.

@@ -89,11 +89,11 @@ pub fn join(nodes: &[Node], instances: &[Instance]) -> Vec<Link> {
     let index = Index::new(instances);
     let ids: Vec<_> = nodes.iter().map(|node| ProviderId::parse(&node.provider_id)).collect();
     let by_id: Vec<_> = ids.iter().map(|id| index.by_id(id.as_ref()?)).collect();
-    let clusters = by_id.iter().flatten().flat_map(|place| &instances[*place].clusters).collect();
+    let home = Home::of(by_id.iter().flatten().map(|place| &instances[*place]));
     let link = |((node, id), found): ((&Node, &Option<ProviderId>), &Option<usize>)| match (exclusion(node), found) {
         (Some(reason), _) => Link::Foreign(reason),
         (None, Some(place)) => Link::Found(*place, By::ProviderId),
-        (None, None) => index.by_ip(node, id.as_ref(), &clusters),
+        (None, None) => index.by_ip(node, id.as_ref(), &home),
     };
     let mut links: Vec<_> = nodes.iter().zip(&ids).zip(&by_id).map(link).collect();
 
@@ -112,6 +112,32 @@ pub fn join(nodes: &[Node], instances: &[Instance]) -> Vec<Link> {
         }
     }
     links
+}
+
+/// Where the instances that are known by their IDs live. An address elsewhere is some other machine's.
+#[derive(Default)]
+struct Home<'a> {
+    clusters: HashSet<&'a String>,
+    networks: HashSet<&'a String>,
+}
+
+impl<'a> Home<'a> {
+    fn of(instances: impl Iterator<Item = &'a Instance>) -> Self {
+        let mut home = Self::default();
+        for instance in instances {
+            home.clusters.extend(&instance.clusters);
+            home.networks.extend(Some(&instance.network).filter(|own| !own.is_empty()));
+        }
+        home
+    }
+
+    /// A cluster may span networks, so a cluster tag has the last word.
+    fn may_hold(&self, instance: &Instance) -> bool {
+        if !self.clusters.is_empty() && !instance.clusters.is_empty() {
+            return instance.clusters.iter().any(|name| self.clusters.contains(name));
+        }
+        self.networks.is_empty() || instance.network.is_empty() || self.networks.contains(&instance.network)
+    }
 }
 
 struct Index<'a> {
@@ -144,25 +170,27 @@ impl<'a> Index<'a> {
         self.by_key.get(&id.key)?.iter().find(|(listed, _)| id.names(listed)).map(|(_, place)| *place)
     }
 
-    fn by_ip(&self, node: &Node, id: Option<&ProviderId>, clusters: &HashSet<&String>) -> Link {
+    fn by_ip(&self, node: &Node, id: Option<&ProviderId>, home: &Home) -> Link {
         let ips = identifying_ips(node);
         let mut places: Vec<usize> = ips.iter().filter_map(|ip| self.by_ip.get(ip)).flatten().copied().collect();
         places.sort_unstable();
         places.dedup();
         places.retain(|place| {
             let instance = &self.instances[*place];
-            let of_another_cluster = !clusters.is_empty()
-                && !instance.clusters.is_empty()
-                && !instance.clusters.iter().any(|name| clusters.contains(name));
             // Two different provider IDs are two machines, whatever their addresses.
-            (id.is_none() || instance.provider_id.is_empty()) && !of_another_cluster
+            (id.is_none() || instance.provider_id.is_empty()) && home.may_hold(instance)
         });
         let exists = |place: &usize| self.instances[*place].state != State::Terminated;
         if places.iter().any(exists) {
             places.retain(exists);
         }
         let has_all = |place: usize| ips.iter().all(|ip| self.instances[place].private_ips().any(|own| own == ip));
+        // A provider ID can never be changed, so none is taken from a machine that cannot be the one that reports.
+        let is_off = |own: &Instance| own.state == State::Stopped && !own.provider_id.is_empty();
         match (places.as_slice(), id) {
+            (&[place], _) if node.is_ready() && is_off(&self.instances[place]) => {
+                Link::Unsure(format!("it is Ready, but its IP leads to the stopped {}", self.instances[place].name))
+            }
             (&[place], _) if has_all(place) => Link::Found(place, By::InternalIp),
             ([_], _) => Link::Unsure("it has several internal IPs".into()),
             ([_, ..], _) => {
@@ -192,6 +220,7 @@ mod tests {
         let own = Instance { provider_id: String::new(), ..instance(1) };
         let dead = Instance { state: State::Terminated, ..at(2, "10.0.0.1") };
         let of = |name: &str, instance| Instance { clusters: vec![name.into()], ..instance };
+        let within = |name: &str, instance| Instance { network: name.into(), ..instance };
         let new = || uninitialized(1);
         for (case, nodes, instances, expected) in [
             ("by ID", vec![node(1)], vec![at(2, "10.0.0.1"), at(1, "10.0.0.9")], "Found(1, ProviderId)"),
@@ -213,6 +242,30 @@ mod tests {
                 vec![new(), node(2)],
                 vec![of("theirs", instance(1)), of("ours", instance(2))],
                 "no instance has its IP",
+            ),
+            (
+                "another network's IP",
+                vec![new(), node(2)],
+                vec![within("b", instance(1)), within("a", instance(2))],
+                "no instance has its IP",
+            ),
+            (
+                "an IP in this network and another",
+                vec![new(), node(2)],
+                vec![within("b", at(3, "10.0.0.1")), within("a", instance(1)), within("a", instance(2))],
+                "Found(1, InternalIp)",
+            ),
+            (
+                "a cluster in two networks",
+                vec![new(), node(2)],
+                vec![of("ours", within("b", instance(1))), of("ours", within("a", instance(2)))],
+                "Found(0, InternalIp)",
+            ),
+            (
+                "a stopped machine is no Ready node",
+                vec![new()],
+                vec![Instance { state: State::Stopped, ..instance(1) }],
+                "the stopped i-1",
             ),
         ] {
             let link = format!("{:?}", join(&nodes, &instances)[0]);

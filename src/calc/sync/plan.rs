@@ -150,7 +150,9 @@ impl<'a> Step<'a> {
         match (link, machine) {
             (Link::Foreign(reason) | Link::Unsure(reason), _) => step.reason = Some(reason.clone()),
             (_, None) => step.delete_if("not listed", silence.and_then(|since| evidence.shows_gone(node, since))),
-            (_, Some(machine)) if machine.state == State::Terminated => step.delete_if("terminated", silence.map(drop)),
+            (_, Some(machine)) if machine.state == State::Terminated => {
+                step.delete_if("terminated", silence.and_then(|since| evidence.is_newer_than(node, since)));
+            }
             (_, Some(machine)) => {
                 step.update = Update::of(node, machine);
                 step.agent_moves = agents.moves(node, &step.update.labels);

@@ -89,6 +89,11 @@ impl<'a> Evidence<'a> {
         {
             return Err(format!("the listing has nothing of {}", id.scope));
         }
+        self.is_newer_than(node, silent_since)
+    }
+
+    /// An older file speaks of an earlier machine, even one with the same ID or address.
+    pub fn is_newer_than(&self, node: &Node, silent_since: Timestamp) -> Result<(), String> {
         let first_seen = node.created.map_or(silent_since, |created| created.min(silent_since));
         match self.saved {
             Some(saved) if saved < first_seen => Err("the listing is older than the node".into()),

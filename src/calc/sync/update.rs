@@ -77,6 +77,14 @@ impl Update {
         update
     }
 
+    /// Whether it writes only values that `planned` showed.
+    pub fn is_within(&self, planned: &Self) -> bool {
+        let is_planned = |change: &LabelChange| planned.labels.iter().any(|own| own.key == change.key);
+        let is_planned_list =
+            |change: &AddressChange| planned.addresses.as_ref().is_some_and(|own| own.to == change.to);
+        self.labels.iter().all(is_planned) && self.addresses.as_ref().is_none_or(is_planned_list)
+    }
+
     pub fn writes(&self) -> bool {
         !self.labels.is_empty() || self.provider_id.is_some() || self.addresses.is_some() || self.remove_taint
     }

@@ -115,6 +115,9 @@ impl Writer<'_> {
         if let Some(problem) = update.problems.iter().find(|problem| !self.step.update.problems.contains(problem)) {
             bail!("{problem}");
         }
+        if !update.is_within(&self.step.update) {
+            bail!("since the plan was made, its labels or addresses have changed");
+        }
         let path = Path::object(&kind::NODE, "", self.step.name);
 
         let (mut identity, mut parts) = (json!({}), Vec::new());

@@ -178,6 +178,30 @@ mod live {
     }
 
     #[test]
+    fn nothing_that_the_plan_did_not_show_is_written() {
+        let lab = lab_with(&[new_node(1), new_node(2)]);
+        for number in [1, 2] {
+            lab.api.patch(&node_path(number), &json!({"metadata": {"labels": {INSTANCE_TYPE: "old"}}}));
+        }
+        let api = lab.api.clone();
+        let proxied = lab.behind(move |request| {
+            if request.uri().path() == node_path(1) {
+                api.patch(&node_path(1), &json!({"metadata": {"labels": {INSTANCE_TYPE: "new"}}}));
+            } else if request.uri().path() == node_path(2) {
+                let addresses = ["10.0.0.2", "10.9.9.9"].map(|ip| json!({"type": "InternalIP", "address": ip}));
+                let spec = json!({"providerID": "metal://2"});
+                api.patch(&node_path(2), &json!({"spec": spec}));
+                api.patch(&format!("{}/status", node_path(2)), &json!({"status": {"addresses": addresses}}));
+            }
+            Fault::None
+        });
+        proxied.write("list", "providerID,ip,type\nmetal://1,10.0.0.1,old\nmetal://2,10.0.0.2,old\n");
+        let run = || drop(proxied.run(SYNC).exits(2).says("labels or addresses have changed").says("2 failed"));
+        let writes = lab.writes_during(run);
+        assert!(writes.iter().all(|write| write.starts_with("create events")), "{writes:?}");
+    }
+
+    #[test]
     fn a_missing_permission_is_not_tried_on_every_node() {
         let lab = lab_with(&(1..=30).map(new_node).collect::<Vec<_>>());
         let proxied =

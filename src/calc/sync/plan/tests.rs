@@ -87,8 +87,10 @@ fn a_node_is_deleted_only_when_every_rule_allows_it() {
 fn a_file_says_nothing_of_a_node_that_came_after_it() {
     let nodes = [Node { created: ago(600), ..silent(1) }, node(2)];
     for (age, expected) in [(601, 0), (599, 1)] {
-        let listing = Listing { saved: ago(age), ..listing(&[instance(2)]) };
-        assert_eq!(deleted(&pruning(&nodes, &listing, None)).len(), expected);
+        for instances in [vec![instance(2)], vec![is(State::Terminated, 1), instance(2)]] {
+            let listing = Listing { saved: ago(age), ..listing(&instances) };
+            assert_eq!(deleted(&pruning(&nodes, &listing, None)).len(), expected);
+        }
     }
 }
 
