@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use super::condition::require_custom;
+use crate::calc::inventory::mask::MASK;
 use crate::model::object::Json;
 
 /// Their names must fit in an annotation of the owner.
@@ -24,12 +25,9 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// No output means `{}`. Errors quote no value, since an answer may hold a Secret.
+    /// Errors quote no value, since an answer may hold a Secret.
     pub fn parse(text: &str) -> Result<Self> {
         let mut answer = Self::default();
-        if text.trim().is_empty() {
-            return Ok(answer);
-        }
         let fields = match serde_json::from_str(text) {
             Ok(Value::Object(fields)) => fields,
             Ok(_) => bail!("it is not a JSON object"),
@@ -56,14 +54,32 @@ impl Answer {
     }
 
     fn split(&mut self, mut patch: Value) -> Result<()> {
+        let status = patch.at(&["status"]);
+        let replaces = |part: &Value| ["$patch", "$retainKeys"].iter().any(|key| part.get(key).is_some());
+        ensure!(
+            !replaces(status) && status.get("conditions").is_none_or(Value::is_array),
+            "the patch would remove the kubelet's conditions; give status.conditions as a list, or leave it out"
+        );
         for condition in patch.list(&["status", "conditions"]) {
             ensure!(condition["type"].is_string(), "a condition in the patch has no type");
+            ensure!(condition["$patch"] != "replace", "the patch would remove the kubelet's conditions");
             require_custom(condition.text(&["type"]))?;
         }
         let status = patch.take_at(&["status"]).filter(|status| !status.is_null() && *status != json!({}));
         self.status_patch = status.map(|status| json!({"status": status}));
         self.patch = Some(patch).filter(|patch| *patch != json!({}));
         Ok(())
+    }
+}
+
+/// The server's refusal of an answer, without the parts that repeat values: the diff of a pod's spec after the
+/// first line, the patch itself, and a value of the wrong type.
+pub fn without_values(refusal: &str) -> String {
+    let line = refusal.lines().next().unwrap_or_default();
+    let line = line.split(", got &value.").next().unwrap_or_default();
+    match line.split_once(r#" "" is invalid: patch: Invalid value: "#) {
+        Some((before, rest)) => format!("{before}{}", rest.rsplit_once(r#"]": "#).map_or(MASK, |(_, cause)| cause)),
+        None => line.to_owned(),
     }
 }
 
@@ -88,7 +104,7 @@ mod tests {
             Answer { patch, status_patch, objects: vec![], again_after: Some(Duration::from_secs(90)) }
         );
         assert_eq!(Answer::parse(r#"{"requeueAfter": 0}"#).unwrap().again_after, Some(SHORTEST_DELAY));
-        assert_eq!(Answer::parse("\n").unwrap(), Answer::default());
+        assert_eq!(Answer::parse("{}").unwrap(), Answer::default());
     }
 
     #[test]
@@ -103,6 +119,9 @@ mod tests {
             (&json!({"objects": vec![1; 201]}).to_string(), "over 200"),
             (r#"{"requeueAfter": -1}"#, "not a duration"),
             (r#"{"patch": {"status": {"conditions": [{"type": "Ready"}]}}}"#, "belongs to the kubelet"),
+            (r#"{"patch": {"status": {"conditions": null}}}"#, "would remove the kubelet's"),
+            (r#"{"patch": {"status": {"$patch": "replace"}}}"#, "would remove the kubelet's"),
+            (r#"{"patch": {"status": {"conditions": [{"type": "A", "$patch": "replace"}]}}}"#, "would remove"),
         ] {
             let error = Answer::parse(text).unwrap_err().to_string();
             assert!(error.contains(fault), "{error}");

@@ -82,6 +82,11 @@ impl<'a> Feed<'a> {
                 demo::objects().into_iter().filter(wanted).map(|object| (Key::of(&object), keep(object))).collect()
             }
         };
+        // A check that ran for nothing must not pass.
+        if let Some(name) = self.query.name.as_ref().filter(|_| objects.is_empty()) {
+            let message = format!("{}/{name} is not found", self.query.kind.name.to_lowercase());
+            return Err(problem(message, "check the name, the namespace and the selector"));
+        }
         report(Update::Listed(objects))
     }
 

@@ -15,7 +15,7 @@ use super::handler::Handler;
 use super::stop::{gracefully, stop_requested, stopping};
 use super::write::Writer;
 use super::{clock_time, spoken};
-use crate::calc::watch::answer::Answer;
+use crate::calc::watch::answer::{Answer, without_values};
 use crate::calc::watch::backlog::{Backlog, Finish, Job};
 use crate::calc::watch::seen::Event;
 use crate::cli::change::{ChangeArgs, DryRun};
@@ -146,11 +146,13 @@ impl Handling<'_> {
                 // Whole, so that the output of handlers that run side by side does not mix.
                 return result.and(output::print(&printed));
             };
-            if result.is_err() || job.event == Event::Removed {
+            // A pipeline whose first command fails prints nothing and exits with 0, which must not empty the set.
+            if result.is_err() || job.event == Event::Removed || printed.trim().is_empty() {
                 return result;
             }
             let answer = Answer::parse(&printed).context("the handler's answer cannot be used")?;
-            let Some(newer) = writer.carry_out(job, &object, &answer, &mut finish.echoes).await? else {
+            let outcome = writer.carry_out(job, &object, &answer, &mut finish.echoes).await;
+            let Some(newer) = outcome.map_err(|error| anyhow!(without_values(&format!("{error:#}"))))? else {
                 finish.again_after = answer.again_after;
                 return Ok(());
             };

@@ -32,7 +32,9 @@ impl Writer<'_> {
             let object = set.marked(object.clone(), &kind, self.default_namespace)?;
             let member = Member::of(&object);
             ensure!(!wanted.iter().any(|own| own.is(&member)), "the answer has {member} twice");
-            writes.extend(self.plan(set, kind, object).await.with_context(|| format!("cannot apply {member}"))?);
+            let namespace_comes = wanted.iter().any(|own| own.kind == "Namespace" && own.name == member.namespace);
+            let write = self.plan(set, kind, object, namespace_comes).await;
+            writes.extend(write.with_context(|| format!("cannot apply {member}"))?);
             wanted.insert(member);
         }
         // Recorded before they exist and until they are gone, so that no crash loses track of one.
@@ -75,11 +77,12 @@ impl Writer<'_> {
     }
 
     /// Nothing if the object is as wanted.
-    async fn plan(&self, set: OwnedSet<'_>, kind: Kind, object: Value) -> Result<Option<Write>> {
+    async fn plan(&self, set: OwnedSet<'_>, kind: Kind, object: Value, namespace_comes: bool) -> Result<Option<Write>> {
         let live = self.live(set, &kind, &object).await?;
         let tried = self.cluster.call(&Request::apply(&kind, &object, true).dry_run(true)).await;
-        // Its namespace may be an earlier object of the same answer.
-        let unchanged = if_present(tried)?.zip(live.as_ref()).is_some_and(|(tried, live)| is_same(&tried, live));
+        // The server cannot check an object whose namespace is an earlier object of the same answer.
+        let tried = if namespace_comes { if_present(tried)? } else { Some(tried?) };
+        let unchanged = tried.zip(live.as_ref()).is_some_and(|(tried, live)| is_same(&tried, live));
         Ok((!unchanged).then_some(Write { kind, object, is_new: live.is_none() }))
     }
 

@@ -40,6 +40,7 @@ mod live {
         assert_eq!(lab.writes_during(|| drop(answer_once(&lab, "nodes --yes", &first).ok())), [""; 0]);
         answer_once(&lab, "nodes --yes --set other", &json!({"objects": [object("Secret", "o")]})).ok();
         lab.run("watch nodes --once --apply --yes -- false").exits(2);
+        lab.run("watch nodes --once --apply --yes -- sh -c 'false | cat'").ok();
         assert_eq!(owned(&lab), "configmap/m secret/o serviceaccount/s");
 
         let second = answer_once(&lab, "nodes --yes", &json!({"objects": [map(json!({"a": "2"}))]})).ok();
@@ -57,6 +58,7 @@ mod live {
         for (answer, said) in [
             (after_good(object("ConfigMap", "theirs")), "it exists, and is not in the set"),
             (after_good(object("ConfigMap", "Not A Name")), "cannot apply configmap/Not A Name"),
+            (after_good(object("Secret", "s").with(json!({"metadata": {"namespace": "typo"}}))), "\"typo\" not found"),
             (after_good(object("Unheard", "a")), "no kind Unheard"),
             (after_good(object("Secret", "good")), "secret/good twice"),
             (json!({"objects": [object("Secret", "good")], "patch": {"spec": {"taints": [{}]}}}), "patch is refused"),
@@ -67,6 +69,30 @@ mod live {
                 lab.writes_during(|| drop(answer_once(&lab, "nodes --yes", &answer).exits(2).says(said))),
                 [""; 0]
             );
+        }
+    }
+
+    #[test]
+    fn an_answer_may_bring_its_own_namespace() {
+        let secret = object("Secret", "s").with(json!({"metadata": {"namespace": "brought"}}));
+        let answer = json!({"objects": [object("Namespace", "brought"), secret]});
+        let run = answer_once(&lab_with_node(), "nodes --yes", &answer).ok();
+        assert_eq!(run.stdout, "namespace/brought created\nsecret/s created\n");
+    }
+
+    #[test]
+    fn a_refusal_repeats_no_value_in_the_output_or_the_condition() {
+        let lab = lab_with_node();
+        let pod = lab.create(&pod("p", "a", "1m", "1Mi"));
+        let env = json!([{"name": "A", "value": "hunter2"}]);
+        let spec = |key: &str| json!({"containers": [{"name": pod["spec"]["containers"][0]["name"], key: env}]});
+        for (answer, said) in [
+            (json!({"patch": {"spec": spec("env")}}), "pod updates may not change"),
+            (json!({"patch": {"spec": spec("evn")}}), "refused: strict decoding error: unknown field"),
+            (json!({"objects": [object("Secret", "s").with(json!({"stringData": {"a": env}}))]}), "expected string"),
+        ] {
+            answer_once(&lab, "pods --yes --condition Ok", &answer).exits(2).says(said).never_says("hunter2");
+            assert!(!lab.pods()[0].to_string().contains("hunter2"));
         }
     }
 

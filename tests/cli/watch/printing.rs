@@ -5,6 +5,7 @@ fn flags_that_cannot_work_are_refused_with_the_fix() {
     for (arguments, said) in [
         ("nodes", "--demo --once"),
         ("nodes,pods --once", "write one KIND"),
+        ("node/typo --once -- false", "node/typo is not found"),
         ("nodes --resync 1m", "<COMMAND>"),
         ("nodes --apply --yes", "<COMMAND>"),
         ("nodes -o json -- true", "cannot be used with"),
