@@ -46,21 +46,23 @@ impl<'a> Sheet<'a> {
         let width =
             self.headings.iter().collect::<Vec<_>>().iter().rposition(|own| !own.is_empty()).map_or(0, |at| at + 1);
         let (mut rows, mut counted, mut line) = (Vec::new(), 0, self.lines_above + 1);
-        for record in reader(self.text, self.delimiter).records().skip(1) {
+        let mut records = reader(self.text, self.delimiter).into_records();
+        records.next();
+        while let Some(record) = records.next() {
             let record = record.with_context(|| format!("{origin} is not valid CSV"))?;
             // The reader's own line numbers leave out blank lines and miscount CRLF.
             let (bytes, after_previous) = (self.text.as_bytes(), record.position().map_or(0, |at| at.byte() as usize));
             let start = after_previous + bytes[after_previous..].iter().take_while(|c| b"\r\n".contains(c)).count();
             line += memchr::memchr_iter(b'\n', &bytes[counted..start]).count();
             counted = start;
+            let place = format!("line {line}");
+            // The reader lets a quote that is never closed swallow the rows after it.
+            let written = self.text.get(start..records.reader().position().byte() as usize).unwrap_or_default();
+            if record.iter().any(|cell| cell.contains('\n')) && written.matches('"').count() % 2 == 1 {
+                return Err(problem(format!("{origin}, {place}: a quote is never closed"), "close or remove it"));
+            }
             if self.is_filler(&record, width) {
                 continue;
-            }
-            let place = format!("line {line}");
-            // The reader lets a quote that is never closed swallow every row after it.
-            let rest = self.text.get(start..).unwrap_or_default();
-            if record.iter().any(|cell| cell.contains('\n')) && rest.matches('"').take(2).count() == 1 {
-                return Err(problem(format!("{origin}, {place}: a quote is never closed"), "close or remove it"));
             }
             if record.len() < width || record.iter().skip(self.headings.len()).any(|cell| !cell.is_empty()) {
                 let message =

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::agents::{Agents, Move};
 use super::instance::{INSTANCE_TYPE, Instance, Listing, State, ZONE};
-use super::join::{By, Link, join};
+use super::join::{By, Link, exclusion, join};
 use super::prune::{Evidence, default_max_deletes, silent_since};
 use super::update::{Update, is_uninitialized};
 use crate::model::node::Node;
@@ -189,8 +189,8 @@ fn unjoined<'a>(nodes: &[Node], links: &[Link], listing: &'a Listing) -> Vec<Unj
     let mut taken: HashSet<usize> = links.iter().filter_map(Link::place).collect();
     let clusters: HashSet<_> = taken.iter().flat_map(|place| &listing.instances[*place].clusters).collect();
     // An excluded node has joined all the same.
-    let excluded = nodes.iter().zip(links).filter(|(_, link)| matches!(link, Link::Foreign(_)));
-    let excluded: Vec<_> = excluded.map(|(node, _)| Node { labels: Default::default(), ..node.clone() }).collect();
+    let excluded = nodes.iter().filter(|node| exclusion(node).is_some());
+    let excluded: Vec<_> = excluded.map(|node| Node { labels: Default::default(), ..node.clone() }).collect();
     if !excluded.is_empty() {
         taken.extend(join(&excluded, &listing.instances).iter().filter_map(Link::place));
     }

@@ -115,6 +115,13 @@ fn a_bad_list_is_refused_with_its_place_and_cause() {
 }
 
 #[test]
+fn a_stray_quote_swallows_no_row() {
+    for rows in ["10.0.0.1,\"a\n10.0.0.2,\"b\"\n", "# old,\"a\n10.0.0.2,b\n"] {
+        plan(format!("ip,name\n{rows}")).exits(2).says("line 2: a quote is never closed");
+    }
+}
+
+#[test]
 fn notes_hide_no_row_and_a_name_stays_text() {
     plan("ticket,ip\n#12,10.0.0.1\n\"two\nlines\",10.0.0.2\n").ok().says("2 to update");
     plan("name,ip\n\u{1b}[32ma,10.0.0.1\n").ok().says(r"(\u{1b}[32ma, found by IP)");
