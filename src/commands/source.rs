@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use crate::cli::connection::SourceArgs;
 use crate::cluster::Cluster;
+use crate::cluster::error::ApiError;
 use crate::error::problem;
 use crate::files::demo;
-use crate::files::snapshot::SnapshotFiles;
+use crate::files::snapshot::{SnapshotFiles, saved_kind};
 use crate::model::kind::Kind;
 use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
@@ -65,15 +66,29 @@ impl Source {
         }
     }
 
-    /// One object by a single GET. From files, any kind but nodes and pods.
+    /// One object by a single GET.
     pub async fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Result<Option<Value>> {
         match &self.backend {
             Backend::Live(cluster) => {
                 cluster.get(kind, namespace, name).await.with_context(|| format!("cannot read {} {name}", kind.name))
             }
-            Backend::Files(files) => {
-                Ok(files.read(&[Query::all(kind.clone()).within(namespace).named(name)])?.all(kind)?.pop())
-            }
+            Backend::Files(files) => files.get(kind, namespace, name),
+        }
+    }
+
+    /// A kind as a user types it.
+    pub async fn kind_typed(&self, text: &str) -> Result<Kind> {
+        match &self.backend {
+            Backend::Live(cluster) => cluster.kind_typed(text).await,
+            Backend::Files(files) => files.kind_typed(text),
+        }
+    }
+
+    /// A kind as an owner reference names it; none if the server does not serve it.
+    pub async fn kind_of(&self, api_version: &str, name: &str) -> Result<Option<Kind>, ApiError> {
+        match &self.backend {
+            Backend::Live(cluster) => cluster.kind_of(api_version, name).await,
+            Backend::Files(_) => Ok(Some(saved_kind(api_version, name))),
         }
     }
 }

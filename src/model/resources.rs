@@ -46,6 +46,14 @@ impl Resources {
         }
     }
 
+    /// Each amount rounded up to whole millicores, bytes or units, then multiplied.
+    pub fn times(&self, count: i64) -> Self {
+        let multiplied = |resource, quantity: Quantity| quantity.amount(resource).saturating_mul(count);
+        self.iter()
+            .map(|(resource, one)| (resource, Quantity::from_amount(resource, multiplied(resource, one))))
+            .collect()
+    }
+
     /// Keeps the larger of the two for each resource.
     pub fn raise_to(&mut self, other: &Self) {
         for (resource, quantity) in other.iter() {

@@ -1,14 +1,15 @@
 //! One copy of each value that many objects have in common.
 
-use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::Arc;
 
-pub struct Pool<T>(HashSet<Arc<T>>);
+use rustc_hash::FxHashSet;
+
+pub struct Pool<T>(FxHashSet<Arc<T>>);
 
 impl<T> Default for Pool<T> {
     fn default() -> Self {
-        Self(HashSet::new())
+        Self(FxHashSet::default())
     }
 }
 

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
 
 use super::kind::{self, Kind};
-use super::node::{Node, NodePools};
+use super::node::{Node, NodeObject, NodePools};
 use super::object::{Json, Meta, decode};
-use super::pod::{Pod, PodPools};
+use super::pod::{Pod, PodObject, PodPools};
 use super::query::Query;
 
 /// Sorted by namespace and name, with each object once.
@@ -22,18 +22,24 @@ pub struct Snapshot {
     others: BTreeMap<Kind, BTreeMap<(String, String), Box<RawValue>>>,
     /// The optional queries that the server refused.
     pub refused: Vec<Query>,
+    /// Read from files that were saved without any nodes.
+    pub lacks_nodes: bool,
+    /// Read from files that were saved without the pods of some or all namespaces.
+    pub lacks_pods: bool,
 }
 
 impl Snapshot {
     /// The objects of a kind other than nodes and pods, as `Value` or as any type that reads them.
     pub fn all<T: DeserializeOwned>(&self, kind: &Kind) -> Result<Vec<T>> {
+        self.each(kind).collect()
+    }
+
+    /// As [`Self::all`], one at a time.
+    pub fn each<T: DeserializeOwned>(&self, kind: &Kind) -> impl Iterator<Item = Result<T>> {
         let objects = self.others.get(kind).into_iter().flatten();
-        let decoded = objects.map(|((_, name), text)| {
-            serde_json::from_str(text.get())
-                .or_else(|_| decode(&serde_json::from_str(text.get())?))
-                .with_context(|| format!("cannot read {} {name}", kind.name))
-        });
-        decoded.collect()
+        objects.map(|((_, name), text)| {
+            decode_text(text.get()).with_context(|| format!("cannot read {} {name}", kind.name))
+        })
     }
 
     pub fn node(&self, name: &str) -> Option<&Node> {
@@ -55,32 +61,60 @@ pub struct SnapshotBuilder {
 impl SnapshotBuilder {
     /// Keeps the object if one of the queries wants it.
     pub fn offer(&mut self, object: &Value, queries: &[Query]) -> Result<()> {
-        let mut queries = queries.iter().filter(|query| query.kind.describes(object)).peekable();
-        let Some(kind) = queries.peek().map(|query| query.kind.clone()) else { return Ok(()) };
+        let Some(query) = queries.iter().find(|query| query.kind.describes(object)) else { return Ok(()) };
+        let kind = query.kind.clone();
         let context = || format!("cannot read {}", object.reference());
         if kind == kind::POD {
-            let pod = self.pod_pools.compact(decode(object).with_context(context)?);
-            if queries.any(|query| query.admits_pod(&pod)) {
-                self.snapshot.pods.push(pod);
-            }
-            return Ok(());
-        }
-        let meta: Meta = decode(&object["metadata"]).with_context(context)?;
-        if !queries.any(|query| query.admits(&meta)) {
-            return Ok(());
-        }
-        if kind == kind::NODE {
-            self.snapshot.nodes.push(self.node_pools.compact(decode(object).with_context(context)?));
+            self.offer_pod(decode(object).with_context(context)?, queries);
+        } else if kind == kind::NODE {
+            self.offer_node(decode(object).with_context(context)?, queries);
         } else {
-            self.snapshot.others.entry(kind).or_default().insert((meta.namespace, meta.name), to_raw_value(object)?);
+            let meta: Meta = decode(&object["metadata"]).with_context(context)?;
+            let text = match of_kind(queries, &kind)
+                .filter(|query| query.admits(&meta))
+                .map(|query| query.metadata_only)
+                .min()
+            {
+                None => return Ok(()),
+                Some(true) => to_raw_value(&outline(object))?,
+                Some(false) => to_raw_value(object)?,
+            };
+            self.snapshot.others.entry(kind).or_default().insert((meta.namespace, meta.name), text);
         }
         Ok(())
+    }
+
+    pub fn offer_pod(&mut self, pod: PodObject, queries: &[Query]) {
+        let pod = self.pod_pools.compact(pod);
+        self.keep_pod(pod, queries);
+    }
+
+    pub fn offer_node(&mut self, node: NodeObject, queries: &[Query]) {
+        let node = self.node_pools.compact(node);
+        self.keep_node(node, queries);
+    }
+
+    pub fn keep_pod(&mut self, pod: Pod, queries: &[Query]) {
+        if of_kind(queries, &kind::POD).any(|query| query.admits_pod(&pod)) {
+            self.snapshot.pods.push(pod);
+        }
+    }
+
+    pub fn keep_node(&mut self, node: Node, queries: &[Query]) {
+        if of_kind(queries, &kind::NODE).any(|query| query.admits_node(&node)) {
+            self.snapshot.nodes.push(node);
+        }
     }
 
     /// Takes over what another builder has gathered.
     pub fn absorb(&mut self, other: Self) {
         self.snapshot.nodes.extend(other.snapshot.nodes);
-        self.snapshot.pods.extend(other.snapshot.pods);
+        if self.snapshot.pods.is_empty() {
+            // Spares a second copy of the largest list.
+            self.snapshot.pods = other.snapshot.pods;
+        } else {
+            self.snapshot.pods.extend(other.snapshot.pods);
+        }
         for (kind, objects) in other.snapshot.others {
             self.snapshot.others.entry(kind).or_default().extend(objects);
         }
@@ -101,4 +135,22 @@ impl SnapshotBuilder {
         snapshot.pods.dedup_by(|a, b| (&a.namespace, &a.name) == (&b.namespace, &b.name));
         snapshot
     }
+}
+
+fn of_kind<'a>(queries: &'a [Query], kind: &'a Kind) -> impl Iterator<Item = &'a Query> {
+    queries.iter().filter(move |query| query.kind == *kind)
+}
+
+/// What identifies an object and its owners.
+fn outline(object: &Value) -> Value {
+    let owners = object.list(&["metadata", "ownerReferences"]);
+    json!({
+        "apiVersion": object["apiVersion"], "kind": object["kind"],
+        "metadata": {"namespace": object.namespace(), "name": object.name(), "uid": object.uid(), "ownerReferences": owners},
+    })
+}
+
+/// As [`decode`], without building a tree unless the text holds a null or a mistake.
+pub fn decode_text<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text).or_else(|_| decode(&serde_json::from_str(text)?))
 }

@@ -1,3 +1,10 @@
 //! What runs where, and how full it is.
 
+pub mod containers;
+pub mod limit_range;
+pub mod machine;
 pub mod mask;
+pub mod nodes;
+pub mod permissions;
+pub mod set_resources;
+pub mod workloads;

@@ -1,0 +1,60 @@
+//! One row for each container of each pod.
+
+use serde::Serialize;
+
+use crate::calc::owners::OwnerIndex;
+use crate::model::pod::{Phase, Pod};
+use crate::model::pod_spec::Container;
+use crate::model::resources::Resources;
+use crate::model::selector::Labels;
+
+#[derive(Debug, Serialize)]
+pub struct ContainerRow<'a> {
+    pub namespace: &'a str,
+    pub pod: &'a str,
+    pub name: &'a str,
+    /// `regular`, `init` or `sidecar`.
+    #[serde(rename = "type")]
+    pub role: &'static str,
+    pub image: &'a str,
+    pub node: &'a str,
+    pub phase: Phase,
+    pub requests: &'a Resources,
+    pub limits: &'a Resources,
+    /// The root one; none for a bare pod.
+    pub controller: Option<Controller<'a>>,
+    /// The pod's.
+    pub labels: &'a Labels,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Controller<'a> {
+    pub kind: &'a str,
+    pub name: &'a str,
+}
+
+/// In the order in which they start.
+pub fn rows<'a>(pods: &'a [Pod], owners: &'a OwnerIndex, only: Option<&str>) -> Vec<ContainerRow<'a>> {
+    let mut rows = Vec::new();
+    for pod in pods {
+        let root = owners.root(&pod.namespace, &pod.owners);
+        let init_role = |container: &'a Container| (container, if container.is_sidecar() { "sidecar" } else { "init" });
+        let regular = pod.spec.containers.iter().map(|container| (container, "regular"));
+        let containers = pod.spec.init_containers.iter().map(init_role).chain(regular);
+        let wanted = containers.filter(|(container, _)| only.is_none_or(|name| name == container.name));
+        rows.extend(wanted.map(|(container, role)| ContainerRow {
+            namespace: &pod.namespace,
+            pod: &pod.name,
+            name: &container.name,
+            role,
+            image: &container.image,
+            node: pod.node_name().unwrap_or_default(),
+            phase: pod.phase,
+            requests: &container.resources.requests,
+            limits: &container.resources.limits,
+            controller: root.map(|owner| Controller { kind: &owner.kind, name: &owner.name }),
+            labels: &pod.labels,
+        }));
+    }
+    rows
+}

@@ -1,0 +1,169 @@
+//! The permissions that each command needs.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Scope {
+    /// A kind without namespaces, or all namespaces at once.
+    Cluster,
+    /// The namespace that the command works in.
+    Namespace,
+}
+
+/// Every verb on every resource, as in a rule of a Role.
+#[derive(Clone, Copy, Debug)]
+pub struct Rule {
+    pub scope: Scope,
+    pub verbs: &'static [&'static str],
+    /// Empty for the core group.
+    pub group: &'static str,
+    /// `pods`, `pods/eviction`.
+    pub resources: &'static [&'static str],
+    /// What is lost without it, if the command runs all the same.
+    pub only_for: Option<&'static str>,
+}
+
+type Words = &'static [&'static str];
+
+const fn cluster(verbs: Words, group: &'static str, resources: Words) -> Rule {
+    Rule { scope: Scope::Cluster, verbs, group, resources, only_for: None }
+}
+
+const fn namespace(verbs: Words, group: &'static str, resources: Words) -> Rule {
+    Rule { scope: Scope::Namespace, ..cluster(verbs, group, resources) }
+}
+
+impl Rule {
+    const fn only_for(self, purpose: &'static str) -> Self {
+        Self { only_for: Some(purpose), ..self }
+    }
+}
+
+const GET: Words = &["get"];
+const LIST: Words = &["list"];
+const READ: Words = &["get", "list"];
+const APPS: Words = &["daemonsets", "deployments", "replicasets", "statefulsets"];
+const BATCH: Words = &["cronjobs", "jobs"];
+
+const NODES: Rule = cluster(LIST, "", &["nodes"]);
+const ALL_PODS: Rule = cluster(LIST, "", &["pods"]);
+const READ_AGENT: Rule = namespace(READ, "apps", &["daemonsets"]);
+const WRITE_AGENT: Rule = namespace(&["get", "list", "create", "patch", "delete"], "apps", &["daemonsets"]);
+const HAND_OVER_PODS: Rule = namespace(&["list", "patch"], "", &["pods"]);
+const CLEAR_REVISIONS: Rule = namespace(&["list", "delete"], "apps", &["controllerrevisions"]);
+
+pub const COMMANDS: &[(&str, &[Rule])] = &[
+    ("groups", &[NODES, READ_AGENT]),
+    ("render", &[NODES, READ_AGENT]),
+    ("diff", &[NODES, namespace(&["get", "list", "create", "patch"], "apps", &["daemonsets"])]),
+    ("apply", &[NODES, WRITE_AGENT, HAND_OVER_PODS, CLEAR_REVISIONS, ALL_PODS.only_for("the check for room")]),
+    ("status", &[NODES, READ_AGENT, namespace(LIST, "", &["pods"])]),
+    ("restart", &[namespace(&["get", "list", "patch"], "apps", &["daemonsets"]), namespace(LIST, "", &["pods"])]),
+    ("revert", &[NODES, WRITE_AGENT, HAND_OVER_PODS, CLEAR_REVISIONS]),
+    ("remove", &[namespace(&["get", "list", "delete"], "apps", &["daemonsets"])]),
+    ("resize", &[NODES, READ_AGENT, namespace(LIST, "", &["pods"]), namespace(&["patch"], "", &["pods/resize"])]),
+    ("nodes", &[NODES, ALL_PODS, cluster(LIST, "metrics.k8s.io", &["nodes"]).only_for("--usage")]),
+    (
+        "containers",
+        &[
+            namespace(LIST, "", &["pods"]),
+            namespace(LIST, "", &["replicationcontrollers"]).only_for("root controllers"),
+            namespace(LIST, "apps", APPS).only_for("root controllers"),
+            namespace(LIST, "batch", BATCH).only_for("root controllers"),
+        ],
+    ),
+    (
+        "workloads",
+        &[
+            namespace(LIST, "", &["limitranges", "replicationcontrollers"]),
+            namespace(LIST, "apps", APPS),
+            namespace(LIST, "batch", BATCH),
+        ],
+    ),
+    (
+        "find-controller",
+        &[
+            namespace(GET, "", &["pods", "replicationcontrollers"]),
+            namespace(GET, "apps", APPS),
+            namespace(GET, "batch", BATCH),
+        ],
+    ),
+    (
+        "set-resources",
+        &[
+            namespace(&["get", "patch"], "", &["replicationcontrollers"]),
+            namespace(&["get", "patch"], "apps", APPS),
+            namespace(&["get", "patch"], "batch", &["cronjobs"]),
+            namespace(GET, "", &["pods"]).only_for("naming a pod"),
+            namespace(GET, "batch", &["jobs"]).only_for("naming a pod"),
+            namespace(LIST, "", &["limitranges"]).only_for("the LimitRange check"),
+            namespace(LIST, "autoscaling", &["horizontalpodautoscalers"]).only_for("the autoscaler warning"),
+        ],
+    ),
+    (
+        "rebalance",
+        &[
+            cluster(
+                LIST,
+                "",
+                &["namespaces", "nodes", "persistentvolumeclaims", "persistentvolumes", "pods", "services"],
+            ),
+            cluster(LIST, "apps", &["replicasets", "statefulsets"]),
+            cluster(LIST, "policy", &["poddisruptionbudgets"]),
+            cluster(LIST, "storage.k8s.io", &["csinodes"]),
+            namespace(&["create"], "", &["pods/eviction"]),
+            namespace(&["create"], "", &["events"]).only_for("events"),
+        ],
+    ),
+    (
+        "sync-nodes",
+        &[
+            cluster(&["get", "list", "patch", "delete"], "", &["nodes"]),
+            cluster(&["patch"], "", &["nodes/status"]),
+            cluster(&["create"], "", &["events"]).only_for("events"),
+        ],
+    ),
+    ("watch", &[cluster(&["list", "watch"], "", &["nodes"]), namespace(&["list", "watch"], "", &["pods"])]),
+    (
+        "snapshot",
+        &[
+            cluster(LIST, "", &["nodes", "pods"]),
+            cluster(LIST, "", &["limitranges", "replicationcontrollers"]),
+            cluster(LIST, "apps", APPS),
+            cluster(LIST, "batch", BATCH),
+            cluster(LIST, "", &["namespaces", "persistentvolumeclaims", "persistentvolumes", "services"])
+                .only_for("rebalance offline"),
+            cluster(LIST, "policy", &["poddisruptionbudgets"]).only_for("rebalance offline"),
+            cluster(LIST, "storage.k8s.io", &["csinodes"]).only_for("rebalance offline"),
+            cluster(LIST, "scheduling.k8s.io", &["priorityclasses"]).only_for("priorities offline"),
+            cluster(LIST, "autoscaling", &["horizontalpodautoscalers"]).only_for("the autoscaler warning"),
+            cluster(LIST, "metrics.k8s.io", &["nodes"]).only_for("--usage offline"),
+        ],
+    ),
+];
+
+/// One thing that the server can be asked about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Permission {
+    pub scope: Scope,
+    pub verb: &'static str,
+    pub group: &'static str,
+    pub resource: &'static str,
+}
+
+impl Rule {
+    pub fn permissions(&self) -> impl Iterator<Item = Permission> {
+        let Self { scope, group, resources, .. } = *self;
+        self.verbs
+            .iter()
+            .flat_map(move |verb| resources.iter().map(move |resource| Permission { scope, verb, group, resource }))
+    }
+}
+
+impl Permission {
+    /// As `kubectl auth can-i` takes it: `daemonsets.apps`, `pods/eviction`.
+    pub fn qualified_resource(&self) -> String {
+        if self.group.is_empty() { self.resource.to_owned() } else { format!("{}.{}", self.resource, self.group) }
+    }
+}

@@ -1,0 +1,205 @@
+//! The plan for changing a workload's requests, limits and replicas.
+
+use std::str::FromStr;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::limit_range::{LimitRange, violations};
+use super::workloads::pod_spec_path;
+use crate::error::problem;
+use crate::model::kind::{self, Kind};
+use crate::model::object::{Json, Meta, controller, decode};
+use crate::model::pod_spec::PodSpec;
+use crate::model::quantity::{Quantity, exact};
+use crate::model::resources::{CPU, MEMORY};
+use crate::model::selector::is_label_key;
+
+/// No container can start in less, so a smaller number has lost its unit.
+const LEAST_MEMORY: i64 = 1 << 20;
+
+/// `cpu=250m`, or `cpu=none` to remove the value.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    resource: String,
+    value: Option<Quantity>,
+}
+
+impl FromStr for Setting {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (resource, value) = text.split_once('=').ok_or("write RESOURCE=QUANTITY, like cpu=250m,memory=512Mi")?;
+        let standard = [CPU, MEMORY, "ephemeral-storage"].contains(&resource) || resource.starts_with("hugepages-");
+        if !is_label_key(resource) || !standard && !resource.contains('/') {
+            return Err(
+                "the resources are cpu, memory, ephemeral-storage, hugepages-SIZE and names like nvidia.com/gpu".into(),
+            );
+        }
+        let value =
+            (value != "none").then(|| value.parse::<Quantity>()).transpose().map_err(|error| error.to_string())?;
+        match value.map(|value| value.amount(resource)) {
+            Some(..0) => Err("an amount cannot be negative".into()),
+            Some(1..LEAST_MEMORY) if resource == MEMORY => Err("that is under 1Mi; write memory like 512Mi".into()),
+            _ => Ok(Self { resource: resource.to_owned(), value }),
+        }
+    }
+}
+
+pub struct Wanted<'a> {
+    /// None for the only one; `*` is every regular one.
+    pub containers: &'a [String],
+    pub requests: &'a [Setting],
+    pub limits: &'a [Setting],
+    pub replicas: Option<i32>,
+}
+
+/// Amounts are integers, and none where the field is not set.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Edit {
+    pub container: Option<String>,
+    /// `requests`, `limits` or `replicas`.
+    pub field: &'static str,
+    pub resource: Option<String>,
+    pub from: Option<i64>,
+    pub to: Option<i64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Plan {
+    pub namespace: String,
+    pub kind: String,
+    pub name: String,
+    pub changes: Vec<Edit>,
+    pub warnings: Vec<String>,
+    /// A JSON merge patch, which the server takes only for the very version that was read.
+    #[serde(skip)]
+    pub patch: Value,
+}
+
+pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRange]) -> Result<Plan> {
+    let resizes = !wanted.requests.is_empty() || !wanted.limits.is_empty();
+    refuse_fixed(kind, object, resizes, wanted.replicas.is_some())?;
+    let version = object.at(&["metadata", "resourceVersion"]);
+    let (mut changes, mut patch) = (Vec::new(), json!({"metadata": {"resourceVersion": version}}));
+    if resizes {
+        let path = pod_spec_path(object).ok_or_else(|| {
+            problem(format!("{} has no pod template", object.reference()), "change its own fields with `kubectl edit`")
+        })?;
+        let mut spec = object.at(path).clone();
+        let chosen = choose(object, &decode(&spec)?, wanted.containers)?;
+        for list in ["initContainers", "containers"] {
+            let before = changes.len();
+            for container in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+                if chosen.iter().any(|name| name == container.text(&["name"])) {
+                    edit(container, "requests", wanted.requests, &mut changes)?;
+                    edit(container, "limits", wanted.limits, &mut changes)?;
+                }
+            }
+            if changes.len() > before {
+                *patch.make(path).make(&[list]) = spec[list].clone();
+            }
+        }
+        let reasons = violations(&decode(&spec)?, &ranges.iter().collect::<Vec<_>>());
+        if !changes.is_empty() && !reasons.is_empty() {
+            let message = format!("the pods of {} would be refused:\n  {}", object.reference(), reasons.join("\n  "));
+            return Err(problem(message, "nothing was changed; set --requests and --limits that fit together"));
+        }
+    }
+    let mut warnings = Vec::from_iter(rollout_warning(kind, object).filter(|_| !changes.is_empty()));
+    let (from, to) = (object.at(&["spec", "replicas"]).as_i64(), wanted.replicas.map(i64::from));
+    if to.is_some() && to != from {
+        changes.push(Edit { container: None, field: "replicas", resource: None, from, to });
+        *patch.make(&["spec", "replicas"]) = to.into();
+    }
+    let meta: Meta = decode(&object["metadata"])?;
+    warnings.extend(overwrite_warning(&meta).filter(|_| !changes.is_empty()));
+    Ok(Plan { namespace: meta.namespace, kind: kind.name.to_string(), name: meta.name, changes, warnings, patch })
+}
+
+fn refuse_fixed(kind: &Kind, object: &Value, resizes: bool, scales: bool) -> Result<()> {
+    let reference = object.reference();
+    let scalable =
+        [kind::DEPLOYMENT, kind::STATEFUL_SET, kind::REPLICA_SET, kind::REPLICATION_CONTROLLER].contains(kind);
+    if *kind == kind::POD {
+        Err(problem(format!("{reference} has no controller"), "resize it with `kubectl patch --subresource resize`"))
+    } else if *kind == kind::JOB && resizes {
+        Err(problem(
+            format!("the pod template of {reference} cannot change"),
+            "create the Job again, or name its CronJob",
+        ))
+    } else if scales && !scalable && object.at(&["spec", "replicas"]).is_null() {
+        Err(problem(format!("{reference} has no replicas"), "leave out --replicas"))
+    } else {
+        Ok(())
+    }
+}
+
+fn choose(object: &Value, spec: &PodSpec, typed: &[String]) -> Result<Vec<String>> {
+    let all: Vec<&str> = spec.containers.iter().chain(&spec.init_containers).map(|own| own.name.as_str()).collect();
+    let regular = || spec.containers.iter().map(|container| container.name.clone());
+    let hint = format!("pass --container with one of {}, or '*' for every regular one", all.join(", "));
+    if let Some(unknown) = typed.iter().find(|name| *name != "*" && !all.contains(&name.as_str())) {
+        return Err(problem(format!("{} has no container {unknown:?}", object.reference()), hint));
+    }
+    match typed {
+        [] if spec.containers.len() > 1 => Err(problem(format!("{} has several containers", object.reference()), hint)),
+        [] => Ok(regular().collect()),
+        _ => Ok(regular().filter(|_| typed.iter().any(|name| name == "*")).chain(typed.iter().cloned()).collect()),
+    }
+}
+
+fn edit(container: &mut Value, field: &'static str, settings: &[Setting], changes: &mut Vec<Edit>) -> Result<()> {
+    for (index, Setting { resource, value }) in settings.iter().enumerate() {
+        let path = ["resources", field, resource];
+        let from = decode::<Option<Quantity>>(container.at(&path))?.map(|old| old.amount(resource));
+        let to = value.map(|new| new.amount(resource));
+        if from == to || settings[index + 1..].iter().any(|later| later.resource == *resource) {
+            continue;
+        }
+        match to {
+            Some(amount) => *container.make(&path) = exact(resource, amount).into(),
+            None => drop(container.take_at(&path)),
+        }
+        let container = Some(container.text(&["name"]).to_owned());
+        changes.push(Edit { container, field, resource: Some(resource.clone()), from, to });
+    }
+    Ok(())
+}
+
+fn rollout_warning(kind: &Kind, object: &Value) -> Option<String> {
+    let strategy = object.at(&["spec", "updateStrategy"]);
+    let partition = strategy.at(&["rollingUpdate", "partition"]).as_i64().filter(|partition| *partition > 0);
+    let reason = if strategy.text(&["type"]) == "OnDelete" {
+        "the strategy is OnDelete, so each pod keeps its size until you delete it".to_owned()
+    } else if let Some(partition) = partition {
+        format!("the partition is {partition}, so pods with a lower ordinal keep their size until you lower it")
+    } else if object.at(&["spec", "paused"]) == true {
+        "the rollout is paused until `kubectl rollout resume`".to_owned()
+    } else if [kind::REPLICA_SET, kind::REPLICATION_CONTROLLER].contains(kind) {
+        format!("a {} never replaces running pods, so each keeps its size until you delete it", kind.name)
+    } else if *kind == kind::CRON_JOB {
+        "only Jobs that start from now on get the new size".to_owned()
+    } else {
+        return None;
+    };
+    Some(format!("this will not roll out by itself: {reason}"))
+}
+
+fn overwrite_warning(meta: &Meta) -> Option<String> {
+    if let Some(owner) = controller(&meta.owner_references) {
+        return Some(format!("{}/{} controls it and may undo this", owner.kind.to_lowercase(), owner.name));
+    }
+    let is_group = meta.labels.contains_key("kubectl-nodeagent/group");
+    is_group.then(|| "it is one group of a split agent, and the next `apply` will size it again".to_owned())
+}
+
+/// The autoscaler that would undo a change of replicas.
+pub fn autoscaler_warning(object: &Value, autoscalers: &[Value]) -> Option<String> {
+    let scales_it = |autoscaler: &&Value| {
+        let target = autoscaler.at(&["spec", "scaleTargetRef"]);
+        target.kind() == object.kind() && target.text(&["name"]) == object.name()
+    };
+    autoscalers.iter().find(scales_it).map(|own| format!("{} sets its replicas and will undo this", own.reference()))
+}

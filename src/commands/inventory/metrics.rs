@@ -1,0 +1,45 @@
+//! What metrics-server measures. Most failures here mean only that it is not there.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+use serde_json::Value;
+
+use crate::cluster::request::Request;
+use crate::commands::Source;
+use crate::model::kind::Kind;
+use crate::model::object::Json;
+use crate::model::query::Query;
+
+pub const NODE_METRICS: Kind = Kind {
+    api_version: Cow::Borrowed("metrics.k8s.io/v1beta1"),
+    name: Cow::Borrowed("NodeMetrics"),
+    plural: Cow::Borrowed("nodes"),
+    namespaced: false,
+};
+
+/// The API server itself waits far longer for an extension that is down.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// One request with no retries, since metrics-server does not page.
+pub async fn of_nodes(source: &Source) -> Result<Vec<Value>> {
+    let query = Query::all(NODE_METRICS);
+    let Some(cluster) = source.live() else {
+        let saved: Vec<Value> = source.read(&[query]).await?.all(&NODE_METRICS)?;
+        return if saved.is_empty() { bail!("the snapshot holds none") } else { Ok(saved) };
+    };
+    let answer = tokio::time::timeout(PATIENCE, cluster.call(&Request::list(&query).once())).await;
+    let list = answer.map_err(|_| anyhow!("metrics-server did not answer within {PATIENCE:?}"))?;
+    let list = list.map_err(|error| match error.code() {
+        Some(404) => anyhow!("metrics-server is not installed"),
+        Some(503) => anyhow!("metrics-server is not answering"),
+        _ => error.into(),
+    })?;
+    let typed = list.list(&["items"]).iter().cloned().map(|mut item| {
+        *item.make(&["apiVersion"]) = NODE_METRICS.api_version.into();
+        *item.make(&["kind"]) = NODE_METRICS.name.into();
+        item
+    });
+    Ok(typed.collect())
+}

@@ -1,0 +1,82 @@
+//! Looking up owners: one object's by single GETs, many pods' by lists.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::calc::inventory::workloads::KINDS;
+use crate::calc::owners::{Chain, OwnerIndex, State};
+use crate::cli::values::Reference;
+use crate::cluster::error::ApiError;
+use crate::commands::Source;
+use crate::error::problem;
+use crate::model::kind::{self, Kind};
+use crate::model::object::Owner;
+use crate::model::query::Query;
+use crate::model::snapshot::Snapshot;
+use crate::output;
+
+/// A bare name is a pod's.
+pub async fn get(source: &Source, reference: &Reference) -> Result<(Kind, Value)> {
+    let kind = match &reference.kind {
+        Some(typed) => source.kind_typed(typed).await?,
+        None => kind::POD,
+    };
+    let Some(object) = source.get(&kind, source.namespace(), &reference.name).await? else {
+        let place = if kind.namespaced { format!(" in the namespace {}", source.namespace()) } else { String::new() };
+        let message = format!("{} {:?} was not found{place}", kind.name.to_lowercase(), reference.name);
+        return Err(problem(message, "check the name and -n; anything but a pod is written KIND/NAME"));
+    };
+    Ok((kind, object))
+}
+
+pub async fn chain(source: &Source, object: Value) -> Result<Chain> {
+    let mut chain = Chain::start(object)?;
+    while let Some(owner) = chain.wanted() {
+        let lookup = match look_up(source, owner).await {
+            Err(error) if error.downcast_ref().and_then(ApiError::code) == Some(403) => Err(State::Forbidden),
+            lookup => lookup?,
+        };
+        chain.extend(lookup)?;
+    }
+    Ok(chain)
+}
+
+async fn look_up(source: &Source, owner: &Owner) -> Result<Result<Value, State>> {
+    let Some(kind) = source.kind_of(&owner.api_version, &owner.kind).await? else { return Ok(Err(State::UnknownKind)) };
+    Ok(source.get(&kind, source.namespace(), &owner.name).await?.ok_or(State::Missing))
+}
+
+/// The pods and all that controls them. The usual owners are read beside the pods, others once they turn up.
+pub async fn pods_with_owners(source: &Source, pods: Query) -> Result<(Snapshot, OwnerIndex)> {
+    let namespace = pods.namespace.clone();
+    let outline = |kind: &Kind| Query::all(kind.clone()).within(namespace.as_deref()).metadata_only().optional();
+    let snapshot = source.read(&KINDS.iter().map(outline).chain([pods]).collect::<Vec<_>>()).await?;
+    let (mut index, mut seen) = (OwnerIndex::default(), BTreeSet::new());
+    KINDS.iter().try_for_each(|kind| index.add(&snapshot, kind))?;
+    loop {
+        let new: Vec<_> =
+            index.root_kinds(&snapshot.pods).into_iter().filter(|kind| seen.insert(kind.clone())).collect();
+        if new.is_empty() {
+            return Ok((snapshot, index));
+        }
+        for (api_version, name) in new {
+            let refused = match source.kind_of(&api_version, &name).await {
+                Ok(Some(kind)) if KINDS.contains(&kind) => snapshot.was_refused(&kind),
+                Ok(Some(kind)) if kind != kind::POD => {
+                    // Files do not say whether a custom kind has namespaces.
+                    let query = if source.live().is_some() { outline(&kind) } else { outline(&kind).within(None) };
+                    let more = source.read(&[query]).await?;
+                    index.add(&more, &kind)?;
+                    more.was_refused(&kind)
+                }
+                Ok(_) => false,
+                Err(_) => true,
+            };
+            if refused {
+                output::warn(format!("{name} objects cannot be listed, so they are shown as root controllers"));
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! `snapshot`: save what the other commands read.
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use futures::future::try_join_all;
+use serde_json::Value;
+
+use super::metrics::{self, NODE_METRICS};
+use super::set_resources::AUTOSCALER;
+use crate::calc::inventory::mask::mask_and_mark;
+use crate::calc::inventory::workloads;
+use crate::cli::inventory::SnapshotArgs;
+use crate::cluster::Cluster;
+use crate::commands::source::Backend;
+use crate::commands::{Outcome, Source};
+use crate::error::problem;
+use crate::files::snapshot::SnapshotFiles;
+use crate::files::snapshot::header::Header;
+use crate::files::snapshot::write::{Part, check_writable, replace_file, write_list};
+use crate::model::kind::{self, Kind};
+use crate::model::object::Json;
+use crate::model::query::Query;
+use crate::model::words::count;
+use crate::output::{self, data::DataFormat};
+
+/// Beside the workloads.
+const KINDS: [Kind; 11] = [
+    kind::NODE,
+    kind::POD,
+    kind::NAMESPACE,
+    kind::LIMIT_RANGE,
+    kind::PRIORITY_CLASS,
+    kind::DISRUPTION_BUDGET,
+    kind::SERVICE,
+    kind::VOLUME,
+    kind::VOLUME_CLAIM,
+    kind::CSI_NODE,
+    AUTOSCALER,
+];
+
+pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
+    let file = Some(args.file.as_path()).filter(|file| *file != Path::new("-"));
+    file.map_or(Ok(()), check_writable)?;
+    let named_yaml = args.file.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
+    let format = args.output.unwrap_or(if named_yaml { DataFormat::Yaml } else { DataFormat::Json });
+    let namespace = source.chosen_namespace.as_deref().filter(|_| !args.all_namespaces);
+    let queries = queries(args, source, namespace).await?;
+
+    let mut header = Header { namespace: namespace.map(str::to_owned), refused: Vec::new() };
+    let found = match &source.backend {
+        Backend::Live(cluster) => try_join_all(queries.iter().map(|query| list(cluster, query, format))).await?,
+        Backend::Files(files) => copy(files, &queries, format, &mut header)?,
+    };
+    let refused = queries.iter().zip(&found).filter(|(_, part)| part.is_none()).map(|(query, _)| &query.kind);
+    let (names, plurals): (Vec<_>, Vec<_>) = refused.map(|kind| (kind.name.to_string(), kind.plural.clone())).unzip();
+    if found.iter().take(2).all(Option::is_none) {
+        let hint =
+            "pass -n with a namespace that you may read; `kubectl nodeagent doctor snapshot` lists what you lack";
+        return Err(problem("you may list neither nodes nor pods, so nothing was saved", hint));
+    }
+    if !names.is_empty() {
+        output::warn(format!("you may not list {}, so they are missing", plurals.join(", ")));
+    }
+    header.refused = names;
+    let mut parts: Vec<Part> = found.into_iter().flatten().collect();
+    let mut usage = Part::default();
+    for item in metrics::of_nodes(source).await.unwrap_or_default() {
+        add(&mut usage, item, format)?;
+    }
+    parts.push(usage);
+
+    let objects = count(parts.iter().map(|part| part.count).sum(), "object");
+    match file {
+        Some(file) => {
+            replace_file(file, |out| write_list(out, &header, parts, format))?;
+            output::note(format!("Saved {objects} to {}, with env values, args and commands masked.", file.display()));
+        }
+        None => match write_list(&mut io::stdout().lock(), &header, parts, format) {
+            Err(error) if error.downcast_ref::<io::Error>().is_some_and(|own| own.kind() == ErrorKind::BrokenPipe) => {}
+            written => written.context("cannot write to standard output")?,
+        },
+    }
+    Ok(Outcome::Done)
+}
+
+/// Nodes and pods come first.
+async fn queries(args: &SnapshotArgs, source: &Source, namespace: Option<&str>) -> Result<Vec<Query>> {
+    let of = |kind| Query::all(kind).within(namespace);
+    let mut queries: Vec<Query> = KINDS.into_iter().chain(workloads::KINDS).map(|kind| of(kind).optional()).collect();
+    for typed in &args.include {
+        let kind = source.kind_typed(typed).await?;
+        if kind == kind::SECRET {
+            return Err(problem("Secrets are never saved", "leave them out of --include"));
+        }
+        if kind == kind::CONFIG_MAP {
+            output::warn("the data of ConfigMaps is saved as it is; check it before you share the file");
+        }
+        if kind != NODE_METRICS && queries.iter().all(|query| query.kind != kind) {
+            queries.push(of(kind));
+        }
+    }
+    Ok(queries)
+}
+
+/// None if the server refuses.
+async fn list(cluster: &Cluster, query: &Query, format: DataFormat) -> Result<Option<Part>> {
+    match cluster.gather(query, |part, object| add(part, object, format)).await {
+        Ok((part, _)) => Ok(Some(part)),
+        Err(error) if query.optional && matches!(error.code(), Some(403 | 404)) => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("nothing was saved: cannot list {}", query.kind.plural)),
+    }
+}
+
+fn copy(
+    files: &SnapshotFiles,
+    queries: &[Query],
+    format: DataFormat,
+    header: &mut Header,
+) -> Result<Vec<Option<Part>>> {
+    let mut parts: Vec<Part> = queries.iter().map(|_| Part::default()).collect();
+    let contents = files.each(&queries.iter().map(|query| &query.kind).collect::<Vec<_>>(), |index, object| {
+        let in_scope = queries[index].namespace.as_deref().is_none_or(|own| [own, ""].contains(&object.namespace()));
+        if in_scope { add(&mut parts[index], object, format) } else { Ok(()) }
+    })?;
+    header.namespace = header.namespace.take().or(contents.namespaces().map(|saved| saved.join(",")));
+    Ok(queries.iter().zip(parts).map(|(query, part)| (!contents.was_refused(&query.kind)).then_some(part)).collect())
+}
+
+fn add(part: &mut Part, mut object: Value, format: DataFormat) -> Result<()> {
+    object.take_at(&["metadata", "managedFields"]);
+    mask_and_mark(&mut object);
+    part.add(&object, format)
+}

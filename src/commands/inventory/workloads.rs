@@ -1,0 +1,69 @@
+//! `workloads`: what each workload asks for.
+
+use anyhow::Result;
+
+use super::cells::{amount, others, request_and_limit};
+use super::nothing_in;
+use crate::calc::inventory::workloads::{self, KINDS, WorkloadRow};
+use crate::cli::inventory::WorkloadsArgs;
+use crate::commands::{Outcome, Source};
+use crate::error::problem;
+use crate::model::kind::{self, Kind};
+use crate::model::query::Query;
+use crate::model::resources::{CPU, MEMORY};
+use crate::model::selector::Labels;
+use crate::output;
+use crate::output::listing::{Listing, Row};
+
+pub async fn run(args: &WorkloadsArgs, source: &Source) -> Result<Outcome> {
+    let namespace = source.scope(args.scope.all_namespaces);
+    let mut kinds: Vec<Kind> =
+        KINDS.into_iter().filter(|kind| args.kinds.is_empty() || args.kinds.contains(kind)).collect();
+    let all_of = |kind: &Kind| Query::all(kind.clone()).within(namespace).optional();
+    let selected = |kind| all_of(kind).labelled(args.scope.selector.clone()).with_fields(args.field_selector.clone());
+    let snapshot =
+        source.read(&kinds.iter().map(selected).chain([all_of(&kind::LIMIT_RANGE)]).collect::<Vec<_>>()).await?;
+
+    let refused: Vec<_> = kinds.extract_if(.., |kind| snapshot.was_refused(kind)).map(|kind| kind.plural).collect();
+    if kinds.is_empty() {
+        let place = namespace.map_or("all namespaces".into(), |name| format!("the namespace {name}"));
+        let message = format!("you may not list workloads in {place}");
+        return Err(problem(message, "pass another -n; `kubectl nodeagent doctor workloads` lists what you lack"));
+    }
+    if !refused.is_empty() {
+        output::warn(format!("you may not list {}, so they are missing", refused.join(", ")));
+    }
+    if snapshot.was_refused(&kind::LIMIT_RANGE) {
+        output::warn("you may not list limitranges, so their defaults are missing");
+    }
+    let rows = workloads::rows(&snapshot, &kinds, args.include_owned)?;
+
+    let mut listing = Listing::<WorkloadRow>::new(&args.listing).when_empty(nothing_in(namespace));
+    if namespace.is_none() {
+        listing = listing.column("NAMESPACE", |row| row.namespace.clone());
+    }
+    listing
+        .column("NAME", Row::reference)
+        .column("READY", |row| format!("{}/{}", row.ready.map_or("-".into(), |ready| ready.to_string()), row.replicas))
+        .if_room("CPU", |row| request_and_limit(&row.per_pod.requests, &row.per_pod.limits, CPU))
+        .if_room("MEMORY", |row| request_and_limit(&row.per_pod.requests, &row.per_pod.limits, MEMORY))
+        .column("TOTAL-CPU", |row| amount(&row.total.requests, CPU))
+        .column("TOTAL-MEMORY", |row| amount(&row.total.requests, MEMORY))
+        .wide("TOTAL-OTHER", |row| others(&row.total.requests))
+        .wide("CPU-LIMITS", |row| amount(&row.total.limits, CPU))
+        .wide("MEMORY-LIMITS", |row| amount(&row.total.limits, MEMORY))
+        .wide("DEFAULTED", |row| if row.defaulted { "yes" } else { "no" })
+        .wide("IMAGES", |row| row.images.join(","))
+        .print(&rows)?;
+    Ok(Outcome::Done)
+}
+
+impl Row for WorkloadRow {
+    fn reference(&self) -> String {
+        format!("{}/{}", self.kind.to_lowercase(), self.name)
+    }
+
+    fn labels(&self) -> Option<&Labels> {
+        Some(&self.labels)
+    }
+}

@@ -1,0 +1,96 @@
+//! Writing a snapshot: one List, with one object on each line in JSON.
+
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use tempfile::{NamedTempFile, SpooledTempFile};
+
+use super::header::Header;
+use super::spool;
+use crate::error::problem;
+use crate::output::data::{DataFormat, yaml};
+
+/// The objects of one kind, kept out of memory until all kinds are read.
+pub struct Part {
+    text: BufWriter<SpooledTempFile>,
+    pub count: usize,
+}
+
+impl Default for Part {
+    fn default() -> Self {
+        Self { text: BufWriter::new(spool()), count: 0 }
+    }
+}
+
+impl Part {
+    pub fn add(&mut self, object: &Value, format: DataFormat) -> Result<()> {
+        self.count += 1;
+        let text = match format {
+            DataFormat::Json => {
+                format!("{}{}", if self.count > 1 { ",\n" } else { "" }, serde_json::to_string(object)?)
+            }
+            DataFormat::Yaml => yaml(&[object])?,
+        };
+        self.text.write_all(text.as_bytes()).context("cannot write a temporary file")
+    }
+}
+
+/// In YAML too the kind comes last, as kubectl has it, so that a file that is cut off is noticed.
+pub fn write_list(out: &mut dyn Write, header: &Header, parts: Vec<Part>, format: DataFormat) -> Result<()> {
+    let parts: Vec<Part> = parts.into_iter().filter(|part| part.count > 0).collect();
+    let metadata = header.metadata();
+    let (start, between, end) = match format {
+        DataFormat::Json => {
+            (format!(r#"{{"apiVersion":"v1","kind":"List","metadata":{metadata},"items":["#), ",\n", "\n]}\n")
+        }
+        DataFormat::Yaml => {
+            let start = yaml(&serde_json::json!({"apiVersion": "v1", "metadata": metadata}))?;
+            (start + if parts.is_empty() { "items: []" } else { "items:" }, "", "kind: List\n")
+        }
+    };
+    writeln!(out, "{start}")?;
+    for (index, part) in parts.into_iter().enumerate() {
+        out.write_all(if index > 0 { between.as_bytes() } else { b"" })?;
+        let mut text = part.text.into_inner()?;
+        text.rewind()?;
+        io::copy(&mut text, out)?;
+    }
+    out.write_all(end.as_bytes())?;
+    Ok(out.flush()?)
+}
+
+/// The file is replaced whole or not at all, and only its owner can read it.
+pub fn replace_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let context = || format!("cannot write {}", path.display());
+    // A rename would replace a device or a pipe itself.
+    if path.metadata().is_ok_and(|file| !file.is_file()) {
+        return write(&mut std::fs::OpenOptions::new().write(true).open(path).with_context(context)?)
+            .with_context(context);
+    }
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut draft = draft_beside(&target)?;
+    write(&mut draft).with_context(context)?;
+    draft.as_file().sync_all().with_context(context)?;
+    draft.persist(target).map(drop).with_context(context)
+}
+
+/// Fails now where writing would fail after a long read.
+pub fn check_writable(path: &Path) -> Result<()> {
+    match path.metadata() {
+        Ok(file) if file.is_dir() => Err(problem(format!("{} is a folder", path.display()), "name a file in it")),
+        Ok(file) if !file.is_file() => Ok(()),
+        _ => draft_beside(&path.canonicalize().unwrap_or_else(|_| path.to_owned())).map(drop),
+    }
+}
+
+fn draft_beside(path: &Path) -> Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    NamedTempFile::new_in(folder).map_err(|cause| {
+        problem(
+            format!("cannot write {}: {}", path.display(), cause.kind()),
+            "name a file in a folder you can write to",
+        )
+    })
+}
