@@ -24,6 +24,8 @@ pub struct Query {
     pub fields: FieldSelector,
     /// Other than nodes and pods: keep only each object's identity and owners.
     pub metadata_only: bool,
+    /// Nodes and pods only: a long list may come from the server's cache, which can be a moment behind.
+    pub cached: bool,
 }
 
 impl Query {
@@ -38,6 +40,7 @@ impl Query {
             optional: false,
             fields: FieldSelector::default(),
             metadata_only: false,
+            cached: false,
         }
     }
 
@@ -63,6 +66,10 @@ impl Query {
 
     pub fn with_fields(self, fields: FieldSelector) -> Self {
         Self { fields, ..self }
+    }
+
+    pub fn cached(self) -> Self {
+        Self { cached: true, ..self }
     }
 
     pub fn metadata_only(self) -> Self {

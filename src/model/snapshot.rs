@@ -86,35 +86,31 @@ impl SnapshotBuilder {
 
     pub fn offer_pod(&mut self, pod: PodObject, queries: &[Query]) {
         let pod = self.pod_pools.compact(pod);
-        self.keep_pod(pod, queries);
+        self.snapshot.pods.extend(of_kind(queries, &kind::POD).any(|query| query.admits_pod(&pod)).then_some(pod));
     }
 
     pub fn offer_node(&mut self, node: NodeObject, queries: &[Query]) {
         let node = self.node_pools.compact(node);
-        self.keep_node(node, queries);
+        self.snapshot.nodes.extend(of_kind(queries, &kind::NODE).any(|query| query.admits_node(&node)).then_some(node));
     }
 
-    pub fn keep_pod(&mut self, pod: Pod, queries: &[Query]) {
-        if of_kind(queries, &kind::POD).any(|query| query.admits_pod(&pod)) {
-            self.snapshot.pods.push(pod);
+    pub fn add_pods(&mut self, pods: Vec<Pod>) {
+        if self.snapshot.pods.is_empty() {
+            // Spares a second copy of the largest list.
+            self.snapshot.pods = pods;
+        } else {
+            self.snapshot.pods.extend(pods);
         }
     }
 
-    pub fn keep_node(&mut self, node: Node, queries: &[Query]) {
-        if of_kind(queries, &kind::NODE).any(|query| query.admits_node(&node)) {
-            self.snapshot.nodes.push(node);
-        }
+    pub fn add_nodes(&mut self, nodes: Vec<Node>) {
+        self.snapshot.nodes.extend(nodes);
     }
 
     /// Takes over what another builder has gathered.
     pub fn absorb(&mut self, other: Self) {
-        self.snapshot.nodes.extend(other.snapshot.nodes);
-        if self.snapshot.pods.is_empty() {
-            // Spares a second copy of the largest list.
-            self.snapshot.pods = other.snapshot.pods;
-        } else {
-            self.snapshot.pods.extend(other.snapshot.pods);
-        }
+        self.add_nodes(other.snapshot.nodes);
+        self.add_pods(other.snapshot.pods);
         for (kind, objects) in other.snapshot.others {
             self.snapshot.others.entry(kind).or_default().extend(objects);
         }

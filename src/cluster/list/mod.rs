@@ -8,20 +8,21 @@ use anyhow::{Context, Result};
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use self::page::Page;
+use self::page::{Meter, Page};
 use super::Cluster;
 use super::error::ApiError;
 use super::request::{JSON, Path, Request};
 use super::send::Reply;
 use crate::model::kind;
-use crate::model::node::NodePools;
+use crate::model::node::{Node, NodePools};
 use crate::model::object::Json;
-use crate::model::pod::PodPools;
+use crate::model::pod::{Pod, PodPools};
 use crate::model::query::Query;
 use crate::model::snapshot::{Snapshot, SnapshotBuilder};
-use crate::output::progress::Progress;
 
 const MOST_RESTARTS: usize = 3;
+/// A list up to this long is always up to date, even where the cache would do.
+const SHORT_LIST: usize = 200;
 
 #[derive(Clone, Copy)]
 struct Encoding {
@@ -34,8 +35,8 @@ const METADATA: Encoding = Encoding {
     accept: "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json",
     page_size: 1000,
 };
-/// The server walks the rest of its cache for every page, so small pages cost it more than large ones.
-const PROTOBUF: Encoding = Encoding { accept: "application/vnd.kubernetes.protobuf,application/json", page_size: 5000 };
+/// Every page makes the server count the rest, so few large ones cost it less than many small ones.
+const PROTOBUF: Encoding = Encoding { accept: "application/vnd.kubernetes.protobuf,application/json", page_size: 2000 };
 
 impl Request {
     pub fn list(query: &Query) -> Self {
@@ -64,24 +65,26 @@ impl Cluster {
     }
 
     async fn read_one(&self, query: &Query) -> Result<SnapshotBuilder, ApiError> {
-        let queries = std::slice::from_ref(query);
         let (part, _) = if query.kind == kind::POD {
             let mut pools = PodPools::default();
-            let read = async |reply| page::compacted(reply, |pod| pools.compact(pod)).await;
-            let keep = |part: &mut SnapshotBuilder, pod| {
-                part.keep_pod(pod, queries);
+            let read = async |reply, meter: &mut Meter| page::compacted(reply, meter, |pod| pools.compact(pod)).await;
+            let add = |part: &mut SnapshotBuilder, mut pods: Vec<Pod>| {
+                pods.retain(|pod| query.admits_pod(pod));
+                part.add_pods(pods);
                 Ok(())
             };
-            self.pages(query, PROTOBUF, read, keep).await?
+            self.pages(query, PROTOBUF, read, add).await?
         } else if query.kind == kind::NODE {
             let mut pools = NodePools::default();
-            let read = async |reply| page::compacted(reply, |node| pools.compact(node)).await;
-            let keep = |part: &mut SnapshotBuilder, node| {
-                part.keep_node(node, queries);
+            let read = async |reply, meter: &mut Meter| page::compacted(reply, meter, |node| pools.compact(node)).await;
+            let add = |part: &mut SnapshotBuilder, mut nodes: Vec<Node>| {
+                nodes.retain(|node| query.admits_node(node));
+                part.add_nodes(nodes);
                 Ok(())
             };
-            self.pages(query, PROTOBUF, read, keep).await?
+            self.pages(query, PROTOBUF, read, add).await?
         } else {
+            let queries = std::slice::from_ref(query);
             self.gather(query, |part: &mut SnapshotBuilder, object| part.offer(&object, queries)).await?
         };
         Ok(part)
@@ -94,50 +97,59 @@ impl Cluster {
         query: &Query,
         mut add: impl FnMut(&mut T, Value) -> Result<()>,
     ) -> Result<(T, String), ApiError> {
-        let add_typed = |gathered: &mut T, mut object: Value| {
-            // The items of a list do not say what they are.
-            *object.make(&["apiVersion"]) = query.kind.api_version.as_ref().into();
-            *object.make(&["kind"]) = query.kind.name.as_ref().into();
-            add(gathered, object)
+        let add_each = |gathered: &mut T, objects: Vec<Value>| {
+            objects.into_iter().try_for_each(|mut object| {
+                // The items of a list do not say what they are.
+                *object.make(&["apiVersion"]) = query.kind.api_version.as_ref().into();
+                *object.make(&["kind"]) = query.kind.name.as_ref().into();
+                add(gathered, object)
+            })
         };
-        self.pages(query, if query.metadata_only { METADATA } else { WHOLE }, Reply::json, add_typed).await
+        let read = async |reply: Reply, _: &mut Meter| reply.json().await;
+        self.pages(query, if query.metadata_only { METADATA } else { WHOLE }, read, add_each).await
     }
 
     async fn pages<I, T: Default>(
         &self,
         query: &Query,
         encoding: Encoding,
-        mut read: impl AsyncFnMut(Reply) -> Result<Page<I>, ApiError>,
-        mut add: impl FnMut(&mut T, I) -> Result<()>,
+        mut read: impl AsyncFnMut(Reply, &mut Meter) -> Result<Page<I>, ApiError>,
+        mut add: impl FnMut(&mut T, Vec<I>) -> Result<()>,
     ) -> Result<(T, String), ApiError> {
-        let mut progress = Progress::new(&query.kind.plural);
-        let (mut gathered, mut count, mut next, mut restarts) = (T::default(), 0, String::new(), 0);
+        let (mut gathered, mut next, mut restarts) = (T::default(), String::new(), 0);
+        let mut meter = Meter::new(&query.kind.plural);
         loop {
-            let request = Request::list(query).with("limit", encoding.page_size).with("continue", &next);
-            let page = match self.send(&request.clone().accepting(encoding.accept), &mut read).await {
+            let may_use_cache = query.cached && next.is_empty();
+            let list = |limit: usize| Request::list(query).with("limit", limit).accepting(encoding.accept);
+            let request = list(if may_use_cache { SHORT_LIST } else { encoding.page_size }).with("continue", &next);
+            let mut read = async |reply| read(reply, &mut meter).await;
+            let mut page = match self.send(&request, &mut read).await {
                 Err(error) if error.code() == Some(410) && restarts < MOST_RESTARTS => {
-                    (gathered, count, next, restarts) = (T::default(), 0, String::new(), restarts + 1);
+                    (gathered, next, restarts) = (T::default(), String::new(), restarts + 1);
+                    meter.done = 0;
                     continue;
                 }
                 // A refusal comes in the format that was asked for, and only JSON ones are read.
                 Err(ApiError::Refused(refusal)) if refusal.message.contains("k8s\0") => {
-                    self.send(&request.once(), &mut read).await?
+                    self.send(&request.accepting(JSON).once(), &mut read).await?
                 }
                 page => page?,
             };
-            for item in page.items.into_iter().flatten() {
-                add(&mut gathered, item).map_err(|error| ApiError::Garbled(format!("{error:#}")))?;
-                count += 1;
+            if may_use_cache && page.streamed && !page.metadata.r#continue.is_empty() {
+                // The cache sends everything at once, for a third of the work. If that fails, paging goes on.
+                let from_cache = list(encoding.page_size).with("resourceVersion", 0).once();
+                page = self.send(&from_cache, &mut read).await.unwrap_or(page);
             }
-            if page.metadata.r#continue.is_empty() {
-                return Ok((gathered, page.metadata.resource_version));
+            let (items, metadata) = (page.items.unwrap_or_default(), page.metadata);
+            meter.page_done(items.len(), &metadata);
+            add(&mut gathered, items).map_err(|error| ApiError::Garbled(format!("{error:#}")))?;
+            if metadata.r#continue.is_empty() {
+                return Ok((gathered, metadata.resource_version));
             }
-            if page.metadata.r#continue == next {
+            if metadata.r#continue == next {
                 return Err(ApiError::Garbled("it is the same page again".into()));
             }
-            let remaining = page.metadata.remaining_item_count.and_then(|left| usize::try_from(left).ok());
-            progress.set(count, remaining.map(|left| left.saturating_add(count)));
-            next = page.metadata.r#continue;
+            next = metadata.r#continue;
         }
     }
 }

@@ -8,11 +8,17 @@ use super::wire::{Field, ListStream, Merge};
 use crate::cluster::error::ApiError;
 use crate::cluster::send::Reply;
 use crate::model::snapshot::decode_text;
+use crate::output::progress::Progress;
+
+const PROGRESS_STEP: usize = 500;
 
 #[derive(Deserialize)]
 pub struct Page<T> {
     pub metadata: PageMeta,
     pub items: Option<Vec<T>>,
+    /// Whether it was decoded as it arrived, so that one of any length could be.
+    #[serde(skip)]
+    pub streamed: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -23,9 +29,37 @@ pub struct PageMeta {
     pub remaining_item_count: Option<i64>,
 }
 
+/// Shows how far a list has come.
+pub struct Meter {
+    progress: Progress,
+    /// The objects of earlier pages.
+    pub done: usize,
+}
+
+impl Meter {
+    pub fn new(label: &str) -> Self {
+        Self { progress: Progress::new(label), done: 0 }
+    }
+
+    pub fn page_done(&mut self, count: usize, metadata: &PageMeta) {
+        if !metadata.r#continue.is_empty() {
+            self.within_page(count, 1.0, metadata);
+        }
+        self.done += count;
+    }
+
+    /// The length of the page is judged by the share of its bytes that `count` objects took.
+    fn within_page(&mut self, count: usize, share: f64, metadata: &PageMeta) {
+        let later = if metadata.r#continue.is_empty() { Some(0) } else { metadata.remaining_item_count };
+        let total = later.map(|later| self.done as f64 + count as f64 / share + later as f64);
+        self.progress.set(self.done + count, total.map(|total| total.round() as usize));
+    }
+}
+
 /// Each object goes through `compact` as soon as its bytes are there, so a page is never held as it was sent.
 pub async fn compacted<O: Merge + Default + DeserializeOwned, T>(
     mut reply: Reply,
+    meter: &mut Meter,
     compact: impl FnMut(O) -> T,
 ) -> Result<Page<T>, ApiError> {
     if !reply.content_type.contains("protobuf") {
@@ -33,7 +67,11 @@ pub async fn compacted<O: Merge + Default + DeserializeOwned, T>(
     }
     let mut page = ProtobufPage::new(compact);
     while let Some(chunk) = reply.chunk().await? {
+        let before = page.items.len();
         page.feed(&chunk)?;
+        if page.items.len() / PROGRESS_STEP > before / PROGRESS_STEP {
+            meter.within_page(page.items.len(), page.stream.share_done(), &page.metadata);
+        }
     }
     page.finish()
 }
@@ -44,7 +82,7 @@ fn from_json<O: DeserializeOwned, T>(
 ) -> Result<Page<T>, ApiError> {
     let items = page.items.into_iter().flatten().map(|text| decode_text(text.get()).map(&mut compact));
     let items = items.collect::<Result<_, _>>().map_err(|error| ApiError::Garbled(format!("{error:#}")))?;
-    Ok(Page { metadata: page.metadata, items: Some(items) })
+    Ok(Page { metadata: page.metadata, items: Some(items), streamed: false })
 }
 
 struct ProtobufPage<'a, O, T> {
@@ -76,7 +114,7 @@ impl<'a, O: Merge + Default, T> ProtobufPage<'a, O, T> {
         if !self.stream.is_complete() {
             return Err(ApiError::Interrupted("the answer stops halfway".into()));
         }
-        Ok(Page { metadata: self.metadata, items: Some(self.items) })
+        Ok(Page { metadata: self.metadata, items: Some(self.items), streamed: true })
     }
 }
 

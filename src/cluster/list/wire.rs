@@ -1,6 +1,6 @@
 //! The protobuf wire format, read straight into the model's types.
 
-use super::super::error::ApiError;
+use crate::cluster::error::ApiError;
 
 const MAGIC: &[u8] = b"k8s\0";
 /// Far above the 1.5 MiB that etcd allows an object.
@@ -104,8 +104,10 @@ enum Stage {
     #[default]
     Magic,
     Envelope,
-    /// With the bytes still to come.
-    List(u64),
+    List {
+        length: u64,
+        left: u64,
+    },
 }
 
 impl ListStream {
@@ -133,7 +135,12 @@ impl ListStream {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.stage == Stage::List(0)
+        matches!(self.stage, Stage::List { left: 0, .. })
+    }
+
+    /// From 0 to 1.
+    pub fn share_done(&self) -> f64 {
+        if let Stage::List { length, left } = self.stage { 1.0 - left as f64 / length as f64 } else { 0.0 }
     }
 }
 
@@ -145,14 +152,15 @@ impl Stage {
             Self::Magic => Err(Fault::Malformed("no Kubernetes envelope")),
             Self::Envelope if rest.first() == Some(&RAW_KEY) => {
                 *rest = &rest[1..];
-                Ok((Self::List(take_varint(rest)?), None))
+                take_varint(rest).map(|length| (Self::List { length, left: length }, None))
             }
             Self::Envelope => take_field(rest).map(|_| (self, None)),
-            Self::List(left) => {
+            Self::List { length, left } => {
                 let before = rest.len();
                 let field = take_field(rest)?;
                 let left = left.checked_sub((before - rest.len()) as u64);
-                Ok((Self::List(left.ok_or(Fault::Malformed("an item that overruns its list"))?), Some(field)))
+                let left = left.ok_or(Fault::Malformed("an item that overruns its list"))?;
+                Ok((Self::List { length, left }, Some(field)))
             }
         }
     }

@@ -21,7 +21,7 @@ pub async fn run(args: &ContainersArgs, source: &Source) -> Result<Outcome> {
         active_only: !args.include_finished && args.pod.is_none() && !args.field_selector.tests("status.phase"),
         labels: args.scope.selector.clone(),
         fields: args.field_selector.clone(),
-        ..Query::all(kind::POD).within(namespace)
+        ..Query::all(kind::POD).within(namespace).cached()
     };
     let (snapshot, owners) = owners::pods_with_owners(source, pods).await?;
     let rows = containers::rows(&snapshot.pods, &owners, args.container.as_deref());

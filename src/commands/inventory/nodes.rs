@@ -43,13 +43,13 @@ pub async fn run(args: &NodesArgs, source: &Source) -> Result<Outcome> {
 /// As much as the user may see.
 async fn read(args: &NodesArgs, source: &Source) -> Result<Snapshot> {
     let mut nodes = Query::all(kind::NODE).labelled(args.selector.clone()).with_fields(args.field_selector.clone());
-    let mut pods = Query::all(kind::POD).active();
+    let mut pods = Query::all(kind::POD).active().cached();
     // Without the nodes, a selection of them cannot be made.
     nodes.optional = nodes == Query::all(kind::NODE) && args.group_by.is_empty();
     if let [name] = args.names.as_slice() {
         (nodes.name, pods.node) = (Some(name.clone()), Some(name.clone()));
     }
-    let mut snapshot = source.read(&[nodes, pods.clone().optional()]).await?;
+    let mut snapshot = source.read(&[nodes.cached(), pods.clone().optional()]).await?;
     let nodes_refused = snapshot.was_refused(&kind::NODE);
     if snapshot.was_refused(&kind::POD) {
         let namespace = source.namespace();

@@ -69,6 +69,12 @@ fn every_mistake_gets_the_error_that_a_manifest_would() {
 }
 
 #[test]
+fn a_hash_that_looks_like_a_huge_number_stays_text() {
+    let objects = streamed("apiVersion: v1\nhash: 41071e6595\nlist: [1e999, 2]\nkind: Pod\n").unwrap();
+    assert_eq!(objects, [json!({"apiVersion": "v1", "hash": "41071e6595", "list": ["1e999", 2], "kind": "Pod"})]);
+}
+
+#[test]
 fn what_is_too_deep_or_no_text_is_refused() {
     let laughs: String = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     for (bytes, expected) in [
@@ -109,7 +115,7 @@ proptest! {
         let mut text = format!(r#"{{"apiVersion": "v1", "items": [{node}, {{"spec": {{}}}}], "kind": "NodeList"}}"#);
         text.replace_range(at.min(text.len())..(at + cut).min(text.len()), &put);
         // Typed items are taken as they come, before a kind that follows them could say that this is no list.
-        if let Some(objects) = streamed(text.as_str()).ok().filter(|_| text.contains("NodeList\"")) {
+        if let Some(objects) = streamed(text.as_str()).ok().filter(|_| text.ends_with(r#" "kind": "NodeList"}"#)) {
             prop_assert_eq!(Ok(objects), held_whole(&text), "{}", text);
         }
     }

@@ -59,8 +59,16 @@ impl<'de> DeserializeSeed<'de> for Rewrite<'_> {
 
     fn deserialize<D: Deserializer<'de>>(mut self, deserializer: D) -> Result<(), D::Error> {
         self.write(self.before)?;
-        deserializer.deserialize_any(self)
+        deserializer
+            .deserialize_any(Rewrite { json: self.json, before: "" })
+            .or_else(|error| overflowing_number(&error.to_string()).map_or(Err(error), |text| self.scalar(text)))
     }
+}
+
+/// kubectl leaves a hash like `41071e6595` unquoted, since to Go what overflows a float is text.
+/// The parser gives its spelling only in the error.
+fn overflowing_number(error: &str) -> Option<&str> {
+    Some(error.strip_prefix("non-finite float `")?.split_once('`')?.0)
 }
 
 macro_rules! scalars {

@@ -1,7 +1,10 @@
 mod live {
-    use crate::support::Lab;
+    use std::sync::mpsc;
+
     use crate::support::objects::*;
+    use crate::support::plane::Options;
     use crate::support::proxy::Fault;
+    use crate::support::{Lab, eventually};
 
     #[test]
     fn a_list_of_pods_is_whole_or_an_error() {
@@ -37,15 +40,35 @@ mod live {
     }
 
     #[test]
-    fn a_list_that_expires_between_pages_starts_afresh() {
-        let lab = Lab::new();
-        let account = |number: usize| serde_json::json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": format!("s{number}")}});
-        (0..501).for_each(|number| drop(lab.create(&account(number))));
-        let mut expired = Some(Fault::Status(410, "expired"));
-        let expiring = lab.behind(move |request| {
-            expired.take_if(|_| request.uri().to_string().contains("continue=")).unwrap_or(Fault::None)
-        });
-        let saved = expiring.run(&format!("snapshot -n {} --include serviceaccounts", lab.namespace)).ok().items();
-        assert_eq!(saved.iter().filter(|object| object["kind"] == "ServiceAccount").count(), 501);
+    fn a_long_list_counts_each_pod_once_whichever_way_it_comes() {
+        let lab = Lab::dedicated(&Options { api_only: true, ..Options::default() });
+        lab.api.create(&node("a", "1", "1Gi"));
+        (0..210).for_each(|number| drop(lab.create(&pod(&format!("p{number}"), "a", "1m", "1Mi"))));
+        eventually("the cache has caught up", || lab.api.list("/api/v1/pods?resourceVersion=0").len() == 210);
+        let expired = || Fault::Status(410, "expired");
+        for (expected, mut faults) in [
+            ("first cache", vec![]),
+            ("first cache next", vec![Fault::None, Fault::ResetMidBody]),
+            (
+                "first cache next first cache next",
+                vec![Fault::None, Fault::Throttle, expired(), Fault::None, Fault::Throttle],
+            ),
+        ] {
+            let (log, requests) = mpsc::channel();
+            faults.reverse();
+            let faulty = lab.behind(move |request| {
+                let uri = request.uri().to_string();
+                if !uri.contains("/pods?") {
+                    return Fault::None;
+                }
+                let step = [("resourceVersion=0", "cache"), ("continue=", "next")]
+                    .into_iter()
+                    .find(|(mark, _)| uri.contains(mark));
+                log.send(step.map_or("first", |(_, name)| name)).unwrap();
+                faults.pop().unwrap_or(Fault::None)
+            });
+            assert_eq!(faulty.run("nodes -o json").ok().items()[0]["requests"]["cpu"], 210);
+            assert_eq!(requests.try_iter().collect::<Vec<_>>().join(" "), expected);
+        }
     }
 }
