@@ -1,18 +1,19 @@
 //! The objects that `watch` was asked for, and their changes.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 
 use super::stop::stopping;
 use crate::calc::watch::known::{Key, Update};
 use crate::calc::watch::seen::Seen;
 use crate::cli::watch::WatchArgs;
-use crate::commands::Source;
+use crate::commands::source::{Backend, Source};
 use crate::error::problem;
-use crate::files::demo;
-use crate::model::kind::Kind;
-use crate::model::object::decode;
+use crate::files::snapshot::SnapshotFiles;
+use crate::model::object::{Json, Meta, decode};
 use crate::model::query::Query;
 use crate::model::words::count;
 use crate::output;
@@ -30,17 +31,10 @@ impl<'a> Feed<'a> {
         if typed.contains(',') || name == Some("") {
             return Err(problem(format!("cannot watch {:?}", args.kind), "write one KIND, or KIND/NAME"));
         }
-        let kind = match source.live() {
-            Some(cluster) => cluster.kind_typed(typed).await?,
-            None if args.once && source.is_demo => Kind::typed(typed)
-                .ok_or_else(|| problem(format!("the kind {typed:?} needs a live cluster"), "try nodes or pods"))?,
-            None => {
-                return Err(problem(
-                    "watch needs a live cluster",
-                    "leave out --snapshot and --demo, or try a handler with --demo --once",
-                ));
-            }
-        };
+        if source.live().is_none() && !args.once {
+            return Err(problem("watch needs a live cluster", "leave out --snapshot and --demo, or add --once"));
+        }
+        let kind = source.kind_typed(typed).await?;
         let query = Query::all(kind).within(source.scope(args.scope.all_namespaces));
         let query = Query { name: name.map(str::to_owned), ..query.labelled(args.scope.selector.clone()) };
         Ok(Self { source, query, once: args.once, own_condition: args.handler.condition.as_deref() })
@@ -68,19 +62,13 @@ impl<'a> Feed<'a> {
 
     async fn read(&self, mut report: impl FnMut(Update<Rc<Seen>>) -> Result<()>) -> Result<()> {
         let keep = |object| Seen::new(object, self.own_condition);
-        let objects = match self.source.live() {
-            Some(cluster) if !self.once => match cluster.follow(&self.query, keep, report).await? {},
-            Some(cluster) => {
+        let objects = match &self.source.backend {
+            Backend::Live(cluster) if !self.once => match cluster.follow(&self.query, keep, report).await? {},
+            Backend::Live(cluster) => {
                 let listed = cluster.list_by_key(&self.query, keep).await;
                 listed.with_context(|| format!("cannot list {}", self.query.kind.plural))?.0
             }
-            None => {
-                let wanted = |object: &serde_json::Value| {
-                    self.query.kind.describes(object)
-                        && decode(&object["metadata"]).is_ok_and(|m| self.query.admits(&m))
-                };
-                demo::objects().into_iter().filter(wanted).map(|object| (Key::of(&object), keep(object))).collect()
-            }
+            Backend::Files(files) => self.saved(files, keep)?,
         };
         // A check that ran for nothing must not pass.
         if let Some(name) = self.query.name.as_ref().filter(|_| objects.is_empty()) {
@@ -88,6 +76,26 @@ impl<'a> Feed<'a> {
             return Err(problem(message, "check the name, the namespace and the selector"));
         }
         report(Update::Listed(objects))
+    }
+
+    fn saved<T>(&self, files: &SnapshotFiles, keep: impl Fn(Value) -> T) -> Result<BTreeMap<Key, T>> {
+        let (kind, mut objects) = (&self.query.kind, BTreeMap::new());
+        // Files do not say which kinds have no namespace.
+        let anywhere = self.query.clone().within(None);
+        let contents = files.each(&[kind], |_, object| {
+            let meta: Meta =
+                decode(&object["metadata"]).with_context(|| format!("cannot read {}", object.reference()))?;
+            let query = if meta.namespace.is_empty() { &anywhere } else { &self.query };
+            if query.admits(&meta) {
+                objects.insert(Key::of(&object), keep(object));
+            }
+            Ok(())
+        })?;
+        if contents.was_refused(kind) {
+            let message = format!("the snapshot lacks {}: its maker could not list them", kind.plural);
+            return Err(problem(message, "take it again as a user who can"));
+        }
+        Ok(objects)
     }
 
     fn announce(&self, found: usize) {

@@ -3,7 +3,7 @@ use crate::support::Sandbox;
 #[test]
 fn flags_that_cannot_work_are_refused_with_the_fix() {
     for (arguments, said) in [
-        ("nodes", "--demo --once"),
+        ("nodes", "add --once"),
         ("nodes,pods --once", "write one KIND"),
         ("node/typo --once -- false", "node/typo is not found"),
         ("nodes --resync 1m", "<COMMAND>"),
@@ -19,6 +19,19 @@ fn flags_that_cannot_work_are_refused_with_the_fix() {
     ] {
         Sandbox::new().run(&format!("watch --demo {arguments}")).exits(2).says(said);
     }
+}
+
+#[test]
+fn once_reads_a_snapshot() {
+    let widget = |name, colour| serde_json::json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": name, "labels": {"colour": colour}}});
+    let sandbox = Sandbox::new();
+    sandbox.write_list(
+        "saved.json",
+        &[widget("a", "red"), widget("b", "blue"), crate::support::objects::machine("n", "m5.large")],
+    );
+    let run = |arguments: &str| sandbox.run(&format!("watch --once --snapshot saved.json {arguments}")).ok();
+    run("nodes").says("n  existing (Ready, m5.large)");
+    assert_eq!(run("widgets -l colour=blue -- printenv NODEAGENT_NAME").stdout, "b\n");
 }
 
 mod live {
