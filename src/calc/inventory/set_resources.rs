@@ -40,7 +40,7 @@ impl FromStr for Setting {
         let value =
             (value != "none").then(|| value.parse::<Quantity>()).transpose().map_err(|error| error.to_string())?;
         match value.map(|value| value.amount(resource)) {
-            Some(..0) => Err("an amount cannot be negative".into()),
+            Some(..=-1) => Err("an amount cannot be negative".into()),
             Some(1..LEAST_MEMORY) if resource == MEMORY => Err("that is under 1Mi; write memory like 512Mi".into()),
             _ => Ok(Self { resource: resource.to_owned(), value }),
         }

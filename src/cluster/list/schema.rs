@@ -22,7 +22,7 @@ macro_rules! messages {
             fn merge(&mut self, message: Field<'_>) -> Result<(), Fault> {
                 let Self { $($name),* } = self;
                 message.each(|number, field| match number {
-                    $($number => $name.merge(field),)*
+                    $($number => Merge::merge($name, field),)*
                     _ => Ok(()),
                 })
             }

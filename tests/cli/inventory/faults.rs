@@ -6,6 +6,8 @@ mod live {
     use crate::support::proxy::Fault;
     use crate::support::{Lab, eventually};
 
+    type MakeFault = fn() -> Fault;
+
     #[test]
     fn a_list_of_pods_is_whole_or_an_error() {
         let lab = Lab::new();
@@ -13,14 +15,14 @@ mod live {
         for name in ["p", "q", "r"] {
             lab.create(&pod(name, "a", "100m", "1Mi"));
         }
-        let failing = |times: usize, fault: fn() -> Fault| {
+        let failing = |times: usize, fault: MakeFault| {
             let mut faults = std::iter::repeat_with(fault).take(times);
             lab.behind(move |request| match request.uri().path().ends_with("/pods") {
                 true => faults.next().unwrap_or(Fault::None),
                 false => Fault::None,
             })
         };
-        let passing: [fn() -> Fault; 4] = [
+        let passing: [MakeFault; 4] = [
             || Fault::ResetMidBody,
             || Fault::Throttle,
             || Fault::Status(503, "busy"),
@@ -29,7 +31,7 @@ mod live {
         for fault in passing {
             assert_eq!(failing(1, fault).run("nodes -o json").ok().items()[0]["requests"]["cpu"], 300);
         }
-        let lasting: [(fn() -> Fault, &str); 3] = [
+        let lasting: [(MakeFault, &str); 3] = [
             (|| Fault::ResetMidBody, "broke"),
             (|| Fault::Stall, "timed out"),
             (|| Fault::Status(410, "expired"), "expired"),
