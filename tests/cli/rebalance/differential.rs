@@ -103,7 +103,15 @@ impl Dice {
         }
         for app in APPS {
             let homes = [self.pick(names), self.pick(names)];
-            pile(lab, &self.template(app), &[[homes[0]; 4].as_slice(), &[homes[1]; 2]].concat());
+            let template = self.template(app);
+            // No kubelet runs two pods on one host port, and the scheduler would free it when either goes.
+            let mut portless = template.clone();
+            portless["spec"]["containers"][0]["ports"].take();
+            pile(lab, &portless, &[[homes[0]; 4].as_slice(), &[homes[1]; 2]].concat());
+            let path = replica_set_path(lab, app);
+            let changed = lab.api.patch(&path, &json!({"spec": {"template": template}}));
+            let is_seen = || lab.api.get(&path)["status"]["observedGeneration"] == changed["metadata"]["generation"];
+            eventually("the controller has the template", is_seen);
         }
     }
 }
