@@ -1,6 +1,5 @@
 //! Templates: Tera, or the Go template of kubescape's operator.
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
@@ -69,28 +68,15 @@ fn for_go(value: &Value) -> gtmpl_ng::Value {
     }
 }
 
-struct Limited(Vec<u8>);
-
-impl Write for Limited {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.0.len() + bytes.len() > LARGEST_OUTPUT {
-            return Err(io::Error::other(format!("its output is over the limit of {} MiB", LARGEST_OUTPUT >> 20)));
-        }
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
 impl Template for TemplateFile {
     fn dialect(&self) -> Dialect {
         if matches!(self.engine, Engine::Go(_)) { Dialect::Kubescape } else { Dialect::Tera }
     }
 
     fn render(&self, variables: &Value) -> Result<Vec<Value>> {
-        let mut output = Limited(Vec::new());
+        // Writing past the end of a slice fails, which stops a template that never would.
+        let mut buffer = vec![0; LARGEST_OUTPUT];
+        let mut output = buffer.as_mut_slice();
         let rendered = match &self.engine {
             Engine::Go(template) => template
                 .execute(&mut output, &gtmpl_ng::Context::from(for_go(variables)))
@@ -99,9 +85,14 @@ impl Template for TemplateFile {
                 .and_then(|context| tera.render_to(&self.origin, &context, &mut output))
                 .map_err(|error| anyhow!("{error}")),
         };
+        let length = LARGEST_OUTPUT - output.len();
+        if length == LARGEST_OUTPUT {
+            let message = format!("the output of {} is over the limit of {} MiB", self.origin, LARGEST_OUTPUT >> 20);
+            return Err(problem(message, "look for a loop that runs too long"));
+        }
         rendered.map_err(|error| {
             problem(format!("{}: {error}", self.origin), "correct the template; docs/templates.md lists its variables")
         })?;
-        documents::objects(&String::from_utf8_lossy(&output.0), &format!("the output of {}", self.origin))
+        documents::objects(&String::from_utf8_lossy(&buffer[..length]), &format!("the output of {}", self.origin))
     }
 }

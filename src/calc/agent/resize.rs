@@ -83,7 +83,7 @@ pub fn plan(
             node: node.name.clone(),
             action: verdict.clone().unwrap_or(Action::Skip),
             lowered_limits: if verdict == Ok(Action::Resize) {
-                risks::lowered_limits(&pod.spec, &after)
+                risks::lowered_limits(&[&pod.spec], &after)
             } else {
                 Vec::new()
             },

@@ -12,7 +12,7 @@ use super::plan::{Action, Plan, Step};
 use super::record::{AGENT_LABEL, NAMESPACE_LABEL};
 use super::{canonical, handover, kubescape, marks, names};
 use crate::model::object::{Json, controller};
-use crate::model::pod_spec::PodSpec;
+use crate::model::pod_spec::{Container, PodSpec};
 use crate::model::quantity::exact;
 use crate::model::resources::MEMORY;
 use crate::model::snapshot::Snapshot;
@@ -193,9 +193,8 @@ impl Risks {
         let mut lowered = BTreeSet::new();
         for part in changing() {
             let before = sources(family, &part.daemon_set, &part.nodes, nodes);
-            let drops =
-                before.iter().flat_map(|before| lowered_limits(&before.template.spec, &part.daemon_set.template.spec));
-            lowered.extend(drops.map(|drop| format!("{} ({drop})", part.daemon_set.name())));
+            let drops = lowered_limits(&before, &part.daemon_set.template.spec);
+            lowered.extend(drops.iter().map(|drop| format!("{} ({drop})", part.daemon_set.name())));
         }
         self.check_lowered(lowered);
         let restarting = plan.daemon_sets.iter().filter(|step| step.restarts > 0).filter_map(|step| step.part.as_ref());
@@ -230,27 +229,25 @@ impl Risks {
     }
 }
 
-/// The live DaemonSets whose place `wanted` takes.
-fn sources<'a>(family: &'a Family, wanted: &DaemonSet, names: &[String], nodes: &Snapshot) -> Vec<&'a DaemonSet> {
+/// The pod specs of the live DaemonSets whose place `wanted` takes.
+fn sources<'a>(family: &'a Family, wanted: &DaemonSet, names: &[String], nodes: &Snapshot) -> Vec<&'a PodSpec> {
     let live: Vec<&DaemonSet> = family.members.iter().map(|member| &member.daemon_set).collect();
     let by_node = names.iter().filter_map(|name| handover::home(&live, nodes.node(name)));
     let mut sources: Vec<&DaemonSet> =
         by_node.chain(family.member(wanted.name()).map(|member| &member.daemon_set)).collect();
     sources.sort_by_key(|source| source.name());
     sources.dedup_by_key(|source| source.name());
-    sources
+    sources.into_iter().map(|source| &source.template.spec).collect()
 }
 
-/// Such as `app: 1Gi to 180Mi`. No limit is the highest there is.
-pub fn lowered_limits(before: &PodSpec, after: &PodSpec) -> Vec<String> {
+/// Such as `app: 1Gi to 180Mi`, from the highest limit that the container had. No limit is the highest there is.
+pub fn lowered_limits(before: &[&PodSpec], after: &PodSpec) -> Vec<String> {
+    let limit =
+        |container: &Container| container.resources.limits.get(MEMORY).map_or(i64::MAX, |own| own.amount(MEMORY));
     let lowered = after.containers.iter().chain(&after.init_containers).filter_map(|container| {
-        let new = container.resources.limits.get(MEMORY)?;
-        let old = before.container(&container.name)?.resources.limits.get(MEMORY);
-        let spelled = |limit: Option<crate::model::quantity::Quantity>| {
-            limit.map_or("unlimited".into(), |own| exact(MEMORY, own.amount(MEMORY)))
-        };
-        old.is_none_or(|old| new < old)
-            .then(|| format!("{}: {} to {}", container.name, spelled(old), spelled(Some(new))))
+        let old = before.iter().filter_map(|spec| spec.container(&container.name)).map(limit).max()?;
+        let from = if old == i64::MAX { "unlimited".into() } else { exact(MEMORY, old) };
+        (limit(container) < old).then(|| format!("{}: {from} to {}", container.name, exact(MEMORY, limit(container))))
     });
     lowered.collect()
 }

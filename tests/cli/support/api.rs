@@ -101,7 +101,15 @@ impl Api {
 
     /// An ADDED event for each existing object, then each change, until the server hangs up.
     pub fn watch(&self, path: &str) -> impl Iterator<Item = Value> + use<> {
-        let request = http::Request::get(format!("{path}?watch=true")).body(Vec::new()).unwrap();
+        let list = self.try_get(path).unwrap_or_default();
+        let existing = list["items"].as_array().cloned().unwrap_or_default().into_iter();
+        let changes = self.changes_since(path, list["metadata"]["resourceVersion"].as_str().unwrap_or("0"));
+        existing.map(|object| json!({"type": "ADDED", "object": object})).chain(changes)
+    }
+
+    fn changes_since(&self, path: &str, version: &str) -> impl Iterator<Item = Value> + use<> {
+        let request =
+            http::Request::get(format!("{path}?watch=true&resourceVersion={version}")).body(Vec::new()).unwrap();
         let mut bytes =
             self.send(request).ok().filter(|answer| answer.head.status.is_success()).into_iter().flatten().flatten();
         std::iter::from_fn(move || {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::api::{Api, MERGE, path_of};
+use super::objects::With;
 
 /// A deleted pod holds its resources and ports this long, so that its replacement meets it.
 const SHUTDOWN: Duration = Duration::from_millis(400);
@@ -16,7 +17,7 @@ pub fn start(api: Api, running: Weak<()>) {
         while running.strong_count() > 0 {
             for mut event in api.watch("/api/v1/pods") {
                 if event["type"] != "DELETED" && event["object"]["spec"]["nodeName"].is_string() {
-                    tend(&api, event["object"].take());
+                    tend(&api, event["object"].take().with(json!({"apiVersion": "v1", "kind": "Pod"})));
                 }
             }
             thread::sleep(Duration::from_millis(100));

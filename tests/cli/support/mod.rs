@@ -8,6 +8,7 @@ pub mod objects;
 pub mod plane;
 pub mod proxy;
 pub mod run;
+pub mod running;
 
 use std::time::{Duration, Instant};
 

@@ -15,6 +15,8 @@ pub enum Fault {
     None,
     /// Answer with a Status; the server sees nothing.
     Status(u16, &'static str),
+    /// Answer 200 with this; the server sees nothing.
+    Answer(serde_json::Value),
     /// Answer 429 in plain text with `Retry-After`, as an overloaded server does.
     Throttle,
     /// Never answer.
@@ -36,6 +38,7 @@ impl Lab {
             match fault {
                 Fault::None => forward(&api, request, stream, false),
                 Fault::ResetMidBody => forward(&api, request, stream, true),
+                Fault::Answer(body) => respond(stream, 200, &[("content-type", "application/json")], &body.to_string()),
                 Fault::Stall => stream.read(&mut [0]).map(drop),
                 Fault::Throttle => {
                     respond(stream, 429, &[("retry-after", "1")], "Too many requests, please try again later.\n")

@@ -1,0 +1,168 @@
+//! Runs that are cut off, and runs that meet.
+
+mod live {
+    use std::process::Stdio;
+    use std::sync::mpsc;
+    use std::thread;
+
+    use serde_json::json;
+
+    use super::super::*;
+    use crate::support::objects::INSTANCE_TYPE;
+    use crate::support::proxy::{Fault, is_write};
+
+    /// Kills the command just before its write number `cut`. False if it finished with fewer writes.
+    /// Events change nothing, and renewals of the Lease come by the clock, so neither counts.
+    fn kill_at_write(lab: &Lab, command: &str, cut: usize) -> bool {
+        let (reached, signal) = mpsc::channel();
+        let mut writes = 0;
+        let proxied = lab.behind(move |request| {
+            let (path, dry) = (request.uri().path(), String::from_utf8_lossy(request.body()).contains("dryRun"));
+            let renewal = path.contains("/leases/") && request.method() == "PATCH";
+            writes += usize::from(is_write(request) && !dry && !renewal && !path.ends_with("/events"));
+            if writes <= cut {
+                return Fault::None;
+            }
+            let _ = reached.send(());
+            Fault::Stall
+        });
+        proxied.write("agent.json", std::fs::read(lab.path().join("agent.json")).unwrap());
+        let mut child = proxied.command(command).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut was_cut = false;
+        eventually("the command ends or reaches the write", || {
+            was_cut = signal.try_recv().is_ok();
+            was_cut || child.try_wait().unwrap().is_some()
+        });
+        child.kill().unwrap();
+        assert!(child.wait().unwrap().success() || was_cut);
+        was_cut
+    }
+
+    /// Spares the next run the seconds for which it would watch the dead one's Lease.
+    fn expire_lease(lab: &Lab) {
+        let path = format!("/apis/coordination.k8s.io/v1/namespaces/{}/leases/kubectl-nodeagent-agent", lab.namespace);
+        lab.api.patch(&path, &json!({"spec": {"renewTime": "2020-01-01T00:00:00.000000Z"}}));
+    }
+
+    /// For each write in turn: `prepare`, cut the command off there, run it again, and `check`.
+    fn cut_off_everywhere(command: &str, least_writes: usize, prepare: impl Fn(&Lab), check: impl Fn(&Lab)) {
+        for cut in 0.. {
+            let lab = Lab::with_machines(&["m5.large", "m5.2xlarge"], 1);
+            prepare(&lab);
+            let mut was_cut = false;
+            lab.assert_within_budget(1, || {
+                was_cut = kill_at_write(&lab, command, cut);
+                if was_cut && cut > 0 {
+                    lab.run("status agent").exits(1).says("unfinished");
+                    expire_lease(&lab);
+                }
+                lab.run(command).ok();
+            });
+            lab.run("status agent").ok();
+            lab.kubectl("get leases").says("No resources found");
+            check(&lab);
+            if !was_cut {
+                return assert!(cut >= least_writes, "only {cut} writes");
+            }
+        }
+    }
+
+    fn split(lab: &Lab) {
+        lab.run("apply -f agent.json --yes").ok();
+    }
+
+    #[test]
+    fn a_first_apply_finishes_after_a_kill_at_any_write() {
+        cut_off_everywhere(
+            "apply daemonset/agent --yes",
+            12,
+            |lab| lab.run_original(&agent("1")),
+            |lab| {
+                lab.assert_sizes(2, size_of_type);
+                lab.run("diff -f agent.json").ok();
+            },
+        );
+    }
+
+    #[test]
+    fn a_new_group_finishes_after_a_kill_at_any_write() {
+        let prepare = |lab: &Lab| {
+            split(lab);
+            lab.add_machines(&["c6i.4xlarge"], 1);
+            lab.api.create(&machine("bare-0", "m5.large").with(json!({"metadata": {"labels": {INSTANCE_TYPE: null}}})));
+            lab.await_agents(4);
+        };
+        cut_off_everywhere("apply daemonset/agent --yes", 12, prepare, |lab| {
+            lab.assert_sizes(4, |kind| if kind == "bare" { ORIGINAL_SIZE } else { size_of_type(kind) });
+            assert_eq!(lab.daemon_set_names().len(), 4);
+        });
+    }
+
+    #[test]
+    fn an_upgrade_finishes_after_a_kill_at_any_write() {
+        let prepare = |lab: &Lab| {
+            split(lab);
+            lab.save_agent(&agent("2"));
+        };
+        cut_off_everywhere("apply -f agent.json --yes", 5, prepare, |lab| assert_eq!(lab.pods_with_image("2"), 2));
+    }
+
+    #[test]
+    fn a_revert_finishes_after_a_kill_at_any_write() {
+        cut_off_everywhere("revert agent --yes", 12, split, |lab| {
+            lab.assert_sizes(2, |_| ORIGINAL_SIZE);
+            assert_eq!(lab.daemon_set_names(), ["agent"]);
+            lab.kubectl("diff -f agent.json").ok();
+        });
+    }
+
+    #[test]
+    fn a_restart_that_is_resumed_restarts_no_group_twice() {
+        let lab = Lab::with_machines(&["m5.large", "m5.2xlarge"], 1);
+        split(&lab);
+        let before = lab.uids();
+        // The Lease, the empty catch-all and one group.
+        assert!(kill_at_write(&lab, "restart agent --yes", 3));
+        let halfway = lab.uids();
+        lab.run("restart agent --yes").ok();
+        let changed = |a: &BTreeMap<String, String>, b: &BTreeMap<String, String>| {
+            a.iter().filter(|(node, uid)| b[*node] != **uid).count()
+        };
+        assert_eq!(
+            [changed(&before, &halfway), changed(&halfway, &lab.uids()), changed(&before, &lab.uids())],
+            [1, 1, 2]
+        );
+    }
+
+    #[test]
+    fn two_runs_at_once_do_no_harm() {
+        let lab = Lab::with_machines(&["m5.large", "m5.2xlarge"], 2);
+        lab.run_original(&agent("1"));
+        lab.assert_within_budget(1, || {
+            let runs = thread::scope(|scope| {
+                [(); 2].map(|()| scope.spawn(|| lab.run("apply daemonset/agent --yes"))).map(|run| run.join().unwrap())
+            });
+            assert!(runs.iter().any(|run| run.code == 0), "{}\n{}", runs[0], runs[1]);
+            runs.into_iter().filter(|run| run.code != 0).for_each(|run| drop(run.exits(2).says("nothing was changed")));
+        });
+        lab.assert_sizes(4, size_of_type);
+        lab.run("status agent").ok();
+    }
+
+    #[test]
+    fn an_original_that_comes_back_in_mid_handover_is_taken_over_again() {
+        let lab = Lab::with_machines(&["m5.large", "m5.2xlarge"], 1);
+        lab.run_original(&agent("1"));
+        // After the groups are made, before the catch-all is.
+        assert!(kill_at_write(&lab, "apply daemonset/agent --yes", 8));
+        eventually("the groups own the pods", || {
+            lab.pods().iter().all(|pod| pod["metadata"]["ownerReferences"].is_array())
+        });
+        lab.kubectl("apply -f original.json").ok();
+        eventually("every node has two", || lab.pods().len() == 4);
+        lab.run("status agent").exits(1).says("More than one agent on m5.large-0");
+        lab.run("apply daemonset/agent --yes").ok();
+        lab.await_agents(2);
+        lab.assert_sizes(2, size_of_type);
+    }
+}
