@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::calc::inventory::mask::MASK;
+
 #[derive(Debug)]
 pub enum ApiError {
     /// The server answered, and said no.
@@ -56,11 +58,26 @@ impl Refusal {
             let line: String = text.trim().lines().next().unwrap_or_default().chars().take(200).collect();
             Self { message: format!("the server answered {code}: {line}"), ..Self::default() }
         };
-        Self { code, ..status.unwrap_or_else(plain) }
+        let refusal = status.unwrap_or_else(plain);
+        Self { code, message: without_values(code, &refusal.message), ..refusal }
     }
 
     pub fn has_cause(&self, reason: &str) -> bool {
         self.details.causes.iter().any(|cause| cause.reason == reason)
+    }
+}
+
+/// A refusal without the parts that repeat an object, env values and Secret data included: the diff after the
+/// first line, a value of the wrong type, a whole patch, and a field's old content.
+fn without_values(code: u16, message: &str) -> String {
+    let message = if code == 422 { message.lines().next().unwrap_or_default() } else { message };
+    let message = message.split(", got &value.").next().unwrap_or_default();
+    let Some((before, value)) = message.split_once("Invalid value: ") else { return message.to_owned() };
+    let end = if before.ends_with("patch: ") { r#"]": "# } else { "}: " };
+    match value.rsplit_once(end) {
+        Some((_, cause)) => format!("{before}{cause}"),
+        None if before.ends_with("patch: ") => format!("{before}{MASK}"),
+        None => message.to_owned(),
     }
 }
 
@@ -116,5 +133,36 @@ pub fn if_present<T>(result: Result<T, ApiError>) -> Result<Option<T>, ApiError>
     match result {
         Err(error) if error.code() == Some(404) => Ok(None),
         other => other.map(Some),
+    }
+}
+
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_keeps_its_cause_and_loses_the_values_that_it_repeats() {
+        for (code, message, shown) in [
+            (422, "spec: Forbidden: may not change\n- value: hunter2", "spec: Forbidden: may not change"),
+            (
+                422,
+                r#"spec.template: Invalid value: {"env":"hunter2"}: field is immutable"#,
+                "spec.template: field is immutable",
+            ),
+            (
+                422,
+                r#"Pod "" is invalid: patch: Invalid value: "map[a:hunter2]": bad type"#,
+                r#"Pod "" is invalid: patch: bad type"#,
+            ),
+            (500, "expected string, got &value.valueUnstructured{Value:12345}", "expected string"),
+            (422, "spec.replicas: Invalid value: -1: too low", "spec.replicas: Invalid value: -1: too low"),
+            (400, "denied by policy:\nrun as non-root", "denied by policy:\nrun as non-root"),
+        ] {
+            assert_eq!(without_values(code, message), shown);
+        }
     }
 }

@@ -11,7 +11,8 @@ use crate::model::object::FIELD_MANAGER;
 
 pub const JSON: &str = "application/json";
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+/// All but what RFC 3986 calls unreserved.
+pub const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// A collection, an object or a subresource. Every name in it is escaped.
 #[derive(Clone, Debug)]
@@ -55,7 +56,6 @@ pub enum Patch {
     Apply { force: bool },
     Merge,
     Strategic,
-    Json,
 }
 
 #[derive(Clone, Debug)]
@@ -91,9 +91,8 @@ impl Request {
             Patch::Apply { .. } => "application/apply-patch+yaml",
             Patch::Merge => "application/merge-patch+json",
             Patch::Strategic => "application/strategic-merge-patch+json",
-            Patch::Json => "application/json-patch+json",
         };
-        let request = Self::new(Method::PATCH, path, Some((content_type, body)), !matches!(patch, Patch::Json));
+        let request = Self::new(Method::PATCH, path, Some((content_type, body)), true);
         let force = if matches!(patch, Patch::Apply { force: true }) { "true" } else { "" };
         request.with("fieldManager", FIELD_MANAGER).with("force", force)
     }

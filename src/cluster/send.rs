@@ -11,7 +11,7 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::Cluster;
-use super::error::{ApiError, Refusal, if_present};
+use super::error::{ApiError, Refusal, if_present, root_cause};
 use super::request::{Path, Request};
 use crate::model::kind::Kind;
 use crate::output;
@@ -190,8 +190,4 @@ impl Cluster {
             _ => ApiError::Interrupted(cause),
         }
     }
-}
-
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
 }

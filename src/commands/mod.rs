@@ -5,6 +5,7 @@ mod change;
 mod inventory;
 mod rebalance;
 mod source;
+mod stop;
 mod sync;
 mod watch;
 

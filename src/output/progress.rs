@@ -8,6 +8,9 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 /// Quick work shows no bar.
 const QUIET_START: Duration = Duration::from_millis(300);
 
+/// The line stays under 80 columns, with room for the `^C` that would otherwise wrap it and leave it behind.
+const LONGEST_LABEL: usize = 40;
+
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 pub(super) fn suspended<T>(write: impl FnOnce() -> T) -> T {
@@ -23,7 +26,11 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(label: impl AsRef<str>) -> Self {
-        Self { label: super::printable(label.as_ref()).into_owned(), started: Instant::now(), bar: None }
+        Self {
+            label: console::truncate_str(&super::printable(label.as_ref()), LONGEST_LABEL, "…").into_owned(),
+            started: Instant::now(),
+            bar: None,
+        }
     }
 
     pub fn set(&mut self, done: usize, total: Option<usize>) {
@@ -36,8 +43,8 @@ impl Progress {
             bar
         });
         let template = match total {
-            Some(_) => "{spinner} {bar:20.cyan} {human_pos}/{human_len} {wide_msg} {elapsed}",
-            None => "{spinner} {human_pos} {wide_msg} {elapsed}",
+            Some(_) => "{spinner} {bar:14.cyan} {human_pos}/{human_len} {elapsed} {msg}",
+            None => "{spinner} {human_pos} {elapsed} {msg}",
         };
         if let Ok(style) = ProgressStyle::with_template(template) {
             bar.set_style(style);

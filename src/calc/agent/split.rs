@@ -177,7 +177,7 @@ impl Split {
             ));
         }
         let catch_all =
-            self.parts.pop().map(|part| (part.basis.filter(|_| self.templated).map(|basis| (basis, part.sizes))));
+            self.parts.pop().map(|part| part.basis.filter(|_| self.templated).map(|basis| (basis, part.sizes)));
         self.parts.retain(|part| part.group.as_ref().is_some_and(|key| chosen.contains(&key.label())));
         self.companions
             .retain(|object| object.label(GROUP_LABEL).is_none_or(|group| chosen.iter().any(|own| own == group)));

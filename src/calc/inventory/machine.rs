@@ -7,7 +7,7 @@ use crate::model::node::Node;
 const INSTANCE_TYPE: [&str; 2] = ["node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"];
 const REGION: [&str; 2] = ["topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"];
 const ZONE: [&str; 2] = ["topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"];
-const POOL: [&str; 11] = [
+const POOL: [&str; 12] = [
     "karpenter.sh/nodepool",
     "eks.amazonaws.com/nodegroup",
     "alpha.eksctl.io/nodegroup-name",
@@ -19,6 +19,7 @@ const POOL: [&str; 11] = [
     "doks.digitalocean.com/node-pool",
     "kops.k8s.io/instancegroup",
     "hypershift.openshift.io/nodePool",
+    "kubectl-nodeagent/pool",
 ];
 const ROLE_PREFIX: &str = "node-role.kubernetes.io/";
 /// kOps marks spot nodes with what looks like a role.
@@ -113,7 +114,7 @@ fn capacity_type(node: &Node) -> &str {
     let on_demand = is("eks.amazonaws.com/capacityType", "on_demand")
         || strategy.is_some()
         || ON_DEMAND_UNLESS_SPOT.iter().any(|key| node.label(key).is_some());
-    match node.label("karpenter.sh/capacity-type") {
+    match node.label("karpenter.sh/capacity-type").or(node.label("kubectl-nodeagent/capacity-type")) {
         Some(stated) => stated,
         None if spot => "spot",
         None if on_demand => "on-demand",

@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::update::LabelChange;
+use crate::calc::agent::record::AGENT_LABEL;
 use crate::model::node::Node;
 use crate::model::object::Meta;
 use crate::model::placement;
 use crate::model::pod_spec::{PodSpec, PodTemplate};
-
-pub const AGENT_LABEL: &str = "kubectl-nodeagent/agent";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

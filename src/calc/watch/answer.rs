@@ -7,7 +7,6 @@ use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use super::condition::require_custom;
-use crate::calc::inventory::mask::MASK;
 use crate::model::object::Json;
 
 /// Their names must fit in an annotation of the owner.
@@ -69,17 +68,6 @@ impl Answer {
         self.status_patch = status.map(|status| json!({"status": status}));
         self.patch = Some(patch).filter(|patch| *patch != json!({}));
         Ok(())
-    }
-}
-
-/// The server's refusal of an answer, without the parts that repeat values: the diff of a pod's spec after the
-/// first line, the patch itself, and a value of the wrong type.
-pub fn without_values(refusal: &str) -> String {
-    let line = refusal.lines().next().unwrap_or_default();
-    let line = line.split(", got &value.").next().unwrap_or_default();
-    match line.split_once(r#" "" is invalid: patch: Invalid value: "#) {
-        Some((before, rest)) => format!("{before}{}", rest.rsplit_once(r#"]": "#).map_or(MASK, |(_, cause)| cause)),
-        None => line.to_owned(),
     }
 }
 

@@ -135,7 +135,7 @@ impl<'a> Client<'a> {
     }
 
     fn broken(&self, error: &(dyn std::error::Error + 'static)) -> Failure {
-        let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+        let cause = crate::cluster::error::root_cause(error);
         let error =
             problem(format!("no whole answer from {}: {cause}", self.host), "check the network and the endpoint");
         Failure { error, may_pass: true }

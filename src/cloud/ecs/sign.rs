@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::utf8_percent_encode;
 use ring::{digest, hmac};
 use secrecy::ExposeSecret;
 
 use super::credentials::Credentials;
+use crate::cluster::request::RESERVED;
 
 const ALGORITHM: &str = "ACS3-HMAC-SHA256";
 const API_VERSION: &str = "2014-05-26";
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 pub type Parameters = BTreeMap<&'static str, String>;
 
@@ -24,7 +24,7 @@ pub struct Call<'a> {
 }
 
 pub fn query(parameters: &Parameters) -> String {
-    let pairs = parameters.iter().map(|(name, value)| format!("{name}={}", utf8_percent_encode(value, ESCAPED)));
+    let pairs = parameters.iter().map(|(name, value)| format!("{name}={}", utf8_percent_encode(value, RESERVED)));
     pairs.collect::<Vec<_>>().join("&")
 }
 

@@ -67,7 +67,9 @@ fn difference(step: &Step) -> Result<Option<Difference>> {
 }
 
 fn hide_secret(sides: &mut [Option<Value>; 2]) {
-    sides.iter_mut().flatten().for_each(|secret| drop(mask(secret)));
+    for secret in sides.iter_mut().flatten() {
+        mask(secret);
+    }
     if let [Some(before), Some(after)] = sides
         && before == after
     {

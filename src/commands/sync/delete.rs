@@ -13,7 +13,7 @@ use crate::calc::sync::plan::{Action, Plan, Rules, Step};
 use crate::cluster::Cluster;
 use crate::cluster::error::{ApiError, if_present};
 use crate::cluster::request::{Path, Request};
-use crate::commands::watch::repeat::stop_requested;
+use crate::commands::stop::stop_requested;
 use crate::model::kind;
 use crate::model::node::Node;
 use crate::model::object::Json;

@@ -15,7 +15,7 @@ use crate::cluster::Cluster;
 use crate::cluster::error::ApiError;
 use crate::cluster::request::{Patch, Path, Request};
 use crate::commands::change::Change;
-use crate::commands::watch::repeat::stop_requested;
+use crate::commands::stop::stop_requested;
 use crate::model::kind;
 use crate::model::node::NodePools;
 use crate::model::object::{Json, decode};

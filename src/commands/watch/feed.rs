@@ -6,11 +6,11 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::stop::stopping;
 use crate::calc::watch::known::{Key, Update};
 use crate::calc::watch::seen::Seen;
 use crate::cli::watch::WatchArgs;
 use crate::commands::source::{Backend, Source};
+use crate::commands::stop::stopping;
 use crate::error::problem;
 use crate::files::snapshot::SnapshotFiles;
 use crate::model::object::{Json, Meta, decode};

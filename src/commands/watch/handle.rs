@@ -12,15 +12,15 @@ use tokio::time::{Instant, sleep_until};
 
 use super::feed::Feed;
 use super::handler::Handler;
-use super::stop::{gracefully, stop_requested, stopping};
 use super::write::Writer;
 use super::{clock_time, spoken};
-use crate::calc::watch::answer::{Answer, without_values};
+use crate::calc::watch::answer::Answer;
 use crate::calc::watch::backlog::{Backlog, Finish, Job};
 use crate::calc::watch::seen::Event;
 use crate::cli::change::{ChangeArgs, DryRun};
 use crate::cli::watch::HandlerArgs;
 use crate::commands::Outcome;
+use crate::commands::stop::{gracefully, stop_requested, stopping};
 use crate::error::problem;
 use crate::model::words::{count, some_of};
 use crate::output;
@@ -151,8 +151,7 @@ impl Handling<'_> {
                 return result;
             }
             let answer = Answer::parse(&printed).context("the handler's answer cannot be used")?;
-            let outcome = writer.carry_out(job, &object, &answer, &mut finish.echoes).await;
-            let Some(newer) = outcome.map_err(|error| anyhow!(without_values(&format!("{error:#}"))))? else {
+            let Some(newer) = writer.carry_out(job, &object, &answer, &mut finish.echoes).await? else {
                 finish.again_after = answer.again_after;
                 return Ok(());
             };

@@ -118,35 +118,26 @@ impl Process {
             return Ok(Some(status?));
         }
         // It is not waited for in between, so that its id still names its group.
-        self.signal_group(SIGTERM);
+        self.end_group(false);
         tokio::time::sleep(GRACE).await;
-        self.signal_group(SIGKILL);
+        self.end_group(true);
         self.0.kill().await?;
         Ok(None)
     }
 
-    fn signal_group(&self, signal: i32) {
-        if let Some(group) = self.0.id().and_then(|id| i32::try_from(id).ok()) {
-            kill(-group, signal);
+    /// Without process groups, only the handler itself is ended.
+    fn end_group(&self, at_once: bool) {
+        #[cfg(unix)]
+        if let Some(group) = self.0.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
+            use rustix::process::Signal;
+            // It fails only if the group is gone already.
+            let _ = rustix::process::kill_process_group(group, if at_once { Signal::KILL } else { Signal::TERM });
         }
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.signal_group(SIGKILL);
+        self.end_group(true);
     }
 }
-
-const SIGKILL: i32 = 9;
-const SIGTERM: i32 = 15;
-
-#[cfg(unix)]
-// SAFETY: this is the signature of kill(2), which touches no memory.
-unsafe extern "C" {
-    safe fn kill(process: i32, signal: i32) -> i32;
-}
-
-/// Without process groups, only the handler itself is ended.
-#[cfg(not(unix))]
-fn kill(_process: i32, _signal: i32) {}

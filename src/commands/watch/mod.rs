@@ -6,7 +6,6 @@ mod handler;
 mod print;
 mod reload;
 pub mod repeat;
-mod stop;
 mod write;
 mod write_set;
 

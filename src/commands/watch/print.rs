@@ -10,7 +10,6 @@ use tokio::sync::Notify;
 
 use super::clock_time;
 use super::feed::Feed;
-use super::stop::gracefully;
 use crate::calc::inventory::mask::mask;
 use crate::calc::watch::fields::{FieldChange, changed_fields};
 use crate::calc::watch::known::{Difference, Key, Known};
@@ -19,6 +18,7 @@ use crate::calc::watch::seen::{Event, Seen};
 use crate::calc::watch::story::{outline, sentences, with_reason};
 use crate::cli::watch::WatchArgs;
 use crate::commands::Outcome;
+use crate::commands::stop::gracefully;
 use crate::model::kind;
 use crate::output::{self, style};
 

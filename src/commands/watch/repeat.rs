@@ -13,7 +13,7 @@
 //!
 //! A pass reads the cluster afresh, and writes nothing when nothing differs: its own writes cause one more pass.
 //! If it returns an error or [`Outcome::Failed`] it is retried with back-off. A long pass asks [`stop_requested`]
-//! between its steps and returns early, and may race a wait against [`stopping`]. Both are inert without `--watch`.
+//! between its steps and returns early, and may race a wait against [`stopping`].
 
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
@@ -26,8 +26,8 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 pub use super::reload::LastGood;
 use super::reload::{follow_files, require_reloadable};
-use super::stop::gracefully;
-pub use super::stop::{stop_requested, stopping};
+use crate::commands::stop::{gracefully, stop_requested, stopping};
+
 use super::{clock_time, spoken};
 use crate::calc::watch::known::Known;
 use crate::calc::watch::queue::Queue;

@@ -5,6 +5,8 @@ mod live {
     use crate::support::http::Request;
     use crate::support::proxy::{Fault, is_write};
 
+    type Misbehaviour = fn() -> Fault;
+
     /// `fault` for the first `times` requests that `applies` to.
     fn failing(lab: &Lab, times: usize, applies: fn(&Request) -> bool, fault: fn() -> Fault) -> Sandbox {
         let mut seen = 0;
@@ -37,7 +39,7 @@ mod live {
     #[test]
     fn a_lasting_fault_ends_with_its_cause_and_no_partial_answer() {
         let lab = Lab::with_machines(&["m5.large"], 1);
-        let faults: [(fn() -> Fault, &str); 6] = [
+        let faults: [(Misbehaviour, &str); 6] = [
             (|| Fault::Throttle, "Too many requests"),
             (|| Fault::Status(503, "the server is away"), "the server is away"),
             (|| Fault::Stall, "timed out"),

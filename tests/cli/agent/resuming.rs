@@ -8,6 +8,7 @@ mod live {
     use serde_json::json;
 
     use super::super::*;
+    use crate::support::Run;
     use crate::support::objects::INSTANCE_TYPE;
     use crate::support::proxy::{Fault, is_write};
 
@@ -132,6 +133,21 @@ mod live {
             [changed(&before, &halfway), changed(&halfway, &lab.uids()), changed(&before, &lab.uids())],
             [1, 1, 2]
         );
+    }
+
+    #[test]
+    fn ctrl_c_stops_between_groups_and_says_what_is_left() {
+        let lab = Lab::with_machines(&["m5.large", "m5.2xlarge"], 1);
+        split(&lab);
+        lab.save_agent(&agent("broken"));
+        let child =
+            lab.command("apply -f agent.json --yes").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        eventually("the first group rolls", || lab.pods_with_image("broken") == 1);
+        Run::of(&mut lab.program("sh", &format!("-c 'kill -INT {}'", child.id()))).ok();
+        Run::from(child.wait_with_output().unwrap())
+            .exits(2)
+            .says("stopped on request")
+            .says("Not done: daemonset.apps/agent-m5-2xlarge");
     }
 
     #[test]

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::machines::*;
 use crate::support::objects::INSTANCE_TYPE;
-use crate::watch::running::Running;
+use crate::support::running::Running;
 
 const WATCH: &str = "sync-nodes --instances list --watch --yes";
 

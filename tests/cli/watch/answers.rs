@@ -2,8 +2,8 @@ mod live {
     use serde_json::{Value, json};
 
     use crate::support::objects::*;
+    use crate::support::running::{GATE, Running};
     use crate::support::{Lab, Run, eventually};
-    use crate::watch::running::{GATE, Running};
 
     const NODE: &str = "/api/v1/nodes/a";
 

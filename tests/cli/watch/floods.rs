@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::running::Running;
 use crate::support::http::{respond, serve, write_head};
 use crate::support::objects::kubeconfig;
+use crate::support::running::Running;
 use crate::support::{Run, Sandbox, eventually};
 
 const WARM: usize = 10_000;

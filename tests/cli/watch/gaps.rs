@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;
 
-use super::running::Running;
 use crate::support::Sandbox;
 use crate::support::http::{respond, serve, write_head};
 use crate::support::objects::{kubeconfig, node};
+use crate::support::running::Running;
 
 #[test]
 fn a_stream_that_cannot_go_on_is_followed_by_a_list() {
@@ -41,8 +41,8 @@ mod live {
     use crate::support::objects::*;
     use crate::support::plane::Options;
     use crate::support::proxy::Fault;
+    use crate::support::running::{Running, untimed};
     use crate::support::{Lab, Sandbox, eventually};
-    use crate::watch::running::{Running, untimed};
 
     const GAP: &str = "gone  removed (Ready)\nchanged  cordoned\nnew  added (Ready)";
 

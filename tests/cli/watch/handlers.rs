@@ -65,7 +65,7 @@ mod live {
 
     use crate::support::Lab;
     use crate::support::objects::*;
-    use crate::watch::running::{GATE, Running, untimed};
+    use crate::support::running::{GATE, Running, untimed};
 
     const NODE: &str = "/api/v1/nodes/a";
 

@@ -5,4 +5,3 @@ mod floods;
 mod gaps;
 mod handlers;
 mod printing;
-pub mod running;

@@ -38,8 +38,8 @@ mod live {
     use serde_json::{Value, json};
 
     use crate::support::objects::*;
+    use crate::support::running::{Running, untimed};
     use crate::support::{Lab, eventually};
-    use crate::watch::running::{Running, untimed};
 
     #[test]
     fn what_happens_to_a_node_is_told_and_heartbeats_are_not() {

@@ -122,7 +122,10 @@ impl<'a> Lease<'a> {
                 json!({"metadata": {"resourceVersion": known.at(&["metadata", "resourceVersion"])}, "spec": spec});
             let path = Path::object(&kind::LEASE, known.namespace(), known.name());
             let error = match self.cluster.call(&Request::patch(path, Patch::Merge, &patch)).await {
-                Ok(lease) => return Ok(drop(self.object.replace(lease))),
+                Ok(lease) => {
+                    self.object.replace(lease);
+                    return Ok(());
+                }
                 Err(error) if matches!(error.code(), Some(404 | 409)) => error,
                 Err(error) => return Err(error).context("cannot renew the agent's Lease"),
             };

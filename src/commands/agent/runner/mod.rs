@@ -25,7 +25,7 @@ use crate::cluster::Cluster;
 use crate::cluster::request::Request;
 use crate::cluster::write::Dependents;
 use crate::commands::change::Change;
-use crate::commands::watch::repeat::stop_requested;
+use crate::commands::stop::{gracefully, stop_requested};
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
@@ -85,7 +85,7 @@ pub async fn exclusively<'a>(
         work(&runner).await
     };
     let result = tokio::select! {
-        result = guarded => result,
+        result = gracefully(guarded) => result,
         lost = runner.lease.keep_renewing() => Err(lost),
     };
     match result {

@@ -1,6 +1,7 @@
 //! SIGTERM and Ctrl-C. The first asks the command to stop after its current step; the second ends it.
 
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -16,14 +17,15 @@ const LONGEST_BLOCK: Duration = Duration::from_secs(5);
 /// For the main thread to end its handlers after a second signal.
 const LAST_MOMENT: Duration = Duration::from_secs(1);
 
+static LISTENING: AtomicBool = AtomicBool::new(false);
 static SIGNALS: LazyLock<watch::Sender<u8>> = LazyLock::new(|| watch::Sender::new(0));
 
-/// Whether to stop before the next step. Always false in a command that does not watch.
+/// Whether to stop before the next step. Always false outside [`gracefully`].
 pub fn stop_requested() -> bool {
     *SIGNALS.borrow() > 0
 }
 
-/// Ends once a stop is requested, to cut a wait short. Never ends in a command that does not watch.
+/// Ends once a stop is requested, to cut a wait short. Never ends outside [`gracefully`].
 pub async fn stopping() {
     signalled(1).await;
 }
@@ -34,7 +36,11 @@ async fn signalled(times: u8) {
 }
 
 /// Runs `work`, which ends by itself once a stop is requested.
-pub async fn gracefully(work: impl Future<Output = Result<Outcome>>) -> Result<Outcome> {
+pub async fn gracefully<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    // A pass of `--watch` is inside another call already.
+    if LISTENING.swap(true, Ordering::Relaxed) {
+        return work.await;
+    }
     listen().await.context("cannot listen for signals")?;
     let impatience = async {
         stopping().await;
