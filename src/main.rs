@@ -20,16 +20,19 @@ use clap::Parser;
 use crate::commands::Outcome;
 
 fn main() -> ExitCode {
-    let outcome = run(cli::Cli::parse()).unwrap_or_else(|error| {
+    let outcome = run().unwrap_or_else(|error| {
         output::error(&error);
         Outcome::Failed
     });
     ExitCode::from(outcome as u8)
 }
 
-fn run(cli: cli::Cli) -> Result<Outcome> {
+fn run() -> Result<Outcome> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(commands::run(cli));
+    let outcome = match cli::complete::requested(std::env::args_os()) {
+        Some(words) => runtime.block_on(commands::complete::run(&words)),
+        None => runtime.block_on(commands::run(cli::Cli::parse())),
+    };
     // A name lookup that hangs must not keep the process alive.
     runtime.shutdown_background();
     outcome

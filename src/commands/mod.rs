@@ -2,6 +2,7 @@
 
 mod agent;
 mod change;
+pub mod complete;
 mod inventory;
 mod rebalance;
 mod source;

@@ -3,6 +3,7 @@
 mod agent;
 mod inventory;
 mod rebalance;
+mod shipping;
 mod support;
 mod sync;
 mod watch;

@@ -42,32 +42,115 @@ impl Rule {
 
 const GET: Words = &["get"];
 const LIST: Words = &["list"];
-const READ: Words = &["get", "list"];
 const APPS: Words = &["daemonsets", "deployments", "replicasets", "statefulsets"];
 const BATCH: Words = &["cronjobs", "jobs"];
 
 const NODES: Rule = cluster(LIST, "", &["nodes"]);
 const ALL_PODS: Rule = cluster(LIST, "", &["pods"]);
-const READ_AGENT: Rule = namespace(READ, "apps", &["daemonsets"]);
-const WRITE_AGENT: Rule = namespace(&["get", "list", "create", "patch", "delete"], "apps", &["daemonsets"]);
-const HAND_OVER_PODS: Rule = namespace(&["list", "patch"], "", &["pods"]);
-const CLEAR_REVISIONS: Rule = namespace(&["list", "delete"], "apps", &["controllerrevisions"]);
+const PODS: Rule = namespace(LIST, "", &["pods"]);
+const AGENTS: Rule = namespace(LIST, "apps", &["daemonsets"]);
+const REVISIONS: Rule = namespace(LIST, "apps", &["controllerrevisions"]);
+/// One run at a time changes an agent.
+const LOCK: Rule = namespace(&["get", "create", "patch", "delete"], "coordination.k8s.io", &["leases"]);
+const SEE_LOCK: Rule = namespace(GET, "coordination.k8s.io", &["leases"]).only_for("seeing a run under way");
+const EVENTS: Rule = namespace(&["create"], "", &["events"]).only_for("events");
+const STUCK_EVENTS: Rule = namespace(LIST, "", &["events"]).only_for("why a rollout is stuck");
+const ROOM: Rule = ALL_PODS.only_for("the check for room");
+const PRIORITIES: Rule = cluster(LIST, "scheduling.k8s.io", &["priorityclasses"]).only_for("the check for room");
+const WATCH_NODES: Rule = cluster(&["watch"], "", &["nodes"]).only_for("--watch");
 
+const WRITE_AGENTS: Rule = namespace(&["get", "list", "create", "patch", "delete"], "apps", &["daemonsets"]);
+const HAND_OVER_PODS: Rule = namespace(&["list", "patch"], "", &["pods"]);
+const CLEAR_REVISIONS: Rule =
+    namespace(&["delete"], "apps", &["controllerrevisions"]).only_for("clearing old revisions");
+
+/// deploy/rbac/ is generated from this.
 pub const COMMANDS: &[(&str, &[Rule])] = &[
-    ("groups", &[NODES, READ_AGENT]),
-    ("render", &[NODES, READ_AGENT]),
-    ("diff", &[NODES, namespace(&["get", "list", "create", "patch"], "apps", &["daemonsets"])]),
-    ("apply", &[NODES, WRITE_AGENT, HAND_OVER_PODS, CLEAR_REVISIONS, ALL_PODS.only_for("the check for room")]),
-    ("status", &[NODES, READ_AGENT, namespace(LIST, "", &["pods"])]),
-    ("restart", &[namespace(&["get", "list", "patch"], "apps", &["daemonsets"]), namespace(LIST, "", &["pods"])]),
-    ("revert", &[NODES, WRITE_AGENT, HAND_OVER_PODS, CLEAR_REVISIONS]),
-    ("remove", &[namespace(&["get", "list", "delete"], "apps", &["daemonsets"])]),
-    ("resize", &[NODES, READ_AGENT, namespace(LIST, "", &["pods"]), namespace(&["patch"], "", &["pods/resize"])]),
+    ("groups", &[NODES, AGENTS.only_for("a live agent")]),
+    ("render", &[NODES, AGENTS.only_for("a live agent")]),
+    (
+        "diff",
+        &[
+            NODES,
+            AGENTS,
+            PODS.only_for("exact restarts"),
+            REVISIONS.only_for("exact restarts"),
+            SEE_LOCK,
+            namespace(&["create", "patch"], "apps", &["daemonsets"]).only_for("server dry runs"),
+        ],
+    ),
+    (
+        "apply",
+        &[
+            NODES,
+            WRITE_AGENTS,
+            HAND_OVER_PODS,
+            REVISIONS,
+            LOCK,
+            CLEAR_REVISIONS,
+            ROOM,
+            PRIORITIES,
+            EVENTS,
+            STUCK_EVENTS,
+            WATCH_NODES,
+            namespace(&["watch"], "apps", &["daemonsets"]).only_for("--watch"),
+        ],
+    ),
+    ("status", &[NODES, AGENTS, PODS, SEE_LOCK]),
+    (
+        "restart",
+        &[
+            NODES,
+            namespace(&["get", "list", "patch"], "apps", &["daemonsets"]),
+            PODS,
+            REVISIONS,
+            LOCK,
+            EVENTS,
+            STUCK_EVENTS,
+        ],
+    ),
+    (
+        "revert",
+        &[
+            NODES,
+            WRITE_AGENTS,
+            HAND_OVER_PODS,
+            REVISIONS,
+            LOCK,
+            CLEAR_REVISIONS,
+            ROOM,
+            PRIORITIES,
+            EVENTS,
+            STUCK_EVENTS,
+        ],
+    ),
+    (
+        "remove",
+        &[
+            namespace(&["list", "delete"], "apps", &["daemonsets"]),
+            PODS,
+            LOCK,
+            namespace(&["delete"], "", &["pods"]).only_for("an unfinished handover"),
+            EVENTS,
+        ],
+    ),
+    (
+        "resize",
+        &[
+            NODES,
+            AGENTS,
+            PODS,
+            namespace(&["patch"], "", &["pods/resize"]),
+            ROOM,
+            WATCH_NODES,
+            namespace(&["watch"], "", &["pods"]).only_for("--watch"),
+        ],
+    ),
     ("nodes", &[NODES, ALL_PODS, cluster(LIST, "metrics.k8s.io", &["nodes"]).only_for("--usage")]),
     (
         "containers",
         &[
-            namespace(LIST, "", &["pods"]),
+            PODS,
             namespace(LIST, "", &["replicationcontrollers"]).only_for("root controllers"),
             namespace(LIST, "apps", APPS).only_for("root controllers"),
             namespace(LIST, "batch", BATCH).only_for("root controllers"),
@@ -123,6 +206,9 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             cluster(&["delete"], "", &["nodes"]).only_for("--prune"),
             cluster(LIST, "apps", &["daemonsets"]).only_for("the warning about groups"),
             cluster(&["patch"], "", &["nodes/status"]),
+            cluster(&["delete"], "", &["nodes"]).only_for("--prune"),
+            WATCH_NODES,
+            cluster(LIST, "apps", &["daemonsets"]).only_for("the warning about agent groups"),
             cluster(&["create"], "", &["events"]).only_for("events"),
         ],
     ),

@@ -1,0 +1,777 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_kubectl_nodeagent_global_optspecs
+    string join \n snapshot= demo n/namespace= context= kubeconfig= cluster= user= s/server= token= as= as-uid= as-group= as-user-extra= certificate-authority= client-certificate= client-key= insecure-skip-tls-verify= tls-server-name= request-timeout= disable-compression= cache-dir= h/help V/version
+end
+
+function __fish_kubectl_nodeagent_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_kubectl_nodeagent_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_kubectl_nodeagent_using_subcommand
+    set -l cmd (__fish_kubectl_nodeagent_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -s V -l version -d 'Print version'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "groups" -d 'Show the node groups, and the agent\'s size on each'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "render" -d 'Print manifests with each DaemonSet split into one per group'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "diff" -d 'Show what apply would change; exit 1 if anything'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "apply" -d 'Give each group a DaemonSet of its own size, handing running pods over gently'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "status" -d 'Check that every node has exactly one agent; exit 1 if not'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "restart" -d 'Roll the agent\'s pods, group by group, within one budget'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "revert" -d 'Go back to the single, original DaemonSet'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "remove" -d 'Uninstall the agent: all its DaemonSets, and their pods'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "resize" -d 'Size each running pod for its own node, in place: no split, no restart'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "nodes" -d 'Show how full each node is'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "containers" -d 'List containers with their resources and root controller'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "workloads" -d 'List workloads with their resources, per pod and in total'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "find-controller" -d 'Show the chain of controllers above a pod or any other object'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "set-resources" -d 'Change a workload\'s requests, limits or replicas'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "snapshot" -d 'Save what the other commands read, for use with --snapshot'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "doctor" -d 'Show the server\'s version, and which commands you may run'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "rebalance" -d 'Spread piled-up replicas, evicting only where the scheduler will choose an emptier node'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "sync-nodes" -d 'Match nodes to their cloud instances: labels, addresses, and nodes that are gone'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "watch" -d 'Print what changes, or run a command for each object that does'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s l -l selector -d 'Only look at nodes with these labels' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l min -d 'The least that a request or limit can be [default: cpu=100m,memory=180Mi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s o -l output -d 'wide, json, yaml, csv, name, jsonpath=TEMPLATE or custom-columns=HEADER:PATH,...' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l sort-by -d 'Sort by a field of `-o json`, such as .name or .requests.cpu' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s L -l label-columns -d 'Add a column for each of these labels' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s R -l recursive -d 'Also read the subfolders of -f'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l reverse -d 'Turn the order around'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l no-headers -d 'Print no headers and no total'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l previous -d 'The last render, whose names, sizes and empty groups are kept. By default the cluster\'s are' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s o -l output -d 'YAML documents, or a JSON List' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l min -d 'The least that a request or limit can be [default: cpu=100m,memory=180Mi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prune -d 'Drop the groups that have no nodes'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s R -l recursive -d 'Also read the subfolders of -f'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s o -l output -d 'Print the plan as data instead of a diff' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l only-group -d 'Change only this group, as a canary; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l owner -d 'Make this object own the DaemonSets, so that they go when it goes; `none` takes the owner away' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l min -d 'The least that a request or limit can be [default: cpu=100m,memory=180Mi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s R -l recursive -d 'Also read the subfolders of -f'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l only-group -d 'Change only this group, as a canary; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l owner -d 'Make this object own the DaemonSets, so that they go when it goes; `none` takes the owner away' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l min -d 'The least that a request or limit can be [default: cpu=100m,memory=180Mi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
+client\t''
+server\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l interval -d 'With --watch, also run this long after the last run' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s R -l recursive -d 'Also read the subfolders of -f'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force -d 'Allow a lower memory limit, preempting other pods, or a new selector'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force-conflicts -d 'Overwrite edits by hand, and fields that other tools manage'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s y -l yes -d 'Go ahead without asking'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s w -l watch -d 'Run again whenever the cluster or a file changes; needs --yes or --dry-run'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s o -l output -d 'Print the findings as data' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
+client\t''
+server\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s y -l yes -d 'Go ahead without asking'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
+client\t''
+server\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l force -d 'Allow the original\'s size to preempt other pods'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s y -l yes -d 'Go ahead without asking'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
+client\t''
+server\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s y -l yes -d 'Go ahead without asking'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l min -d 'The least that a request or limit can be [default: cpu=100m,memory=180Mi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
+client\t''
+server\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l interval -d 'With --watch, also run this long after the last run' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l force -d 'Allow a lower memory limit'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s y -l yes -d 'Go ahead without asking'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s w -l watch -d 'Run again whenever the cluster or a file changes; needs --yes or --dry-run'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s l -l selector -d 'Only nodes with these labels: key=value, key!=value, key in (a,b), key, !key' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l field-selector -d 'Only nodes with these fields, such as spec.unschedulable=false' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l group-by -d 'Sum the nodes by these labels, and add a total' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l resources -d 'The resources in the table [default: cpu, memory, and any GPU or other device in use]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s o -l output -d 'wide, json, yaml, csv, name, jsonpath=TEMPLATE or custom-columns=HEADER:PATH,...' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l sort-by -d 'Sort by a field of `-o json`, such as .name or .requests.cpu' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s L -l label-columns -d 'Add a column for each of these labels' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l usage -d 'Add what is really in use, from metrics-server'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s A -l all-namespaces -d 'Accepted out of habit: pods of all namespaces always count'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l reverse -d 'Turn the order around'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l no-headers -d 'Print no headers and no total'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s l -l selector -d 'Only objects with these labels: key=value, key!=value, key in (a,b), key, !key' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l field-selector -d 'Only pods with these fields, such as status.phase=Pending' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l node -d 'Only pods on this node' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l pod -d 'Only this pod, finished or not' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s c -l container -d 'Only containers of this name' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s o -l output -d 'wide, json, yaml, csv, name, jsonpath=TEMPLATE or custom-columns=HEADER:PATH,...' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l sort-by -d 'Sort by a field of `-o json`, such as .name or .requests.cpu' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s L -l label-columns -d 'Add a column for each of these labels' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s A -l all-namespaces -d 'Look in every namespace'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l include-finished -d 'Also list pods that have succeeded or failed'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l reverse -d 'Turn the order around'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l no-headers -d 'Print no headers and no total'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s l -l selector -d 'Only objects with these labels: key=value, key!=value, key in (a,b), key, !key' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l field-selector -d 'Only workloads with these fields, such as metadata.namespace!=kube-system' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l kind -d 'Only these kinds' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s o -l output -d 'wide, json, yaml, csv, name, jsonpath=TEMPLATE or custom-columns=HEADER:PATH,...' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l sort-by -d 'Sort by a field of `-o json`, such as .name or .requests.cpu' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s L -l label-columns -d 'Add a column for each of these labels' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s A -l all-namespaces -d 'Look in every namespace'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l include-owned -d 'Also list a Deployment\'s ReplicaSets and a CronJob\'s Jobs'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l reverse -d 'Turn the order around'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l no-headers -d 'Print no headers and no total'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -s c -l container -d 'Show this container as the root controller defines it' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -s o -l output -d 'With `name`, print only the root, as kind/name' -r -f -a "name\t''
+json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l no-mask -d 'Show the container\'s env values, args and command, which are otherwise masked'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l requests -d 'Such as cpu=250m,memory=512Mi; cpu=none removes a value' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l limits -d 'As --requests' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l replicas -d 'The number of pods' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s c -l container -d 'The containers to change, needed if there are several; \'*\' is every regular one' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
+client\t''
+server\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s y -l yes -d 'Go ahead without asking'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l include -d 'More kinds to save, such as the custom resources that own pods' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s o -l output -d '[default: yaml for a .yaml or .yml file, else json, which is read much faster]' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s A -l all-namespaces -d 'Accepted out of habit: all namespaces are the default'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s o -l output -d 'Print the findings as data' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s A -l all-namespaces -d 'Check for work in every namespace, as with -A on those commands'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s l -l selector -d 'Only objects with these labels: key=value, key!=value, key in (a,b), key, !key' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l rate -d 'The share of a workload\'s replicas that one run may evict; always at least one' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l max-evictions -d 'The most evictions in the whole run' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l allow -d 'Also evict pods that are protected by default; separate several with commas' -r -f -a "critical\t'Pods with a system-critical priority'
+local-storage\t'Pods with an emptyDir or hostPath volume'
+opted-out\t'Pods with the opt-out annotation of descheduler, cluster-autoscaler or Karpenter'"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l parallel -d 'How many workloads may be missing a replica at once' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l timeout -d 'How long to wait for each replacement to be Ready, and for a disruption budget' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l cooldown -d 'How long later runs leave a workload alone after a move went wrong; 0 records nothing' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
+client\t''
+server\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s A -l all-namespaces -d 'Look in every namespace'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l ignore-cooldown -d 'Also move workloads that are in a cooldown'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s y -l yes -d 'Go ahead without asking'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l instances -d 'The JSON of aliyun, aws, gcloud or az, or a CSV or YAML list of machines; repeatable, `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l provider -d 'Ask this cloud for its instances' -r -f -a "alibaba\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s l -l selector -d 'Only nodes with these labels: key=value, key!=value, key in (a,b), key, !key' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l max-deletes -d 'Delete nothing if there is more than this to delete [default: a tenth of the nodes, at least 1]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l region -d 'A region to search, besides those in the nodes\' provider IDs; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l profile -d 'The profile of the aliyun command line whose access key to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l endpoint -d 'The ECS host to call instead of each region\'s own [default: $ECS_ENDPOINT]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
+client\t''
+server\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
+yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l interval -d 'With --watch, also run this long after the last run' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l prune -d 'Delete the Nodes that have been silent for five minutes and whose instances are gone'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s y -l yes -d 'Go ahead without asking'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s w -l watch -d 'Run again whenever the cluster or a file changes; needs --yes or --dry-run'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s l -l selector -d 'Only objects with these labels: key=value, key!=value, key in (a,b), key, !key' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s o -l output -d 'Print one JSON object a line' -r -f -a "json\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l concurrency -d 'How many handlers may run at once' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l timeout -d 'End a handler that runs longer than this' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l resync -d 'Handle every object again this often' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l condition -d 'Record each result as this condition on the node or pod: True if the handler succeeded' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l set -d 'The name of the set that holds the handler\'s objects. Give each handler its own' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l dry-run -d 'Run the handler, but only have the server check the writes' -r -f -a "none\t''
+client\t''
+server\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s A -l all-namespaces -d 'Look in every namespace'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l existing -d 'Print the objects that exist at the start, too'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l once -d 'Print or handle what exists, then exit'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l apply -d 'Carry out what the handler prints: {"patch": {...}, "objects": [...], "requeueAfter": "5m"}'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s y -l yes -d 'Allow the writes of --condition and --apply'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "groups" -d 'Show the node groups, and the agent\'s size on each'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "render" -d 'Print manifests with each DaemonSet split into one per group'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "diff" -d 'Show what apply would change; exit 1 if anything'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "apply" -d 'Give each group a DaemonSet of its own size, handing running pods over gently'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "status" -d 'Check that every node has exactly one agent; exit 1 if not'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "restart" -d 'Roll the agent\'s pods, group by group, within one budget'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "revert" -d 'Go back to the single, original DaemonSet'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "remove" -d 'Uninstall the agent: all its DaemonSets, and their pods'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "resize" -d 'Size each running pod for its own node, in place: no split, no restart'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "nodes" -d 'Show how full each node is'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "containers" -d 'List containers with their resources and root controller'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "workloads" -d 'List workloads with their resources, per pod and in total'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "find-controller" -d 'Show the chain of controllers above a pod or any other object'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "set-resources" -d 'Change a workload\'s requests, limits or replicas'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "snapshot" -d 'Save what the other commands read, for use with --snapshot'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "doctor" -d 'Show the server\'s version, and which commands you may run'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "rebalance" -d 'Spread piled-up replicas, evicting only where the scheduler will choose an emptier node'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "sync-nodes" -d 'Match nodes to their cloud instances: labels, addresses, and nodes that are gone'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "watch" -d 'Print what changes, or run a command for each object that does'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

@@ -1,0 +1,25 @@
+# What `kubectl nodeagent remove` needs. Generated from the table that `doctor` checks.
+---
+# Bind it with a RoleBinding in each namespace that the command works in.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubectl-nodeagent:remove:namespace
+rules:
+  - apiGroups: ["apps"]
+    resources: [daemonsets]
+    verbs: [list, delete]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: [leases]
+    verbs: [get, create, patch, delete]
+  # Optional: for an unfinished handover.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  # Optional: for events.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]

@@ -1,0 +1,38 @@
+# What `kubectl nodeagent restart` needs. Generated from the table that `doctor` checks.
+---
+# Bind it with a ClusterRoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubectl-nodeagent:restart:cluster
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
+---
+# Bind it with a RoleBinding in each namespace that the command works in.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubectl-nodeagent:restart:namespace
+rules:
+  - apiGroups: ["apps"]
+    resources: [daemonsets]
+    verbs: [get, list, patch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: ["apps"]
+    resources: [controllerrevisions]
+    verbs: [list]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: [leases]
+    verbs: [get, create, patch, delete]
+  # Optional: for events.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  # Optional: for why a rollout is stuck.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]

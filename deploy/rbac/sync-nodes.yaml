@@ -1,0 +1,38 @@
+# What `kubectl nodeagent sync-nodes` needs. Generated from the table that `doctor` checks.
+---
+# Bind it with a ClusterRoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubectl-nodeagent:sync-nodes:cluster
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, patch]
+  # Optional: for --prune.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [delete]
+  # Optional: for the warning about groups.
+  - apiGroups: ["apps"]
+    resources: [daemonsets]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [nodes/status]
+    verbs: [patch]
+  # Optional: for --prune.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [delete]
+  # Optional: for --watch.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [watch]
+  # Optional: for the warning about agent groups.
+  - apiGroups: ["apps"]
+    resources: [daemonsets]
+    verbs: [list]
+  # Optional: for events.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]

@@ -1,0 +1,119 @@
+//! The files that are made from the code. These tests fail when one is stale, and rewrite it under `UPDATE=1`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use clap::{Command, CommandFactory};
+use clap_complete::{Generator, Shell};
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, roman};
+
+use super::{Cli, examples};
+use crate::calc::inventory::permissions::{COMMANDS, Rule, Scope};
+
+const NAME: &str = "kubectl-nodeagent";
+/// An empty argument, to roff.
+const BLANK: &str = r#""""#;
+
+/// The folder must hold these files and no others.
+fn check(folder: &str, files: impl IntoIterator<Item = (String, String)>) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+    let wanted: BTreeMap<_, _> = files.into_iter().collect();
+    let entries = fs::read_dir(&path).into_iter().flatten().map(Result::unwrap);
+    let present: BTreeMap<_, _> =
+        entries.map(|own| (own.file_name().into_string().unwrap(), fs::read_to_string(own.path()).unwrap())).collect();
+    let mut stale: Vec<_> = wanted.keys().filter(|name| present.get(*name) != wanted.get(*name)).collect();
+    stale.extend(present.keys().filter(|name| !wanted.contains_key(*name)));
+    let update = std::env::var_os("UPDATE").is_some_and(|value| value == "1");
+    assert!(update || stale.is_empty(), "stale in {folder}/: {stale:?}\nrun `UPDATE=1 cargo test generated`");
+    fs::create_dir_all(&path).unwrap();
+    for name in stale {
+        let file = path.join(name);
+        wanted.get(name).map_or_else(|| fs::remove_file(&file), |text| fs::write(&file, text)).unwrap();
+    }
+}
+
+#[test]
+fn the_completion_scripts_are_current() {
+    let script = |shell: Shell| {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Cli::command(), NAME, &mut script);
+        // For bash, clap_complete 4.6 spells the dash of the program's name in two ways, and then matches no command.
+        let script = String::from_utf8(script).unwrap().replace("kubectl__subcmd__nodeagent", "kubectl__nodeagent");
+        (shell.file_name(NAME), script)
+    };
+    check("completions", [Shell::Bash, Shell::Zsh, Shell::Fish, Shell::PowerShell].map(script));
+}
+
+#[test]
+fn the_man_pages_are_current() {
+    let mut root = Cli::command().disable_help_subcommand(true);
+    root.build();
+    check("man", root.get_subcommands().chain([&root]).map(man_page));
+}
+
+fn man_page(command: &Command) -> (String, String) {
+    let is_root = command.has_subcommands();
+    let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
+    // The flags that all commands share are on the first page alone.
+    let shown = command.clone().override_usage(usage).mut_args(|own| match own.is_global_set() && !is_root {
+        true => own.hide(true),
+        false => own,
+    });
+    let man = Man::new(shown).date(BLANK).source(NAME).manual(BLANK);
+    let mut page = Vec::new();
+    let sections = [Man::render_title, Man::render_name_section, Man::render_synopsis_section];
+    for section in sections.into_iter().chain([Man::render_description_section as _, Man::render_options_section as _])
+    {
+        section(&man, &mut page).unwrap();
+    }
+    if is_root {
+        man.render_subcommands_section(&mut page).unwrap();
+    }
+    let mut end = Roff::new();
+    end.control("SH", ["EXAMPLES"]).control("nf", []);
+    for example in examples::in_help(command) {
+        end.text([roman(example)]);
+    }
+    end.control("fi", []);
+    if is_root {
+        let help = command.get_after_help().unwrap().to_string();
+        end.control("SH", ["EXIT STATUS"]).text([roman(help.split_once("Exit status: ").unwrap().1)]);
+    } else {
+        end.control("SH", ["SEE ALSO"]).text([roman(format!("{NAME}(1), for the flags that choose the cluster."))]);
+    }
+    end.to_writer(&mut page).unwrap();
+    (man.get_filename(), String::from_utf8(page).unwrap())
+}
+
+#[test]
+fn the_roles_are_current() {
+    let root = Cli::command();
+    let mut commands = root.get_subcommands().map(Command::get_name);
+    assert_eq!(commands.find(|name| *name != "doctor" && !COMMANDS.iter().any(|(own, _)| own == name)), None);
+    check("deploy/rbac", COMMANDS.iter().map(|(command, rules)| (format!("{command}.yaml"), roles(command, rules))));
+}
+
+/// One ClusterRole for both scopes could only be bound everywhere, and would let `apply` write to every namespace.
+fn roles(command: &str, rules: &[Rule]) -> String {
+    let role = |(scope, suffix, binding): (Scope, &str, &str)| {
+        let rules: String = rules.iter().filter(|own| own.scope == scope).map(rule).collect();
+        let head = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:";
+        let role =
+            format!("---\n# Bind it with {binding}.\n{head}\n  name: {NAME}:{command}:{suffix}\nrules:\n{rules}");
+        (!rules.is_empty()).then_some(role)
+    };
+    let scopes = [
+        (Scope::Cluster, "cluster", "a ClusterRoleBinding"),
+        (Scope::Namespace, "namespace", "a RoleBinding in each namespace that the command works in"),
+    ];
+    let roles: String = scopes.into_iter().filter_map(role).collect();
+    format!("# What `kubectl nodeagent {command}` needs. Generated from the table that `doctor` checks.\n{roles}")
+}
+
+fn rule(Rule { verbs, group, resources, only_for, .. }: &Rule) -> String {
+    let remark = only_for.map(|purpose| format!("  # Optional: for {purpose}.\n")).unwrap_or_default();
+    let (resources, verbs) = (resources.join(", "), verbs.join(", "));
+    format!("{remark}  - apiGroups: [{group:?}]\n    resources: [{resources}]\n    verbs: [{verbs}]\n")
+}

@@ -1,0 +1,45 @@
+//! What ships around the commands: completion, the docs, the release archive and deploy/.
+
+mod completion;
+mod docs;
+mod pipelines;
+mod release;
+mod roles;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::support::objects::{is_ready, machine, pod_template, workload};
+use crate::support::plane::PROGRAMS;
+use crate::support::run::BINARY;
+use crate::support::{Lab, eventually};
+
+fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// With kubectl and both of our binaries on its PATH.
+fn installed(mut command: Command) -> Command {
+    let ours = [Path::new(BINARY).parent().unwrap().to_owned(), PROGRAMS.clone()];
+    let path = std::env::var_os("PATH").unwrap();
+    command.env("PATH", std::env::join_paths(ours.into_iter().chain(std::env::split_paths(&path))).unwrap());
+    command
+}
+
+/// A single DaemonSet, also saved as agent.json, on two kinds of node.
+fn with_running_agent() -> Lab {
+    let lab = Lab::new();
+    lab.api.create(&machine("a", "m5.large"));
+    lab.api.create(&machine("b", "m5.2xlarge"));
+    lab.write("agent.json", workload("DaemonSet", "agent", pod_template("agent", "10m", "10Mi")).to_string());
+    lab.kubectl("apply -f agent.json").ok();
+    await_pods(&lab, 2);
+    lab
+}
+
+fn await_pods(lab: &Lab, count: usize) {
+    eventually(&format!("{count} pods are ready"), || {
+        let pods = lab.pods();
+        pods.len() == count && pods.iter().all(is_ready)
+    });
+}

@@ -1,0 +1,165 @@
+//! Each command at work, as a user with exactly its roles from deploy/rbac/.
+
+mod live {
+    use std::collections::BTreeSet;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::sync::mpsc;
+
+    use serde_json::{Value, json};
+
+    use super::super::{await_pods, project, with_running_agent};
+    use crate::support::http::Request;
+    use crate::support::objects::{With, node, pod, pod_template, workload};
+    use crate::support::proxy::Fault;
+    use crate::support::{Lab, Run, eventually};
+
+    /// Roles outlive a test, so each run is a new user's.
+    static USERS: AtomicUsize = AtomicUsize::new(0);
+
+    #[derive(Clone, Copy, PartialEq)]
+    enum Grant {
+        Whole,
+        /// What `doctor` calls enough.
+        Required,
+    }
+
+    /// Returns the user's name, and what was granted as `verb resource`.
+    fn enrol(lab: &Lab, command: &str, grant: Grant) -> (String, BTreeSet<String>) {
+        let user = format!("{command}-{}", USERS.fetch_add(1, Ordering::Relaxed));
+        let text = std::fs::read_to_string(project(&format!("deploy/rbac/{command}.yaml"))).unwrap();
+        let (mut lines, mut kept) = (text.lines(), String::new());
+        while let Some(line) = lines.next() {
+            if grant == Grant::Required && line.contains("# Optional") {
+                lines.nth(2);
+            } else {
+                kept.extend([line, "\n"]);
+            }
+        }
+        let mut granted = BTreeSet::new();
+        for role in serde_saphyr::from_multiple::<Value>(&kept).unwrap() {
+            let words = |list: &Value| serde_json::from_value::<Vec<String>>(list.clone()).unwrap();
+            for rule in role["rules"].as_array().into_iter().flatten() {
+                for verb in words(&rule["verbs"]) {
+                    granted.extend(words(&rule["resources"]).iter().map(|resource| format!("{verb} {resource}")));
+                }
+            }
+            let scope = role["metadata"]["name"].as_str().unwrap().rsplit(':').next().unwrap().to_owned();
+            let name = format!("{user}-{scope}");
+            let binding = json!({
+                "apiVersion": role["apiVersion"], "metadata": {"name": name},
+                "roleRef": {"kind": "ClusterRole", "name": name}, "subjects": [{"kind": "User", "name": user}],
+            });
+            lab.api.create(&role.with(json!({"metadata": {"name": name}})));
+            match scope.as_str() {
+                "cluster" => lab.api.create(&binding.with(json!({"kind": "ClusterRoleBinding"}))),
+                _ => lab.create(&binding.with(json!({"kind": "RoleBinding"}))),
+            };
+        }
+        eventually(&format!("doctor lets {user} run {command}"), || {
+            let verdict = lab.run(&format!("doctor {command} --as {user} -o json")).items().remove(0);
+            verdict["allowed"] == true && (grant == Grant::Required || verdict["missing"] == json!([]))
+        });
+        (user, granted)
+    }
+
+    /// `verb resource`; none for discovery and for reviews, which every user may ask for.
+    fn permission_for(request: &Request) -> Option<String> {
+        let segments: Vec<_> = request.uri().path().split('/').collect();
+        let rest = segments.get(if segments[1] == "api" { 3 } else { 4 }..)?;
+        let rest = if rest.len() > 2 && rest[0] == "namespaces" { &rest[2..] } else { rest };
+        let verb = match request.method().as_str() {
+            "GET" if request.uri().query().is_some_and(|query| query.contains("watch=")) => "watch".into(),
+            "GET" if rest.len() == 1 => "list".into(),
+            "POST" => "create".into(),
+            other => other.to_lowercase(),
+        };
+        let resource = rest.first().filter(|resource| !resource.starts_with("selfsubject"))?;
+        Some(format!("{verb} {resource}{}", rest.get(2).map(|sub| format!("/{sub}")).unwrap_or_default()))
+    }
+
+    /// Some refusals are silent, so a whole role must also cover every request that the command makes.
+    #[track_caller]
+    fn run_with(lab: &Lab, grant: Grant, line: &str) -> Run {
+        let (user, granted) = enrol(lab, line.split(' ').next().unwrap(), grant);
+        let (sender, asked) = mpsc::channel();
+        let proxied = lab.behind(move |request| {
+            let _ = sender.send(permission_for(request));
+            Fault::None
+        });
+        let run = Run::of(proxied.command(&format!("--as {user} {line}")).current_dir(lab.path()));
+        if grant == Grant::Required {
+            return run;
+        }
+        let asked: BTreeSet<_> = asked.try_iter().flatten().collect();
+        assert!(!asked.is_empty() && asked.is_subset(&granted), "{line} also uses {:?}\n{run}", &asked - &granted);
+        run.never_says("forbidden").never_says("may not")
+    }
+
+    fn look_after_an_agent(grant: Grant) {
+        let lab = with_running_agent();
+        let run = |line| run_with(&lab, grant, line);
+        run("groups -f agent.json").ok().says("m5.2xlarge");
+        run("render -f agent.json").ok().says("agent-m5-2xlarge");
+        run("diff -f agent.json").exits(1).says("agent-m5-2xlarge");
+        run("resize daemonset/agent --yes").ok().says("2 pods to resize");
+        let writes = lab.writes_during(|| drop(run("apply -f agent.json --yes").ok()));
+        assert!(writes.iter().any(|write| write.starts_with("patch pods ")), "no handover: {writes:?}");
+        run("diff -f agent.json").ok();
+        run("status agent").ok();
+        run("restart agent --yes").ok().says("restarted");
+        run("revert agent --yes --force").ok();
+        await_pods(&lab, 2);
+        run("remove agent --yes").ok().says("deleted");
+        await_pods(&lab, 0);
+    }
+
+    fn look_after_a_cluster(grant: Grant) {
+        let lab = Lab::new();
+        let run = |line| run_with(&lab, grant, line);
+        let registered = json!({"spec": {"providerID": "metal://a"}});
+        lab.api.create(&node("a", "4", "8Gi").with(registered));
+        let web = workload("Deployment", "web", pod_template("web", "500m", "1Gi"));
+        lab.create(&web.with(json!({"spec": {"replicas": 4}})));
+        await_pods(&lab, 4);
+        lab.api.create(&node("b", "4", "8Gi"));
+        lab.write("machines.csv", "name,providerID,instanceType,internalIP\na,metal://a,m5.large,10.0.0.1\n");
+        let owned = format!("find-controller {}", lab.pods()[0]["metadata"]["name"].as_str().unwrap());
+        lab.create(&pod("bare", "a", "1m", "1Mi"));
+
+        run("nodes").ok().says("50%");
+        run("containers").ok().says("bare");
+        run("workloads").ok().says("web");
+        run(&owned).ok().says("deployment/web");
+        run("snapshot").ok().says("bare");
+        run("watch pods --once").ok().says("bare");
+        let writes = lab.writes_during(|| {
+            run("rebalance --yes").ok();
+            run("set-resources deployment/web --requests cpu=400m --yes").ok();
+            run("sync-nodes --instances machines.csv --yes").ok();
+        });
+        for write in ["create pods/eviction ", "patch deployments web", "patch nodes a", "patch nodes/status a"] {
+            assert!(writes.iter().any(|own| own.starts_with(write)), "no {write}: {writes:?}");
+        }
+        lab.run("doctor --as nobody").exits(1).says("list nodes");
+    }
+
+    #[test]
+    fn the_agent_commands_lack_nothing_with_their_roles() {
+        look_after_an_agent(Grant::Whole);
+    }
+
+    #[test]
+    fn the_agent_commands_work_without_the_optional_rules() {
+        look_after_an_agent(Grant::Required);
+    }
+
+    #[test]
+    fn the_other_commands_lack_nothing_with_their_roles() {
+        look_after_a_cluster(Grant::Whole);
+    }
+
+    #[test]
+    fn the_other_commands_work_without_the_optional_rules() {
+        look_after_a_cluster(Grant::Required);
+    }
+}
