@@ -76,7 +76,7 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct NodesArgs {
     /// Only these nodes
-    #[arg(value_name = "NODE")]
+    #[arg(value_name = "NODE", value_parser = node_name)]
     pub names: Vec<String>,
     /// Only nodes with these labels: key=value, key!=value, key in (a,b), key, !key
     #[arg(short = 'l', long, default_value = "", hide_default_value = true)]
@@ -98,6 +98,11 @@ pub struct NodesArgs {
     pub all_namespaces: bool,
     #[command(flatten)]
     pub listing: ListingArgs,
+}
+
+/// Also takes what `-o name` prints.
+fn node_name(text: &str) -> Result<String, std::convert::Infallible> {
+    Ok(text.strip_prefix("node/").unwrap_or(text).to_owned())
 }
 
 #[derive(clap::Args)]

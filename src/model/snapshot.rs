@@ -1,8 +1,11 @@
 //! The cluster at one moment, holding only the kinds that a command asked for.
 
 use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
@@ -22,8 +25,8 @@ pub struct Snapshot {
     others: BTreeMap<Kind, BTreeMap<(String, String), Box<RawValue>>>,
     /// The optional queries that the server refused.
     pub refused: Vec<Query>,
-    /// Read from files that were saved without any nodes.
-    pub lacks_nodes: bool,
+    /// The kinds asked for that the files were saved without, though the cluster may have had some.
+    pub never_saved: Vec<Kind>,
     /// Read from files that were saved without the pods of some or all namespaces.
     pub lacks_pods: bool,
 }
@@ -56,6 +59,21 @@ pub struct SnapshotBuilder {
     snapshot: Snapshot,
     node_pools: NodePools,
     pod_pools: PodPools,
+    unwanted_nodes: Unwanted<String>,
+    unwanted_pods: Unwanted<(Arc<String>, String)>,
+}
+
+/// Objects that no query wanted, each with the number kept before it. An earlier copy among those is out of date.
+#[derive(Default)]
+struct Unwanted<K>(FxHashMap<K, usize>);
+
+impl<K: Eq + Hash> Unwanted<K> {
+    fn drop_earlier_copies<T>(&self, kept: &mut Vec<T>, key: impl Fn(&T) -> K) {
+        if !self.0.is_empty() {
+            let mut places = 0..;
+            kept.retain(|object| self.0.get(&key(object)).copied() <= places.next());
+        }
+    }
 }
 
 impl SnapshotBuilder {
@@ -75,7 +93,10 @@ impl SnapshotBuilder {
                 .map(|query| query.metadata_only)
                 .min()
             {
-                None => return Ok(()),
+                None => {
+                    self.snapshot.others.entry(kind).or_default().remove(&(meta.namespace, meta.name));
+                    return Ok(());
+                }
                 Some(true) => to_raw_value(&outline(object))?,
                 Some(false) => to_raw_value(object)?,
             };
@@ -86,12 +107,20 @@ impl SnapshotBuilder {
 
     pub fn offer_pod(&mut self, pod: PodObject, queries: &[Query]) {
         let pod = self.pod_pools.compact(pod);
-        self.snapshot.pods.extend(of_kind(queries, &kind::POD).any(|query| query.admits_pod(&pod)).then_some(pod));
+        if of_kind(queries, &kind::POD).any(|query| query.admits_pod(&pod)) {
+            self.snapshot.pods.push(pod);
+        } else {
+            self.unwanted_pods.0.insert((pod.namespace, pod.name), self.snapshot.pods.len());
+        }
     }
 
     pub fn offer_node(&mut self, node: NodeObject, queries: &[Query]) {
         let node = self.node_pools.compact(node);
-        self.snapshot.nodes.extend(of_kind(queries, &kind::NODE).any(|query| query.admits_node(&node)).then_some(node));
+        if of_kind(queries, &kind::NODE).any(|query| query.admits_node(&node)) {
+            self.snapshot.nodes.push(node);
+        } else {
+            self.unwanted_nodes.0.insert(node.name, self.snapshot.nodes.len());
+        }
     }
 
     pub fn add_pods(&mut self, pods: Vec<Pod>) {
@@ -123,6 +152,8 @@ impl SnapshotBuilder {
     /// Of an object given twice, the later one counts.
     pub fn finish(self) -> Snapshot {
         let mut snapshot = self.snapshot;
+        self.unwanted_nodes.drop_earlier_copies(&mut snapshot.nodes, |node| node.name.clone());
+        self.unwanted_pods.drop_earlier_copies(&mut snapshot.pods, |pod| (pod.namespace.clone(), pod.name.clone()));
         snapshot.nodes.reverse();
         snapshot.nodes.sort_by(|a, b| a.name.cmp(&b.name));
         snapshot.nodes.dedup_by(|a, b| a.name == b.name);

@@ -2,17 +2,21 @@
 
 use serde_json::{Map, Value};
 
+use crate::calc::agent::record::{Original, Stored};
 use crate::model::object::{Json, MASKED_ANNOTATION};
 
 pub const MASK: &str = "**MASKED**";
 
 /// Holds a manifest as JSON text, which commands must still be able to read.
-const ORIGINAL_ANNOTATION: &str = "kubectl-nodeagent/original";
+const ORIGINAL_ANNOTATION: &str = Original::ANNOTATION;
 /// Parts of the annotation keys under which kubectl, kapp, Rancher and operators keep a copy of the object.
 const COPY_ANNOTATIONS: [&str; 4] = ["last-applied", "/original", "cattle.io/applied", "last-config"];
 
-/// Masks env values, args, commands and probe headers wherever they nest, copies of the object in its
-/// annotations, and the data of a Secret. Says whether there was any.
+/// How the keys of credentials end, in annotations such as Datadog's checks and in custom resources.
+const CREDENTIAL_ENDINGS: [&str; 5] = ["password", "token", "apikey", "api_key", "api-key"];
+
+/// Masks env values, args, commands, probe headers, mount options, termination messages and named credentials
+/// wherever they nest, copies of the object in its annotations, and the data of a Secret. Says whether there was any.
 pub fn mask(object: &mut Value) -> bool {
     let mut masked = false;
     if object.kind() == "Secret" {
@@ -37,13 +41,24 @@ fn mask_within(value: &mut Value) -> bool {
             // A label named `command` is no command, and selectors must go on matching.
             ("labels" | "matchLabels" | "nodeSelector" | "selector" | "managedFields", _) => false,
             ("annotations", Value::Object(annotations)) => mask_annotations(annotations),
-            ("args" | "command", field) => hide(field),
+            ("args" | "command" | "mountOptions" | "volumeAttributes", field) => hide(field),
+            ("flexVolume", field) => field.get_mut("options").is_some_and(hide),
+            // It can be the end of the container's log.
+            ("terminated", field) => field.get_mut("message").is_some_and(hide),
+            (key, field) if field.is_string() && names_credential(key) => hide(field),
             ("env" | "extraEnv" | "envVars" | "httpHeaders", Value::Array(entries)) => any_of(entries, hide_value),
             ("env", field) => hide(field),
             (_, field) => mask_within(field),
         }),
         _ => false,
     }
+}
+
+fn names_credential(key: &str) -> bool {
+    let ends_in = |ending: &&str| {
+        key.as_bytes().rchunks(ending.len()).next().is_some_and(|end| end.eq_ignore_ascii_case(ending.as_bytes()))
+    };
+    CREDENTIAL_ENDINGS.iter().any(ends_in)
 }
 
 fn hide_value(entry: &mut Value) -> bool {
@@ -62,7 +77,7 @@ fn mask_annotations(annotations: &mut Map<String, Value>) -> bool {
                 }
                 masked
             }
-            _ => is_copy && hide(value),
+            _ => (is_copy || names_credential(key)) && hide(value),
         }
     })
 }
@@ -110,6 +125,20 @@ mod tests {
             ("a Secret", json!({"kind": "Secret", "data": {"a": "hunter2"}, "stringData": {"b": "hunter2"}})),
             ("last applied", json!({"metadata": {"annotations": {LAST_APPLIED_ANNOTATION: r#"{"a": "hunter2"}"#}}})),
             ("any annotation with a spec", json!({"metadata": {"annotations": {"x.io/spec": spec.to_string()}}})),
+            (
+                "a crash",
+                json!({"status": {"containerStatuses": [{"lastState": {"terminated": {"message": "hunter2"}}}]}}),
+            ),
+            (
+                "a mount",
+                json!({"spec": {"mountOptions": ["password=hunter2"], "csi": {"volumeAttributes": {"a": "hunter2"}}}}),
+            ),
+            ("a FlexVolume", json!({"spec": {"flexVolume": {"options": {"a": "hunter2"}}}})),
+            ("a check", json!({"metadata": {"annotations": {"x.io/db.instances": r#"[{"password": "hunter2"}]"#}}})),
+            (
+                "named so",
+                json!({"metadata": {"annotations": {"x.io/api-key": "hunter2"}}, "spec": {"authToken": "hunter2"}}),
+            ),
             ("a broken original", json!({"metadata": {"annotations": {ORIGINAL_ANNOTATION: "{hunter2"}}})),
         ] {
             mask_and_mark(&mut object);

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use super::limit_range::{LimitRange, violations};
 use super::workloads::pod_spec_path;
+use crate::calc::agent::marks::reconciler;
+use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::object::{Json, Meta, controller, decode};
@@ -18,6 +20,8 @@ use crate::model::selector::is_label_key;
 
 /// No container can start in less, so a smaller number has lost its unit.
 const LEAST_MEMORY: i64 = 1 << 20;
+/// In millicores. Few containers get 100 cores, and many get 100m.
+const SUSPECT_CPU: i64 = 100_000;
 
 /// `cpu=250m`, or `cpu=none` to remove the value.
 #[derive(Clone, Debug)]
@@ -42,6 +46,9 @@ impl FromStr for Setting {
         match value.map(|value| value.amount(resource)) {
             Some(..=-1) => Err("an amount cannot be negative".into()),
             Some(1..LEAST_MEMORY) if resource == MEMORY => Err("that is under 1Mi; write memory like 512Mi".into()),
+            Some(units) if !standard && value != Some(Quantity::from_amount(resource, units)) => {
+                Err("a device comes in whole units".into())
+            }
             _ => Ok(Self { resource: resource.to_owned(), value }),
         }
     }
@@ -83,6 +90,7 @@ pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRan
     refuse_fixed(kind, object, resizes, wanted.replicas.is_some())?;
     let version = object.at(&["metadata", "resourceVersion"]);
     let (mut changes, mut patch) = (Vec::new(), json!({"metadata": {"resourceVersion": version}}));
+    let mut warnings = Vec::new();
     if resizes {
         let path = pod_spec_path(object).ok_or_else(|| {
             problem(format!("{} has no pod template", object.reference()), "change its own fields with `kubectl edit`")
@@ -101,20 +109,23 @@ pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRan
                 *patch.make(path).make(&[list]) = spec[list].clone();
             }
         }
-        let reasons = violations(&decode(&spec)?, &ranges.iter().collect::<Vec<_>>());
+        let spec: PodSpec = decode(&spec)?;
+        warnings.extend(changes.iter().filter_map(|edit| size_warning(edit, &spec)));
+        warnings.dedup();
+        let reasons = violations(&spec, &ranges.iter().collect::<Vec<_>>());
         if !changes.is_empty() && !reasons.is_empty() {
             let message = format!("the pods of {} would be refused:\n  {}", object.reference(), reasons.join("\n  "));
             return Err(problem(message, "nothing was changed; set --requests and --limits that fit together"));
         }
     }
-    let mut warnings = Vec::from_iter(rollout_warning(kind, object).filter(|_| !changes.is_empty()));
+    warnings.extend(rollout_warning(kind, object).filter(|_| !changes.is_empty()));
     let (from, to) = (object.at(&["spec", "replicas"]).as_i64(), wanted.replicas.map(i64::from));
     if to.is_some() && to != from {
         changes.push(Edit { container: None, field: "replicas", resource: None, from, to });
         *patch.make(&["spec", "replicas"]) = to.into();
     }
     let meta: Meta = decode(&object["metadata"])?;
-    warnings.extend(overwrite_warning(&meta).filter(|_| !changes.is_empty()));
+    warnings.extend(overwrite_warning(object, &meta).filter(|_| !changes.is_empty()));
     Ok(Plan { namespace: meta.namespace, kind: kind.name.to_string(), name: meta.name, changes, warnings, patch })
 }
 
@@ -168,6 +179,18 @@ fn edit(container: &mut Value, field: &'static str, settings: &[Setting], change
     Ok(())
 }
 
+/// Where the pods would get something other than the user is likely to mean.
+fn size_warning(edit: &Edit, spec: &PodSpec) -> Option<String> {
+    let (name, resource) = (edit.container.as_deref()?, edit.resource.as_deref()?);
+    if let Some(cores) = edit.to.filter(|to| resource == CPU && *to >= SUSPECT_CPU).map(|to| exact(CPU, to)) {
+        return Some(format!("cpu={cores} means {cores} whole cores; millicores are written like 250m"));
+    }
+    let own = &spec.containers.iter().chain(&spec.init_containers).find(|own| own.name == name)?.resources;
+    let limit = own.limits.get(resource).filter(|_| own.requests.get(resource).is_none() && !resource.contains('/'))?;
+    let limit = exact(resource, limit.amount(resource));
+    Some(format!("container {name} has no {resource} request, so its pods will request the limit, {limit}"))
+}
+
 fn rollout_warning(kind: &Kind, object: &Value) -> Option<String> {
     let strategy = object.at(&["spec", "updateStrategy"]);
     let partition = strategy.at(&["rollingUpdate", "partition"]).as_i64().filter(|partition| *partition > 0);
@@ -187,12 +210,17 @@ fn rollout_warning(kind: &Kind, object: &Value) -> Option<String> {
     Some(format!("this will not roll out by itself: {reason}"))
 }
 
-fn overwrite_warning(meta: &Meta) -> Option<String> {
+fn overwrite_warning(object: &Value, meta: &Meta) -> Option<String> {
     if let Some(owner) = controller(&meta.owner_references) {
         return Some(format!("{}/{} controls it and may undo this", owner.kind.to_lowercase(), owner.name));
     }
-    let is_group = meta.labels.contains_key("kubectl-nodeagent/group");
-    is_group.then(|| "it is one group of a split agent, and the next `apply` will size it again".to_owned())
+    if meta.labels.contains_key(GROUP_LABEL) {
+        Some("it is one group of a split agent, and the next `apply` will size it again".to_owned())
+    } else if meta.labels.contains_key(AGENT_LABEL) {
+        Some("it is the catch-all of a split agent, so the groups keep their size; `apply` sizes them".to_owned())
+    } else {
+        reconciler(object).map(|tool| format!("{tool} manages it and may undo this"))
+    }
 }
 
 /// The autoscaler that would undo a change of replicas.

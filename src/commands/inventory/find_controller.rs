@@ -30,6 +30,9 @@ pub async fn run(args: &FindControllerArgs, source: &Source) -> Result<Outcome> 
     if let Some(doubt) = &chain.doubt {
         output::warn(format!("{doubt}; the chain ends there"));
     }
+    if source.live().is_none() && chain.root().state == State::Missing {
+        output::note("It may only be missing from the snapshot; `snapshot --include KIND` saves more kinds.");
+    }
     if let Some(node) = chain.static_pod_node() {
         output::note(format!("This is a static pod: the kubelet runs it from a file on the node {node}."));
     }

@@ -45,7 +45,8 @@ async fn read(args: &NodesArgs, source: &Source) -> Result<Snapshot> {
     let mut nodes = Query::all(kind::NODE).labelled(args.selector.clone()).with_fields(args.field_selector.clone());
     let mut pods = Query::all(kind::POD).active().cached();
     // Without the nodes, a selection of them cannot be made.
-    nodes.optional = nodes == Query::all(kind::NODE) && args.group_by.is_empty();
+    let selects_all = nodes == Query::all(kind::NODE);
+    nodes.optional = selects_all && args.group_by.is_empty();
     if let [name] = args.names.as_slice() {
         (nodes.name, pods.node) = (Some(name.clone()), Some(name.clone()));
     }
@@ -63,7 +64,7 @@ async fn read(args: &NodesArgs, source: &Source) -> Result<Snapshot> {
     if nodes_refused {
         output::warn("you may not list nodes, so their status, labels and allocatable resources are missing");
     }
-    if nodes_refused || snapshot.lacks_nodes && args.selector.is_empty() {
+    if nodes_refused || selects_all && snapshot.never_saved.contains(&kind::NODE) {
         snapshot.nodes = nodes::nodes_named_by(&snapshot.pods);
     }
     if let Some(unknown) = args.names.iter().find(|name| snapshot.node(name).is_none()) {
@@ -136,6 +137,13 @@ fn print_groups(args: &NodesArgs, rows: &[NodeRow<'_>], columns: &LoadColumns<'_
         let by_ending = keys.iter().copied().find(|key| key.ends_with(&format!("/{unknown}")));
         let meant = by_ending.or(closest(unknown, keys.iter().copied())).map(|key| format!("; did you mean {key}?"));
         output::warn(format!("no node has the label {unknown}{}", meant.unwrap_or_default()));
+    }
+    let unmeasured = rows.iter().filter(|row| row.load.usage.is_none()).count();
+    if columns.usage && unmeasured > 0 {
+        output::warn(format!(
+            "the usage leaves out {} that metrics-server has no figures for",
+            count(unmeasured, "node")
+        ));
     }
     let (groups, total) = nodes::group(rows, &args.group_by);
     let header = args.group_by.iter().map(|key| label_header(key)).collect::<Vec<_>>().join(",");

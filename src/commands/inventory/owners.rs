@@ -63,7 +63,10 @@ pub async fn pods_with_owners(source: &Source, pods: Query) -> Result<(Snapshot,
         }
         for (api_version, name) in new {
             let refused = match source.kind_of(&api_version, &name).await {
-                Ok(Some(kind)) if KINDS.contains(&kind) => snapshot.was_refused(&kind),
+                Ok(Some(kind)) if KINDS.contains(&kind) => {
+                    let seldom_root = [kind::REPLICA_SET, kind::JOB].contains(&kind);
+                    snapshot.was_refused(&kind) || seldom_root && snapshot.never_saved.contains(&kind)
+                }
                 Ok(Some(kind)) if kind != kind::POD => {
                     // Files do not say whether a custom kind has namespaces.
                     let query = if source.live().is_some() { outline(&kind) } else { outline(&kind).within(None) };

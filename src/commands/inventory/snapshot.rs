@@ -48,7 +48,7 @@ pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
     let namespace = source.chosen_namespace.as_deref().filter(|_| !args.all_namespaces);
     let queries = queries(args, source, namespace).await?;
 
-    let mut header = Header { namespace: namespace.map(str::to_owned), refused: Vec::new() };
+    let mut header = Header { namespaces: Vec::from_iter(namespace.map(str::to_owned)), ..Header::default() };
     let found = match &source.backend {
         Backend::Live(cluster) => try_join_all(queries.iter().map(|query| list(cluster, query, format))).await?,
         Backend::Files(files) => copy(files, &queries, format, &mut header)?,
@@ -64,6 +64,7 @@ pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
         output::warn(format!("you may not list {}, so they are missing", plurals.join(", ")));
     }
     header.refused = names;
+    header.from_dump &= !source.is_demo;
     let mut parts: Vec<Part> = found.into_iter().flatten().collect();
     let mut usage = Part::default();
     for item in metrics::of_nodes(source).await.unwrap_or_default() {
@@ -124,7 +125,15 @@ fn copy(
         let in_scope = queries[index].namespace.as_deref().is_none_or(|own| [own, ""].contains(&object.namespace()));
         if in_scope { add(&mut parts[index], object, format) } else { Ok(()) }
     })?;
-    header.namespace = header.namespace.take().or(contents.namespaces().map(|saved| saved.join(",")));
+    header.from_dump = contents.is_dump();
+    match (contents.namespaces(), header.namespaces.first()) {
+        (Some(saved), None) => header.namespaces = saved.into_iter().map(str::to_owned).collect(),
+        (Some(saved), Some(asked)) if !saved.contains(&asked.as_str()) => {
+            let message = format!("the snapshot holds only the namespace {}, so nothing was saved", saved.join(", "));
+            return Err(problem(message, "leave out -n"));
+        }
+        _ => {}
+    }
     Ok(queries.iter().zip(parts).map(|(query, part)| (!contents.was_refused(&query.kind)).then_some(part)).collect())
 }
 

@@ -36,6 +36,11 @@ pub async fn run(args: &WorkloadsArgs, source: &Source) -> Result<Outcome> {
     if snapshot.was_refused(&kind::LIMIT_RANGE) {
         output::warn("you may not list limitranges, so their defaults are missing");
     }
+    // Where the Deployments were never saved, their ReplicaSets stand for them.
+    kinds.retain(|kind| !snapshot.never_saved.contains(kind));
+    if kinds.is_empty() {
+        output::warn("the snapshot holds no such workloads; `kubectl nodeagent snapshot` saves them");
+    }
     let rows = workloads::rows(&snapshot, &kinds, args.include_owned)?;
 
     let mut listing = Listing::<WorkloadRow>::new(&args.listing).when_empty(nothing_in(namespace));

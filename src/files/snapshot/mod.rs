@@ -40,7 +40,7 @@ pub struct SnapshotFiles(Vec<Saved>);
 #[derive(Default)]
 pub struct Contents {
     types: BTreeSet<Type>,
-    pub headers: Vec<Header>,
+    headers: Vec<Header>,
 }
 
 #[derive(Default, Deserialize)]
@@ -90,7 +90,8 @@ impl SnapshotFiles {
             }
         }
         let mut snapshot = builder.finish();
-        snapshot.lacks_nodes = contents.never_saved(&kind::NODE);
+        snapshot.never_saved =
+            queries.iter().map(|query| query.kind.clone()).filter(|kind| contents.never_saved(kind)).collect();
         snapshot.lacks_pods = contents.never_saved(&kind::POD) || contents.namespaces().is_some();
         Ok(snapshot)
     }
@@ -162,9 +163,13 @@ impl Contents {
         self.types.iter().any(|own| kind.is(&own.api_version, &own.kind))
     }
 
-    /// Only `snapshot` vouches that a cluster had none.
+    /// Only a `snapshot` of a cluster vouches that a kind which it lacks had no objects.
+    pub fn is_dump(&self) -> bool {
+        self.headers.iter().all(|header| header.from_dump)
+    }
+
     fn never_saved(&self, kind: &Kind) -> bool {
-        self.headers.is_empty() && !self.holds(kind)
+        self.is_dump() && !self.holds(kind)
     }
 
     pub fn was_refused(&self, kind: &Kind) -> bool {
@@ -173,8 +178,10 @@ impl Contents {
 
     /// The namespaces to which the files are limited, if they are.
     pub fn namespaces(&self) -> Option<Vec<&str>> {
-        let limits: Option<Vec<_>> = self.headers.iter().map(|header| header.namespace.as_deref()).collect();
-        limits.filter(|limits| !limits.is_empty())
+        let saved: BTreeSet<&str> =
+            self.headers.iter().flat_map(|header| &header.namespaces).map(String::as_str).collect();
+        let limited = !saved.is_empty() && self.headers.iter().all(|header| !header.namespaces.is_empty());
+        limited.then(|| saved.into_iter().collect())
     }
 
     /// What was never saved would otherwise read as zero.

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
+use crate::support::objects::*;
 
 fn demo(format: &str) -> String {
     Sandbox::new().run(&format!("snapshot --demo -o {format}")).ok().stdout
@@ -77,11 +78,50 @@ fn a_broken_file_is_named_with_the_cause() {
 fn what_was_never_saved_does_not_read_as_zero() {
     let sandbox = Sandbox::new();
     let list: Value = serde_json::from_str(&demo("json")).unwrap();
+    let of_kind = |kind: &str| -> Vec<Value> {
+        list["items"].as_array().unwrap().iter().filter(|item| item["kind"] == kind).cloned().collect()
+    };
     for (kind, missing) in [("Node", "pods"), ("Pod", "nodes")] {
-        let own: Vec<Value> =
-            list["items"].as_array().unwrap().iter().filter(|item| item["kind"] == kind).cloned().collect();
-        sandbox.write_list("c.json", &own);
-        let run = sandbox.run("nodes --snapshot c.json -o json").ok().says(&format!("the snapshot holds no {missing}"));
-        assert_eq!((run.items().len(), &run.items()[0]["free"]), (12, &json!({})));
+        sandbox.write_list("c.json", &of_kind(kind));
+        sandbox.run("snapshot --snapshot c.json copy.json").ok();
+        for file in ["c.json", "copy.json"] {
+            let run = sandbox.run(&format!("nodes --snapshot {file} -o json")).ok();
+            assert_eq!((run.items().len(), &run.items()[0]["free"]), (12, &json!({})), "{file}");
+            run.says(&format!("the snapshot holds no {missing}"));
+        }
+    }
+    let cordoned = sandbox.run("nodes --snapshot c.json --field-selector spec.unschedulable=true -o name").ok();
+    assert_eq!(cordoned.stdout, "");
+    sandbox.run("workloads --snapshot c.json -A").ok().says("holds no such workloads");
+    sandbox.run("containers --snapshot c.json -A").ok().says("ReplicaSet objects cannot be listed");
+    sandbox.run("find-controller --snapshot c.json -n demo web-7c9f6d5b8-45381").ok().says("missing from the snapshot");
+    sandbox.write_list("c.json", &of_kind("ReplicaSet"));
+    sandbox.run("workloads --snapshot c.json -A").ok().says("replicaset/web-7c9f6d5b8");
+}
+
+#[test]
+fn a_copy_covers_the_namespaces_that_its_sources_did() {
+    let sandbox = Sandbox::new();
+    for arguments in ["--demo -n demo a.json", "--demo -n other b.json", "--snapshot a.json --snapshot b.json c.json"] {
+        sandbox.run(&format!("snapshot {arguments}")).ok();
+    }
+    assert_eq!(sandbox.run("containers --snapshot c.json -n demo").ok().says("web").stderr, "");
+    sandbox.run("containers --snapshot c.json -A").ok().says("only the namespace demo, other");
+    sandbox.run("snapshot --snapshot a.json -n other d.json").exits(2).says("only the namespace demo");
+}
+
+#[test]
+fn the_later_copy_counts_even_where_only_the_earlier_is_selected() {
+    let sandbox = Sandbox::new();
+    let web = workload("Deployment", "web", pod_template("web", "1", "1Mi"));
+    let objects = [node("a", "1", "1Gi"), pod("job", "a", "1", "1Mi"), web];
+    let labelled = |age: &str| objects.clone().map(|own| own.with(json!({"metadata": {"labels": {"age": age}}})));
+    sandbox.write_list("old.json", &labelled("old"));
+    sandbox.write_list("new.json", &labelled("new"));
+    for command in ["nodes", "containers -A", "workloads -A"] {
+        for (age, count) in [("old", 0), ("new", 1)] {
+            let run = sandbox.run(&format!("{command} --snapshot old.json --snapshot new.json -l age={age} -o json"));
+            assert_eq!(run.ok().items().len(), count, "{command} {age}");
+        }
     }
 }

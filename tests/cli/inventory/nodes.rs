@@ -38,6 +38,7 @@ fn finished_pods_hold_nothing_sidecars_count_and_every_node_is_listed() {
     Not counted: 1 pod waiting for a node.
     --- exit 0
     ");
+    assert_eq!(sandbox.run("nodes --snapshot c.json node/a b -o name").ok().stdout, "node/a\nnode/b\n");
     sandbox.run("nodes --snapshot c.json").ok().says("GPU%");
     assert_eq!(
         sandbox.run("nodes --snapshot c.json --field-selector spec.unschedulable=true -o name").stdout,
@@ -49,6 +50,16 @@ fn finished_pods_hold_nothing_sidecars_count_and_every_node_is_listed() {
     app     regular
     --- exit 0
     ");
+}
+
+#[test]
+fn a_sum_of_usage_says_which_share_of_the_nodes_it_lacks() {
+    let sandbox = Sandbox::new();
+    let metrics = json!({
+        "apiVersion": "metrics.k8s.io/v1beta1", "kind": "NodeMetrics", "metadata": {"name": "a"}, "usage": {"cpu": "1"},
+    });
+    sandbox.write_list("c.json", &[machine("a", "m5.large"), machine("b", "m5.large"), metrics]);
+    sandbox.run(&format!("nodes --snapshot c.json --usage --group-by {INSTANCE_TYPE}")).ok().says("leaves out 1 node");
 }
 
 #[test]

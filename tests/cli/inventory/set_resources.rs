@@ -27,6 +27,7 @@ fn what_cannot_work_is_refused_with_the_reason() {
         ("ds/web --requests memory=512m", "write memory like 512Mi"),
         ("ds/web --requests mem=1Gi", "the resources are cpu, memory"),
         ("ds/web --requests cpu=-1", "negative"),
+        ("ds/web --limits nvidia.com/gpu=0.5", "whole units"),
         ("ds/web --replicas 2", "has no replicas"),
         ("job/web --requests cpu=1", "cannot change"),
         ("bare --requests cpu=1", "has no controller"),
@@ -47,6 +48,22 @@ fn a_change_that_will_not_roll_out_says_so() {
         sandbox.write_list("c.json", &[two_containers(kind).with(json!({"spec": spec}))]);
         let arguments = format!("set-resources --snapshot c.json {kind}/web -c app --requests cpu=1 --exit-code");
         sandbox.run(&arguments).exits(1).says("will not roll out by itself").says(expected);
+    }
+}
+
+#[test]
+fn a_change_that_may_not_do_what_was_meant_says_so() {
+    let labelled = |labels: Value| json!({"metadata": {"labels": labels}});
+    for (patch, change, expected) in [
+        (labelled(json!({"kubectl-nodeagent/agent": "web"})), "--requests cpu=1", "the catch-all of a split agent"),
+        (labelled(json!({"kubectl-nodeagent/group": "a"})), "--requests cpu=1", "one group of a split agent"),
+        (labelled(json!({"helm.toolkit.fluxcd.io/name": "web"})), "--requests cpu=1", "Flux manages it"),
+        (json!({}), "--requests cpu=none", "its pods will request the limit, 1"),
+        (json!({}), "--limits cpu=250", "250 whole cores"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write_list("c.json", &[two_containers("DaemonSet").with(patch)]);
+        sandbox.run(&format!("set-resources --snapshot c.json ds/web -c app {change}")).ok().says(expected);
     }
 }
 
