@@ -56,6 +56,8 @@ pub struct Mover<'a> {
     evictable: BTreeMap<NodeId, Result<Vec<&'a Pod>, String>>,
     /// Taking from these would undo a move.
     receivers: BTreeSet<NodeId>,
+    /// Last among equally full nodes: those with one of the newer replicas, which an earlier run may have put there.
+    spared: BTreeSet<NodeId>,
 }
 
 impl<'a> Mover<'a> {
@@ -80,6 +82,9 @@ impl<'a> Mover<'a> {
             Incoming::new(scheduler, &NewPod { namespace: workload.namespace(), labels, spec, owner_selector })?;
         let mut pods = workload.pods.clone();
         pods.sort_by_key(|pod| (pod.created, Reverse(&pod.name)));
+        let median = pods.get(pods.len().saturating_sub(1) / 2).and_then(|pod| pod.created);
+        let newer = pods.iter().filter(|pod| pod.created > median);
+        let spared = newer.filter_map(|pod| scheduler.node_of(pod)).collect();
         let mut evictable = BTreeMap::new();
         for (pod, node) in pods.into_iter().filter_map(|pod| Some((pod, scheduler.node_of(pod)?))) {
             let verdict = protection::check(pod, &scheduler.nodes[node], options.allowed, options.now)
@@ -91,15 +96,19 @@ impl<'a> Mover<'a> {
             }
         }
         let lingers = template.spec.termination_grace_period_seconds != Some(0);
-        Ok(Self { spread, replacement, lingers, evictable, receivers: BTreeSet::new() })
+        Ok(Self { spread, replacement, lingers, evictable, receivers: BTreeSet::new(), spared })
     }
 
-    /// Leaves only these pods to choose from.
-    pub fn restrict_to(&mut self, uids: &[&str]) {
-        self.evictable.values_mut().flatten().for_each(|pods| pods.retain(|pod| uids.contains(&pod.uid.as_str())));
+    /// Leaves only the planned pods to choose from. Of equally full nodes, that of the plan's next pod goes first.
+    pub fn restrict_to(&mut self, moves: &[Move]) {
+        let places: BTreeMap<_, _> = moves.iter().map(|planned| &planned.uid).zip(0..).collect();
+        self.evictable.values_mut().flatten().for_each(|pods| pods.retain(|pod| places.contains_key(&pod.uid)));
+        let place = |node: &NodeId| Some((places[&self.evictable[node].as_ref().ok()?.last()?.uid], *node));
+        let first = self.evictable.keys().filter_map(place).min().map(|(_, node)| node);
+        self.spared = self.evictable.keys().copied().filter(|node| Some(*node) != first).collect();
     }
 
-    /// The nodes that have a replica to spare: the fullest first, and of those the ones in the fullest zone.
+    /// The nodes that have a replica to spare: the fullest first, then those not spared, then by fullest zone.
     fn sources(&self, scheduler: &Scheduler) -> Vec<NodeId> {
         let zone = |node: &NodeId| scheduler.nodes[*node].label(ZONE);
         let mut in_zone = BTreeMap::<_, usize>::new();
@@ -107,7 +116,9 @@ impl<'a> Mover<'a> {
         let emptiest = self.spread.emptiest();
         let full = self.spread.counts.iter().filter(|(_, count)| narrows(**count, emptiest));
         let mut sources: Vec<_> = full.map(|(node, _)| *node).filter(|node| !self.receivers.contains(node)).collect();
-        sources.sort_by_cached_key(|node| Reverse((self.spread.on(*node), in_zone[&zone(node)])));
+        sources.sort_by_cached_key(|node| {
+            Reverse((self.spread.on(*node), !self.spared.contains(node), in_zone[&zone(node)]))
+        });
         sources
     }
 

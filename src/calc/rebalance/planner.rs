@@ -46,6 +46,7 @@ pub fn plan(snapshot: &Snapshot, workloads: &[Workload], options: &Options) -> R
         let is_cornered = spread.standing.usable_nodes < 2 && spread.fullest() > 1;
         let mover = if spread.is_skewed() || is_cornered {
             Mover::new(&mut scheduler, workload, &spec, spread.clone(), &budgets, options)
+                .and_then(|mover| workload.check_available(options.now).map(|()| mover))
         } else if options.report_even {
             workload.check_steady().and(Err(EVEN.into()))
         } else {
@@ -99,7 +100,7 @@ pub enum Next {
 
 /// Which of the planned pods to evict now. Ties and other people's changes make a cluster drift from the plan.
 /// Budgets are left to the Eviction API, for which the run can wait.
-pub fn recheck(snapshot: &Snapshot, workload: &Workload, planned: &[&str], options: &Options) -> Result<Next> {
+pub fn recheck(snapshot: &Snapshot, workload: &Workload, planned: &[Move], options: &Options) -> Result<Next> {
     let mut scheduler = Scheduler::new(snapshot)?;
     let (spec, spread) = survey(&mut scheduler, workload);
     let mut mover = match Mover::new(&mut scheduler, workload, &spec, spread, &Budgets::default(), options) {

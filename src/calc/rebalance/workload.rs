@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
@@ -119,6 +120,16 @@ impl Workload<'_> {
         } else {
             Ok(())
         }
+    }
+
+    /// Upstream: `IsPodAvailable`. Only for the plan: a run times its own replacements, whatever the nodes' clocks say.
+    pub fn check_available(&self, now: Timestamp) -> Result<(), String> {
+        let seconds = self.replica_set.spec.min_ready_seconds;
+        let mut ready_since = self.pods.iter().filter_map(|pod| pod.ready_changed);
+        if seconds > 0 && ready_since.any(|since| now.duration_since(since).as_secs() < seconds.into()) {
+            return Err(format!("a replica has not yet been Ready for its minReadySeconds of {seconds}"));
+        }
+        Ok(())
     }
 }
 

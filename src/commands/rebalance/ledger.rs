@@ -14,6 +14,8 @@ pub enum Fate {
     Evicted,
     Moved,
     Wasted,
+    /// Its workload was scaled down or deleted meanwhile.
+    Unneeded,
 }
 
 /// By the pod's UID. A pod that is not in it has not been evicted.
@@ -33,6 +35,11 @@ impl Ledger {
         self.0.borrow().get(uid).copied()
     }
 
+    /// Whether this run may have left the workload without one of its replicas.
+    pub fn leaves_short(&self, plan: &WorkloadPlan) -> bool {
+        plan.moves.iter().any(|planned| matches!(self.fate(&planned.uid), Some(Fate::Asked | Fate::Evicted)))
+    }
+
     pub fn settled(&self) -> usize {
         self.0.borrow().values().filter(|fate| matches!(fate, Fate::Moved | Fate::Wasted)).count()
     }
@@ -44,6 +51,7 @@ impl Ledger {
         output::note(format!("Moved {} of {}.", pods(Some(Fate::Moved)).len(), count(moves().count(), "pod")));
         for (fate, heading) in [
             (Some(Fate::Wasted), "Evicted, to no gain"),
+            (Some(Fate::Unneeded), "Evicted, with no replacement needed"),
             (Some(Fate::Evicted), "Evicted, with no replacement seen Ready"),
             (Some(Fate::Asked), "Perhaps evicted, as no answer came"),
             (None, "Not evicted"),

@@ -40,6 +40,9 @@ pub async fn run(Command::Rebalance(args): Command, source: &Source) -> Result<O
     if evictions == 0 {
         return Ok(Outcome::Done);
     }
+    if source.live().is_none() && !source.is_demo {
+        read::warn_of_unseen_pods(&view.snapshot);
+    }
     if let Some(cluster) = change.checker() {
         requests::check_cooldowns(cluster, &moving, args.cooldown).await?;
         if change.is_dry_run() && !requests::try_evictions(cluster, &moving, change).await? {

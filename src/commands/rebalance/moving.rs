@@ -133,9 +133,8 @@ impl<'a> Moving<'a> {
         let own = requests::read_workload(cluster, self.plan).await?;
         view.update(self.plan, &own.pods);
         let Some(workload) = self.find(&own)? else { return Ok(Attempt::Stop("it has been deleted".into())) };
-        let uids: Vec<_> = self.plan.moves.iter().map(|planned| planned.uid.as_str()).collect();
         let is_ours = |pod: &Pod| pod.terminating && ledger.fate(&pod.uid).is_some();
-        let planned = match recheck(&view.snapshot, &workload, &uids, options)? {
+        let planned = match recheck(&view.snapshot, &workload, &self.plan.moves, options)? {
             Next::Evict(planned) => planned,
             Next::NoGain(reason) if view.snapshot.pods.iter().any(is_ours) => return Ok(Attempt::Crowded(reason)),
             Next::NoGain(reason) | Next::Stop(reason) => return Ok(Attempt::Stop(reason)),
@@ -177,6 +176,7 @@ impl<'a> Moving<'a> {
             let lingers = own.pods.iter().any(|pod| pod.uid == eviction.planned.uid && counted_by(pod).is_some());
             let is_whole = workload.is_none_or(|own| own.pods.len() >= own.replica_set.replicas());
             if replacement.is_none() && is_whole && !lingers {
+                self.run.ledger.set(&eviction.planned.uid, Fate::Unneeded);
                 output::note(format!("{} has been scaled down, and needs no replacement", self.title()));
                 return Ok(false);
             }

@@ -77,6 +77,15 @@ pub fn select<'a>(
     }
 }
 
+/// What `kubectl get` wrote does not say how it was narrowed, but a whole cluster has pods in several namespaces.
+pub fn warn_of_unseen_pods(saved: &Snapshot) {
+    if saved.lacks_pods || saved.pods.windows(2).all(|pair| pair[0].namespace == pair[1].namespace) {
+        output::warn(
+            "nodes may have less room than this plan counts on, as the snapshot\nseems to lack the pods of other namespaces; save them all, with -A",
+        );
+    }
+}
+
 fn not_found(snapshot: &Snapshot, named: &Named, all: &[Workload], namespace: &str) -> Result<anyhow::Error> {
     let (kind, name) = (named.kind.name.to_lowercase(), named.name);
     let revisions: Vec<ReplicaSet> = snapshot.all(&kind::REPLICA_SET)?;

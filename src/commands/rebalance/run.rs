@@ -1,10 +1,9 @@
 //! Carries out a plan: several workloads at once, until all are done or the user stops it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use anyhow::Result;
-use futures::StreamExt;
 use tokio::sync::Mutex;
 
 use super::ledger::Ledger;
@@ -16,6 +15,7 @@ use crate::cluster::Cluster;
 use crate::cluster::error::ApiError;
 use crate::commands::Outcome;
 use crate::commands::change::Change;
+use crate::model::words::count;
 use crate::output;
 use crate::output::progress::Progress;
 
@@ -47,7 +47,6 @@ impl<'a> Run<'a> {
     }
 
     pub async fn carry_out(&self, plans: &[&WorkloadPlan]) -> Result<Outcome> {
-        let workloads = futures::stream::iter(plans);
         tokio::select! {
             // First, so that it listens before anything is evicted.
             biased;
@@ -56,11 +55,31 @@ impl<'a> Run<'a> {
                 output::note("Interrupted: nothing more is evicted.");
                 self.failed.set(true);
             }
-            () = workloads.for_each_concurrent(self.args.parallel.get(), |plan| self.move_workload(plan)) => {}
+            () = self.move_workloads(plans) => {}
             () = self.show_progress(plans) => {}
         }
         self.ledger.give_account(plans);
         Ok(if self.failed.get() { Outcome::Failed } else { Outcome::Done })
+    }
+
+    /// A workload that is left short keeps its place among the `--parallel`, or a broken node would take a replica
+    /// from every workload in turn.
+    async fn move_workloads(&self, plans: &[&WorkloadPlan]) {
+        let (waiting, places) = (RefCell::new(plans.iter()), self.args.parallel.get());
+        let next = || waiting.borrow_mut().next();
+        let work = || async {
+            while let Some(plan) = next() {
+                self.move_workload(plan).await;
+                if self.ledger.leaves_short(plan) {
+                    break;
+                }
+            }
+        };
+        futures::future::join_all((0..places.min(plans.len())).map(|_| work())).await;
+        if next().is_some() {
+            let short = count(places, "workload");
+            output::note(format!("Stopped: {short} may be missing a replica, and --parallel allows no more."));
+        }
     }
 
     async fn move_workload(&self, plan: &WorkloadPlan) {

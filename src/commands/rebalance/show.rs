@@ -10,6 +10,7 @@ use crate::output;
 use crate::output::style::{ACCENT, CAUTION, FAINT, GOOD, STRONG, Style, paint};
 
 const LINE_WIDTH: usize = 80;
+const INDENT: &str = "\n          ";
 const MOST_BARS: usize = 36;
 const BARS: [char; 9] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
@@ -21,8 +22,9 @@ pub fn plans(plans: &[WorkloadPlan]) -> Result<()> {
 
 fn block(plan: &WorkloadPlan) -> String {
     let size = format!("{}, {}", count(plan.replicas, "replica"), count(plan.usable_nodes, "usable node"));
-    let title = paint(STRONG, &format!("{} in {}", plan.reference(), plan.namespace));
-    let mut lines = vec![format!("{title}: {size}")];
+    let title = format!("{} in {}", plan.reference(), plan.namespace);
+    let gap = if title.len() + ": ".len() + size.len() <= LINE_WIDTH { " " } else { "\n  " };
+    let mut lines = vec![format!("{}:{gap}{size}", paint(STRONG, &output::printable(&title)))];
     let tallest = plan.before.values().copied().max().unwrap_or_default();
     let before = picture(&plan.before, plan.empty_nodes[0], tallest, CAUTION);
     if plan.moves.is_empty() {
@@ -34,9 +36,21 @@ fn block(plan: &WorkloadPlan) -> String {
     lines.extend(plan.moves.iter().map(eviction));
     if let Some(reason) = &plan.reason {
         let heading = if plan.moves.is_empty() { "left alone" } else { "no more" };
-        lines.push(format!("  {}: {}", paint(CAUTION, heading), output::printable(reason)));
+        let reason = wrapped(&output::printable(reason), "  :".len() + heading.len());
+        lines.push(format!("  {}:{reason}", paint(CAUTION, heading)));
     }
     lines.join("\n") + "\n"
+}
+
+/// Goes on from `column`, with a space or a new line before each word.
+fn wrapped(text: &str, mut column: usize) -> String {
+    let place = |word: &str| {
+        let width = word.chars().count();
+        let fits = column + 1 + width <= LINE_WIDTH;
+        column = width + if fits { column + 1 } else { INDENT.len() - 1 };
+        format!("{}{word}", if fits { " " } else { INDENT })
+    };
+    text.split(' ').map(place).collect()
 }
 
 /// One bar for each node, the fullest first.
@@ -51,17 +65,17 @@ fn picture(spread: &BTreeMap<String, usize>, empty_nodes: usize, tallest: usize,
 }
 
 fn eviction(Move { pod, from, targets, target_count, .. }: &Move) -> String {
+    let lead = "  evict   ";
+    let fits = |parts: &[&str]| lead.len() + parts.iter().map(|part| part.len() + 3).sum::<usize>() - 3 <= LINE_WIDTH;
     let target = match targets.as_slice() {
-        [first, second] => format!("{first} or {second}"),
+        [first, second] if fits(&["", first, second]) => format!("{first} or {second}"),
         [first, _, ..] => format!("{first} or {}", count(target_count - 1, "other")),
         _ => targets.concat(),
     };
-    let (lead, indent) = ("  evict   ", "\n          ");
-    let fits = |parts: &[&str]| lead.len() + parts.iter().map(|part| part.len() + 3).sum::<usize>() - 3 <= LINE_WIDTH;
-    let after_pod = if fits(&[pod, from, &target]) { "   " } else { indent };
-    let after_source = if fits(&[from, &target]) { " " } else { indent };
+    let after_pod = if fits(&[pod, from, &target]) { "   " } else { INDENT };
+    let after_source = if fits(&[from, &target]) { " " } else { INDENT };
     let (pod, from) = (output::printable(pod), output::printable(from));
-    format!("{lead}{pod}{after_pod}{from}{after_source}→ {}", paint(ACCENT, &target))
+    format!("{lead}{pod}{after_pod}{from}{after_source}→ {}", paint(ACCENT, &output::printable(&target)))
 }
 
 pub fn summary(plans: &[WorkloadPlan], examined: usize, namespace: Option<&str>) {

@@ -61,6 +61,26 @@ mod live {
     }
 
     #[test]
+    fn a_scale_down_in_mid_move_ends_the_workload_without_a_cooldown() {
+        let lab = skewed_lab();
+        let (api, replica_set) = (lab.api.clone(), replica_set_path(&lab, "web"));
+        let (mut has_evicted, path) = (false, replica_set.clone());
+        let sandbox = lab.behind(move |request| {
+            if std::mem::replace(&mut has_evicted, is_write(request)) {
+                api.patch(&path, &json!({"spec": {"replicas": 0}}));
+                eventually("it has scaled down", || {
+                    let status = api.get(&path)["status"].take();
+                    status["observedGeneration"] == 2 && status["replicas"] == 0
+                });
+            }
+            Fault::None
+        });
+        let run = sandbox.run("rebalance --rate 1 --yes");
+        run.ok().says("has been scaled down").says("no replacement needed: web-").says("Not evicted: web-");
+        assert!(lab.api.get(&replica_set)["metadata"]["annotations"][COOLDOWN].is_null());
+    }
+
+    #[test]
     fn a_failed_eviction_ends_with_an_account() {
         let denied: fn() -> Fault = || Fault::Status(403, "admission webhook denied the request");
         for (fault, code, account) in [

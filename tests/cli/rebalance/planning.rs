@@ -185,9 +185,48 @@ fn a_deployment_in_mid_rollout_is_left_alone() {
 
 #[test]
 fn long_names_wrap_within_eighty_columns() {
-    let names = ["ip-10-0-100-101.eu-west-1.compute.internal", "ip-10-0-100-102.eu-west-1.compute.internal"];
-    let run = offline(&[workers(&names), saved(&template("web"), &[names[0]; 2])], "").ok().says(names[1]);
-    assert!(run.stdout.lines().all(|line| line.chars().count() <= 80), "{run}");
+    let [a, b, c] = [1, 2, 3].map(|number| format!("ip-10-0-100-10{number}.eu-west-1.compute.internal"));
+    let web = saved(&template("kube-prometheus-stack-kube-state-metrics"), &[a.as_str(); 2]);
+    for (others, expected) in [
+        (workers(&[&b]), b.as_str()),
+        (workers(&[&b, &c]), "or 1 other"),
+        (vec![tainted(&b, "PreferNoSchedule")], "PreferNoSchedule"),
+    ] {
+        let run = offline(&[workers(&[&a]), others, web.clone()], "").ok().says(expected);
+        assert!(run.stdout.lines().all(|line| line.chars().count() <= 80), "{run}");
+    }
+}
+
+#[test]
+fn of_equally_full_nodes_the_one_filled_lately_is_spared() {
+    for (late, expected) in [(0, "b -> c"), (2, "a -> c")] {
+        let mut web = saved(&template("web"), &["a", "a", "b", "b"]);
+        for (index, pod) in web[..4].iter_mut().enumerate() {
+            let year = if index == late { 2021 } else { 2020 };
+            pod["metadata"]["creationTimestamp"] = format!("{year}-01-01T00:00:00Z").into();
+        }
+        assert_eq!(verdict(&[workers(&["a", "b", "c"]), web], ""), expected);
+    }
+}
+
+#[test]
+fn a_replica_counts_only_after_min_ready_seconds() {
+    for (seconds, expected) in
+        [(60, "a -> b"), (2_000_000_000, "a replica has not yet been Ready for its minReadySeconds of 2000000000")]
+    {
+        let mut web = saved(&template("web"), &FOUR_ON_A);
+        web[0]["status"]["conditions"][0]["lastTransitionTime"] = "2020-01-01T00:00:00Z".into();
+        web[4]["spec"]["minReadySeconds"] = seconds.into();
+        assert_eq!(verdict(&[workers(&["a", "b"]), web], ""), expected);
+    }
+}
+
+#[test]
+fn a_snapshot_of_one_namespace_gets_a_warning() {
+    let (nodes, web) = (workers(&["a", "b"]), saved(&template("web"), &FOUR_ON_A));
+    offline(&[nodes.clone(), web.clone()], "").ok().says("less room");
+    let system = pod("dns", "a", "10m", "20Mi").with(json!({"metadata": {"namespace": "kube-system"}}));
+    offline(&[nodes, web, vec![system]], "").ok().never_says("less room");
 }
 
 #[test]

@@ -2,12 +2,14 @@
 
 mod live {
     use std::process::Stdio;
+    use std::time::{Duration, Instant};
 
     use serde_json::{Value, json};
 
     use crate::rebalance::fixtures::*;
     use crate::support::objects::{With, pod_template, workload};
     use crate::support::plane::Options;
+    use crate::support::proxy::{Fault, is_write};
     use crate::support::{Lab, Run, eventually};
 
     fn add_budget(lab: &Lab, allowed: i32) {
@@ -72,6 +74,33 @@ mod live {
         assert_eq!((evictions(&writes), writes.last().unwrap().as_str()), (1, "patch replicasets web"));
         let annotation = lab.api.get(&replica_set_path(&lab, "web"))["metadata"]["annotations"][COOLDOWN].take();
         assert_eq!(serde_json::from_str::<Value>(annotation.as_str().unwrap()).unwrap()["version"], 1);
+    }
+
+    #[test]
+    fn a_workload_left_short_still_counts_against_parallel() {
+        let lab = skewed_lab();
+        pile(&lab, &template("worker"), &["a"; 2]);
+        break_template(&lab);
+        let run = lab.run("rebalance --yes --timeout 2s --parallel 1");
+        run.exits(2).says("--parallel allows no more").says("Not evicted: worker-");
+        assert_eq!(spread(&lab, "worker"), "a=2");
+    }
+
+    #[test]
+    fn the_next_eviction_waits_for_min_ready_seconds() {
+        let (lab, min_ready) = (skewed_lab(), Duration::from_secs(3));
+        lab.api.patch(&replica_set_path(&lab, "web"), &json!({"spec": {"minReadySeconds": min_ready.as_secs()}}));
+        eventually("the replicas are available", || lab.run("rebalance --dry-run --exit-code").code == 1);
+        let (sender, evicted) = std::sync::mpsc::channel();
+        let sandbox = lab.behind(move |request| {
+            if is_write(request) {
+                sender.send(Instant::now()).unwrap();
+            }
+            Fault::None
+        });
+        sandbox.run("rebalance --rate 1 --yes").ok().says("Moved 2 of 2 pods.");
+        let times: Vec<_> = evicted.try_iter().collect();
+        assert!(times[1] - times[0] >= min_ready, "{times:?}");
     }
 
     #[test]
