@@ -41,12 +41,18 @@ pub enum Command {
     Agent(agent::Command),
     #[command(flatten)]
     Inventory(inventory::Command),
-    #[command(flatten)]
-    Rebalance(rebalance::Command),
-    #[command(flatten)]
-    Sync(sync::Command),
-    #[command(flatten)]
-    Watch(watch::Command),
+    /// Spread piled-up replicas, evicting only where the scheduler will choose an emptier node
+    ///
+    /// Predicts where the default scheduler would put each replacement, and evicts a pod only if every node that
+    /// it might choose is better. Each replacement must be Ready before its workload's next eviction.
+    #[command(after_help = rebalance::EXAMPLES)]
+    Rebalance(rebalance::RebalanceArgs),
+    /// Match nodes to their cloud instances: labels, addresses, and nodes that are gone
+    #[command(after_help = sync::EXAMPLES)]
+    SyncNodes(sync::SyncArgs),
+    /// Print what changes, or run a command for each object that does
+    #[command(after_help = watch::EXAMPLES)]
+    Watch(watch::WatchArgs),
 }
 
 fn housekeeping_last(command: clap::Command) -> clap::Command {

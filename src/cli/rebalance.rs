@@ -4,19 +4,11 @@ use std::time::Duration;
 use super::change::ChangeArgs;
 use super::values::{Reference, ScopeArgs, duration};
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Spread piled-up replicas, evicting only where the scheduler will choose an emptier node
-    ///
-    /// Predicts where the default scheduler would put each replacement, and evicts a pod only if every node that
-    /// it might choose is better. Each replacement must be Ready before its workload's next eviction.
-    #[command(after_help = "Examples:
+pub const EXAMPLES: &str = "Examples:
   kubectl nodeagent rebalance --demo
   kubectl nodeagent rebalance -A --dry-run
   kubectl nodeagent rebalance deployment/web -n shop --rate 1
-  kubectl nodeagent rebalance -A --max-evictions 20 --yes")]
-    Rebalance(RebalanceArgs),
-}
+  kubectl nodeagent rebalance -A --max-evictions 20 --yes";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Protected {

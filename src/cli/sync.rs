@@ -5,14 +5,7 @@ use super::watch::RepeatArgs;
 use crate::files::input::Input;
 use crate::model::selector::Selector;
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Match nodes to their cloud instances: labels, addresses, and nodes that are gone
-    #[command(after_help = EXAMPLES)]
-    SyncNodes(SyncArgs),
-}
-
-const EXAMPLES: &str = "\
+pub const EXAMPLES: &str = "\
 Examples:
   kubectl nodeagent sync-nodes --demo
   kubectl nodeagent sync-nodes --instances machines.csv

@@ -7,14 +7,7 @@ use super::change::DryRun;
 use super::values::{ScopeArgs, duration};
 use crate::model::selector::{is_label_key, is_label_value};
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Print what changes, or run a command for each object that does
-    #[command(after_help = EXAMPLES)]
-    Watch(WatchArgs),
-}
-
-const EXAMPLES: &str = "\
+pub const EXAMPLES: &str = "\
 Examples:
   kubectl nodeagent watch nodes
   kubectl nodeagent watch pods -A -l app=web -o json

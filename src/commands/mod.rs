@@ -36,8 +36,8 @@ pub async fn run(cli: Cli) -> Result<Outcome> {
     match cli.command {
         Command::Agent(command) => agent::run(command, source).await,
         Command::Inventory(command) => inventory::run(command, source).await,
-        Command::Rebalance(command) => rebalance::run(command, source).await,
-        Command::Sync(command) => sync::run(command, source).await,
-        Command::Watch(command) => watch::run(command, source).await,
+        Command::Rebalance(args) => rebalance::run(args, source).await,
+        Command::SyncNodes(args) => sync::run(args, source).await,
+        Command::Watch(args) => watch::run(args, source).await,
     }
 }

@@ -50,16 +50,21 @@ pub fn exact(resource: &str, amount: i64) -> String {
     if resource == "cpu" {
         return if amount % 1000 == 0 { (amount / 1000).to_string() } else { format!("{amount}m") };
     }
-    let (mut number, mut suffix) = (amount, "");
-    if counts_bytes(resource) {
-        for larger in BINARY_SUFFIXES {
-            if number == 0 || number % 1024 != 0 {
+    if !counts_bytes(resource) {
+        return amount.to_string();
+    }
+    let spelled = |step: i64, suffixes: &[&str]| {
+        let (mut number, mut suffix) = (amount, "");
+        for larger in suffixes {
+            if number == 0 || number % step != 0 {
                 break;
             }
-            (number, suffix) = (number / 1024, larger);
+            (number, suffix) = (number / step, larger);
         }
-    }
-    format!("{number}{suffix}")
+        format!("{number}{suffix}")
+    };
+    let (binary, decimal) = (spelled(1024, &BINARY_SUFFIXES), spelled(1000, &DECIMAL_SUFFIXES[4..]));
+    if decimal.len() < binary.len() && amount % (1 << 20) != 0 { decimal } else { binary }
 }
 
 /// An amount for the eye, cut to one decimal: `158m`, `31.8`, `29.8Gi`.
@@ -240,6 +245,7 @@ mod tests {
     fn amounts_read_well() {
         assert_eq!(exact("cpu", 2000), "2");
         assert_eq!(exact("memory", 1536 << 20), "1536Mi");
+        assert_eq!(exact("memory", 2_000_000_000), "2G");
         assert_eq!(exact("nvidia.com/gpu", 1024), "1024");
         assert_eq!(approximate("cpu", 31_850), "31.8");
         assert_eq!(approximate("memory", 31_285_036 << 10), "29.8Gi");

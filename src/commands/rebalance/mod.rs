@@ -15,11 +15,11 @@ use self::view::View;
 use super::change::Change;
 use super::{Outcome, Source};
 use crate::calc::rebalance::{self, Allowed, Options};
-use crate::cli::rebalance::{Command, Protected, RebalanceArgs};
+use crate::cli::rebalance::{Protected, RebalanceArgs};
 use crate::model::words::count;
 use crate::output::data::Items;
 
-pub async fn run(Command::Rebalance(args): Command, source: &Source) -> Result<Outcome> {
+pub async fn run(args: RebalanceArgs, source: &Source) -> Result<Outcome> {
     let named = args.workload.as_ref().map(read::Named::new).transpose()?;
     let change = Change::begin(&args.change, source)?;
     let namespace = source.scope(args.scope.all_namespaces);

@@ -15,6 +15,7 @@ use crate::cluster::Cluster;
 use crate::cluster::error::ApiError;
 use crate::commands::Outcome;
 use crate::commands::change::Change;
+use crate::commands::stop::{gracefully, stopping};
 use crate::model::words::count;
 use crate::output;
 use crate::output::progress::Progress;
@@ -47,17 +48,19 @@ impl<'a> Run<'a> {
     }
 
     pub async fn carry_out(&self, plans: &[&WorkloadPlan]) -> Result<Outcome> {
-        tokio::select! {
-            // First, so that it listens before anything is evicted.
-            biased;
-            stop = stop_signal() => {
-                stop?;
-                output::note("Interrupted: nothing more is evicted.");
-                self.failed.set(true);
+        gracefully(async {
+            tokio::select! {
+                biased;
+                () = stopping() => {
+                    output::note("Interrupted: nothing more is evicted.");
+                    self.failed.set(true);
+                }
+                () = self.move_workloads(plans) => {}
+                () = self.show_progress(plans) => {}
             }
-            () = self.move_workloads(plans) => {}
-            () = self.show_progress(plans) => {}
-        }
+            Ok(())
+        })
+        .await?;
         self.ledger.give_account(plans);
         Ok(if self.failed.get() { Outcome::Failed } else { Outcome::Done })
     }
@@ -100,18 +103,4 @@ impl<'a> Run<'a> {
             tokio::time::sleep(REDRAW).await;
         }
     }
-}
-
-/// Ctrl-C, or the signal with which a Job is stopped.
-async fn stop_signal() -> std::io::Result<()> {
-    #[cfg(unix)]
-    {
-        let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-        tokio::select! {
-            interrupt = tokio::signal::ctrl_c() => interrupt,
-            _ = terminate.recv() => Ok(()),
-        }
-    }
-    #[cfg(not(unix))]
-    tokio::signal::ctrl_c().await
 }

@@ -18,7 +18,7 @@ use crate::calc::sync::agents::Agents;
 use crate::calc::sync::instance::Listing;
 use crate::calc::sync::plan::{Action, Plan, PruneRefusal, Rules};
 use crate::calc::watch::relevance::fingerprint;
-use crate::cli::sync::{Command, Provider, SyncArgs};
+use crate::cli::sync::{Provider, SyncArgs};
 use crate::cloud;
 use crate::error::problem;
 use crate::model::kind;
@@ -30,7 +30,7 @@ use crate::output;
 /// How often a write is tried again when its node has changed in between.
 const MOST_CONFLICTS: usize = 5;
 
-pub async fn run(Command::SyncNodes(args): Command, source: &Source) -> Result<Outcome> {
+pub async fn run(args: SyncArgs, source: &Source) -> Result<Outcome> {
     if args.instances.is_empty() && args.provider.is_none() && !source.is_demo {
         return Err(problem("no instances to match the nodes to", "pass --instances FILE or --provider alibaba"));
     }

@@ -15,9 +15,9 @@ use anyhow::Result;
 
 use self::feed::Feed;
 use super::{Outcome, Source};
-use crate::cli::watch::Command;
+use crate::cli::watch::WatchArgs;
 
-pub async fn run(Command::Watch(args): Command, source: &Source) -> Result<Outcome> {
+pub async fn run(args: WatchArgs, source: &Source) -> Result<Outcome> {
     let feed = Feed::open(&args, source).await?;
     match args.handler.command.is_empty() {
         true => print::run(&args, &feed).await,
