@@ -12,7 +12,10 @@ use crate::error::problem;
 /// Checked, and in our format.
 pub fn read(input: &Input) -> Result<Value> {
     let mut documents = documents::parse(&input.text()?, &input.to_string())?;
-    let config = documents.pop().unwrap_or_default();
+    // Under --watch, a file caught while it is being written would otherwise undo every rule.
+    let Some(config) = documents.pop() else {
+        return Err(problem(format!("{input} is empty"), "save it again; for the defaults, write `version: 1` in it"));
+    };
     if !documents.is_empty() {
         return Err(problem(format!("{input} holds several documents"), "a config is one; manifests go to -f"));
     }

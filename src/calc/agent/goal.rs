@@ -112,7 +112,7 @@ pub fn of_revert(family: &Family, nodes: &[Node], namespace: &str) -> Result<Goa
     *object.make(&["metadata", "namespace"]) = namespace.into();
     inherit_claims(&mut object, family);
     let original = DaemonSet::new(object)?;
-    let nodes = nodes.iter().filter(|node| original.may_run(node)).map(|node| node.name.clone()).collect();
+    let nodes = nodes.iter().filter(|node| original.is_for(node)).map(|node| node.name.clone()).collect();
     let part = Part { group: None, nodes, basis: None, sizes: Vec::new(), daemon_set: original.clone() };
     Ok(Goal {
         original,

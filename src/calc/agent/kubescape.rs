@@ -36,15 +36,19 @@ pub fn settings(config: &Value) -> Option<Value> {
         Value::Null => format!("{default}%"),
         given => format!("{}%", text(given)),
     };
-    // The operator gives this one as a fraction.
-    let fraction = text(&own["goMemLimitPercentage"]).parse::<Quantity>().ok().map(|share| share.millionths("units"));
+    // The operator gives this one as a fraction. Anything else is passed on, to be refused with the rest.
+    let fraction = &own["goMemLimitPercentage"];
+    let go_mem_limit = match text(fraction).parse::<Quantity>().map(|share| share.millionths("units")) {
+        Ok(millionths) => format!("{}.{:04}%", millionths / 10_000, millionths % 10_000).into(),
+        Err(_) => fraction.clone(),
+    };
     let mut settings = json!({
         "groupBy": own["nodeGroupLabel"],
         "requests": {"cpu": percent("requestCPU", 2), "memory": percent("requestMemory", 2)},
         "limits": {"cpu": percent("limitCPU", 5), "memory": percent("limitMemory", 5)},
         "min": own["minResources"],
         "max": own["maxResources"],
-        "goMemLimit": fraction.map(|millionths| format!("{}.{:04}%", millionths / 10_000, millionths % 10_000)),
+        "goMemLimit": go_mem_limit,
         "kubescape": {
             "defaultNodeGroup": own["defaultNodeGroup"],
             "seLinuxType": own["seLinuxType"],

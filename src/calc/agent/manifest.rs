@@ -9,9 +9,9 @@ use super::record::{AGENT_LABEL, GROUP_LABEL};
 use super::rollout::{Rollout, Strategy};
 use super::sizing::{Size, Subject};
 use crate::error::problem;
-use crate::model::node::Node;
+use crate::model::node::{Node, Taint};
 use crate::model::object::{Json, LAST_APPLIED_ANNOTATION, Meta, decode, drop_nulls};
-use crate::model::placement;
+use crate::model::placement::{self, Refusal};
 use crate::model::pod_spec::PodTemplate;
 use crate::model::quantity::exact;
 use crate::model::selector::{Requirement, Selector, is_dns_subdomain};
@@ -20,6 +20,7 @@ pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 pub const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
 pub const REQUIRED_AFFINITY: [&str; 6] =
     ["spec", "template", "spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];
+const NOT_READY_TAINTS: [&str; 2] = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
 const SERVER_METADATA: [&str; 9] = [
     "uid",
     "resourceVersion",
@@ -110,6 +111,14 @@ impl DaemonSet {
 
     pub fn may_run(&self, node: &Node) -> bool {
         placement::may_run(&self.template.spec, node).is_ok()
+    }
+
+    /// Whether it may run there once the node is Ready. Until then the node has a taint that few agents tolerate.
+    pub fn is_for(&self, node: &Node) -> bool {
+        let spec = &self.template.spec;
+        let lasting = |taint: &&Taint| taint.effect != "PreferNoSchedule" && !NOT_READY_TAINTS.contains(&&*taint.key);
+        matches!(placement::may_run(spec, node), Ok(()) | Err(Refusal::Taint(_)))
+            && node.taints.iter().filter(lasting).all(|taint| placement::tolerates(spec, taint))
     }
 
     /// Whether its pod may stay there. Unlike a new one, a running pod outlives a NoSchedule taint.

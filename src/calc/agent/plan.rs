@@ -10,12 +10,12 @@ use super::family::{Family, revision_of};
 use super::goal::{Goal, Leftovers};
 use super::handover::{self, REVISION_LABEL};
 use super::manifest::{self, DaemonSet};
-use super::record::{ADMITTED_ANNOTATION, GROUP_LABEL, Journal, Original, Record, Run, Stored};
+use super::record::{ADMITTED_ANNOTATION, GROUP_LABEL, Held, Journal, Original, Record, Run, Stored};
 use super::split::Part;
 use super::{canonical, marks};
 use crate::calc::inventory::mask::mask;
 use crate::model::kind::{self, Kind};
-use crate::model::object::{Json, MASKED_ANNOTATION};
+use crate::model::object::{FIELD_MANAGER, Json, MASKED_ANNOTATION};
 use crate::model::pod::Pod;
 use crate::model::snapshot::Snapshot;
 
@@ -157,7 +157,19 @@ impl Step {
             }
             _ => false,
         };
-        let held = self.live.as_ref().is_some_and(|live| live.annotation(super::record::Held::ANNOTATION).is_some());
+        let has = |key| self.live.as_ref().is_some_and(|live| live.annotation(key).is_some());
+        let held = has(Held::ANNOTATION);
+        // The server reports no conflict with an object that is deleted first. The record covers the template.
+        if let (Action::Recreate, true, Some(before), Some(after)) =
+            (self.action, has(Record::ANNOTATION), &before, &after)
+        {
+            let changed = ["minReadySeconds", "revisionHistoryLimit", "updateStrategy"]
+                .into_iter()
+                .filter(|key| before["spec"][key] != after["spec"][key] && !(held && *key == "updateStrategy"));
+            let live = self.live.as_ref().unwrap_or(&Value::Null);
+            self.conflicts =
+                changed.filter_map(|key| Some(format!("spec.{key} ({})", other_manager(live, key)?))).collect();
+        }
         if self.action == Action::Update && !held && (before == after || covered()) {
             (self.action, self.conflicts) = (Action::Unchanged, Vec::new());
         }
@@ -168,6 +180,13 @@ impl Step {
             }
         }
     }
+}
+
+/// Who else manages that field of the spec.
+fn other_manager<'a>(live: &'a Value, key: &str) -> Option<&'a str> {
+    let entries = live.list(&["metadata", "managedFields"]).iter();
+    let managing = entries.filter(|entry| !entry["fieldsV1"]["f:spec"][format!("f:{key}")].is_null());
+    managing.map(|entry| entry.text(&["manager"])).find(|manager| *manager != FIELD_MANAGER)
 }
 
 /// Whether `live` has every field of `wanted`. A record is one of them, so a field dropped since shows too.
@@ -268,12 +287,16 @@ impl Plan {
             let (pods, differing) =
                 here.fold((0, 0), |(pods, differing), (_, own)| (pods + 1, differing + usize::from(*own != essence)));
             let live = self.state.family.member(step.name()).filter(|_| step.action == Action::Update);
-            let moves = live.is_none_or(|live| live.is_held() || step.changes_placement());
-            let restarts = match moves {
-                _ if part.daemon_set.strategy.is_on_delete() => 0,
-                true => differing,
-                false if step.template_changes().is_empty() => 0,
-                false => pods,
+            let on_delete = part.daemon_set.strategy.is_on_delete();
+            // Leaving OnDelete restarts every pod that is out of date, even if the template stays.
+            let moves = live.is_none_or(|live| {
+                live.is_held() || step.changes_placement() || live.strategy.is_on_delete() && !on_delete
+            });
+            let restarts = match live.filter(|_| !moves) {
+                _ if on_delete => 0,
+                Some(_) if step.template_changes().is_empty() => 0,
+                Some(live) if canonical::essence(live.pod_template()) == essence => pods,
+                _ => differing,
             };
             (step.holds, step.restarts) = (moves && pods > 0, restarts);
         }
@@ -291,10 +314,9 @@ impl Plan {
         }
         let of_pod = |pod: &Pod| {
             let known = pod.labels.get(REVISION_LABEL).and_then(|hash| self.essences.get(hash));
-            known
-                .or_else(|| Some(&templates.iter().find(|(member, _)| member.owns(pod))?.1))
-                .cloned()
-                .unwrap_or_default()
+            // A pod whose revision is gone is out of date. If none can be read, its owner's template is the best guess.
+            let owner = templates.iter().find(|(member, _)| self.state.revisions.is_empty() && member.owns(pod));
+            known.or(owner.map(|(_, essence)| essence)).cloned().unwrap_or_default()
         };
         self.state
             .pods

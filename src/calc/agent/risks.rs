@@ -10,7 +10,9 @@ use super::fit::Misfit;
 use super::manifest::DaemonSet;
 use super::plan::{Action, Plan, Step};
 use super::record::{AGENT_LABEL, NAMESPACE_LABEL};
+use super::status::agents_by_node;
 use super::{canonical, handover, kubescape, marks, names};
+use crate::model::node::Node;
 use crate::model::object::{Json, controller};
 use crate::model::pod_spec::{Container, PodSpec};
 use crate::model::quantity::exact;
@@ -62,6 +64,7 @@ impl Risks {
         risks.check_managers(touched.filter_map(|step| plan.state.family.member(step.name())));
         plan.steps().for_each(|step| risks.check_step(step, plan));
         risks.check_rollout(plan, nodes);
+        risks.check_coverage(plan, nodes);
         risks
     }
 
@@ -207,6 +210,32 @@ impl Risks {
             self.warnings.push(format!(
                 "{listed}: Kubernetes counts each against its group's maxUnavailable, so that rollout may stall"
             ));
+        }
+    }
+
+    /// The nodes that have an agent now and will have none.
+    fn check_coverage(&mut self, plan: &Plan, nodes: &Snapshot) {
+        let (family, homes) = (&plan.state.family, plan.homes());
+        let is_covered = |node: &Node| family.members.iter().any(|member| member.is_for(node));
+        let dropped = nodes.nodes.iter().filter(|node| is_covered(node) && !homes.iter().any(|home| home.is_for(node)));
+        let dropped: Vec<&String> = dropped.map(|node| &node.name).collect();
+        if !dropped.is_empty() {
+            self.stop(
+                Consent::Force,
+                format!("this takes the agent off {}: {}", count(dropped.len(), "node"), some_of(&dropped)),
+                "check the manifest's nodeSelector, affinity and tolerations, or accept it with --force",
+            );
+        }
+        // A running pod outlives a NoSchedule taint, but a rollout deletes it and makes no other.
+        let rolling = plan.daemon_sets.iter().filter(|step| step.restarts > 0);
+        let rolling: Vec<&DaemonSet> = rolling.filter_map(|step| Some(&step.part.as_ref()?.daemon_set)).collect();
+        let running = agents_by_node(family, &plan.state.pods).into_keys().filter_map(|name| nodes.node(name));
+        let tainted = running.filter(|node| {
+            !dropped.contains(&&node.name) && rolling.iter().any(|own| own.selects(node) && !own.is_for(node))
+        });
+        let listed = some_of(tainted.map(|node| &node.name));
+        if !listed.is_empty() {
+            self.warnings.push(format!("the agent will not come back on {listed}: it does not tolerate a taint there"));
         }
     }
 

@@ -53,7 +53,7 @@ pub struct Split {
 
 impl Inputs<'_> {
     pub fn groups_for(&self, original: &DaemonSet) -> Groups<'_> {
-        let eligible: Vec<&Node> = self.nodes.iter().filter(|node| original.may_run(node)).collect();
+        let eligible: Vec<&Node> = self.nodes.iter().filter(|node| original.is_for(node)).collect();
         grouping::form(self.settings, &eligible, self.previous, self.prune)
     }
 
@@ -125,7 +125,7 @@ impl Inputs<'_> {
         let (basis, sizes) = sized.unzip();
         Record { catch_all, allocatable: basis, ..self.record(agent, &object) }.write(&mut object);
         let daemon_set = DaemonSet::new(object)?;
-        let nodes = eligible().filter(|node| daemon_set.may_run(node)).map(|node| node.name.clone()).collect();
+        let nodes = eligible().filter(|node| daemon_set.is_for(node)).map(|node| node.name.clone()).collect();
         Ok(Part { group: None, nodes, basis, sizes: sizes.unwrap_or_default(), daemon_set })
     }
 }

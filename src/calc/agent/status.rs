@@ -70,14 +70,16 @@ impl Status {
         };
         let mut down = BTreeMap::<&str, usize>::new();
         for node in nodes {
-            let selecting: Vec<&Member> = family.members.iter().filter(|member| member.may_run(node)).collect();
-            if selecting.is_empty() && !original.as_ref().is_some_and(|original| original.may_run(node)) {
+            let selecting: Vec<&Member> = family.members.iter().filter(|member| member.is_for(node)).collect();
+            if selecting.is_empty() && !original.as_ref().is_some_and(|original| original.is_for(node)) {
                 continue;
             }
             if node.is_ready() {
                 status.check_node(node, &selecting, agents.get(node.name.as_str()).map_or(&[], Vec::as_slice));
             } else {
-                selecting.iter().for_each(|member| *down.entry(member.name()).or_default() += 1);
+                // Its taint may have taken it out of the desired number already.
+                let counting = selecting.iter().filter(|member| member.may_run(node));
+                counting.for_each(|member| *down.entry(member.name()).or_default() += 1);
                 status.not_ready.push(node.name.clone());
             }
         }

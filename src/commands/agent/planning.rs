@@ -140,7 +140,9 @@ impl Planner<'_> {
                 output::warn("you may not write these objects, so the server was not asked what it would make of them");
                 Ok(())
             }
-            checked => checked.with_context(|| format!("nothing was changed: the server refuses {}", step.reference())),
+            checked => checked
+                .map_err(blame_the_manifest)
+                .with_context(|| format!("nothing was changed: the server refuses {}", step.reference())),
         });
         checks.buffered(CHECKS_AT_ONCE).try_collect::<()>().await?;
         if !self.only_looks {
@@ -166,6 +168,14 @@ impl Planner<'_> {
         }
         Ok(())
     }
+}
+
+/// The server reports a field of the wrong name or type as its own failure, and quotes the value, a Secret's too.
+fn blame_the_manifest(error: ApiError) -> anyhow::Error {
+    let message = error.refusal().and_then(|refusal| refusal.message.strip_prefix("failed to create typed patch"));
+    let Some((_, faults)) = message.and_then(|message| message.split_once("): ")) else { return error.into() };
+    let faults: Vec<&str> = faults.lines().filter_map(|fault| fault.split(", got ").next()).collect();
+    problem(faults.join("\n"), "correct the manifest there; a number that is meant as text needs quotes")
 }
 
 /// What the catch-all stays during a canary.

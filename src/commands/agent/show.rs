@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 
 use super::planning::Planned;
 use crate::calc::agent::plan::{Action, Plan, Step};
+use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
 use crate::calc::agent::risks::{Consent, Obstacle, Risks};
 use crate::calc::agent::sizing::Subject;
 use crate::commands::change::Change;
 use crate::error::problem;
+use crate::model::object::Json;
 use crate::model::quantity::exact;
 use crate::model::resources::{CPU, MEMORY, Requirements, Resources};
 use crate::model::snapshot::Snapshot;
@@ -52,6 +54,12 @@ pub fn result_word(action: Action) -> &'static str {
     }
 }
 
+/// As `groups` and `--only-group` name it. A DaemonSet that is not split goes by its own name.
+fn group_of(step: &Step) -> &str {
+    let object = step.object();
+    object.label(GROUP_LABEL).or(object.label(AGENT_LABEL).and(Some("(catch-all)"))).unwrap_or(step.name())
+}
+
 fn action_cell(action: Action) -> Cell {
     match action {
         Action::Create => Cell::styled(style::GOOD, "create"),
@@ -67,7 +75,7 @@ pub fn as_data(plans: &[Planned], nodes: &Snapshot, format: DataFormat) -> Resul
         let size = size(step, plan).unwrap_or_default();
         json!({
             "kind": step.kind.name, "name": step.name(), "namespace": plan.state.namespace, "agent": plan.state.family.agent,
-            "group": crate::model::object::Json::label(step.object(), crate::calc::agent::record::GROUP_LABEL),
+            "group": step.object().label(GROUP_LABEL),
             "action": step.action, "nodes": step.part.as_ref().map(|part| part.nodes.len()), "restarts": step.restarts,
             "requests": size.requests, "limits": size.limits, "changes": step.template_changes(),
         })
@@ -88,13 +96,13 @@ pub fn as_text(Planned { plan, misfits, .. }: &Planned, nodes: &Snapshot, parall
         "Plan for {} in the namespace {} (sizes are CPU/memory):",
         plan.state.family.agent, plan.state.namespace
     ))?;
-    let mut table = Table::new(["DAEMONSET", "ACTION", "NODES", "REQUESTS", "LIMITS", "RESTARTS"]);
+    let mut table = Table::new(["GROUP", "ACTION", "NODES", "REQUESTS", "LIMITS", "RESTARTS"]);
     for step in &plan.daemon_sets {
         let figures = step.part.as_ref().zip(size(step, plan)).map(|(part, size)| {
             [part.nodes.len().to_string(), pair(&size.requests), pair(&size.limits), step.restarts.to_string()]
         });
         let figures = figures.unwrap_or(["-"; 4].map(str::to_owned)).map(Cell::from);
-        table.row([step.name().into(), action_cell(step.action)].into_iter().chain(figures));
+        table.row([group_of(step).into(), action_cell(step.action)].into_iter().chain(figures));
     }
     table.print()?;
     let mut notes = Vec::new();

@@ -49,7 +49,9 @@ mod live {
         lab.run("apply daemonset/agent --yes").ok().says("Helm installed agent");
         lab.run("revert agent --yes").ok();
         assert_eq!(parts(lab.daemon_set("agent")), before);
-        assert_eq!(lab.api.list(&format!("/apis/apps/v1/namespaces/{}/controllerrevisions", lab.namespace)).len(), 1);
+        // The garbage collector takes a moment over that of the DaemonSet which held the journal.
+        let revisions = format!("/apis/apps/v1/namespaces/{}/controllerrevisions", lab.namespace);
+        eventually("one revision is left", || lab.api.list(&revisions).len() == 1);
         assert!(lab.pods().iter().all(|pod| pod["metadata"]["labels"]["kubectl-nodeagent/group"].is_null()));
         lab.run("revert agent --yes").ok().says("single DaemonSet already");
     }

@@ -5,6 +5,7 @@ mod connecting;
 mod coverage;
 mod faults;
 mod files;
+mod gaps;
 mod handover;
 mod kubescape;
 mod offline;

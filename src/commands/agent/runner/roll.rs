@@ -181,7 +181,7 @@ impl Runner<'_> {
         let (mut laggards, mut down) = (Vec::new(), Vec::new());
         for member in &family.members {
             let (current, daemon_set) = (current_revision(member, &revisions), member.name().to_owned());
-            for node in snapshot.nodes.iter().filter(|node| member.may_run(node)) {
+            for node in snapshot.nodes.iter().filter(|node| member.is_for(node)) {
                 let pods = agents.get(node.name.as_str()).map_or(&[][..], Vec::as_slice);
                 let mut ready = pods.iter().filter(|pod| pod.ready).peekable();
                 let missing = ready.peek().is_none().then(|| why_missing(Some(&daemon_set), pods.first().copied()));

@@ -138,7 +138,7 @@ impl Steps<'_> {
             let rolls = if step.holds {
                 live.rollout.updated < live.rollout.desired
             } else {
-                !step.template_changes().is_empty()
+                !step.template_changes().is_empty() || plan.restarts() > 0 && live.is_rolling()
             };
             let written = match rolls {
                 true => runner.roll(&part.daemon_set, async |pace| self.apply(step, pace).await).await?,
