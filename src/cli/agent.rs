@@ -125,7 +125,7 @@ pub struct WantedArgs {
 pub struct ApplyArgs {
     #[command(flatten)]
     pub wanted: WantedArgs,
-    /// Allow a lower memory limit, preempting other pods, or a new selector
+    /// Allow a lower memory limit, preempting other pods, a new selector, or leaving nodes without the agent
     #[arg(long, help_heading = "Consent")]
     pub force: bool,
     /// Overwrite edits by hand, and fields that other tools manage

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::calc::inventory::mask::MASK;
+use crate::error::Problem;
 
 #[derive(Debug)]
 pub enum ApiError {
@@ -105,7 +106,7 @@ impl ApiError {
             Self::Interrupted(_) => "check the network and run the command again",
             Self::TimedOut(_) => "run the command again, or allow more time with --request-timeout",
             Self::Garbled(_) => "check that the address is a Kubernetes API server, and any proxy in between",
-            Self::Credentials(error) => &error.downcast_ref::<crate::error::Problem>()?.hint,
+            Self::Credentials(error) => &error.downcast_ref::<Problem>()?.hint,
         })
     }
 }

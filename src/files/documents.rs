@@ -1,10 +1,12 @@
 //! YAML and JSON, told apart by content, read into JSON values as kubectl reads them.
 
+use std::io::{BufReader, Seek};
+
 use anyhow::Result;
 use serde_json::Value;
-use serde_saphyr::options::DuplicateKeyPolicy;
 
 use super::input::Input;
+use super::yaml;
 use crate::error::problem;
 use crate::model::object::Json;
 
@@ -30,34 +32,10 @@ pub fn parse(text: &str, origin: &str) -> Result<Vec<Value>> {
     Ok(documents)
 }
 
-pub fn yaml_options() -> serde_saphyr::Options {
-    serde_saphyr::options! {
-        legacy_octal_numbers: true,
-        // Charts repeat keys, and kubectl takes the last.
-        duplicate_keys: DuplicateKeyPolicy::LastWins,
-        // A snippet could show a Secret.
-        with_snippet: false,
-        budget: serde_saphyr::budget! {
-            max_depth: DEEPEST_NESTING,
-            max_documents: usize::MAX,
-            max_nodes: usize::MAX,
-            max_events: usize::MAX,
-            max_total_scalar_bytes: 1 << 30,
-            max_reader_input_bytes: None,
-        },
-    }
-}
-
 fn parse_yaml(text: &str, origin: &str) -> Result<Vec<Value>> {
-    serde_saphyr::from_multiple_with_options(text, yaml_options()).map_err(|error| {
-        let hint = match text.contains("{{") {
-            true => {
-                "correct the file at that place; a chart goes through `helm template` first, a template to --template"
-            }
-            false => "correct the file at that place",
-        };
-        problem(format!("{origin} is not valid YAML: {error}"), hint)
-    })
+    let mut json = yaml::to_json(text.as_bytes(), origin, text.contains("{{"))?;
+    json.rewind()?;
+    Ok(serde_json::Deserializer::from_reader(BufReader::new(json)).into_iter().collect::<Result<_, _>>()?)
 }
 
 /// The Kubernetes objects in a text, with Lists and arrays unpacked.
@@ -77,7 +55,7 @@ fn unpack(mut document: Value, place: &str, objects: &mut Vec<Value>) -> Result<
     let item_kind = document.kind().strip_suffix("List").filter(|_| document.get("items").is_some()).map(str::to_owned);
     if document.is_array() || item_kind.is_some() {
         if !document.text(&["metadata", "continue"]).is_empty() {
-            return Err(problem(format!("{place} is only one page of a list"), "save it with `kubectl get -o json`"));
+            return Err(one_page(place));
         }
         let api_version = document.at(&["apiVersion"]).clone();
         let items = document.take_at(&["items"]).unwrap_or(document);
@@ -94,13 +72,25 @@ fn unpack(mut document: Value, place: &str, objects: &mut Vec<Value>) -> Result<
         return Ok(());
     }
     if !document.is_object() {
-        let message = format!("{place} is plain text or a table, not a Kubernetes object");
-        return Err(problem(message, "save objects with `kubectl get -o yaml` or `-o json`"));
+        return Err(not_an_object(place));
     }
     if let Some(missing) = ["kind", "apiVersion"].into_iter().find(|key| document.text(&[key]).is_empty()) {
-        let hint = "every Kubernetes object has an apiVersion and a kind; if the file was cut off, save it again";
-        return Err(problem(format!("{place} has no {missing}"), hint));
+        return Err(untyped(place, missing));
     }
     objects.push(document);
     Ok(())
+}
+
+pub fn one_page(place: &str) -> anyhow::Error {
+    problem(format!("{place} is only one page of a list"), "save it with `kubectl get -o json`")
+}
+
+pub fn not_an_object(place: &str) -> anyhow::Error {
+    let message = format!("{place} is plain text or a table, not a Kubernetes object");
+    problem(message, "save objects with `kubectl get -o yaml` or `-o json`")
+}
+
+pub fn untyped(place: &str, missing: &str) -> anyhow::Error {
+    let hint = "every Kubernetes object has an apiVersion and a kind; if the file was cut off, save it again";
+    problem(format!("{place} has no {missing}"), hint)
 }

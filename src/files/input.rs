@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use tempfile::SpooledTempFile;
 
 use crate::error::problem;
 
@@ -17,6 +18,8 @@ pub const LARGEST_TEXT: u64 = 256 << 20;
 const OBJECT_ENDINGS: &[&str] = &["json", "yaml", "yml"];
 /// Every ending that some command reads from a folder.
 pub const ALL_ENDINGS: &[&str] = &["csv", "json", "yaml", "yml"];
+
+const IN_MEMORY: usize = 1 << 20;
 
 static STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -34,6 +37,11 @@ impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_stdin() { f.write_str("standard input") } else { self.0.display().fmt(f) }
     }
+}
+
+/// Moves to a temporary file without a name once it grows.
+pub fn spool() -> SpooledTempFile {
+    SpooledTempFile::new(IN_MEMORY)
 }
 
 pub fn stdin_was_read() -> bool {

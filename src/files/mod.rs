@@ -6,3 +6,4 @@ pub mod documents;
 pub mod input;
 pub mod snapshot;
 pub mod template;
+mod yaml;

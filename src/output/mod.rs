@@ -16,6 +16,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 
+use crate::cluster::error::ApiError;
+use crate::error::Problem;
+
 /// Keeps a command that runs for months from growing.
 const MOST_REMEMBERED_WARNINGS: usize = 1000;
 
@@ -67,8 +70,8 @@ pub fn warn(text: impl AsRef<str>) {
 pub fn error(error: &anyhow::Error) {
     tell(&style::paint(style::BAD.bold(), "error: "), &format!("{error:#}"));
     let hint = error.chain().find_map(|cause| {
-        let stated = cause.downcast_ref::<crate::error::Problem>().map(|problem| problem.hint.as_str());
-        stated.or_else(|| cause.downcast_ref::<crate::cluster::error::ApiError>()?.hint())
+        let stated = cause.downcast_ref::<Problem>().map(|problem| problem.hint.as_str());
+        stated.or_else(|| cause.downcast_ref::<ApiError>()?.hint())
     });
     if let Some(hint) = hint {
         tell(&style::paint(style::ACCENT, "hint: "), hint);

@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Action, Plan};
+use super::plan::Plan;
+use super::step::Action;
 use crate::model::node::Node;
 use crate::model::object::Meta;
 use crate::model::pod::Pod;

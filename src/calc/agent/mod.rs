@@ -21,6 +21,7 @@ pub mod settings;
 pub mod sizing;
 pub mod split;
 pub mod status;
+pub mod step;
 pub mod templated;
 
 #[cfg(test)]

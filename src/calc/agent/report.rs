@@ -8,6 +8,7 @@ use super::family::Family;
 use super::grouping::{self, Groups};
 use super::sizing::{self, Bounds, Size, Subject};
 use super::split::{Inputs, Split};
+use crate::model::node::Node;
 use crate::model::quantity::Quantity;
 use crate::model::resources::{Requirements, Resources};
 use crate::model::selector::Labels;
@@ -53,7 +54,7 @@ impl GroupRow {
 /// The default sizes, for no agent in particular.
 pub fn without_agent(inputs: &Inputs) -> Result<(Vec<GroupRow>, Vec<String>)> {
     let Groups { groups, rest, warnings } = grouping::form(inputs.settings, &Vec::from_iter(inputs.nodes), &[], false);
-    let names = |nodes: &[&crate::model::node::Node]| nodes.iter().map(|node| node.name.clone()).collect::<Vec<_>>();
+    let names = |nodes: &[&Node]| nodes.iter().map(|node| node.name.clone()).collect::<Vec<_>>();
     let mut rows = Vec::new();
     for group in &groups {
         let label = group.key.label();

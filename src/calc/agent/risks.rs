@@ -8,10 +8,12 @@ use serde_json::Value;
 use super::family::{Family, Member};
 use super::fit::Misfit;
 use super::manifest::DaemonSet;
-use super::plan::{Action, Plan, Step};
+use super::plan::Plan;
 use super::record::{AGENT_LABEL, NAMESPACE_LABEL};
 use super::status::agents_by_node;
+use super::step::{Action, Step};
 use super::{canonical, handover, kubescape, marks, names};
+use crate::model::kind;
 use crate::model::node::Node;
 use crate::model::object::{Json, controller};
 use crate::model::pod_spec::{Container, PodSpec};
@@ -132,7 +134,7 @@ impl Risks {
                 "put their values in the manifest, or take the fields over with --force-conflicts",
             );
         }
-        let Some(live) = plan.state.family.member(name).filter(|_| step.kind == crate::model::kind::DAEMON_SET) else {
+        let Some(live) = plan.state.family.member(name).filter(|_| step.kind == kind::DAEMON_SET) else {
             return;
         };
         if step.wanted.is_none()
@@ -183,19 +185,20 @@ impl Risks {
     fn check_rollout(&mut self, plan: &Plan, nodes: &Snapshot) {
         let family = &plan.state.family;
         let changing = || {
-            plan.daemon_sets
-                .iter()
-                .filter(|step| step.action != Action::Unchanged)
-                .filter_map(|step| step.part.as_ref())
+            let steps = plan.daemon_sets.iter().filter(|step| step.action != Action::Unchanged);
+            steps.filter_map(|step| Some((step.part.as_ref()?, step.restarts > 0)))
         };
         if plan.original.strategy.is_on_delete() && !family.is_empty() && changing().next().is_some() {
             self.warnings.push(
                 "the update strategy is OnDelete and stays so: running pods keep their size until deleted".into(),
             );
         }
-        let mut lowered = BTreeSet::new();
-        for part in changing() {
-            let before = sources(family, &part.daemon_set, &part.nodes, nodes);
+        let (mut lowered, agents) = (BTreeSet::new(), agents_by_node(family, &plan.state.pods));
+        for (part, restarts) in changing() {
+            let mut before = sources(family, &part.daemon_set, &part.nodes, nodes);
+            // `resize` may have given a pod more than its template says.
+            let pods = part.nodes.iter().filter(|_| restarts).filter_map(|node| agents.get(node.as_str())).flatten();
+            before.extend(pods.map(|pod| &*pod.spec));
             let drops = lowered_limits(&before, &part.daemon_set.template.spec);
             lowered.extend(drops.iter().map(|drop| format!("{} ({drop})", part.daemon_set.name())));
         }

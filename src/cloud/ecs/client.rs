@@ -14,6 +14,7 @@ use super::credentials::Credentials;
 use super::sign::{self, Call, Parameters};
 use crate::calc::sync::instance::Instance;
 use crate::cloud::vendors;
+use crate::cluster::error::root_cause;
 use crate::cluster::proxy;
 use crate::error::problem;
 use crate::model::object::Json;
@@ -135,7 +136,7 @@ impl<'a> Client<'a> {
     }
 
     fn broken(&self, error: &(dyn std::error::Error + 'static)) -> Failure {
-        let cause = crate::cluster::error::root_cause(error);
+        let cause = root_cause(error);
         let error =
             problem(format!("no whole answer from {}: {cause}", self.host), "check the network and the endpoint");
         Failure { error, may_pass: true }

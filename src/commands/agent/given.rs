@@ -14,6 +14,7 @@ use crate::files::template::{self, TemplateFile};
 use crate::files::{config, demo, documents};
 use crate::model::kind::{self, Kind};
 use crate::model::object::{Json, MASKED_ANNOTATION};
+use crate::model::words::some_of;
 
 pub enum GivenAgent {
     Manifests(Vec<Value>),
@@ -88,7 +89,7 @@ fn manifests(files: &[Input]) -> Result<Vec<Value>> {
         }
     }
     if objects.is_empty() {
-        let names = crate::model::words::some_of(files.iter().map(Input::to_string));
+        let names = some_of(files.iter().map(Input::to_string));
         return Err(problem(
             format!("{names} holds no objects"),
             "check the file, or the command that should have written it",

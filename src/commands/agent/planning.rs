@@ -12,8 +12,10 @@ use crate::calc::agent::fit::Misfit;
 use crate::calc::agent::goal::{self, Goal, Leftovers};
 use crate::calc::agent::handover;
 use crate::calc::agent::manifest::DaemonSet;
-use crate::calc::agent::plan::{Action, Plan, Step};
+use crate::calc::agent::plan::Plan;
 use crate::calc::agent::risks::Risks;
+use crate::calc::agent::split::Inputs;
+use crate::calc::agent::step::{Action, Step};
 use crate::cli::agent::WantedArgs;
 use crate::cli::values::Reference;
 use crate::cluster::Cluster;
@@ -72,12 +74,7 @@ impl Planner<'_> {
             require_unmasked(&split.original.object)?;
             if leftovers == Leftovers::None {
                 let running = running_original(&live, split.templated)?.unwrap_or_else(|| split.original.clone());
-                let inputs = crate::calc::agent::split::Inputs {
-                    settings: &settings,
-                    nodes: &snapshot.nodes,
-                    previous: &previous,
-                    prune: false,
-                };
+                let inputs = Inputs { settings: &settings, nodes: &snapshot.nodes, previous: &previous, prune: false };
                 split.limit_to(&args.only_group, &running, &inputs)?;
             }
             let owners = self.owners(args.owner.as_ref(), &namespace).await?;

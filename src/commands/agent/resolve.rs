@@ -18,7 +18,7 @@ use crate::commands::Source;
 use crate::error::problem;
 use crate::model::kind;
 use crate::model::node::Node;
-use crate::model::object::Json;
+use crate::model::object::{Json, MASKED_ANNOTATION};
 use crate::model::query::Query;
 use crate::model::selector::Selector;
 use crate::model::snapshot::Snapshot;
@@ -232,10 +232,8 @@ impl Resolver<'_> {
             ));
         };
         let (mut original, history) = (DaemonSet::new(original.manifest)?, live.previous());
-        if let Some(mask) =
-            live.catch_all().and_then(|own| own.object.annotation(crate::model::object::MASKED_ANNOTATION))
-        {
-            *original.object.make(&["metadata", "annotations", crate::model::object::MASKED_ANNOTATION]) = mask.into();
+        if let Some(mask) = live.catch_all().and_then(|own| own.object.annotation(MASKED_ANNOTATION)) {
+            *original.object.make(&["metadata", "annotations", MASKED_ANNOTATION]) = mask.into();
         }
         let settings = self.given.sizing.settings(record.map(|record| record.settings))?;
         self.agent(namespace, live, settings, history, |inputs| split::split(&original, inputs))

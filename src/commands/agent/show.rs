@@ -6,10 +6,11 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::planning::Planned;
-use crate::calc::agent::plan::{Action, Plan, Step};
+use crate::calc::agent::plan::Plan;
 use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
 use crate::calc::agent::risks::{Consent, Obstacle, Risks};
 use crate::calc::agent::sizing::Subject;
+use crate::calc::agent::step::{Action, Step};
 use crate::commands::change::Change;
 use crate::error::problem;
 use crate::model::object::Json;

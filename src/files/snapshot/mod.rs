@@ -7,14 +7,12 @@ mod tests;
 mod text;
 mod walk;
 pub mod write;
-mod yaml;
 
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
-use tempfile::SpooledTempFile;
 
 use self::header::Header;
 use self::saved::Saved;
@@ -25,13 +23,6 @@ use crate::model::kind::{self, Kind};
 use crate::model::query::Query;
 use crate::model::snapshot::{Snapshot, SnapshotBuilder};
 use crate::output::{self, progress::Progress};
-
-const IN_MEMORY: usize = 1 << 20;
-
-/// Moves to a temporary file without a name once it grows.
-fn spool() -> SpooledTempFile {
-    SpooledTempFile::new(IN_MEMORY)
-}
 
 /// Can be read any number of times, even if it came through a pipe.
 pub struct SnapshotFiles(Vec<Saved>);

@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 use super::header::Header;
 use super::text::{NotJson, Window};
 use super::walk::{Findings, Visit, Walk};
-use super::{spool, yaml};
 use crate::error::problem;
-use crate::files::input::Input;
+use crate::files::input::{Input, spool};
+use crate::files::yaml;
 
 /// Five times a dump of the largest cluster that Kubernetes supports.
 const LARGEST_FILE: u64 = 8 << 30;

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::header::Header;
 use super::text::Window;
 use crate::error::problem;
-use crate::files::documents::DEEPEST_NESTING;
+use crate::files::documents::{DEEPEST_NESTING, not_an_object, one_page, untyped};
 use crate::model::object::{Json, decode};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -110,8 +110,7 @@ impl<'a, 'w> Walk<'a, 'w> {
             (None, Within::ListNotYetNamed) => self.pass_over(),
             (None, _) => {
                 self.window.skip()?;
-                let message = format!("{} is plain text or a table, not a Kubernetes object", self.place());
-                Err(problem(message, "save objects with `kubectl get -o yaml` or `-o json`"))
+                Err(not_an_object(&self.place()))
             }
         }
     }
@@ -176,8 +175,7 @@ impl<'a, 'w> Walk<'a, 'w> {
         let own = Type::of(&fields);
         let is_list = own.kind.ends_with("List") && fields.get("items").is_some();
         if is_list && !fields.text(&["metadata", "continue"]).is_empty() {
-            let message = format!("{} is only one page of a list", self.place());
-            return Err(problem(message, "save it with `kubectl get -o json`"));
+            return Err(one_page(&self.place()));
         }
         if !all_visited && !own.kind.is_empty() && !own.api_version.is_empty() {
             self.findings.late_types.insert(self.place.clone(), own);
@@ -211,10 +209,7 @@ impl<'a, 'w> Walk<'a, 'w> {
     }
 
     fn untyped(&self, of_type: &Type) -> anyhow::Error {
-        problem(
-            format!("{} has no {}", self.place(), if of_type.kind.is_empty() { "kind" } else { "apiVersion" }),
-            "every Kubernetes object has an apiVersion and a kind; if the file was cut off, save it again",
-        )
+        untyped(&self.place(), if of_type.kind.is_empty() { "kind" } else { "apiVersion" })
     }
 
     fn place(&self) -> String {

@@ -8,8 +8,8 @@ use serde_json::Value;
 use tempfile::{NamedTempFile, SpooledTempFile};
 
 use super::header::Header;
-use super::spool;
 use crate::error::problem;
+use crate::files::input::spool;
 use crate::output::data::{DataFormat, yaml};
 
 /// The objects of one kind, kept out of memory until all kinds are read.

@@ -78,6 +78,18 @@ fn a_manifest_gives_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_checksum_that_looks_like_a_number_stays_text() {
+    let sandbox = sandbox();
+    sandbox.write(
+        "agent.yaml",
+        MANIFEST.replacen("  name: agent\n", "  name: agent\n  annotations: {sum: 41071e6595}\n", 1),
+    );
+    let rendered = sandbox.run("render --snapshot cluster.json -f agent.yaml").ok().stdout;
+    let items = sandbox.run_with_input("render --snapshot cluster.json -f - -o json", rendered).ok().items();
+    assert_eq!(items[0]["metadata"]["annotations"]["sum"], "41071e6595");
+}
+
+#[test]
 fn a_config_gives_the_same_however_it_was_saved() {
     let sandbox = sandbox();
     for (form, bytes) in encodings(CONFIG) {

@@ -211,6 +211,20 @@ mod live {
     }
 
     #[test]
+    fn a_surging_agent_is_never_missing_from_a_node() {
+        let lab = Lab::with_machines(&TWO_TYPES, 2);
+        let surge = json!({"spec": {"updateStrategy": {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}}});
+        let mut surging = agent("1").with(surge);
+        surging["spec"]["template"]["spec"]["containers"][0]["ports"].take();
+        lab.run_original(&surging);
+        let coverage = Coverage::watch(&lab);
+        lab.run("apply daemonset/agent --yes").ok().says("beside the old one");
+        lab.await_agents(4);
+        assert_eq!(coverage.finish(&lab).nodes_without, 0);
+        lab.assert_sizes(4, size_of_type);
+    }
+
+    #[test]
     fn remove_leaves_nothing() {
         let lab = Lab::with_machines(&TWO_TYPES, 1);
         lab.run("apply -f agent.json --yes").ok();

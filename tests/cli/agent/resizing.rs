@@ -18,6 +18,8 @@ mod live {
             [""; 0]
         );
         lab.assert_refuses("resize daemonset/agent --yes --limits memory=3%", "lowers the memory limit");
+        // 3% is above the manifest's limit, but below what the pods have now.
+        lab.assert_refuses("apply daemonset/agent --yes --limits memory=3%", "(app: 1527Mi to 916Mi)");
     }
 
     #[test]

@@ -147,6 +147,7 @@ mod live {
         Run::from(child.wait_with_output().unwrap())
             .exits(2)
             .says("stopped on request")
+            .says("Written, but not rolled out: daemonset.apps/agent-m5-large")
             .says("Not done: daemonset.apps/agent-m5-2xlarge");
     }
 

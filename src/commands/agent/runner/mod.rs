@@ -56,6 +56,8 @@ pub struct Runner<'a> {
     pending: RefCell<Vec<String>>,
     /// The DaemonSet being worked on, for the event if it fails.
     current: RefCell<Option<Value>>,
+    /// The DaemonSet that was last let roll.
+    rolling: RefCell<Option<String>>,
     /// No controller makes pods here, so there are none to wait for.
     unattended: Cell<bool>,
 }
@@ -78,6 +80,7 @@ pub async fn exclusively<'a>(
         lease,
         pending: expected.into(),
         current: None.into(),
+        rolling: None.into(),
         unattended: false.into(),
     };
     let guarded = async {
@@ -141,8 +144,10 @@ impl Runner<'_> {
             }
         };
         let _ = timeout(PARTING, parting).await;
+        let rolling = self.rolling.borrow().as_ref().map(|name| format!("daemonset.apps/{name} "));
         for line in self.pending.borrow().iter() {
-            output::note(format!("Not done: {line}"));
+            let begun = rolling.as_ref().is_some_and(|prefix| line.starts_with(prefix));
+            output::note(format!("{}: {line}", if begun { "Written, but not rolled out" } else { "Not done" }));
         }
         output::note(format!("The {} is unfinished. Running the command again goes on from here.", self.job.operation));
     }

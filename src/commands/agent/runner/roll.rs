@@ -75,6 +75,7 @@ impl Runner<'_> {
         let pace = self.await_budget(wanted).await?;
         let written = write(pace).await?;
         self.current.replace(Some(written.clone()));
+        self.rolling.replace(Some(wanted.name().to_owned()));
         self.await_ready(wanted).await?;
         if pace == Pace::Own { Ok(written) } else { write(Pace::Own).await }
     }

@@ -5,18 +5,38 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 
 use anyhow::Result;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_saphyr::options::DuplicateKeyPolicy;
 use tempfile::SpooledTempFile;
 
-use super::{IN_MEMORY, spool};
+use super::documents::DEEPEST_NESTING;
+use super::input::{decoded, spool};
 use crate::error::problem;
-use crate::files::documents::yaml_options;
-use crate::files::input::decoded;
+
+fn options() -> serde_saphyr::Options {
+    serde_saphyr::options! {
+        legacy_octal_numbers: true,
+        // Charts repeat keys, and kubectl takes the last.
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        // A snippet could show a Secret.
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            max_depth: DEEPEST_NESTING,
+            max_documents: usize::MAX,
+            max_nodes: usize::MAX,
+            max_events: usize::MAX,
+            max_total_scalar_bytes: 1 << 30,
+            max_reader_input_bytes: None,
+        },
+    }
+}
 
 pub fn to_json(yaml: impl Read, origin: &str, looks_templated: bool) -> Result<SpooledTempFile> {
     let (mut yaml, mut json) = (io::BufReader::new(decoded(yaml)), spool());
-    for document in serde_saphyr::read_with_options::<_, Document>(&mut yaml, yaml_options()) {
+    for document in serde_saphyr::read_with_options::<_, Document>(&mut yaml, options()) {
         let hint = match looks_templated {
-            true => "correct the file at that place; a chart goes through `helm template` first",
+            true => {
+                "correct the file at that place; a chart goes through `helm template` first, a template to --template"
+            }
             false => "correct the file at that place",
         };
         let Document(mut text) =
@@ -32,7 +52,7 @@ struct Document(SpooledTempFile);
 
 impl<'de> Deserialize<'de> for Document {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut json = BufWriter::new(SpooledTempFile::new(IN_MEMORY));
+        let mut json = BufWriter::new(spool());
         Rewrite { json: &mut json, before: "" }.deserialize(deserializer)?;
         json.into_inner().map(Self).map_err(de::Error::custom)
     }
