@@ -259,7 +259,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-nodeagent' -ScriptBlock
             [CompletionResult]::new('--prune', '--prune', [CompletionResultType]::ParameterName, 'Delete the groups that have no nodes, and what the template no longer renders')
             [CompletionResult]::new('-R', '-R ', [CompletionResultType]::ParameterName, 'Also read the subfolders of -f')
             [CompletionResult]::new('--recursive', '--recursive', [CompletionResultType]::ParameterName, 'Also read the subfolders of -f')
-            [CompletionResult]::new('--force', '--force', [CompletionResultType]::ParameterName, 'Allow a lower memory limit, preempting other pods, or a new selector')
+            [CompletionResult]::new('--force', '--force', [CompletionResultType]::ParameterName, 'Allow a lower memory limit, preempting other pods, a new selector, or leaving nodes without the agent')
             [CompletionResult]::new('--force-conflicts', '--force-conflicts', [CompletionResultType]::ParameterName, 'Overwrite edits by hand, and fields that other tools manage')
             [CompletionResult]::new('--sync-paused', '--sync-paused', [CompletionResultType]::ParameterName, 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused')
             [CompletionResult]::new('--parallel', '--parallel', [CompletionResultType]::ParameterName, 'Let all groups roll at once, each with a maxUnavailable of its own')

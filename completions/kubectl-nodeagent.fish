@@ -232,7 +232,7 @@ false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s R -l recursive -d 'Also read the subfolders of -f'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force -d 'Allow a lower memory limit, preempting other pods, or a new selector'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force -d 'Allow a lower memory limit, preempting other pods, a new selector, or leaving nodes without the agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force-conflicts -d 'Overwrite edits by hand, and fields that other tools manage'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
