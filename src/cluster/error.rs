@@ -73,13 +73,12 @@ impl Refusal {
 fn without_values(code: u16, message: &str) -> String {
     let message = if code == 422 { message.lines().next().unwrap_or_default() } else { message };
     let message = message.split(", got &value.").next().unwrap_or_default();
-    let Some((before, value)) = message.split_once("Invalid value: ") else { return message.to_owned() };
-    let end = if before.ends_with("patch: ") { r#"]": "# } else { "}: " };
-    match value.rsplit_once(end) {
-        Some((_, cause)) => format!("{before}{cause}"),
-        None if before.ends_with("patch: ") => format!("{before}{MASK}"),
-        None => message.to_owned(),
+    if let Some((_, patch)) = message.split_once(r#" "" is invalid: patch: Invalid value: "#) {
+        return patch.rsplit_once(r#"]": "#).map_or(MASK, |(_, cause)| cause).to_owned();
     }
+    let parts =
+        message.split_once("Invalid value: ").and_then(|(field, rest)| Some((field, rest.rsplit_once("}: ")?.1)));
+    parts.map_or_else(|| message.to_owned(), |(field, cause)| format!("{field}{cause}"))
 }
 
 impl ApiError {
@@ -154,11 +153,7 @@ mod tests {
                 r#"spec.template: Invalid value: {"env":"hunter2"}: field is immutable"#,
                 "spec.template: field is immutable",
             ),
-            (
-                422,
-                r#"Pod "" is invalid: patch: Invalid value: "map[a:hunter2]": bad type"#,
-                r#"Pod "" is invalid: patch: bad type"#,
-            ),
+            (422, r#"Pod "" is invalid: patch: Invalid value: "map[a:hunter2]": bad type"#, "bad type"),
             (500, "expected string, got &value.valueUnstructured{Value:12345}", "expected string"),
             (422, "spec.replicas: Invalid value: -1: too low", "spec.replicas: Invalid value: -1: too low"),
             (400, "denied by policy:\nrun as non-root", "denied by policy:\nrun as non-root"),
