@@ -29,7 +29,7 @@ pub struct ConnectionArgs {
     #[arg(long, global = true, value_name = "NAME")]
     pub context: Option<String>,
     /// The kubeconfig file to use. --help lists kubectl's other connection flags
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE", long_help = "The kubeconfig file to use")]
     pub kubeconfig: Option<PathBuf>,
     /// The kubeconfig cluster to use
     #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]

@@ -1,5 +1,7 @@
 //! `resize`: each running pod gets the size of its own node, in place.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use futures::{StreamExt, stream};
 
@@ -49,14 +51,7 @@ async fn pass(args: &ResizeArgs, sizing: &Sizing, source: &Source, change: Chang
         Some(format) => format.print(&Items { items: &plan })?,
         None => print(&plan)?,
     }
-    for resize in plan.iter().filter(|resize| resize.action == Action::Skip) {
-        output::warn(format!(
-            "cannot resize {} on {}: {}",
-            resize.name,
-            resize.node,
-            resize.reason.as_deref().unwrap_or_default()
-        ));
-    }
+    warn_of_skipped(&plan);
     let mut risks = Risks::default();
     risks.check_lowered(
         pending().flat_map(|resize| resize.lowered_limits.iter().map(|drop| format!("{} ({drop})", resize.name))),
@@ -140,6 +135,16 @@ async fn send(cluster: &Cluster, resize: &Resize, dry_run: bool) -> Result<bool,
     let path = Path::object(&kind::POD, &resize.namespace, &resize.name).join("resize");
     Ok(if_present(cluster.call(&Request::patch(path, Patch::Strategic, &resize.patch).dry_run(dry_run)).await)?
         .is_some())
+}
+
+fn warn_of_skipped(plan: &[Resize]) {
+    let mut by_reason = BTreeMap::<&str, Vec<String>>::new();
+    for (reason, resize) in plan.iter().filter_map(|resize| Some((resize.reason.as_deref()?, resize))) {
+        by_reason.entry(reason).or_default().push(format!("\n  {} on {}", resize.name, resize.node));
+    }
+    for (reason, pods) in by_reason {
+        output::warn(format!("cannot resize {}: {reason}{}", count(pods.len(), "pod"), pods.concat()));
+    }
 }
 
 fn print(plan: &[Resize]) -> Result<()> {

@@ -31,7 +31,7 @@ pub fn find_family(name: &str, namespace: &str, neighbours: &[Value]) -> Result<
     let hint = match closest(name, neighbours.iter().map(Json::name)) {
         _ if std::path::Path::new(name).is_file() => "a file goes after -f".into(),
         Some(meant) => format!("did you mean {meant}?"),
-        None => "choose the namespace with -n; `kubectl get daemonsets -A` lists them all".into(),
+        None => "choose the namespace with -n; `kubectl nodeagent workloads -A --kind ds` lists them all".into(),
     };
     Err(problem(format!("there is no DaemonSet {name} in the namespace {namespace}"), hint))
 }
