@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_kubectl_nodeagent_global_optspecs
-    string join \n snapshot= demo n/namespace= context= kubeconfig= cluster= user= s/server= token= as= as-uid= as-group= as-user-extra= certificate-authority= client-certificate= client-key= insecure-skip-tls-verify= tls-server-name= request-timeout= disable-compression= cache-dir= h/help V/version
+    string join \n snapshot= demo n/namespace= context= kubeconfig= cluster= user= s/server= token= as= as-uid= as-group= as-user-extra= certificate-authority= client-certificate= client-key= insecure-skip-tls-verify= tls-server-name= request-timeout= disable-compression= cache-dir= v/v= h/help V/version
 end
 
 function __fish_kubectl_nodeagent_needs_command
@@ -46,6 +46,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l req
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -s V -l version -d 'Print version'
@@ -105,6 +106,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand grou
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s R -l recursive -d 'Also read the subfolders of -f'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l reverse -d 'Turn the order around'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l no-headers -d 'Print no headers and no total'
@@ -145,6 +147,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rend
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prune -d 'Drop the groups that have no nodes'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s R -l recursive -d 'Also read the subfolders of -f'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l demo -d 'Use a small built-in cluster and agent'
@@ -185,6 +188,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s R -l recursive -d 'Also read the subfolders of -f'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l demo -d 'Use a small built-in cluster and agent'
@@ -230,6 +234,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s R -l recursive -d 'Also read the subfolders of -f'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force -d 'Allow a lower memory limit, preempting other pods, a new selector, or leaving nodes without the agent'
@@ -265,6 +270,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand stat
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
@@ -295,6 +301,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rest
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
@@ -328,6 +335,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reve
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l force -d 'Allow the original\'s size to preempt other pods'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
@@ -362,6 +370,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remo
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
@@ -403,6 +412,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resi
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l force -d 'Allow a lower memory limit'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
@@ -438,6 +448,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand node
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l usage -d 'Add what is really in use, from metrics-server'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s A -l all-namespaces -d 'Accepted out of habit: pods of all namespaces always count'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l reverse -d 'Turn the order around'
@@ -474,6 +485,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand cont
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s A -l all-namespaces -d 'Look in every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l include-finished -d 'Also list pods that have succeeded or failed'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l reverse -d 'Turn the order around'
@@ -508,6 +520,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand work
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s A -l all-namespaces -d 'Look in every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l include-owned -d 'Also list a Deployment\'s ReplicaSets and a CronJob\'s Jobs'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l reverse -d 'Turn the order around'
@@ -540,6 +553,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l no-mask -d 'Show the container\'s env values, args and command, which are otherwise masked'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -574,6 +588,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l demo -d 'Use a small built-in cluster and agent'
@@ -603,6 +618,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snap
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s A -l all-namespaces -d 'Accepted out of habit: all namespaces are the default'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -630,6 +646,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doct
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s A -l all-namespaces -d 'Check for work in every namespace, as with -A on those commands'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -669,6 +686,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reba
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s A -l all-namespaces -d 'Look in every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l ignore-cooldown -d 'Also move workloads that are in a cooldown'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s y -l yes -d 'Go ahead without asking'
@@ -710,6 +728,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l prune -d 'Delete the Nodes that have been silent for five minutes and whose instances are gone'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
@@ -748,6 +767,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watc
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s A -l all-namespaces -d 'Look in every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l existing -d 'Print the objects that exist at the start, too'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l once -d 'Print or handle what exists, then exit'

@@ -1,6 +1,7 @@
 //! Parse, run, and turn the outcome into an exit code.
 
 mod calc;
+mod change;
 mod cli;
 mod cloud;
 mod cluster;
@@ -10,14 +11,17 @@ mod files;
 #[cfg(test)]
 mod fixtures;
 mod model;
+mod net;
+mod outcome;
 mod output;
+mod source;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
 
-use crate::commands::Outcome;
+use crate::outcome::Outcome;
 
 fn main() -> ExitCode {
     let outcome = run().unwrap_or_else(|error| {

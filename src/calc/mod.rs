@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod inventory;
+pub mod mask;
 pub mod owners;
 pub mod rebalance;
 pub mod scheduler;

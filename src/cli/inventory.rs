@@ -8,10 +8,10 @@ use super::change::ChangeArgs;
 use super::values::{Reference, ScopeArgs, label_key};
 use crate::calc::inventory::permissions::COMMANDS;
 use crate::calc::inventory::set_resources::Setting;
-use crate::calc::inventory::workloads::KINDS;
 use crate::model::kind::Kind;
 use crate::model::query::FieldSelector;
 use crate::model::selector::Selector;
+use crate::model::workload::KINDS;
 use crate::output::data::DataFormat;
 use crate::output::listing::ListingArgs;
 

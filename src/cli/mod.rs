@@ -33,6 +33,10 @@ pub struct Cli {
     pub command: Command,
     #[command(flatten)]
     pub source: connection::SourceArgs,
+    /// Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too
+    #[arg(short = 'v', long = "v", global = true, value_name = "LEVEL", default_value_t = 0)]
+    #[arg(hide_default_value = true, hide_short_help = true, help_heading = "Cluster")]
+    pub log_level: u8,
 }
 
 #[derive(clap::Subcommand)]

@@ -10,21 +10,27 @@ use jiff::Timestamp;
 use kube::config::AuthInfo;
 use tokio::sync::{Mutex, OnceCell};
 
-use super::discovery::Served;
+use super::credentials;
 use super::kubeconfig::{self, Target};
-use super::{credentials, proxy};
 use crate::cli::connection::ConnectionArgs;
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+use crate::model::kind::Kind;
+use crate::net::client::CONNECT_TIMEOUT;
+use crate::net::proxy;
 
 pub struct Cluster {
     target: Target,
     server: Uri,
     session: Mutex<Option<Session>>,
     pub(super) request_timeout: Option<Duration>,
-    /// A server that has answered before is worth waiting for; a wrong address is not.
+    /// A failed connection is retried only after a first answer. Before that, the address is probably wrong.
     pub(super) has_answered: AtomicBool,
-    pub(super) served: OnceCell<Vec<Served>>,
+    pub(super) served: OnceCell<Vec<ServedKind>>,
+}
+
+/// A kind that the server lists in its discovery documents.
+pub(super) struct ServedKind {
+    pub kind: Kind,
+    pub short_names: Vec<String>,
 }
 
 struct Session {
@@ -56,6 +62,10 @@ impl Cluster {
         &self.target.namespace
     }
 
+    pub(super) fn scheme(&self) -> &str {
+        self.server.scheme_str().unwrap_or("https")
+    }
+
     /// Host and port, without any password that the URL holds.
     pub fn address(&self) -> &str {
         self.server.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default()
@@ -63,7 +73,9 @@ impl Cluster {
 
     pub(super) async fn client(&self) -> Result<kube::Client> {
         let mut session = self.session.lock().await;
-        if let Some(current) = session.as_ref().filter(|own| own.expires.is_none_or(|end| Timestamp::now() < end)) {
+        if let Some(current) =
+            session.as_ref().filter(|session| session.expires.is_none_or(|end| Timestamp::now() < end))
+        {
             return Ok(current.client.clone());
         }
         let (user, expires) = credentials::resolve(&self.target.user, &self.target.cluster).await?;

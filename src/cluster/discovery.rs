@@ -4,17 +4,12 @@ use anyhow::{Context, Result};
 use futures::future::join_all;
 use serde_json::Value;
 
-use super::Cluster;
-use super::error::{ApiError, if_present};
+use super::connect::{Cluster, ServedKind};
 use super::request::{Path, Request};
+use crate::error::api::{ApiError, if_present};
 use crate::error::{closest, problem};
 use crate::model::kind::Kind;
 use crate::model::object::Json;
-
-pub struct Served {
-    kind: Kind,
-    short_names: Vec<String>,
-}
 
 impl Cluster {
     /// A kind as a user types it.
@@ -24,11 +19,11 @@ impl Cluster {
         }
         let served =
             self.served.get_or_try_init(|| self.all_kinds()).await.context("cannot list the server's kinds")?;
-        let found = served
-            .iter()
-            .find(|own| own.kind.answers_to(text, &own.short_names.iter().map(String::as_str).collect::<Vec<_>>()));
-        found.map(|own| own.kind.clone()).ok_or_else(|| {
-            let meant = closest(text, served.iter().map(|own| own.kind.plural.as_ref()));
+        let found = served.iter().find(|served| {
+            served.kind.answers_to(text, &served.short_names.iter().map(String::as_str).collect::<Vec<_>>())
+        });
+        found.map(|served| served.kind.clone()).ok_or_else(|| {
+            let meant = closest(text, served.iter().map(|served| served.kind.plural.as_ref()));
             let hint =
                 meant.map_or("`kubectl api-resources` lists them".into(), |meant| format!("did you mean {meant}?"));
             problem(format!("the server has no kind {text:?}"), hint)
@@ -40,10 +35,10 @@ impl Cluster {
         if let Some(kind) = Kind::built_in(api_version, name) {
             return Ok(Some(kind));
         }
-        Ok(self.kinds_in(api_version).await?.into_iter().map(|own| own.kind).find(|kind| kind.name == name))
+        Ok(self.kinds_in(api_version).await?.into_iter().map(|served| served.kind).find(|kind| kind.name == name))
     }
 
-    async fn all_kinds(&self) -> Result<Vec<Served>, ApiError> {
+    async fn all_kinds(&self) -> Result<Vec<ServedKind>, ApiError> {
         let groups = self.call(&Request::get(Path::fixed("/apis"))).await?;
         let preferred = groups.list(&["groups"]).iter().map(|group| group.text(&["preferredVersion", "groupVersion"]));
         let lists = join_all(["v1"].into_iter().chain(preferred).map(|version| self.kinds_in(version))).await;
@@ -51,9 +46,9 @@ impl Cluster {
         Ok(lists.into_iter().flatten().flatten().collect())
     }
 
-    async fn kinds_in(&self, api_version: &str) -> Result<Vec<Served>, ApiError> {
+    async fn kinds_in(&self, api_version: &str) -> Result<Vec<ServedKind>, ApiError> {
         let list = if_present(self.call(&Request::get(Path::of_version(api_version))).await)?.unwrap_or_default();
-        let served = |resource: &Value| Served {
+        let served = |resource: &Value| ServedKind {
             kind: Kind {
                 api_version: api_version.to_owned().into(),
                 name: resource.kind().to_owned().into(),
@@ -62,6 +57,6 @@ impl Cluster {
             },
             short_names: resource.list(&["shortNames"]).iter().map(|name| name.text(&[]).to_owned()).collect(),
         };
-        Ok(list.list(&["resources"]).iter().map(served).filter(|own| !own.kind.plural.contains('/')).collect())
+        Ok(list.list(&["resources"]).iter().map(served).filter(|served| !served.kind.plural.contains('/')).collect())
     }
 }

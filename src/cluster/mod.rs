@@ -3,10 +3,8 @@
 mod connect;
 mod credentials;
 mod discovery;
-pub mod error;
 pub mod kubeconfig;
 pub mod list;
-pub mod proxy;
 pub mod request;
 pub mod send;
 pub mod watch;

@@ -66,16 +66,16 @@ pub struct Request {
     pub(super) accept: &'static str,
     pub(super) body: Option<(&'static str, String)>,
     /// Whether it may be sent again when nobody knows if the first one arrived.
-    pub(super) repeatable: bool,
-    /// A watch: the body may be silent for long, and `--request-timeout` covers only the headers.
-    pub(super) endless: bool,
+    pub(super) is_idempotent: bool,
+    /// The body of a watch may be silent for long, so `--request-timeout` covers only the headers.
+    pub(super) is_watch: bool,
     pub(super) retries: bool,
 }
 
 impl Request {
-    fn new(method: Method, path: Path, body: Option<(&'static str, &Value)>, repeatable: bool) -> Self {
+    fn new(method: Method, path: Path, body: Option<(&'static str, &Value)>, is_idempotent: bool) -> Self {
         let body = body.map(|(content_type, body)| (content_type, body.to_string()));
-        Self { method, path, parameters: Vec::new(), accept: JSON, body, repeatable, endless: false, retries: true }
+        Self { method, path, parameters: Vec::new(), accept: JSON, body, is_idempotent, is_watch: false, retries: true }
     }
 
     pub fn get(path: Path) -> Self {
@@ -118,7 +118,7 @@ impl Request {
             parsed["dryRun"] = serde_json::json!(["All"]);
             *options = parsed.to_string();
         }
-        Self { repeatable: true, ..self.with("dryRun", "All") }
+        Self { is_idempotent: true, ..self.with("dryRun", "All") }
     }
 
     pub fn accepting(self, accept: &'static str) -> Self {
@@ -126,7 +126,7 @@ impl Request {
     }
 
     pub fn watch(self) -> Self {
-        Self { endless: true, ..self.with("watch", true) }
+        Self { is_watch: true, ..self.with("watch", true) }
     }
 
     /// For a request whose failure is itself the answer, or whose caller has a retry rule of its own.

@@ -4,40 +4,39 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT, WARNING};
+use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT, WARNING};
 use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, timeout_at};
 
 use super::Cluster;
-use super::error::{ApiError, Refusal, if_present, root_cause};
 use super::request::{Path, Request};
+use crate::error::api::{ApiError, ErrorKind, Refusal, if_present};
 use crate::model::kind::Kind;
-use crate::output;
+use crate::net::client::{self, root_cause};
+use crate::net::retry::{Retries, Retry, retry_after};
+use crate::output::{self, log};
 
-/// Just over the server's own limit for a request, so that its better message comes first.
-const LONGEST_SILENCE: Duration = Duration::from_secs(65);
-/// Over the `timeoutSeconds` of any watch, so that only a dead connection reaches it.
-const LONGEST_WATCH_SILENCE: Duration = Duration::from_secs(330);
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
-const MOST_RETRIES: u32 = 5;
-const MOST_RETRIES_WHEN_ASKED: u32 = 10;
-const LONGEST_RETRYING: Duration = Duration::from_secs(45);
+/// The server gives up on a request after 60 seconds. We wait a little longer, because its message says more.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(65);
+/// This is longer than the `timeoutSeconds` of any watch, so only a dead connection reaches it.
+const WATCH_IDLE_TIMEOUT: Duration = Duration::from_secs(330);
 const LARGEST_BUFFERED_BODY: usize = 1 << 30;
 
 #[derive(Clone, Copy)]
-enum Patience {
+enum Timeout {
     /// `--request-timeout`, counted from when the request was sent.
     Total(Instant, Duration),
-    Silence(Duration),
+    /// The default, which starts again whenever data arrives.
+    Idle(Duration),
 }
 
-impl Patience {
+impl Timeout {
     async fn wait<T>(self, future: impl Future<Output = T>) -> Result<T, ApiError> {
         let (start, length) = match self {
             Self::Total(start, length) => (start, length),
-            Self::Silence(length) => (Instant::now(), length),
+            Self::Idle(length) => (Instant::now(), length),
         };
         timeout_at(start + length, future).await.map_err(|_| ApiError::TimedOut(length))
     }
@@ -47,12 +46,12 @@ impl Patience {
 pub struct Reply {
     pub content_type: String,
     body: kube::client::Body,
-    patience: Patience,
+    timeout: Timeout,
 }
 
 impl Reply {
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, ApiError> {
-        while let Some(frame) = self.patience.wait(self.body.frame()).await? {
+        while let Some(frame) = self.timeout.wait(self.body.frame()).await? {
             if let Ok(data) = frame.map_err(|error| ApiError::Interrupted(root_cause(&error)))?.into_data() {
                 return Ok(Some(data));
             }
@@ -80,15 +79,15 @@ impl Reply {
 }
 
 impl Cluster {
-    /// Sends the request and lets `read` consume the answer. After a failure that is safe to repeat,
-    /// in mid-body too, both run again: `read` must start afresh each time.
+    /// Sends the request and lets `read` consume the answer. A failure in the middle of the body is retried too,
+    /// so `read` can be called several times and must start afresh each time.
     pub async fn send<T>(
         &self,
         request: &Request,
         mut read: impl AsyncFnMut(Reply) -> Result<T, ApiError>,
     ) -> Result<T, ApiError> {
-        let give_up = Instant::now() + self.request_timeout.unwrap_or(LONGEST_RETRYING).min(LONGEST_RETRYING);
-        let (mut retries, mut renewed) = (0, false);
+        let mut retries = Retries::start(self.request_timeout);
+        let mut has_renewed_credentials = false;
         loop {
             let error = match self.attempt(request).await {
                 Ok(reply) => match read(reply).await {
@@ -97,15 +96,12 @@ impl Cluster {
                 },
                 Err(error) => error,
             };
-            if error.code() == Some(401) && !renewed && self.forget_credentials().await {
-                renewed = true;
-                continue;
+            let is_rejected = error.refusal().is_some() && error.kind() == ErrorKind::Unauthorized;
+            if is_rejected && !has_renewed_credentials && self.forget_credentials().await {
+                has_renewed_credentials = true;
+            } else if !request.retries || !retries.pause(self.retry_for(request, &error)).await {
+                return Err(error);
             }
-            match self.pause_before_retry(request, &error, retries) {
-                Some(pause) if request.retries && Instant::now() + pause < give_up => sleep(pause).await,
-                _ => return Err(error),
-            }
-            retries += 1;
         }
     }
 
@@ -117,23 +113,15 @@ impl Cluster {
         if_present(self.call(&Request::get(Path::object(kind, namespace, name))).await)
     }
 
-    fn pause_before_retry(&self, request: &Request, error: &ApiError, retries: u32) -> Option<Duration> {
-        let worth_it = match error {
-            ApiError::Refused(refusal) if refusal.has_cause("DisruptionBudget") => false,
-            // How server-side apply refuses a field that it does not know: with a 500.
-            ApiError::Refused(refusal) if refusal.message.starts_with("failed to create typed patch") => false,
-            ApiError::Refused(Refusal { code, retry_after, .. }) => {
-                let safe = *code == 429 || request.repeatable && matches!(code, 500 | 502..=504);
-                if let Some(asked) = retry_after.filter(|_| safe) {
-                    return (retries < MOST_RETRIES_WHEN_ASKED).then_some(asked.max(FIRST_PAUSE));
-                }
-                safe
+    fn retry_for(&self, request: &Request, error: &ApiError) -> Retry {
+        match error {
+            ApiError::Refused(refusal) if error.kind() == ErrorKind::Transient => {
+                Retry::for_status(refusal.code, refusal.retry_after, request.is_idempotent)
             }
-            ApiError::Unreachable { .. } => self.has_answered.load(Ordering::Relaxed),
-            ApiError::Interrupted(_) => request.repeatable,
-            ApiError::TimedOut(_) | ApiError::Garbled(_) | ApiError::Credentials(_) => false,
-        };
-        (worth_it && retries < MOST_RETRIES).then(|| FIRST_PAUSE * 2u32.pow(retries))
+            ApiError::Unreachable { .. } => Retry::with_backoff_if(self.has_answered.load(Ordering::Relaxed)),
+            ApiError::Interrupted(_) => Retry::with_backoff_if(request.is_idempotent),
+            _ => Retry::Never,
+        }
     }
 
     async fn attempt(&self, request: &Request) -> Result<Reply, ApiError> {
@@ -142,17 +130,24 @@ impl Cluster {
             .method(request.method.clone())
             .uri(request.uri())
             .header(ACCEPT, request.accept)
-            .header(USER_AGENT, concat!("kubectl-nodeagent/", env!("CARGO_PKG_VERSION")));
+            .header(USER_AGENT, client::USER_AGENT);
         let mut body = Vec::new();
         if let Some((content_type, text)) = &request.body {
             message = message.header(CONTENT_TYPE, *content_type);
             body.extend_from_slice(text.as_bytes());
         }
         let message = message.body(body.into()).map_err(|error| ApiError::Garbled(error.to_string()))?;
-        let total = self.request_timeout.map(|length| Patience::Total(Instant::now(), length));
-        let patience = total.unwrap_or(Patience::Silence(LONGEST_SILENCE));
-        let sent = patience.wait(client.send(message)).await?;
-        let (head, body) = sent.map_err(|error| self.transport_error(&error))?.into_parts();
+        let total = self.request_timeout.map(|length| Timeout::Total(Instant::now(), length));
+        let timeout = total.unwrap_or(Timeout::Idle(IDLE_TIMEOUT));
+        let sent_at = Instant::now();
+        let answer = timeout.wait(client.send(message)).await;
+        let answer = answer.and_then(|answer| answer.map_err(|error| self.transport_error(&error)));
+        let url = format_args!("{}://{}{}", self.scheme(), self.address(), request.uri());
+        match &answer {
+            Ok(answer) => log::request(&request.method, url, answer.status(), sent_at.elapsed()),
+            Err(error) => log::request(&request.method, url, format_args!("failed ({error})"), sent_at.elapsed()),
+        }
+        let (head, body) = answer?.into_parts();
         self.has_answered.store(true, Ordering::Relaxed);
 
         for warning in head.headers.get_all(WARNING) {
@@ -160,18 +155,16 @@ impl Cluster {
                 output::warn(quoted.strip_suffix('"').unwrap_or(quoted).replace("\\\"", "\""));
             }
         }
-        let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
-        let reply = Reply { content_type: header(CONTENT_TYPE).unwrap_or_default().to_owned(), body, patience };
+        let content_type = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let reply = Reply { content_type: content_type.unwrap_or_default().to_owned(), body, timeout };
         if head.status.is_success() {
-            let patience = if request.endless { Patience::Silence(LONGEST_WATCH_SILENCE) } else { patience };
-            return Ok(Reply { patience, ..reply });
+            let timeout = if request.is_watch { Timeout::Idle(WATCH_IDLE_TIMEOUT) } else { timeout };
+            return Ok(Reply { timeout, ..reply });
         }
-        let refusal = Refusal::from_body(head.status.as_u16(), &reply.bytes().await.unwrap_or_default());
-        let retry_after = header(RETRY_AFTER).and_then(|seconds| seconds.parse::<u32>().ok());
-        Err(ApiError::Refused(Refusal {
-            retry_after: retry_after.map(|seconds| Duration::from_secs(seconds.into())),
-            ..refusal
-        }))
+        let body = reply.bytes().await.unwrap_or_default();
+        let mut refusal = Refusal::from_body(head.status.as_u16(), &body, request.method == http::Method::GET);
+        refusal.retry_after = retry_after(&head.headers);
+        Err(ApiError::Refused(refusal))
     }
 
     fn transport_error(&self, error: &kube::Error) -> ApiError {

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::Cluster;
-use super::error::{ApiError, if_present};
 use super::request::{Patch, Path, Request};
+use crate::error::api::{ApiError, if_present};
 use crate::model::kind::{self, Kind};
 use crate::model::object::{FIELD_MANAGER, Json};
 use crate::output;

@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Outcome, Source};
 use crate::calc::agent::family::agent_of;
 use crate::calc::agent::record::{Record, Stored};
 use crate::cli::complete::{self, Candidate, Wanted};
@@ -16,7 +15,9 @@ use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
 use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
+use crate::outcome::Outcome;
 use crate::output::{self, printable};
+use crate::source::Source;
 
 /// The shell is frozen meanwhile. `--request-timeout` sets another limit.
 const PATIENCE: Duration = Duration::from_secs(2);

@@ -15,3 +15,4 @@ pub mod selector;
 pub mod sharing;
 pub mod snapshot;
 pub mod words;
+pub mod workload;

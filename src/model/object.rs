@@ -9,6 +9,8 @@ use serde_json::{Map, Value};
 use super::selector::Labels;
 
 pub const FIELD_MANAGER: &str = "kubectl-nodeagent";
+/// What stands in place of a value that may be a credential.
+pub const MASK: &str = "**MASKED**";
 /// Set by `snapshot` on an object whose env values, args and commands it replaced.
 pub const MASKED_ANNOTATION: &str = "kubectl-nodeagent/masked";
 pub const LAST_APPLIED_ANNOTATION: &str = "kubectl.kubernetes.io/last-applied-configuration";

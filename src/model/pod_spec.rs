@@ -25,6 +25,7 @@ pub struct PodSpec {
     pub scheduler_name: String,
     pub priority_class_name: String,
     pub priority: Option<i32>,
+    pub termination_grace_period_seconds: Option<i64>,
     pub scheduling_gates: Vec<Named>,
     pub resource_claims: Vec<Named>,
     /// On a pod, only those for which [`Volume::affects_placement`].

@@ -31,6 +31,12 @@ impl Quantity {
         rounded.clamp(i64::MIN.into(), i64::MAX.into()) as i64
     }
 
+    /// Spells the quantity so that it parses to the same value.
+    pub fn to_text(self, resource: &str) -> String {
+        let amount = self.amount(resource);
+        if Self::from_amount(resource, amount) == self { exact(resource, amount) } else { format!("{}n", self.0) }
+    }
+
     /// Millionths of what [`Self::amount`] counts, for rates.
     pub fn millionths(self, resource: &str) -> i128 {
         self.0 / (nanos_per_amount(resource) / 1_000_000)

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::quantity::Quantity;
@@ -11,7 +10,8 @@ pub const CPU: &str = "cpu";
 pub const MEMORY: &str = "memory";
 pub const PODS: &str = "pods";
 
-/// Read from Kubernetes' spellings; written as integer amounts, the form that `-o json` promises.
+/// Read and written as Kubernetes spells quantities, such as `{"cpu": "250m"}`.
+/// A field of our `-o json` holds integers instead, and so is written with [`as_amounts`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 pub struct Resources(BTreeMap<String, Quantity>);
 
@@ -70,11 +70,7 @@ impl<K: Into<String>> FromIterator<(K, Quantity)> for Resources {
 
 impl Serialize for Resources {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(self.0.len()))?;
-        for (resource, quantity) in self.iter() {
-            map.serialize_entry(resource, &quantity.amount(resource))?;
-        }
-        map.end()
+        serializer.collect_map(self.iter().map(|(resource, quantity)| (resource, quantity.to_text(resource))))
     }
 }
 
@@ -89,5 +85,79 @@ impl Requirements {
     /// The requests once the API server has filled each missing one from its limit, as it does on pods.
     pub fn defaulted_requests(&self) -> Resources {
         self.limits.iter().chain(self.requests.iter()).collect()
+    }
+
+    pub fn sum<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut total = Self::default();
+        for requirements in all {
+            total.requests.add(&requirements.requests);
+            total.limits.add(&requirements.limits);
+        }
+        total
+    }
+}
+
+/// Writes resources as `-o json` promises them: CPU in millicores, and the rest in bytes or units.
+/// Use it as `#[serde(serialize_with = "as_amounts")]`.
+pub fn as_amounts<S: Serializer>(value: &impl ToAmounts, serializer: S) -> Result<S::Ok, S::Error> {
+    value.to_amounts().serialize(serializer)
+}
+
+/// The types that [`as_amounts`] can write.
+pub trait ToAmounts {
+    fn to_amounts(&self) -> impl Serialize;
+}
+
+impl ToAmounts for Resources {
+    fn to_amounts(&self) -> impl Serialize {
+        BTreeMap::from_iter(self.iter().map(|(resource, quantity)| (resource, quantity.amount(resource))))
+    }
+}
+
+impl ToAmounts for Requirements {
+    fn to_amounts(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Amounts<T> {
+            requests: T,
+            limits: T,
+        }
+        Amounts { requests: self.requests.to_amounts(), limits: self.limits.to_amounts() }
+    }
+}
+
+impl<T: ToAmounts> ToAmounts for Option<T> {
+    fn to_amounts(&self) -> impl Serialize {
+        self.as_ref().map(T::to_amounts)
+    }
+}
+
+impl<T: ToAmounts> ToAmounts for &T {
+    fn to_amounts(&self) -> impl Serialize {
+        T::to_amounts(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn resources_read_back_what_they_write() {
+        for spelled in [
+            json!({"cpu": "250m", "memory": "611Mi", "nvidia.com/gpu": "2"}),
+            json!({"cpu": "2", "memory": "1G", "pods": "110"}),
+            json!({"cpu": "123456789n", "memory": "500000000n"}),
+        ] {
+            let resources = Resources::deserialize(&spelled).unwrap();
+            assert_eq!(json!(resources), spelled);
+        }
+    }
+
+    #[test]
+    fn amounts_are_millicores_and_bytes() {
+        let requirements = Requirements::deserialize(json!({"requests": {"cpu": "1.5", "memory": "1Ki"}})).unwrap();
+        assert_eq!(json!(requirements.to_amounts()), json!({"requests": {"cpu": 1500, "memory": 1024}, "limits": {}}));
     }
 }

@@ -3,8 +3,8 @@
 pub mod data;
 pub mod diff;
 pub mod listing;
+pub mod log;
 pub mod progress;
-pub mod prompt;
 pub mod style;
 pub mod table;
 
@@ -16,8 +16,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 
-use crate::cluster::error::ApiError;
 use crate::error::Problem;
+use crate::error::api::ApiError;
 
 /// Keeps a command that runs for months from growing.
 const MOST_REMEMBERED_WARNINGS: usize = 1000;

@@ -12,12 +12,13 @@ use crate::model::object::Meta;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::{Quantity, approximate};
-use crate::model::resources::{PODS, Resources};
+use crate::model::resources::{PODS, Resources, as_amounts};
 use crate::model::snapshot::Snapshot;
 
 #[derive(Debug, Serialize)]
 pub struct Misfit {
     pub node: String,
+    #[serde(serialize_with = "as_amounts")]
     pub short: Resources,
     /// The scheduler would evict pods of a lower priority to make room.
     pub preempts: bool,

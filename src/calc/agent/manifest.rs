@@ -1,12 +1,10 @@
 //! Reading and editing a DaemonSet kept as JSON, so that fields we do not know survive.
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::amount::SIZED_RESOURCES;
 use super::record::{AGENT_LABEL, GROUP_LABEL};
-use super::rollout::{Rollout, Strategy};
 use super::sizing::{Size, Subject};
 use crate::error::problem;
 use crate::model::node::{Node, Taint};
@@ -15,6 +13,7 @@ use crate::model::placement::{self, Refusal};
 use crate::model::pod_spec::PodTemplate;
 use crate::model::quantity::exact;
 use crate::model::selector::{Requirement, Selector, is_dns_subdomain};
+use crate::model::workload::{UpdateStrategy, Workload, WorkloadStatus};
 
 pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 pub const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
@@ -41,38 +40,15 @@ pub struct DaemonSet {
     pub selector: Selector,
     /// With the tolerations that its pods get.
     pub template: PodTemplate,
-    pub strategy: Strategy,
-    pub rollout: Rollout,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Fields {
-    metadata: Meta,
-    spec: Spec,
-    status: Rollout,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Spec {
-    selector: Selector,
-    template: PodTemplate,
-    update_strategy: Strategy,
+    pub strategy: UpdateStrategy,
+    pub status: WorkloadStatus,
 }
 
 impl DaemonSet {
     pub fn new(object: Value) -> Result<Self> {
-        let Fields { metadata, spec, status } = decode(&object).with_context(|| object.reference())?;
+        let Workload { metadata, spec, status } = decode(&object).with_context(|| object.reference())?;
         let template = PodTemplate { spec: placement::as_daemon(spec.template.spec), ..spec.template };
-        Ok(Self {
-            object,
-            meta: metadata,
-            selector: spec.selector,
-            template,
-            strategy: spec.update_strategy,
-            rollout: status,
-        })
+        Ok(Self { object, meta: metadata, selector: spec.selector, template, strategy: spec.update_strategy, status })
     }
 
     /// One that a user wrote, refused now if the server would refuse it later.

@@ -156,8 +156,9 @@ impl Plan {
         let templates: Vec<_> =
             family.members.iter().map(|member| (member, canonical::essence(member.pod_template()))).collect();
         if self.state.pods.is_empty() {
-            let running =
-                |node| templates.iter().find(|(member, _)| member.rollout.desired > 0 && member.may_run(node));
+            let running = |node| {
+                templates.iter().find(|(member, _)| member.status.desired_number_scheduled > 0 && member.may_run(node))
+            };
             return nodes.nodes.iter().filter_map(|node| Some((node.name.clone(), running(node)?.1.clone()))).collect();
         }
         let of_pod = |pod: &Pod| {
@@ -188,7 +189,7 @@ impl Plan {
 
     /// How many nodes may lack a ready agent.
     pub fn budget(&self, nodes: &Snapshot) -> usize {
-        self.original.strategy.budget(nodes.nodes.iter().filter(|node| self.original.may_run(node)).count())
+        self.original.strategy.max_unavailable(nodes.nodes.iter().filter(|node| self.original.may_run(node)).count())
     }
 }
 

@@ -10,7 +10,7 @@ use super::sizing::{self, Bounds, Size, Subject};
 use super::split::{Inputs, Split};
 use crate::model::node::Node;
 use crate::model::quantity::Quantity;
-use crate::model::resources::{Requirements, Resources};
+use crate::model::resources::{Requirements, Resources, as_amounts};
 use crate::model::selector::Labels;
 use crate::model::snapshot::Snapshot;
 
@@ -27,11 +27,12 @@ pub struct GroupRow {
     pub nodes: usize,
     pub node_names: Vec<String>,
     pub allocatable: Option<Basis>,
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "as_amounts")]
     pub size: Requirements,
     pub bounds: Bounds,
     pub go_mem_limit: Option<String>,
     /// What runs there now, or else what the manifest says.
+    #[serde(serialize_with = "as_amounts")]
     pub before: Option<Requirements>,
     /// Those that all its nodes have in common.
     pub labels: Labels,
@@ -128,9 +129,12 @@ pub fn with_shared_labels(mut rows: Vec<GroupRow>, snapshot: &Snapshot) -> Vec<G
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Reserved {
+    #[serde(serialize_with = "as_amounts")]
     pub sized: Resources,
     /// If every node got the largest size, as it must when one size has to be enough everywhere.
+    #[serde(serialize_with = "as_amounts")]
     pub one_size: Resources,
+    #[serde(serialize_with = "as_amounts")]
     pub before: Option<Resources>,
 }
 

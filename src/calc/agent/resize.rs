@@ -14,7 +14,7 @@ use crate::model::object::Json;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::Quantity;
-use crate::model::resources::{MEMORY, Requirements, Resources};
+use crate::model::resources::{MEMORY, Requirements, Resources, as_amounts};
 use crate::model::snapshot::Snapshot;
 
 /// The minor version from which the `resize` subresource is on by default.
@@ -36,8 +36,9 @@ pub struct Resize {
     pub action: Action,
     pub reason: Option<String>,
     /// Of the sized containers together.
+    #[serde(serialize_with = "as_amounts")]
     pub before: Requirements,
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "as_amounts")]
     pub after: Requirements,
     #[serde(skip)]
     pub lowered_limits: Vec<String>,

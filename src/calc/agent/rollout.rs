@@ -1,45 +1,29 @@
 //! How far a DaemonSet has rolled, and how many nodes the whole agent may be missing from.
 
 use anyhow::Result;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::manifest::DaemonSet;
 use super::record::{Held, Stored};
 use crate::model::object::Json;
 
-/// A DaemonSet's status.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(default)]
-pub struct Rollout {
-    #[serde(rename = "observedGeneration")]
-    pub observed_generation: i64,
-    #[serde(rename = "desiredNumberScheduled")]
-    pub desired: usize,
-    #[serde(rename = "updatedNumberScheduled")]
-    pub updated: usize,
-    #[serde(rename = "numberReady")]
-    pub ready: usize,
-    #[serde(rename = "numberAvailable")]
-    pub available: usize,
-}
-
 impl DaemonSet {
     /// Until then, its status describes an earlier spec.
     pub fn is_observed(&self) -> bool {
-        self.rollout.observed_generation >= self.meta.generation.max(1)
+        self.status.observed_generation >= self.meta.generation.max(1)
     }
 
     /// Upstream: `DaemonSetStatusViewer.Status`.
     pub fn is_complete(&self) -> bool {
         self.is_observed()
-            && self.rollout.updated >= self.rollout.desired
-            && self.rollout.available >= self.rollout.desired
+            && self.status.updated_number_scheduled >= self.status.desired_number_scheduled
+            && self.status.number_available >= self.status.desired_number_scheduled
     }
 
     /// Whether its controller is replacing pods, or may be about to.
     pub fn is_rolling(&self) -> bool {
-        !self.strategy.is_on_delete() && (!self.is_observed() || self.rollout.updated < self.rollout.desired)
+        !self.strategy.is_on_delete()
+            && (!self.is_observed() || self.status.updated_number_scheduled < self.status.desired_number_scheduled)
     }
 
     pub fn is_troubled(&self) -> bool {
@@ -47,43 +31,7 @@ impl DaemonSet {
     }
 
     pub fn unavailable(&self) -> usize {
-        self.rollout.desired.saturating_sub(self.rollout.available)
-    }
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Strategy {
-    r#type: String,
-    rolling_update: RollingUpdate,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct RollingUpdate {
-    max_unavailable: Value,
-    max_surge: Value,
-}
-
-/// A count, or a percentage of `nodes` rounded up.
-fn scaled(value: &Value, nodes: usize) -> Option<usize> {
-    let percent =
-        || Some(value.as_str()?.strip_suffix('%')?.parse::<usize>().ok()?.saturating_mul(nodes).div_ceil(100));
-    value.as_u64().map(|count| count as usize).or_else(percent)
-}
-
-impl Strategy {
-    pub fn is_on_delete(&self) -> bool {
-        self.r#type == "OnDelete"
-    }
-
-    pub fn surges(&self) -> bool {
-        !self.is_on_delete() && scaled(&self.rolling_update.max_surge, 1).is_some_and(|surge| surge > 0)
-    }
-
-    /// How many of `nodes` may lack a ready pod. Upstream: `updatedDesiredNodeCounts`.
-    pub fn budget(&self, nodes: usize) -> usize {
-        if self.surges() { 0 } else { scaled(&self.rolling_update.max_unavailable, nodes).unwrap_or(1).max(1) }
+        self.status.desired_number_scheduled.saturating_sub(self.status.number_available)
     }
 }
 
@@ -136,19 +84,6 @@ pub fn release(object: &Value) -> Result<Value> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_budget_is_the_originals_over_all_nodes() {
-        for (rolling_update, expected) in [
-            (json!({}), 1),
-            (json!({"maxUnavailable": 3}), 3),
-            (json!({"maxUnavailable": "10%"}), 2),
-            (json!({"maxUnavailable": 0, "maxSurge": "10%"}), 0),
-        ] {
-            let strategy = Strategy::deserialize(json!({"rollingUpdate": rolling_update})).unwrap();
-            assert_eq!(strategy.budget(12), expected, "{rolling_update}");
-        }
-    }
 
     #[test]
     fn nodes_that_lack_an_agent_elsewhere_slow_a_group_down() {

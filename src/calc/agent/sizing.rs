@@ -162,14 +162,3 @@ fn amount(
     let value = if floors { (clamped / MEBIBYTE * MEBIBYTE).max(min) } else { clamped };
     Ok(Some(Sized { value, unrounded: Some(clamped), bound }))
 }
-
-impl Requirements {
-    pub fn sum<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
-        let mut total = Self::default();
-        for own in all {
-            total.requests.add(&own.requests);
-            total.limits.add(&own.limits);
-        }
-        total
-    }
-}

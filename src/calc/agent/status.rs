@@ -129,15 +129,17 @@ impl Status {
     }
 
     fn check_member(&mut self, member: &Member, family: &Family, down: usize, edited: bool) {
-        let rollout = member.rollout;
+        let status = &member.status;
         // Pods on nodes that are not Ready can be neither updated nor available.
-        let reachable = rollout.desired.saturating_sub(down);
+        let reachable = status.desired_number_scheduled.saturating_sub(down);
         let state = match () {
             () if !member.is_observed() => "not yet observed",
             () if member.is_held() => "waiting for its turn",
-            () if rollout.updated < reachable && member.strategy.is_on_delete() => "waiting for pods to be deleted",
-            () if rollout.updated < reachable => "rolling out",
-            () if rollout.available < reachable => "pods not ready",
+            () if status.updated_number_scheduled < reachable && member.strategy.is_on_delete() => {
+                "waiting for pods to be deleted"
+            }
+            () if status.updated_number_scheduled < reachable => "rolling out",
+            () if status.number_available < reachable => "pods not ready",
             () => "complete",
         };
         let (name, complete) = (member.name().to_owned(), state == "complete");
@@ -150,7 +152,8 @@ impl Status {
                 edited_fields(member, family)
             ));
         }
-        let (desired, ready, updated) = (rollout.desired, rollout.ready, rollout.updated);
+        let (desired, ready, updated) =
+            (status.desired_number_scheduled, status.number_ready, status.updated_number_scheduled);
         self.items.push(GroupStatus { name, group: member.group(), desired, ready, updated, complete, edited, state });
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::record::{ADMITTED_ANNOTATION, Held, Original, Record, Stored};
 use super::split::Part;
 use super::{canonical, manifest, marks};
-use crate::calc::inventory::mask::mask;
+use crate::calc::mask::mask;
 use crate::model::kind::Kind;
 use crate::model::object::{FIELD_MANAGER, Json, MASKED_ANNOTATION};
 

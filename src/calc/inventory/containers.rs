@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::calc::owners::OwnerIndex;
 use crate::model::pod::{Phase, Pod};
 use crate::model::pod_spec::Container;
-use crate::model::resources::Resources;
+use crate::model::resources::{Resources, as_amounts};
 use crate::model::selector::Labels;
 
 #[derive(Debug, Serialize)]
@@ -19,7 +19,9 @@ pub struct ContainerRow<'a> {
     pub image: &'a str,
     pub node: &'a str,
     pub phase: Phase,
+    #[serde(serialize_with = "as_amounts")]
     pub requests: &'a Resources,
+    #[serde(serialize_with = "as_amounts")]
     pub limits: &'a Resources,
     /// The root one; none for a bare pod.
     pub controller: Option<Controller<'a>>,

@@ -3,7 +3,6 @@
 pub mod containers;
 pub mod limit_range;
 pub mod machine;
-pub mod mask;
 pub mod nodes;
 pub mod permissions;
 pub mod set_resources;

@@ -12,7 +12,7 @@ use crate::model::node::{Address, Node};
 use crate::model::object::Meta;
 use crate::model::pod::Pod;
 use crate::model::quantity::Quantity;
-use crate::model::resources::{CPU, MEMORY, PODS, Requirements, Resources};
+use crate::model::resources::{CPU, MEMORY, PODS, Requirements, Resources, as_amounts};
 use crate::model::selector::Labels;
 
 /// An item of metrics-server's list.
@@ -29,20 +29,26 @@ pub struct Load {
     pub pods: usize,
     /// Regular containers and sidecars.
     pub containers: usize,
+    #[serde(serialize_with = "as_amounts")]
     pub capacity: Resources,
+    #[serde(serialize_with = "as_amounts")]
     pub allocatable: Resources,
+    #[serde(serialize_with = "as_amounts")]
     pub requests: Resources,
+    #[serde(serialize_with = "as_amounts")]
     pub limits: Resources,
     /// Allocatable less requests; empty where some pods could not be seen.
+    #[serde(serialize_with = "as_amounts")]
     pub free: Resources,
     pub daemon_sets: Share,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_amounts")]
     pub usage: Option<Resources>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Share {
     pub pods: usize,
+    #[serde(serialize_with = "as_amounts")]
     pub requests: Resources,
 }
 

@@ -7,7 +7,6 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::limit_range::{LimitRange, violations};
-use super::workloads::pod_spec_path;
 use crate::calc::agent::marks::reconciler;
 use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
 use crate::error::problem;
@@ -17,6 +16,7 @@ use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::{Quantity, exact};
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::selector::is_label_key;
+use crate::model::workload::pod_spec_path;
 
 /// No container can start in less, so a smaller number has lost its unit.
 const LEAST_MEMORY: i64 = 1 << 20;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::budgets::Budgets;
 use super::plan::Move;
 use super::spread::{Spread, narrows};
-use super::workload::Workload;
+use super::workload::Replicas;
 use super::{Options, cooldown, protection};
 use crate::calc::scheduler::{Cycle, Incoming, Moment, NewPod, NodeId, Scheduler, ZONE};
 use crate::model::pod::Pod;
@@ -64,7 +64,7 @@ impl<'a> Mover<'a> {
     /// Fails with the reason to leave the whole workload alone.
     pub fn new(
         scheduler: &mut Scheduler,
-        workload: &Workload<'a>,
+        workload: &Replicas<'a>,
         spec: &PodSpec,
         spread: Spread,
         budgets: &Budgets,

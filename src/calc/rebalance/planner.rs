@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::budgets::Budgets;
 use super::mover::{Mover, Stuck};
 use super::spread::Spread;
-use super::workload::Workload;
+use super::workload::Replicas;
 use super::{Allowed, Move, WorkloadPlan, cooldown, replacement};
 use crate::calc::scheduler::Scheduler;
 use crate::model::pod_spec::PodSpec;
@@ -38,7 +38,7 @@ impl Options {
 }
 
 /// One entry for each skewed workload, in the order given.
-pub fn plan(snapshot: &Snapshot, workloads: &[Workload], options: &Options) -> Result<Vec<WorkloadPlan>> {
+pub fn plan(snapshot: &Snapshot, workloads: &[Replicas], options: &Options) -> Result<Vec<WorkloadPlan>> {
     let (mut scheduler, budgets) = (Scheduler::new(snapshot)?, Budgets::new(snapshot)?);
     let (mut plans, mut movers) = (Vec::new(), BTreeMap::new());
     for workload in workloads {
@@ -100,7 +100,7 @@ pub enum Next {
 
 /// Which of the planned pods to evict now. Ties and other people's changes make a cluster drift from the plan.
 /// Budgets are left to the Eviction API, for which the run can wait.
-pub fn recheck(snapshot: &Snapshot, workload: &Workload, planned: &[Move], options: &Options) -> Result<Next> {
+pub fn recheck(snapshot: &Snapshot, workload: &Replicas, planned: &[Move], options: &Options) -> Result<Next> {
     let mut scheduler = Scheduler::new(snapshot)?;
     let (spec, spread) = survey(&mut scheduler, workload);
     let mut mover = match Mover::new(&mut scheduler, workload, &spec, spread, &Budgets::default(), options) {
@@ -116,7 +116,7 @@ pub fn recheck(snapshot: &Snapshot, workload: &Workload, planned: &[Move], optio
     })
 }
 
-fn survey(scheduler: &mut Scheduler, workload: &Workload) -> (PodSpec, Spread) {
+fn survey(scheduler: &mut Scheduler, workload: &Replicas) -> (PodSpec, Spread) {
     let spec = replacement::spec(workload);
     let mut counts = BTreeMap::new();
     workload
@@ -128,7 +128,7 @@ fn survey(scheduler: &mut Scheduler, workload: &Workload) -> (PodSpec, Spread) {
     (spec, Spread { counts, standing })
 }
 
-fn unchanged(scheduler: &Scheduler, workload: &Workload, spread: &Spread) -> WorkloadPlan {
+fn unchanged(scheduler: &Scheduler, workload: &Replicas, spread: &Spread) -> WorkloadPlan {
     let replica_set = &workload.replica_set;
     WorkloadPlan {
         namespace: workload.namespace().to_owned(),
@@ -138,7 +138,7 @@ fn unchanged(scheduler: &Scheduler, workload: &Workload, spread: &Spread) -> Wor
         replica_set_uid: replica_set.metadata.uid.clone(),
         selector: replica_set.spec.selector.clone(),
         cooldown_key: cooldown::key(&workload.inherited_annotations),
-        replicas: replica_set.replicas(),
+        replicas: workload.desired(),
         usable_nodes: spread.standing.usable_nodes,
         empty_nodes: [spread.empty_nodes(); 2],
         before: spread.by_name(scheduler.nodes),

@@ -1,11 +1,11 @@
 //! The pod that a ReplicaSet would create now.
 
-use super::workload::Workload;
+use super::workload::Replicas;
 use crate::model::pod_spec::{Container, PodSpec};
 
 /// The template, with what admission did to it as far as the newest replica shows.
-pub fn spec(workload: &Workload) -> PodSpec {
-    let template = &workload.replica_set.spec.template.spec.pod;
+pub fn spec(workload: &Replicas) -> PodSpec {
+    let template = &workload.replica_set.spec.template.spec;
     let Some(newest) = workload.pods.iter().max_by_key(|pod| pod.created) else { return template.clone() };
     let admitted = &*newest.spec;
     // Only a Deployment keeps a ReplicaSet's template as it was when the pods were made.

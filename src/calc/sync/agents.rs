@@ -2,27 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::update::LabelChange;
 use crate::calc::agent::record::AGENT_LABEL;
 use crate::model::node::Node;
-use crate::model::object::Meta;
 use crate::model::placement;
-use crate::model::pod_spec::{PodSpec, PodTemplate};
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct DaemonSet {
-    metadata: Meta,
-    spec: DaemonSetSpec,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct DaemonSetSpec {
-    template: PodTemplate,
-}
+use crate::model::pod_spec::PodSpec;
+use crate::model::workload::Workload;
 
 /// `from` and `to` are DaemonSets; `None` is no agent at all.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -38,9 +25,9 @@ pub struct Move {
 pub struct Agents(BTreeMap<(String, String), Vec<(String, PodSpec)>>);
 
 impl Agents {
-    pub fn new(daemon_sets: Vec<DaemonSet>) -> Self {
+    pub fn new(daemon_sets: Vec<Workload>) -> Self {
         let mut agents = Self::default();
-        for DaemonSet { mut metadata, spec } in daemon_sets {
+        for Workload { mut metadata, spec, .. } in daemon_sets {
             if let Some(agent) = metadata.labels.remove(AGENT_LABEL) {
                 let member = (metadata.name, placement::as_daemon(spec.template.spec));
                 agents.0.entry((metadata.namespace, agent)).or_default().push(member);

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::seen::drop_noise;
-use crate::calc::inventory::mask::mask;
+use crate::calc::mask::mask;
 
 /// A value that is absent is null. In `path`, an item of a list stands under its name or type.
 #[derive(Debug, PartialEq, Serialize)]

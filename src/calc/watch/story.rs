@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::fields::FieldChange;
 use super::relevance::condition;
-use crate::calc::inventory::mask::MASK;
 use crate::model::kind;
 use crate::model::node::Taint;
+use crate::model::object::MASK;
 use crate::model::object::{Json, decode};
 
 const LONGEST_VALUE: usize = 60;

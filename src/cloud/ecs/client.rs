@@ -1,28 +1,28 @@
-//! DescribeInstances in one region: signed, paged and patient.
+//! DescribeInstances in one region: signed, paged and retried.
 
 use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use http::{StatusCode, Uri};
+use http::response::Parts;
+use http::{Method, Uri};
 use http_body_util::{BodyExt, Limited};
 use jiff::Timestamp;
 use serde_json::Value;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, timeout};
 
 use super::credentials::Credentials;
 use super::sign::{self, Call, Parameters};
 use crate::calc::sync::instance::Instance;
 use crate::cloud::vendors;
-use crate::cluster::error::root_cause;
-use crate::cluster::proxy;
 use crate::error::problem;
 use crate::model::object::Json;
+use crate::net::client::{self, root_cause};
+use crate::net::proxy;
+use crate::net::retry::{Retries, Retry, retry_after};
+use crate::output::log;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
-const MOST_RETRIES: u32 = 5;
 const MOST_PAGES: usize = 1000;
 const LARGEST_PAGE: usize = 32 << 20;
 
@@ -56,19 +56,13 @@ pub struct Client<'a> {
 
 struct Failure {
     error: anyhow::Error,
-    may_pass: bool,
+    retry: Retry,
 }
 
 impl<'a> Client<'a> {
     pub fn new(endpoint: Uri, region: &'a str, credentials: &'a Credentials) -> Result<Self> {
         let host = endpoint.authority().map(ToString::to_string).unwrap_or_default();
-        let proxy = proxy::from_environment(&endpoint).map(|url| url.parse()).transpose();
-        // With no credentials of its own, kube's client is a plain HTTPS client that trusts the system's roots.
-        let mut config = kube::Config::new(endpoint);
-        config.proxy_url = proxy.context("the proxy address is not a URL")?;
-        (config.connect_timeout, config.default_retry) = (Some(CONNECT_TIMEOUT), false);
-        let http = config.try_into().map_err(|error| anyhow!("cannot set up a connection to {host}: {error}"))?;
-        Ok(Self { http, host, region, credentials })
+        Ok(Self { http: client::without_credentials(endpoint)?, host, region, credentials })
     }
 
     /// Every page, or an error.
@@ -99,7 +93,7 @@ impl<'a> Client<'a> {
     }
 
     async fn page(&self, query: &str) -> Result<Value> {
-        let mut retries = 0;
+        let mut retries = Retries::start(None);
         loop {
             let nonce: [u8; 16] = ring::rand::generate(&ring::rand::SystemRandom::new())
                 .map_err(|_| anyhow!("no random numbers"))?
@@ -107,11 +101,9 @@ impl<'a> Client<'a> {
             let silent = |_| problem(format!("{} gave no answer in {REQUEST_TIMEOUT:?}", self.host), "try again");
             match timeout(REQUEST_TIMEOUT, self.attempt(query, &sign::hex(nonce))).await.map_err(silent)? {
                 Ok(page) => return Ok(page),
-                Err(failure) if !failure.may_pass || retries == MOST_RETRIES => return Err(failure.error),
-                // Calls that were throttled together should not come back together.
-                Err(_) => sleep(FIRST_PAUSE * 2u32.pow(retries) + Duration::from_millis(nonce[0].into()) / 2).await,
+                Err(failure) if !retries.pause(failure.retry).await => return Err(failure.error),
+                Err(_) => {}
             }
-            retries += 1;
         }
     }
 
@@ -121,17 +113,21 @@ impl<'a> Client<'a> {
         let mut request = http::Request::post(format!("/?{query}"))
             .header("accept", "application/json")
             .header("content-length", "0")
-            .header("user-agent", concat!("kubectl-nodeagent/", env!("CARGO_PKG_VERSION")));
+            .header("user-agent", client::USER_AGENT);
         for (name, value) in sign::headers(&call, self.credentials) {
             request = request.header(name, value);
         }
         let request = request.body(Vec::new().into()).map_err(|error| self.broken(&error))?;
-        let (head, body) = self.http.send(request).await.map_err(|error| self.broken(&error))?.into_parts();
+        let sent_at = Instant::now();
+        let answer = self.http.send(request).await.map_err(|error| self.broken(&error));
+        let result = answer.as_ref().map_or("failed".to_owned(), |answer| answer.status().to_string());
+        log::request(&Method::POST, format_args!("{}/?{query}", self.host), result, sent_at.elapsed());
+        let (head, body) = answer?.into_parts();
         let body = Limited::new(body, LARGEST_PAGE).collect().await.map_err(|error| self.broken(&*error))?.to_bytes();
         match serde_json::from_slice(&body) {
             Ok(page) if head.status.is_success() => Ok(page),
             Err(error) if head.status.is_success() && error.is_eof() => Err(self.broken(&error)),
-            answer => Err(self.refused(head.status, &answer.unwrap_or_default())),
+            answer => Err(self.refused(&head, &answer.unwrap_or_default())),
         }
     }
 
@@ -139,11 +135,11 @@ impl<'a> Client<'a> {
         let cause = root_cause(error);
         let error =
             problem(format!("no whole answer from {}: {cause}", self.host), "check the network and the endpoint");
-        Failure { error, may_pass: true }
+        Failure { error, retry: Retry::WithBackoff }
     }
 
     /// The answer's Message is never shown: it can repeat the signed request, token included.
-    fn refused(&self, status: StatusCode, answer: &Value) -> Failure {
+    fn refused(&self, head: &Parts, answer: &Value) -> Failure {
         let is_word = |text: &&str| {
             (1..=80).contains(&text.len())
                 && text.chars().all(|c| c.is_ascii_alphanumeric() || ".-_".contains(c))
@@ -151,20 +147,28 @@ impl<'a> Client<'a> {
         };
         let [code, request] = ["Code", "RequestId"].map(|key| Some(answer.text(&[key])).filter(is_word));
         let request = request.map(|id| format!(" (request {id})")).unwrap_or_default();
-        let message = format!("ECS answered {}{request}", code.map_or(status.to_string(), str::to_owned));
+        let message = format!("ECS answered {}{request}", code.map_or(head.status.to_string(), str::to_owned));
         let is = |starts: &[&str]| starts.iter().any(|start| code.is_some_and(|code| code.starts_with(start)));
-        let may_pass = is(&["Throttling", "ServiceUnavailable", "SignatureNonceUsed"])
-            || status == StatusCode::TOO_MANY_REQUESTS
-            || status.is_server_error();
-        let hint = match () {
-            () if may_pass => "ECS is busy or unwell; try again in a moment",
-            () if is(&["InvalidAccessKeyId", "SignatureDoesNotMatch", "IncompleteSignature"]) => "check the access key",
-            () if is(&["InvalidSecurityToken"]) => "get a new security token",
-            () if is(&["InvalidTimeStamp", "IllegalTimestamp"]) => "check this machine's clock",
-            () if is(&["Forbidden"]) => "allow the key ecs:DescribeInstances",
-            () => "check the region and the endpoint",
+        // ECS reports throttling with a 400, so its error code counts before the status.
+        let retry = if is(&["Throttling", "ServiceUnavailable", "SignatureNonceUsed"]) {
+            Retry::WithBackoff
+        } else {
+            Retry::for_status(head.status.as_u16(), retry_after(&head.headers), true)
         };
-        Failure { error: problem(message, hint), may_pass }
+        let hint = if retry != Retry::Never {
+            "ECS is busy or failing; try again in a moment"
+        } else if is(&["InvalidAccessKeyId", "SignatureDoesNotMatch", "IncompleteSignature"]) {
+            "check the access key"
+        } else if is(&["InvalidSecurityToken"]) {
+            "get a new security token"
+        } else if is(&["InvalidTimeStamp", "IllegalTimestamp"]) {
+            "check this machine's clock"
+        } else if is(&["Forbidden"]) {
+            "allow the key ecs:DescribeInstances"
+        } else {
+            "check the region and the endpoint"
+        };
+        Failure { error: problem(message, hint), retry }
     }
 }
 

@@ -10,9 +10,9 @@ use serde_json::Value;
 
 use self::page::{Meter, Page};
 use super::Cluster;
-use super::error::ApiError;
 use super::request::{JSON, Path, Request};
 use super::send::Reply;
+use crate::error::api::{ApiError, ErrorKind};
 use crate::model::kind;
 use crate::model::node::{Node, NodePools};
 use crate::model::object::Json;
@@ -52,7 +52,7 @@ impl Cluster {
         let mut whole = SnapshotBuilder::default();
         let lists = queries.iter().map(async |query| match self.read_one(query).await {
             Ok(part) => Ok(Some(part)),
-            Err(error) if query.optional && matches!(error.code(), Some(403 | 404)) => Ok(None),
+            Err(error) if query.optional && error.is_forbidden_or_not_found() => Ok(None),
             Err(error) => Err(error).with_context(|| format!("cannot list {}", query.kind.plural)),
         });
         for (query, part) in queries.iter().zip(try_join_all(lists).await?) {
@@ -124,13 +124,13 @@ impl Cluster {
             let request = list(if may_use_cache { SHORT_LIST } else { encoding.page_size }).with("continue", &next);
             let mut read = async |reply| read(reply, &mut meter).await;
             let mut page = match self.send(&request, &mut read).await {
-                Err(error) if error.code() == Some(410) && restarts < MOST_RESTARTS => {
+                Err(error) if error.kind() == ErrorKind::Expired && restarts < MOST_RESTARTS => {
                     (gathered, next, restarts) = (T::default(), String::new(), restarts + 1);
                     meter.done = 0;
                     continue;
                 }
                 // A refusal comes in the format that was asked for, and only JSON ones are read.
-                Err(ApiError::Refused(refusal)) if refusal.message.contains("k8s\0") => {
+                Err(ApiError::Refused(refusal)) if refusal.is_protobuf => {
                     self.send(&request.accepting(JSON).once(), &mut read).await?
                 }
                 page => page?,

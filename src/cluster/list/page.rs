@@ -5,8 +5,8 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::wire::{Field, ListStream, Merge};
-use crate::cluster::error::ApiError;
 use crate::cluster::send::Reply;
+use crate::error::api::ApiError;
 use crate::model::snapshot::decode_text;
 use crate::output::progress::Progress;
 

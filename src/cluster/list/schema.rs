@@ -54,9 +54,9 @@ messages! {
 
     PodObject { 1 metadata, 2 spec, 3 status }
     PodSpec {
-        1 volumes, 2 containers, 7 node_selector, 10 node_name, 11 host_network, 18 affinity, 19 scheduler_name,
-        20 init_containers, 22 tolerations, 24 priority_class_name, 25 priority, 32 overhead,
-        33 topology_spread_constraints, 38 scheduling_gates, 39 resource_claims, 40 resources
+        1 volumes, 2 containers, 4 termination_grace_period_seconds, 7 node_selector, 10 node_name, 11 host_network,
+        18 affinity, 19 scheduler_name, 20 init_containers, 22 tolerations, 24 priority_class_name, 25 priority,
+        32 overhead, 33 topology_spread_constraints, 38 scheduling_gates, 39 resource_claims, 40 resources
     }
     Container { 1 name, 2 image, 6 ports, 8 resources, 24 restart_policy }
     Port { 2 host_port, 3 container_port, 4 protocol, 5 host_ip }

@@ -1,6 +1,6 @@
 //! The protobuf wire format, read straight into the model's types.
 
-use crate::cluster::error::ApiError;
+use crate::error::api::ApiError;
 
 const MAGIC: &[u8] = b"k8s\0";
 /// Far above the 1.5 MiB that etcd allows an object.

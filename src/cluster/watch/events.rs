@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::cluster::error::{ApiError, Refusal};
 use crate::cluster::send::Reply;
+use crate::error::api::{ApiError, Refusal, Status};
 
 /// etcd holds no object over 1.5 MiB unless it is told to.
 const LARGEST_EVENT: usize = 64 << 20;
@@ -54,7 +54,7 @@ impl Events {
         }
         match serde_json::from_slice(&self.line).map_err(|error| ApiError::Garbled(error.to_string()))? {
             Line { r#type: Event::Error, object } => {
-                Err(ApiError::Refused(Refusal::deserialize(object).unwrap_or_default()))
+                Err(ApiError::Refused(Refusal::from_status(Status::deserialize(object).unwrap_or_default(), true)))
             }
             Line { r#type, object } => Ok(Some((r#type, object))),
         }

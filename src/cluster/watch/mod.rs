@@ -12,10 +12,10 @@ use tokio::time::{Instant, sleep};
 
 use self::events::{Event, Events};
 use super::Cluster;
-use super::error::ApiError;
 use super::request::Request;
 use crate::calc::watch::known::{Key, Update};
 use crate::calc::watch::queue::back_off;
+use crate::error::api::{ApiError, ErrorKind};
 use crate::model::object::Json;
 use crate::model::query::Query;
 use crate::output;
@@ -54,7 +54,7 @@ impl Cluster {
             self.list_by_key(query, &keep).await.with_context(|| format!("cannot list {plural}"))?;
         // Opened before anything is reported, so that a user who may list but not watch is told before any work.
         let mut opened = match self.open_watch(query, &version).await {
-            Err(error) if !needs_list(&error) && !is_passing(&error) => {
+            Err(error) if !needs_list(&error) && error.kind() != ErrorKind::Transient => {
                 return Err(error).with_context(|| format!("cannot watch {plural}"));
             }
             opened => opened,
@@ -116,22 +116,22 @@ impl Cluster {
 struct Outage {
     /// Since a watch last worked.
     attempts: u32,
-    /// The status of the fault that the user was last told of.
-    told: Option<Option<u16>>,
+    /// The kind of error that the user was last told of.
+    told: Option<ErrorKind>,
 }
 
 impl Outage {
     /// Load balancers cut idle connections all day, so a first fault gets neither a pause nor a word.
     fn pause(&mut self, plural: &str, fault: Option<ApiError>) -> Duration {
-        let own = if self.attempts == 0 { Duration::ZERO } else { back_off(self.attempts) };
+        let backoff = if self.attempts == 0 { Duration::ZERO } else { back_off(self.attempts) };
         let asked = fault.as_ref().and_then(|error| error.refusal()?.retry_after).unwrap_or_default();
-        if let Some(error) = fault.filter(|error| self.attempts > 0 && error.code() != Some(410))
-            && self.told.replace(error.code()) != Some(error.code())
+        if let Some(error) = fault.filter(|error| self.attempts > 0 && error.kind() != ErrorKind::Expired)
+            && self.told.replace(error.kind()) != Some(error.kind())
         {
             output::note(format!("Lost the watch on {plural}, and will keep trying: {error}"));
         }
         self.attempts += 1;
-        own.min(LONGEST_PAUSE).max(asked.min(LONGEST_ASKED_PAUSE))
+        backoff.min(LONGEST_PAUSE).max(asked.min(LONGEST_ASKED_PAUSE))
     }
 
     fn reconnected(&mut self, plural: &str) {
@@ -143,10 +143,5 @@ impl Outage {
 
 /// Whether the server cannot go on from our version: it is too old, or newer than a restored etcd.
 fn needs_list(error: &ApiError) -> bool {
-    matches!(error, ApiError::Garbled(_))
-        || error.refusal().is_some_and(|refusal| refusal.code == 410 || refusal.has_cause("ResourceVersionTooLarge"))
-}
-
-fn is_passing(error: &ApiError) -> bool {
-    error.code().is_none_or(|code| code == 429 || code >= 500)
+    matches!(error.kind(), ErrorKind::Garbled | ErrorKind::Expired)
 }

@@ -6,15 +6,16 @@ use super::given::Given;
 use super::planning::{Planned, Planner};
 use super::{resolve, runner, show};
 use crate::calc::agent::risks::Consent;
+use crate::change::mode::Change;
 use crate::cli::agent::{ApplyArgs, RolloutArgs};
-use crate::commands::change::Change;
 use crate::commands::watch::repeat::{LastGood, Repeat, Watched};
-use crate::commands::{Outcome, Source};
 use crate::error::problem;
 use crate::model::kind;
 use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
+use crate::outcome::Outcome;
 use crate::output::data::DataFormat;
+use crate::source::Source;
 
 pub async fn run(args: &ApplyArgs, source: &Source) -> Result<Outcome> {
     let (agent, sizing) = (&args.wanted.agent, &args.wanted.sizing);

@@ -9,14 +9,15 @@ use super::show;
 use crate::calc::agent::manifest::remove_metadata;
 use crate::calc::agent::record::{Record, Stored};
 use crate::calc::agent::step::{Action, Step};
-use crate::calc::inventory::mask::mask;
+use crate::calc::mask::mask;
 use crate::cli::agent::DiffArgs;
-use crate::commands::{Outcome, Source};
 use crate::model::kind;
 use crate::model::object::Json;
 use crate::model::words::count;
+use crate::outcome::Outcome;
 use crate::output::diff::Difference;
 use crate::output::{self, data};
+use crate::source::Source;
 
 pub async fn run(args: &DiffArgs, source: &Source) -> Result<Outcome> {
     let given = Given::read(&args.wanted.agent, &args.wanted.sizing, source)?;

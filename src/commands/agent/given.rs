@@ -7,7 +7,6 @@ use crate::calc::agent::manifest::DaemonSet;
 use crate::calc::agent::settings::{Settings, with_flags};
 use crate::cli::sizing::{AgentArgs, SizingArgs};
 use crate::cli::values::Reference;
-use crate::commands::Source;
 use crate::error::problem;
 use crate::files::input::{Input, expand_folders};
 use crate::files::template::{self, TemplateFile};
@@ -15,6 +14,7 @@ use crate::files::{config, demo, documents};
 use crate::model::kind::{self, Kind};
 use crate::model::object::{Json, MASKED_ANNOTATION};
 use crate::model::words::some_of;
+use crate::source::Source;
 
 pub enum GivenAgent {
     Manifests(Vec<Value>),

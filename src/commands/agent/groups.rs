@@ -12,14 +12,15 @@ use crate::calc::agent::report::{self, GroupRow, Reserved};
 use crate::calc::agent::sizing::{Bound, Bounds};
 use crate::calc::agent::split::Inputs;
 use crate::cli::agent::GroupsArgs;
-use crate::commands::{Outcome, Source};
 use crate::model::kind;
 use crate::model::quantity::approximate;
 use crate::model::query::Query;
 use crate::model::resources::{CPU, MEMORY, Resources};
 use crate::model::selector::Labels;
+use crate::outcome::Outcome;
 use crate::output;
 use crate::output::listing::{Listing, Row};
+use crate::source::Source;
 
 impl Row for GroupRow {
     fn reference(&self) -> String {

@@ -18,8 +18,9 @@ mod status;
 
 use anyhow::Result;
 
-use super::{Outcome, Source};
 use crate::cli::agent::Command;
+use crate::outcome::Outcome;
+use crate::source::Source;
 
 pub async fn run(command: Command, source: &Source) -> Result<Outcome> {
     match command {

@@ -19,10 +19,10 @@ use crate::calc::agent::step::{Action, Step};
 use crate::cli::agent::WantedArgs;
 use crate::cli::values::Reference;
 use crate::cluster::Cluster;
-use crate::cluster::error::{ApiError, if_present};
 use crate::cluster::request::{Patch, Path, Request};
 use crate::cluster::write::Dependents;
-use crate::commands::Source;
+use crate::error::api::ErrorKind;
+use crate::error::api::{ApiError, if_present};
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::object::{FIELD_MANAGER, Json};
@@ -30,6 +30,7 @@ use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
 use crate::model::words::some_of;
 use crate::output;
+use crate::source::Source;
 
 const CHECKS_AT_ONCE: usize = 8;
 
@@ -133,13 +134,11 @@ impl Planner<'_> {
 
     async fn check(&self, cluster: &Cluster, plan: &mut Plan) -> Result<()> {
         let checks = stream::iter(plan.steps_mut()).map(async |step| match predict(cluster, step).await {
-            Err(error) if self.only_looks && error.code() == Some(403) && error.hint().is_some() => {
+            Err(error) if self.only_looks && error.kind() == ErrorKind::Forbidden => {
                 output::warn("you may not write these objects, so the server was not asked what it would make of them");
                 Ok(())
             }
-            checked => checked
-                .map_err(blame_the_manifest)
-                .with_context(|| format!("nothing was changed: the server refuses {}", step.reference())),
+            checked => checked.with_context(|| format!("nothing was changed: the server refuses {}", step.reference())),
         });
         checks.buffered(CHECKS_AT_ONCE).try_collect::<()>().await?;
         if !self.only_looks {
@@ -167,14 +166,6 @@ impl Planner<'_> {
     }
 }
 
-/// The server reports a field of the wrong name or type as its own failure, and quotes the value, a Secret's too.
-fn blame_the_manifest(error: ApiError) -> anyhow::Error {
-    let message = error.refusal().and_then(|refusal| refusal.message.strip_prefix("failed to create typed patch"));
-    let Some((_, faults)) = message.and_then(|message| message.split_once("): ")) else { return error.into() };
-    let faults: Vec<&str> = faults.lines().filter_map(|fault| fault.split(", got ").next()).collect();
-    problem(faults.join("\n"), "correct the manifest there; a number that is meant as text needs quotes")
-}
-
 /// What the catch-all stays during a canary.
 fn running_original(live: &Family, templated: bool) -> Result<Option<DaemonSet>> {
     let manifest = match live.catch_all().filter(|member| templated && member.record.is_some()) {
@@ -186,10 +177,9 @@ fn running_original(live: &Family, templated: bool) -> Result<Option<DaemonSet>>
 
 /// The fields that a refused apply would take from managers other than us; none if it was refused for another reason.
 pub fn foreign_fields(error: &ApiError) -> Option<Vec<String>> {
-    let causes = &error.refusal().filter(|refusal| refusal.has_cause("FieldManagerConflict"))?.details.causes;
-    let managers = causes.iter().map(|cause| (cause.message.split('"').nth(1).unwrap_or_default(), &cause.field));
-    let foreign = managers.filter(|(manager, _)| *manager != FIELD_MANAGER);
-    Some(foreign.map(|(manager, field)| format!("{} ({manager})", field.trim_start_matches('.'))).collect())
+    let foreign = error.field_conflicts().into_iter().filter(|conflict| conflict.manager != FIELD_MANAGER);
+    let named = foreign.map(|conflict| format!("{} ({})", conflict.field, conflict.manager));
+    (error.kind() == ErrorKind::FieldConflict).then(|| named.collect())
 }
 
 async fn predict(cluster: &Cluster, step: &mut Step) -> Result<(), ApiError> {

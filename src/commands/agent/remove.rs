@@ -12,17 +12,18 @@ use crate::calc::agent::handover;
 use crate::calc::agent::plan::State;
 use crate::calc::agent::risks::{Consent, Risks};
 use crate::calc::agent::step::Step;
+use crate::change::mode::Change;
 use crate::cli::agent::{RemoveArgs, RolloutArgs};
-use crate::cluster::error::if_present;
 use crate::cluster::request::Request;
 use crate::cluster::write::Dependents;
-use crate::commands::change::Change;
-use crate::commands::{Outcome, Source};
+use crate::error::api::if_present;
 use crate::model::kind;
 use crate::model::query::Query;
 use crate::model::words::count;
+use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data::Items;
+use crate::source::Source;
 
 pub async fn run(args: &RemoveArgs, source: &Source) -> Result<Outcome> {
     let change = Change::begin(&args.change, source)?;

@@ -7,11 +7,12 @@ use super::given::{Given, require_unmasked};
 use super::resolve::{self, Agent, Entry, Options};
 use crate::calc::agent::risks;
 use crate::cli::agent::RenderArgs;
-use crate::commands::{Outcome, Source};
 use crate::files::documents;
 use crate::files::input::{Input, expand_folders};
+use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data::{self, DataFormat};
+use crate::source::Source;
 
 pub async fn run(args: &RenderArgs, source: &Source) -> Result<Outcome> {
     let given = Given::read(&args.agent, &args.sizing, source)?;

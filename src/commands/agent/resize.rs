@@ -10,20 +10,22 @@ use super::show::{pair, require_consent};
 use super::state::{Named, agent_queries, read_named};
 use crate::calc::agent::resize::{self, Action, Resize};
 use crate::calc::agent::risks::{Consent, Risks};
+use crate::change::mode::Change;
 use crate::cli::agent::ResizeArgs;
 use crate::cluster::Cluster;
-use crate::cluster::error::{ApiError, if_present};
 use crate::cluster::request::{Patch, Path, Request};
-use crate::commands::change::Change;
 use crate::commands::watch::repeat::{LastGood, Repeat, Watched};
-use crate::commands::{Outcome, Source};
+use crate::error::api::ErrorKind;
+use crate::error::api::{ApiError, if_present};
 use crate::model::kind;
 use crate::model::object::Json;
 use crate::model::query::Query;
 use crate::model::words::{count, some_of};
+use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data::Items;
 use crate::output::table::Table;
+use crate::source::Source;
 
 const WRITES_AT_ONCE: usize = 8;
 
@@ -120,7 +122,7 @@ async fn check(cluster: &Cluster, plan: &mut [Resize]) -> Result<()> {
         stream::iter(pending).map(async |resize| (send(cluster, resize, true).await, resize)).buffered(WRITES_AT_ONCE);
     while let Some((result, resize)) = results.next().await {
         match result {
-            Err(error) if matches!(error.code(), Some(400 | 403 | 422)) && error.hint().is_none() => {
+            Err(error) if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Invalid) => {
                 (resize.action, resize.reason) = (Action::Skip, Some(error.to_string()));
             }
             Err(error) => return Err(anyhow::Error::from(error).context("nothing was changed")),

@@ -14,7 +14,6 @@ use crate::calc::agent::record::{Previous, Record, Stored};
 use crate::calc::agent::settings::Settings;
 use crate::calc::agent::split::{self, Inputs, Split};
 use crate::calc::agent::templated::{self, Dialect, Template};
-use crate::commands::Source;
 use crate::error::problem;
 use crate::model::kind;
 use crate::model::node::Node;
@@ -23,6 +22,7 @@ use crate::model::query::Query;
 use crate::model::selector::Selector;
 use crate::model::snapshot::Snapshot;
 use crate::output;
+use crate::source::Source;
 
 pub struct Agent {
     pub namespace: String,

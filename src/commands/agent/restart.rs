@@ -12,15 +12,16 @@ use crate::calc::agent::manifest::{DaemonSet, RESTARTED_AT};
 use crate::calc::agent::record::{Held, Stored};
 use crate::calc::agent::rollout::{self, Pace};
 use crate::calc::agent::{risks, status};
+use crate::change::mode::Change;
 use crate::cli::agent::RestartArgs;
 use crate::cluster::request::{Patch, Path, Request};
-use crate::commands::change::Change;
-use crate::commands::{Outcome, Source};
 use crate::error::problem;
 use crate::model::kind;
 use crate::model::object::Json;
+use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data::Items;
+use crate::source::Source;
 
 pub async fn run(args: &RestartArgs, source: &Source) -> Result<Outcome> {
     let change = Change::begin(&args.change, source)?;
@@ -32,10 +33,11 @@ pub async fn run(args: &RestartArgs, source: &Source) -> Result<Outcome> {
         return Err(problem(other, "finish that first"));
     }
     let mut members: Vec<DaemonSet> = family.members.iter().map(as_released).collect::<Result<_>>()?;
-    members.sort_by_key(|member| (!member.is_troubled(), member.rollout.desired));
-    let pods = |member: &DaemonSet| if member.strategy.is_on_delete() { 0 } else { member.rollout.desired };
+    members.sort_by_key(|member| (!member.is_troubled(), member.status.desired_number_scheduled));
+    let pods =
+        |member: &DaemonSet| if member.strategy.is_on_delete() { 0 } else { member.status.desired_number_scheduled };
     let nodes = snapshot.nodes.iter().filter(|node| members.iter().any(|member| member.may_run(node))).count();
-    let budget = members.iter().map(|member| member.strategy.budget(nodes)).min().unwrap_or(1);
+    let budget = members.iter().map(|member| member.strategy.max_unavailable(nodes)).min().unwrap_or(1);
     match args.change.output {
         Some(format) => {
             let items = members.iter().map(

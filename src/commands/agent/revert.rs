@@ -7,11 +7,12 @@ use super::planning::Planner;
 use super::state::{Named, read_named, read_run};
 use crate::calc::agent::goal;
 use crate::calc::agent::risks::Consent;
+use crate::change::mode::Change;
 use crate::cli::agent::RevertArgs;
-use crate::commands::change::Change;
-use crate::commands::{Outcome, Source};
+use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data::Items;
+use crate::source::Source;
 
 pub async fn run(args: &RevertArgs, source: &Source) -> Result<Outcome> {
     let change = Change::begin(&args.change, source)?;

@@ -11,11 +11,11 @@ use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
 use crate::calc::agent::risks::{Consent, Obstacle, Risks};
 use crate::calc::agent::sizing::Subject;
 use crate::calc::agent::step::{Action, Step};
-use crate::commands::change::Change;
+use crate::change::mode::Change;
 use crate::error::problem;
 use crate::model::object::Json;
 use crate::model::quantity::exact;
-use crate::model::resources::{CPU, MEMORY, Requirements, Resources};
+use crate::model::resources::{CPU, MEMORY, Requirements, Resources, ToAmounts};
 use crate::model::snapshot::Snapshot;
 use crate::model::words::{count, some_of};
 use crate::output::data::DataFormat;
@@ -78,7 +78,7 @@ pub fn as_data(plans: &[Planned], nodes: &Snapshot, format: DataFormat) -> Resul
             "kind": step.kind.name, "name": step.name(), "namespace": plan.state.namespace, "agent": plan.state.family.agent,
             "group": step.object().label(GROUP_LABEL),
             "action": step.action, "nodes": step.part.as_ref().map(|part| part.nodes.len()), "restarts": step.restarts,
-            "requests": size.requests, "limits": size.limits, "changes": step.template_changes(),
+            "requests": size.requests.to_amounts(), "limits": size.limits.to_amounts(), "changes": step.template_changes(),
         })
     };
     let agent = |Planned { plan, risks, misfits }: &Planned| {

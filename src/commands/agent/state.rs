@@ -11,7 +11,7 @@ use crate::calc::agent::names;
 use crate::calc::agent::plan::State;
 use crate::calc::agent::record::{AGENT_LABEL, NAMESPACE_LABEL, Run, Stored};
 use crate::cli::agent::NamedAgent;
-use crate::commands::Source;
+use crate::error::api::ErrorKind;
 use crate::error::{closest, problem};
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
@@ -19,6 +19,7 @@ use crate::model::query::Query;
 use crate::model::selector::Selector;
 use crate::model::snapshot::Snapshot;
 use crate::output;
+use crate::source::Source;
 
 /// The agent that the named DaemonSet is part of.
 pub fn find_family(name: &str, namespace: &str, neighbours: &[Value]) -> Result<Family> {
@@ -93,7 +94,7 @@ pub async fn read_state(
 pub async fn read_run(source: &Source, namespace: &str, agent: &str) -> Result<Option<Run>> {
     let Some(cluster) = source.live() else { return Ok(None) };
     match cluster.get(&kind::LEASE, namespace, &names::lease(agent)).await {
-        Err(error) if error.code() == Some(403) => Ok(None),
+        Err(error) if error.kind() == ErrorKind::Forbidden => Ok(None),
         lease => Ok(lease.context("cannot read the agent's Lease")?.as_ref().map(Run::read).transpose()?.flatten()),
     }
 }

@@ -5,10 +5,11 @@ use anyhow::Result;
 use super::state::{Depth, Named, read_named, read_state};
 use crate::calc::agent::status::Status;
 use crate::cli::agent::StatusArgs;
-use crate::commands::{Outcome, Source};
 use crate::model::words::{count, some_of};
+use crate::outcome::Outcome;
 use crate::output::table::{Cell, Table};
 use crate::output::{self, style};
+use crate::source::Source;
 
 pub async fn run(args: &StatusArgs, source: &Source) -> Result<Outcome> {
     let Named { snapshot, family, .. } = read_named(&args.agent, source).await?;

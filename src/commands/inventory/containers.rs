@@ -6,12 +6,13 @@ use super::cells::{others, request_and_limit};
 use super::{nothing_in, owners};
 use crate::calc::inventory::containers::{self, ContainerRow};
 use crate::cli::inventory::ContainersArgs;
-use crate::commands::{Outcome, Source};
 use crate::model::kind;
 use crate::model::query::Query;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::selector::Labels;
+use crate::outcome::Outcome;
 use crate::output::listing::{Listing, Row};
+use crate::source::Source;
 
 pub async fn run(args: &ContainersArgs, source: &Source) -> Result<Outcome> {
     let namespace = source.scope(args.scope.all_namespaces);

@@ -11,10 +11,11 @@ use crate::calc::inventory::permissions::{COMMANDS, Permission, Rule, Scope};
 use crate::cli::inventory::DoctorArgs;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Path, Request};
-use crate::commands::{Outcome, Source};
 use crate::model::object::Json;
+use crate::outcome::Outcome;
 use crate::output::table::{Cell, Table};
 use crate::output::{self, style};
+use crate::source::Source;
 
 const REVIEWS_AT_ONCE: usize = 8;
 

@@ -5,15 +5,16 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::owners;
-use crate::calc::inventory::mask::mask;
-use crate::calc::inventory::workloads::pod_spec_path;
+use crate::calc::mask::mask;
 use crate::calc::owners::{Chain, Link, State};
 use crate::cli::inventory::{ChainFormat, FindControllerArgs};
-use crate::commands::{Outcome, Source};
 use crate::error::problem;
 use crate::model::object::Json;
+use crate::model::workload::pod_spec_path;
+use crate::outcome::Outcome;
 use crate::output::data::DataFormat;
 use crate::output::{self, style};
+use crate::source::Source;
 
 #[derive(Serialize)]
 struct Report<'a> {

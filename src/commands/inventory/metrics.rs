@@ -7,10 +7,11 @@ use anyhow::{Result, anyhow, bail};
 use serde_json::Value;
 
 use crate::cluster::request::Request;
-use crate::commands::Source;
+use crate::error::api::ErrorKind;
 use crate::model::kind::Kind;
 use crate::model::object::Json;
 use crate::model::query::Query;
+use crate::source::Source;
 
 pub const NODE_METRICS: Kind = Kind {
     api_version: Cow::Borrowed("metrics.k8s.io/v1beta1"),
@@ -31,9 +32,9 @@ pub async fn of_nodes(source: &Source) -> Result<Vec<Value>> {
     };
     let answer = tokio::time::timeout(PATIENCE, cluster.call(&Request::list(&query).once())).await;
     let list = answer.map_err(|_| anyhow!("metrics-server did not answer within {PATIENCE:?}"))?;
-    let list = list.map_err(|error| match error.code() {
-        Some(404) => anyhow!("metrics-server is not installed"),
-        Some(503) => anyhow!("metrics-server is not answering"),
+    let list = list.map_err(|error| match error.kind() {
+        ErrorKind::NotFound => anyhow!("metrics-server is not installed"),
+        ErrorKind::Transient if error.refusal().is_some() => anyhow!("metrics-server is not answering"),
         _ => error.into(),
     })?;
     let typed = list.list(&["items"]).iter().cloned().map(|mut item| {

@@ -13,8 +13,9 @@ mod workloads;
 
 use anyhow::Result;
 
-use super::{Outcome, Source};
 use crate::cli::inventory::Command;
+use crate::outcome::Outcome;
+use crate::source::Source;
 
 pub async fn run(command: Command, source: &Source) -> Result<Outcome> {
     match command {

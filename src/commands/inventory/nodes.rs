@@ -8,7 +8,6 @@ use super::cells::{amount, bar, with_percent};
 use super::metrics;
 use crate::calc::inventory::nodes::{self, GroupRow, Load, NodeMetrics, NodeRow};
 use crate::cli::inventory::NodesArgs;
-use crate::commands::{Outcome, Source};
 use crate::error::{closest, problem};
 use crate::model::kind;
 use crate::model::object::decode;
@@ -18,9 +17,11 @@ use crate::model::resources::{CPU, MEMORY, PODS};
 use crate::model::selector::Labels;
 use crate::model::snapshot::Snapshot;
 use crate::model::words::count;
+use crate::outcome::Outcome;
 use crate::output::listing::{Listing, Row, label_header};
 use crate::output::table::Cell;
 use crate::output::{self, style};
+use crate::source::Source;
 
 pub async fn run(args: &NodesArgs, source: &Source) -> Result<Outcome> {
     let (snapshot, metrics) = futures::try_join!(read(args, source), usage(args, source))?;

@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::calc::inventory::workloads::KINDS;
 use crate::calc::owners::{Chain, OwnerIndex, State};
 use crate::cli::values::Reference;
-use crate::cluster::error::ApiError;
-use crate::commands::Source;
+use crate::error::api::{ErrorKind, kind_of};
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::object::Owner;
 use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
+use crate::model::workload::KINDS;
 use crate::output;
+use crate::source::Source;
 
 /// A bare name is a pod's.
 pub async fn get(source: &Source, reference: &Reference) -> Result<(Kind, Value)> {
@@ -35,7 +35,7 @@ pub async fn chain(source: &Source, object: Value) -> Result<Chain> {
     let mut chain = Chain::start(object)?;
     while let Some(owner) = chain.wanted() {
         let lookup = match look_up(source, owner).await {
-            Err(error) if error.downcast_ref().and_then(ApiError::code) == Some(403) => Err(State::Forbidden),
+            Err(error) if kind_of(&error) == Some(ErrorKind::Forbidden) => Err(State::Forbidden),
             lookup => lookup?,
         };
         chain.extend(lookup)?;

@@ -7,19 +7,21 @@ use serde_json::Value;
 use super::owners;
 use crate::calc::inventory::limit_range::LimitRange;
 use crate::calc::inventory::set_resources::{self, Edit, Plan, Wanted};
+use crate::change::mode::Change;
 use crate::cli::inventory::SetResourcesArgs;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
-use crate::commands::change::Change;
-use crate::commands::{Outcome, Source};
+use crate::error::api::ErrorKind;
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
 use crate::model::quantity::exact;
 use crate::model::query::Query;
+use crate::outcome::Outcome;
 use crate::output::data::Items;
 use crate::output::table::{Cell, Table};
 use crate::output::{self, style};
+use crate::source::Source;
 
 pub const AUTOSCALER: Kind = Kind::of::<HorizontalPodAutoscaler>(true);
 
@@ -112,7 +114,7 @@ impl Target<'_> {
         let mut patch = shown.patch.clone();
         for _ in 0..MOST_ATTEMPTS {
             match cluster.call(&Request::patch(path.clone(), Patch::Merge, &patch).dry_run(dry_run)).await {
-                Err(error) if error.code() == Some(409) => {}
+                Err(error) if error.kind() == ErrorKind::Conflict => {}
                 answer => return Ok(answer.map(drop)?),
             }
             let current = cluster.get(&self.kind, &shown.namespace, &shown.name).await?;

@@ -9,12 +9,9 @@ use serde_json::Value;
 
 use super::metrics::{self, NODE_METRICS};
 use super::set_resources::AUTOSCALER;
-use crate::calc::inventory::mask::mask_and_mark;
-use crate::calc::inventory::workloads;
+use crate::calc::mask::mask_and_mark;
 use crate::cli::inventory::SnapshotArgs;
 use crate::cluster::Cluster;
-use crate::commands::source::Backend;
-use crate::commands::{Outcome, Source};
 use crate::error::problem;
 use crate::files::snapshot::SnapshotFiles;
 use crate::files::snapshot::header::Header;
@@ -23,7 +20,11 @@ use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
 use crate::model::query::Query;
 use crate::model::words::count;
+use crate::model::workload;
+use crate::outcome::Outcome;
 use crate::output::{self, data::DataFormat};
+use crate::source::Backend;
+use crate::source::Source;
 
 /// Beside the workloads.
 const KINDS: [Kind; 11] = [
@@ -89,7 +90,7 @@ pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
 /// Nodes and pods come first.
 async fn queries(args: &SnapshotArgs, source: &Source, namespace: Option<&str>) -> Result<Vec<Query>> {
     let of = |kind| Query::all(kind).within(namespace);
-    let mut queries: Vec<Query> = KINDS.into_iter().chain(workloads::KINDS).map(|kind| of(kind).optional()).collect();
+    let mut queries: Vec<Query> = KINDS.into_iter().chain(workload::KINDS).map(|kind| of(kind).optional()).collect();
     for typed in &args.include {
         let kind = source.kind_typed(typed).await?;
         if kind == kind::SECRET {
@@ -109,7 +110,7 @@ async fn queries(args: &SnapshotArgs, source: &Source, namespace: Option<&str>) 
 async fn list(cluster: &Cluster, query: &Query, format: DataFormat) -> Result<Option<Part>> {
     match cluster.gather(query, |part, object| add(part, object, format)).await {
         Ok((part, _)) => Ok(Some(part)),
-        Err(error) if query.optional && matches!(error.code(), Some(403 | 404)) => Ok(None),
+        Err(error) if query.optional && error.is_forbidden_or_not_found() => Ok(None),
         Err(error) => Err(error).with_context(|| format!("nothing was saved: cannot list {}", query.kind.plural)),
     }
 }

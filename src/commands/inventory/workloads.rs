@@ -4,16 +4,18 @@ use anyhow::Result;
 
 use super::cells::{amount, others, request_and_limit};
 use super::nothing_in;
-use crate::calc::inventory::workloads::{self, KINDS, WorkloadRow};
+use crate::calc::inventory::workloads::{self, WorkloadRow};
 use crate::cli::inventory::WorkloadsArgs;
-use crate::commands::{Outcome, Source};
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::query::Query;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::selector::Labels;
+use crate::model::workload::KINDS;
+use crate::outcome::Outcome;
 use crate::output;
 use crate::output::listing::{Listing, Row};
+use crate::source::Source;
 
 pub async fn run(args: &WorkloadsArgs, source: &Source) -> Result<Outcome> {
     let namespace = source.scope(args.scope.all_namespaces);

@@ -12,12 +12,13 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use self::view::View;
-use super::change::Change;
-use super::{Outcome, Source};
 use crate::calc::rebalance::{self, Allowed, Options};
+use crate::change::mode::Change;
 use crate::cli::rebalance::{Protected, RebalanceArgs};
 use crate::model::words::count;
+use crate::outcome::Outcome;
 use crate::output::data::Items;
+use crate::source::Source;
 
 pub async fn run(args: RebalanceArgs, source: &Source) -> Result<Outcome> {
     let named = args.workload.as_ref().map(read::Named::new).transpose()?;

@@ -10,9 +10,10 @@ use super::ledger::Fate;
 use super::requests;
 use super::run::Run;
 use super::view::View;
-use crate::calc::rebalance::workload::{Workload, counted_by, workloads};
+use crate::calc::rebalance::workload::{Replicas, counted_by, workloads};
 use crate::calc::rebalance::{Move, Next, WorkloadPlan, narrows, recheck};
-use crate::cluster::error::{ApiError, if_present};
+use crate::error::api::ErrorKind;
+use crate::error::api::if_present;
 use crate::error::problem;
 use crate::model::pod::Pod;
 use crate::model::snapshot::Snapshot;
@@ -59,7 +60,7 @@ impl Eviction {
         self.replicas.iter().filter(|pod| pod.node_name() == Some(node)).count()
     }
 
-    fn replacement<'p>(&self, workload: &Workload<'p>) -> Option<&'p Pod> {
+    fn replacement<'p>(&self, workload: &Replicas<'p>) -> Option<&'p Pod> {
         let known: BTreeSet<_> = self.replicas.iter().map(|pod| &pod.uid).collect();
         workload.pods.iter().copied().filter(|pod| !known.contains(&pod.uid)).min_by_key(|pod| pod.created)
     }
@@ -93,7 +94,7 @@ impl<'a> Moving<'a> {
         format!("{} in {}", self.plan.reference(), self.plan.namespace)
     }
 
-    fn find<'s>(&self, own: &'s Snapshot) -> Result<Option<Workload<'s>>> {
+    fn find<'s>(&self, own: &'s Snapshot) -> Result<Option<Replicas<'s>>> {
         Ok(workloads(own)?.into_iter().find(|found| found.replica_set.metadata.uid == self.plan.replica_set_uid))
     }
 
@@ -146,17 +147,13 @@ impl<'a> Moving<'a> {
             let replicas = workload.pods.iter().copied().cloned().collect();
             return Ok(Attempt::Evicted(Eviction { planned, replicas, min_ready: workload.replica_set.min_ready() }));
         };
-        // A gateway's error, like a broken connection, does not say what the server did.
-        if matches!(error, ApiError::Unreachable { .. }) || error.code().is_some_and(|code| code <= 500) {
+        if !error.may_have_been_written() {
             ledger.strike(&planned.uid);
         }
-        let mut causes = error.refusal().into_iter().flat_map(|refusal| &refusal.details.causes);
-        match causes.find(|cause| cause.reason == "DisruptionBudget") {
-            Some(cause) => Ok(Attempt::OverBudget(cause.message.clone())),
-            None if matches!(error.code(), Some(404 | 409)) => {
-                Ok(Attempt::Stop(format!("{} has just changed", planned.pod)))
-            }
-            None => Err(error).with_context(|| format!("cannot evict {}", planned.pod)),
+        match error.kind() {
+            ErrorKind::DisruptionBudget => Ok(Attempt::OverBudget(error.disruption_budget_message().to_owned())),
+            ErrorKind::NotFound | ErrorKind::Conflict => Ok(Attempt::Stop(format!("{} has just changed", planned.pod))),
+            _ => Err(error).with_context(|| format!("cannot evict {}", planned.pod)),
         }
     }
 
@@ -174,7 +171,7 @@ impl<'a> Moving<'a> {
                 view.update(self.plan, &own.pods);
             }
             let lingers = own.pods.iter().any(|pod| pod.uid == eviction.planned.uid && counted_by(pod).is_some());
-            let is_whole = workload.is_none_or(|own| own.pods.len() >= own.replica_set.replicas());
+            let is_whole = workload.is_none_or(|own| own.pods.len() >= own.desired());
             if replacement.is_none() && is_whole && !lingers {
                 self.run.ledger.set(&eviction.planned.uid, Fate::Unneeded);
                 output::note(format!("{} has been scaled down, and needs no replacement", self.title()));

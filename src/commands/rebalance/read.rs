@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 
-use crate::calc::rebalance::workload::{ReplicaSet, Workload, counted_by, workloads};
+use crate::calc::rebalance::workload::{Replicas, counted_by, workloads};
 use crate::cli::values::Reference;
 use crate::error::{closest, problem};
 use crate::model::kind::{self, Kind};
 use crate::model::query::Query;
 use crate::model::selector::Selector;
 use crate::model::snapshot::Snapshot;
+use crate::model::workload::Workload;
 use crate::output;
 
 const SAVE_HINT: &str = "save the cluster with `kubectl nodeagent snapshot`, which includes all that a rebalance reads";
@@ -27,7 +28,7 @@ impl<'a> Named<'a> {
         Ok(Self { kind: kind.ok_or_else(unmovable)?, name: &reference.name })
     }
 
-    fn name_of<'w>(&self, workload: &'w Workload) -> Option<&'w str> {
+    fn name_of<'w>(&self, workload: &'w Replicas) -> Option<&'w str> {
         if self.kind == kind::DEPLOYMENT {
             workload.deployment.as_deref()
         } else {
@@ -51,7 +52,7 @@ pub fn select<'a>(
     namespace: Option<&str>,
     named: Option<&Named>,
     selector: &Selector,
-) -> Result<Vec<Workload<'a>>> {
+) -> Result<Vec<Replicas<'a>>> {
     if snapshot.nodes.is_empty() {
         return Err(problem(
             "there are no nodes to spread replicas over",
@@ -86,9 +87,9 @@ pub fn warn_of_unseen_pods(saved: &Snapshot) {
     }
 }
 
-fn not_found(snapshot: &Snapshot, named: &Named, all: &[Workload], namespace: &str) -> Result<anyhow::Error> {
+fn not_found(snapshot: &Snapshot, named: &Named, all: &[Replicas], namespace: &str) -> Result<anyhow::Error> {
     let (kind, name) = (named.kind.name.to_lowercase(), named.name);
-    let revisions: Vec<ReplicaSet> = snapshot.all(&kind::REPLICA_SET)?;
+    let revisions: Vec<Workload> = snapshot.all(&kind::REPLICA_SET)?;
     if named.kind == kind::REPLICA_SET && revisions.iter().any(|own| own.metadata.name == name) {
         return Ok(problem(format!("{kind}/{name} is not its owner's main revision"), "name the Deployment instead"));
     }

@@ -8,9 +8,10 @@ use serde_json::json;
 
 use crate::calc::rebalance::cooldown::Cooldown;
 use crate::calc::rebalance::{Move, WorkloadPlan};
+use crate::change::mode::Change;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
-use crate::commands::change::Change;
+use crate::error::api::ErrorKind;
 use crate::error::problem;
 use crate::model::kind;
 use crate::model::query::Query;
@@ -49,11 +50,11 @@ pub async fn check_cooldowns(cluster: &Cluster, plans: &[&WorkloadPlan], length:
     for plan in plans.chunk_by(|a, b| a.namespace == b.namespace).map(|plans| plans[0]) {
         let context = || format!("nothing was evicted: cannot record a cooldown in {}", plan.namespace);
         match cluster.call(&cooldown(plan, length, "")?.dry_run(true)).await {
-            Err(error) if matches!(error.code(), Some(400 | 403 | 422)) => {
+            Err(error) if matches!(error.kind(), ErrorKind::Forbidden | ErrorKind::Denied | ErrorKind::Invalid) => {
                 let hint = "allow `patch` on replicasets, or pass --cooldown 0 to go without";
                 return Err(problem(error.to_string(), hint).context(context()));
             }
-            Err(error) if error.code() != Some(404) => return Err(error).with_context(context),
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error).with_context(context),
             _ => {}
         }
     }

@@ -10,13 +10,14 @@ use super::ledger::Ledger;
 use super::moving::Moving;
 use super::view::View;
 use crate::calc::rebalance::{Options, WorkloadPlan};
+use crate::change::mode::Change;
+use crate::change::stop::{gracefully, stopping};
 use crate::cli::rebalance::RebalanceArgs;
 use crate::cluster::Cluster;
-use crate::cluster::error::ApiError;
-use crate::commands::Outcome;
-use crate::commands::change::Change;
-use crate::commands::stop::{gracefully, stopping};
+use crate::error::api::ApiError;
+use crate::error::api::ErrorKind;
 use crate::model::words::count;
+use crate::outcome::Outcome;
 use crate::output;
 use crate::output::progress::Progress;
 
@@ -88,7 +89,7 @@ impl<'a> Run<'a> {
     async fn move_workload(&self, plan: &WorkloadPlan) {
         let Err(error) = (Moving { run: self, plan }).all().await else { return };
         let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<ApiError>());
-        if causes.any(|cause| matches!(cause.code(), None | Some(401))) {
+        if causes.any(|cause| cause.refusal().is_none() || cause.kind() == ErrorKind::Unauthorized) {
             self.halted.set(true);
         }
         self.failed.set(true);

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use crate::calc::rebalance::WorkloadPlan;
 use crate::cluster::Cluster;
-use crate::commands::Source;
 use crate::model::pod::Pod;
 use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
+use crate::source::Source;
 
 /// A run spends at most one part in this many on reading the whole cluster again.
 const READING_SHARE: u32 = 10;

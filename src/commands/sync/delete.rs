@@ -10,10 +10,11 @@ use super::{Account, MOST_CONFLICTS, Sync, refused};
 use crate::calc::sync::agents::Agents;
 use crate::calc::sync::instance::Listing;
 use crate::calc::sync::plan::{Action, Plan, Rules, Step};
+use crate::change::stop::stop_requested;
 use crate::cluster::Cluster;
-use crate::cluster::error::{ApiError, if_present};
 use crate::cluster::request::{Path, Request};
-use crate::commands::stop::stop_requested;
+use crate::error::api::ErrorKind;
+use crate::error::api::{ApiError, if_present};
 use crate::model::kind;
 use crate::model::node::Node;
 use crate::model::object::Json;
@@ -77,7 +78,9 @@ impl Sync<'_> {
                         account.done += 1;
                         self.change.report(format!("node/{} {verb}", node.name))?;
                     }
-                    Err(error) if error.code() == Some(409) && conflicts < MOST_CONFLICTS => pending.push(node),
+                    Err(error) if error.kind() == ErrorKind::Conflict && conflicts < MOST_CONFLICTS => {
+                        pending.push(node)
+                    }
                     Err(error) => {
                         let error = anyhow::Error::new(error).context(format!("cannot delete node/{}", node.name));
                         general_failures += usize::from(is_general(&error));

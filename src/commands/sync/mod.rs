@@ -10,14 +10,13 @@ use std::cell::Cell;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::change::Change;
 use super::watch::repeat::{LastGood, Repeat, Watched};
-use super::{Outcome, Source};
 use crate::calc::agent::record::AGENT_LABEL;
 use crate::calc::sync::agents::Agents;
 use crate::calc::sync::instance::Listing;
 use crate::calc::sync::plan::{Action, Plan, PruneRefusal, Rules};
 use crate::calc::watch::relevance::fingerprint;
+use crate::change::mode::Change;
 use crate::cli::sync::{Provider, SyncArgs};
 use crate::cloud;
 use crate::error::problem;
@@ -25,7 +24,9 @@ use crate::model::kind;
 use crate::model::node::Node;
 use crate::model::query::Query;
 use crate::model::words::{count, some_of};
+use crate::outcome::Outcome;
 use crate::output;
+use crate::source::Source;
 
 /// How often a write is tried again when its node has changed in between.
 const MOST_CONFLICTS: usize = 5;

@@ -11,11 +11,12 @@ use crate::calc::sync::instance::Instance;
 use crate::calc::sync::join::still_joined;
 use crate::calc::sync::plan::{Action, Plan, Step};
 use crate::calc::sync::update::{UNINITIALIZED, Update};
+use crate::change::mode::Change;
+use crate::change::stop::stop_requested;
 use crate::cluster::Cluster;
-use crate::cluster::error::ApiError;
 use crate::cluster::request::{Patch, Path, Request};
-use crate::commands::change::Change;
-use crate::commands::stop::stop_requested;
+use crate::error::api::ApiError;
+use crate::error::api::ErrorKind;
 use crate::model::kind;
 use crate::model::node::NodePools;
 use crate::model::object::{Json, decode};
@@ -57,7 +58,7 @@ pub async fn all<'a>(cluster: &Cluster, change: Change<'_>, plan: &Plan<'a>, acc
 
 /// Whether the fault lies with the server or the user's rights, not with one node.
 pub fn is_general(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<ApiError>().is_some_and(|error| error.hint().is_some())
+    error.downcast_ref::<ApiError>().is_some_and(|error| error.affects_every_object())
 }
 
 struct Writer<'a> {
@@ -75,7 +76,8 @@ impl Writer<'_> {
         let result = loop {
             match self.attempt().await {
                 Err(error)
-                    if error.downcast_ref().and_then(ApiError::code) == Some(409) && conflicts < MOST_CONFLICTS =>
+                    if error.downcast_ref().map(ApiError::kind) == Some(ErrorKind::Conflict)
+                        && conflicts < MOST_CONFLICTS =>
                 {
                     conflicts += 1;
                 }

@@ -8,15 +8,15 @@ use serde_json::Value;
 
 use crate::calc::watch::known::{Key, Update};
 use crate::calc::watch::seen::Seen;
+use crate::change::stop::stopping;
 use crate::cli::watch::WatchArgs;
-use crate::commands::source::{Backend, Source};
-use crate::commands::stop::stopping;
 use crate::error::problem;
 use crate::files::snapshot::SnapshotFiles;
 use crate::model::object::{Json, Meta, decode};
 use crate::model::query::Query;
 use crate::model::words::count;
 use crate::output;
+use crate::source::{Backend, Source};
 
 pub struct Feed<'a> {
     pub source: &'a Source,

@@ -17,12 +17,12 @@ use super::{clock_time, spoken};
 use crate::calc::watch::answer::Answer;
 use crate::calc::watch::backlog::{Backlog, Finish, Job};
 use crate::calc::watch::seen::Event;
+use crate::change::stop::{gracefully, stop_requested, stopping};
 use crate::cli::change::{ChangeArgs, DryRun};
 use crate::cli::watch::HandlerArgs;
-use crate::commands::Outcome;
-use crate::commands::stop::{gracefully, stop_requested, stopping};
 use crate::error::problem;
 use crate::model::words::{count, some_of};
+use crate::outcome::Outcome;
 use crate::output;
 
 /// How often a handler is asked in one job, while its object changes faster than it answers.

@@ -14,8 +14,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use self::feed::Feed;
-use super::{Outcome, Source};
 use crate::cli::watch::WatchArgs;
+use crate::outcome::Outcome;
+use crate::source::Source;
 
 pub async fn run(args: WatchArgs, source: &Source) -> Result<Outcome> {
     let feed = Feed::open(&args, source).await?;

@@ -10,16 +10,16 @@ use tokio::sync::Notify;
 
 use super::clock_time;
 use super::feed::Feed;
-use crate::calc::inventory::mask::mask;
+use crate::calc::mask::mask;
 use crate::calc::watch::fields::{FieldChange, changed_fields};
 use crate::calc::watch::known::{Difference, Key, Known};
 use crate::calc::watch::moves::Moves;
 use crate::calc::watch::seen::{Event, Seen};
 use crate::calc::watch::story::{outline, sentences, with_reason};
+use crate::change::stop::gracefully;
 use crate::cli::watch::WatchArgs;
-use crate::commands::Outcome;
-use crate::commands::stop::gracefully;
 use crate::model::kind;
+use crate::outcome::Outcome;
 use crate::output::{self, style};
 
 /// One line of `-o json`.

@@ -26,7 +26,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 pub use super::reload::LastGood;
 use super::reload::{follow_files, require_reloadable};
-use crate::commands::stop::{gracefully, stop_requested, stopping};
+use crate::change::stop::{gracefully, stop_requested, stopping};
 
 use super::{clock_time, spoken};
 use crate::calc::watch::known::Known;
@@ -35,13 +35,14 @@ use crate::calc::watch::relevance::{self, fingerprint};
 use crate::cli::change::{ChangeArgs, DryRun};
 use crate::cli::watch::RepeatArgs;
 use crate::cluster::Cluster;
-use crate::cluster::error::ApiError;
-use crate::commands::{Outcome, Source};
+use crate::error::api::ApiError;
 use crate::error::problem;
 use crate::files::input::Input;
 use crate::model::query::Query;
 use crate::model::words::count;
+use crate::outcome::Outcome;
 use crate::output;
+use crate::source::Source;
 
 /// A burst is over after this much quiet.
 const QUIET: Duration = Duration::from_secs(1);
@@ -136,7 +137,7 @@ impl<'a> Repeat<'a> {
             Ok(())
         });
         let Err(error) = followed.await;
-        if !watched.query.optional || !matches!(error.downcast_ref().and_then(ApiError::code), Some(403 | 404)) {
+        if !watched.query.optional || !ApiError::within(&error).is_some_and(ApiError::is_forbidden_or_not_found) {
             return Err(error);
         }
         output::warn(format!("{error}, so their changes wait for the next run"));

@@ -12,12 +12,12 @@ use crate::calc::watch::backlog::Job;
 use crate::calc::watch::condition::{recording, require_custom};
 use crate::calc::watch::known::Key;
 use crate::calc::watch::seen::Seen;
+use crate::change::mode::Change;
 use crate::cli::change::{ChangeArgs, DryRun};
 use crate::cli::watch::HandlerArgs;
 use crate::cluster::Cluster;
-use crate::cluster::error::if_present;
 use crate::cluster::request::{Patch, Path, Request};
-use crate::commands::change::Change;
+use crate::error::api::{ErrorKind, if_present};
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
@@ -120,7 +120,9 @@ impl<'a> Writer<'a> {
         for mut patch in patches {
             *patch.make(&["metadata", "resourceVersion"]) = owner.at(&["metadata", "resourceVersion"]).clone();
             owner = match self.cluster.call(&self.patch(key, &patch)).await {
-                Err(error) if error.code() == Some(409) => return Ok(self.current(key, uid).await?.as_ref().map(seen)),
+                Err(error) if error.kind() == ErrorKind::Conflict => {
+                    return Ok(self.current(key, uid).await?.as_ref().map(seen));
+                }
                 patched => patched.context("cannot patch it")?,
             };
             echoes.extend((!self.change.is_dry_run()).then(|| seen(&owner).state));

@@ -9,9 +9,9 @@ use super::write::{Writer, is_same};
 use crate::calc::watch::known::Key;
 use crate::calc::watch::owned::{Member, OwnedSet};
 use crate::calc::watch::seen::Seen;
-use crate::cluster::error::if_present;
 use crate::cluster::request::{Patch, Path, Request};
 use crate::cluster::write::Dependents;
+use crate::error::api::if_present;
 use crate::model::kind::Kind;
 use crate::model::object::Json;
 

@@ -13,9 +13,10 @@ use super::roll::Wait;
 use crate::calc::agent::canonical;
 use crate::calc::agent::handover::{self, REVISION_LABEL, is_orphan, node_of};
 use crate::calc::agent::plan::{Handover, Plan};
-use crate::cluster::error::ApiError;
 use crate::cluster::request::{Patch, Path, Request};
 use crate::cluster::write::Dependents;
+use crate::error::api::ApiError;
+use crate::error::api::ErrorKind;
 use crate::model::kind;
 use crate::model::object::Json;
 use crate::model::pod::Pod;
@@ -93,7 +94,7 @@ impl Runner<'_> {
     async fn delete_orphaned(&self, revisions: Vec<Value>) -> Result<()> {
         for revision in revisions.iter().filter(|revision| revision.list(&["metadata", "ownerReferences"]).is_empty()) {
             match self.delete(&kind::CONTROLLER_REVISION, revision, Dependents::Delete).await {
-                Err(error) if error.downcast_ref().and_then(ApiError::code) == Some(403) => {
+                Err(error) if error.downcast_ref().map(ApiError::kind) == Some(ErrorKind::Forbidden) => {
                     output::warn(
                         "you may not delete controllerrevisions, so the old ones stay: never `kubectl rollout undo` this agent",
                     );
@@ -113,7 +114,7 @@ impl Runner<'_> {
                 .write(&Request::patch(Path::object(&kind::POD, &pod.namespace, &pod.name), Patch::Merge, &patch))
                 .await
             {
-                Err(error) if error.downcast_ref().and_then(ApiError::code) == Some(404) => Ok(()),
+                Err(error) if error.downcast_ref().map(ApiError::kind) == Some(ErrorKind::NotFound) => Ok(()),
                 written => written.map(drop).with_context(|| format!("cannot label pod {}", pod.name)),
             }
         });
@@ -190,7 +191,9 @@ impl Runner<'_> {
         loop {
             let family = self.family().await?;
             let has_seen = |(name, count): &(&&str, &usize)| {
-                family.member(name).is_some_and(|own| own.rollout.updated >= own.rollout.desired.min(**count))
+                family.member(name).is_some_and(|own| {
+                    own.status.updated_number_scheduled >= own.status.desired_number_scheduled.min(**count)
+                })
             };
             let seen = up_to_date.iter().filter(has_seen).count();
             if seen == up_to_date.len() || !wait.pause(seen, up_to_date.len()).await {

@@ -13,6 +13,7 @@ use crate::calc::agent::record::{Run, Stored};
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
 use crate::cluster::write::Dependents;
+use crate::error::api::ErrorKind;
 use crate::error::problem;
 use crate::model::kind;
 use crate::model::object::Json;
@@ -77,7 +78,7 @@ impl<'a> Lease<'a> {
             }
         };
         let object = match cluster.call(&request).await {
-            Err(error) if error.code() == Some(409) => return Err(busy(agent)),
+            Err(error) if error.kind() == ErrorKind::Conflict => return Err(busy(agent)),
             taken => taken.context("cannot take the agent's Lease")?,
         };
         Ok(Self {
@@ -126,7 +127,7 @@ impl<'a> Lease<'a> {
                     self.object.replace(lease);
                     return Ok(());
                 }
-                Err(error) if matches!(error.code(), Some(404 | 409)) => error,
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Conflict) => error,
                 Err(error) => return Err(error).context("cannot renew the agent's Lease"),
             };
             // The conflict may be with a renewal of our own.

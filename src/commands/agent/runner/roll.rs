@@ -73,6 +73,7 @@ impl Runner<'_> {
             return write(Pace::Own).await;
         }
         let pace = self.await_budget(wanted).await?;
+        output::log::decision(format_args!("{} rolls at the pace {pace:?}", wanted.name()));
         let written = write(pace).await?;
         self.current.replace(Some(written.clone()));
         self.rolling.replace(Some(wanted.name().to_owned()));
@@ -106,7 +107,9 @@ impl Runner<'_> {
             let laggards = self.laggards().await?.0;
             let (here, elsewhere): (Vec<_>, Vec<_>) =
                 laggards.iter().filter(|own| own.missing.is_some()).partition(|own| own.daemon_set == name);
-            let own_budget = wanted.strategy.budget(family.member(name).map_or(0, |member| member.rollout.desired));
+            let own_budget = wanted
+                .strategy
+                .max_unavailable(family.member(name).map_or(0, |member| member.status.desired_number_scheduled));
             match Pace::within(self.job.budget, own_budget, here.len(), elsewhere.len()) {
                 Pace::Held if wait.pause(0, elsewhere.len()).await => self.stop_if_asked()?,
                 Pace::Held => {
@@ -134,14 +137,18 @@ impl Runner<'_> {
                 return Ok(());
             }
             self.stop_if_asked()?;
-            let through = if live.is_observed() { live.rollout.updated.saturating_sub(live.unavailable()) } else { 0 };
-            let patient = wait.pause(through, live.rollout.desired).await;
+            let through = if live.is_observed() {
+                live.status.updated_number_scheduled.saturating_sub(live.unavailable())
+            } else {
+                0
+            };
+            let patient = wait.pause(through, live.status.desired_number_scheduled).await;
             if patient && looked.elapsed() < CLOSER_LOOK {
                 continue;
             }
             looked = Instant::now();
             // A first install has taken nothing away, so there is no budget to keep.
-            if live.rollout.observed_generation == 0 && self.job.family.is_empty() {
+            if live.status.observed_generation == 0 && self.job.family.is_empty() {
                 output::warn("no DaemonSet controller has picked the agent up, so its pods are not waited for");
                 self.unattended.set(true);
                 return Ok(());

@@ -11,10 +11,10 @@ use crate::calc::agent::plan::Plan;
 use crate::calc::agent::risks::Consent;
 use crate::calc::agent::rollout::Pace;
 use crate::calc::agent::step::{Action, Step};
+use crate::change::mode::Change;
 use crate::cluster::Cluster;
 use crate::cluster::request::Request;
 use crate::cluster::write::Dependents;
-use crate::commands::change::Change;
 use crate::model::kind;
 use crate::model::snapshot::Snapshot;
 
@@ -137,7 +137,7 @@ impl Steps<'_> {
                 continue;
             };
             let rolls = if step.holds {
-                live.rollout.updated < live.rollout.desired
+                live.status.updated_number_scheduled < live.status.desired_number_scheduled
             } else {
                 !step.template_changes().is_empty() || plan.restarts() > 0 && live.is_rolling()
             };

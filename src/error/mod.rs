@@ -1,5 +1,7 @@
 //! Errors that say what to do next.
 
+pub mod api;
+
 use std::fmt;
 
 #[derive(Debug)]

@@ -3,9 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::calc::agent::record::{Original, Stored};
-use crate::model::object::{Json, MASKED_ANNOTATION};
-
-pub const MASK: &str = "**MASKED**";
+use crate::model::object::{Json, MASK, MASKED_ANNOTATION};
 
 /// Holds a manifest as JSON text, which commands must still be able to read.
 const ORIGINAL_ANNOTATION: &str = Original::ANNOTATION;

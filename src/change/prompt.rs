@@ -21,7 +21,7 @@ pub fn confirm(question: &str) -> Result<()> {
         return Err(no_terminal());
     }
     // A whole line, so that a stray key agrees to nothing and Ctrl-C leaves the cursor visible.
-    let prompt = dialoguer::Input::<String>::new().with_prompt(format!("{} [y/N]", super::printable(question)));
+    let prompt = dialoguer::Input::<String>::new().with_prompt(format!("{} [y/N]", crate::output::printable(question)));
     let answer = prompt.allow_empty(true).interact_text().map_err(|_| no_terminal())?;
     if !["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
         bail!("cancelled; nothing was changed");

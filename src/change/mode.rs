@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
-use super::Outcome;
-use super::source::Source;
+use super::prompt;
 use crate::cli::change::{ChangeArgs, DryRun};
 use crate::cluster::Cluster;
 use crate::error::problem;
-use crate::output::{self, prompt};
+use crate::outcome::Outcome;
+use crate::output;
+use crate::source::Source;
 
 #[derive(Clone, Copy)]
 pub struct Change<'a> {

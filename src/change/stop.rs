@@ -9,7 +9,7 @@ use tokio::runtime::{Builder, Handle};
 use tokio::sync::{oneshot, watch};
 use tokio::time::{sleep, timeout};
 
-use crate::commands::Outcome;
+use crate::outcome::Outcome;
 use crate::output;
 
 /// A main thread that answers nothing for this long is stuck writing to a pipe that nobody reads.

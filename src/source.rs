@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::cli::connection::SourceArgs;
 use crate::cluster::Cluster;
-use crate::cluster::error::ApiError;
+use crate::error::api::ApiError;
 use crate::error::problem;
 use crate::files::demo;
 use crate::files::snapshot::{SnapshotFiles, saved_kind};

@@ -1,0 +1,5 @@
+//! What every HTTP client here shares, whichever service it talks to.
+
+pub mod client;
+pub mod proxy;
+pub mod retry;
