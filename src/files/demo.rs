@@ -8,7 +8,7 @@ pub const NAMESPACE: &str = "demo";
 pub const AGENT: &str = "log-shipper";
 const CREATED: &str = "2026-01-01T00:00:00Z";
 
-/// Instance type, pool, node count, cores, GiB, allocatable CPU, allocatable memory.
+/// Each row is an instance type, its pool, the node count, cores, GiB, allocatable CPU and allocatable memory.
 const MACHINES: [(&str, &str, usize, u32, u32, &str, &str); 4] = [
     ("t3.medium", "system", 5, 2, 4, "1930m", "3388372Ki"),
     ("m5.2xlarge", "general", 4, 8, 32, "7910m", "31285036Ki"),

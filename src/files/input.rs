@@ -1,4 +1,4 @@
-//! A file or standard input, as text however it was saved.
+//! A file or standard input that the user named.
 
 use std::fmt;
 use std::fs::File;
@@ -7,23 +7,23 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use tempfile::SpooledTempFile;
 
+use super::window::{Mode, Window};
 use crate::error::problem;
 
-/// For whatever is read whole: manifests, config, templates, instance lists.
+/// The size limit for files that are read whole: manifests, config, templates and instance lists.
 pub const LARGEST_TEXT: u64 = 256 << 20;
 
 const OBJECT_ENDINGS: &[&str] = &["json", "yaml", "yml"];
-/// Every ending that some command reads from a folder.
+/// Every file name ending that some command reads from a folder.
 pub const ALL_ENDINGS: &[&str] = &["csv", "json", "yaml", "yml"];
 
 const IN_MEMORY: usize = 1 << 20;
 
 static STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
 
-/// A path as the user gave it, `-` meaning standard input.
+/// A path as the user gave it. `-` means standard input.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Input(pub PathBuf);
 
@@ -39,18 +39,13 @@ impl fmt::Display for Input {
     }
 }
 
-/// Moves to a temporary file without a name once it grows.
+/// Returns a buffer that starts in memory, and moves to an unnamed temporary file if it outgrows [`IN_MEMORY`].
 pub fn spool() -> SpooledTempFile {
     SpooledTempFile::new(IN_MEMORY)
 }
 
 pub fn stdin_was_read() -> bool {
     STDIN_TAKEN.load(Ordering::Relaxed)
-}
-
-/// UTF-8 from a stream that may start with a byte order mark, as PowerShell's UTF-16 does.
-pub fn decoded(bytes: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
 impl Input {
@@ -70,30 +65,30 @@ impl Input {
         Ok(Box::new(io::stdin()))
     }
 
+    /// Reads the whole input, which may be UTF-8 or UTF-16.
     pub fn text(&self) -> Result<String> {
         let too_large = || problem(format!("{self} is over the limit of {} MiB", LARGEST_TEXT >> 20), "split it up");
         if self.0.metadata().is_ok_and(|file| file.len() > LARGEST_TEXT) {
             return Err(too_large());
         }
-        let mut bytes = Vec::new();
-        let read = decoded(self.open()?).take(LARGEST_TEXT + 1).read_to_end(&mut bytes);
-        if read.with_context(|| format!("cannot read {self}"))? as u64 > LARGEST_TEXT {
-            return Err(too_large());
-        }
-        String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = valid.iter().filter(|byte| **byte == b'\n').count() + 1;
-            problem(format!("{self}, line {line}: not UTF-8 or UTF-16 text"), "save it as UTF-8")
-        })
+        let mut text = String::new();
+        Window::new(self.open()?, &self.to_string(), Mode::Whole).each_chunk(|chunk| {
+            if (text.len() + chunk.len()) as u64 > LARGEST_TEXT {
+                return Err(too_large());
+            }
+            text.push_str(chunk);
+            Ok(())
+        })?;
+        Ok(text)
     }
 }
 
-/// Each folder replaced by the .json, .yaml and .yml files in it, by name.
+/// Replaces each folder with the .json, .yaml and .yml files in it, sorted by name.
 pub fn expand_folders(inputs: &[Input], recursive: bool) -> Result<Vec<Input>> {
     expand_folders_to(OBJECT_ENDINGS, inputs, recursive)
 }
 
-/// Each folder replaced by the files in it that have one of these endings, by name.
+/// Replaces each folder with the files in it that have one of these endings, sorted by name.
 pub fn expand_folders_to(endings: &[&str], inputs: &[Input], recursive: bool) -> Result<Vec<Input>> {
     let mut files = Vec::new();
     for input in inputs {
@@ -116,10 +111,10 @@ pub fn expand_folders_to(endings: &[&str], inputs: &[Input], recursive: bool) ->
 fn list_folder(folder: &Path, endings: &[&str], recursive: bool, files: &mut Vec<Input>) -> io::Result<()> {
     let mut entries = folder.read_dir()?.collect::<io::Result<Vec<_>>>()?;
     entries.sort_by_key(|entry| entry.file_name());
-    // A mounted ConfigMap holds each file a second time under `..2026_01_01`.
+    // Hidden entries are skipped, because a mounted ConfigMap holds each file a second time under `..2026_01_01`.
     for entry in entries.iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')) {
         let path = entry.path();
-        let known = |ending: &std::ffi::OsStr| endings.iter().any(|own| ending.eq_ignore_ascii_case(own));
+        let known = |ending: &std::ffi::OsStr| endings.iter().any(|wanted| ending.eq_ignore_ascii_case(wanted));
         if recursive && entry.file_type()?.is_dir() {
             list_folder(&path, endings, recursive, files)?;
         } else if path.is_file() && path.extension().is_some_and(known) {

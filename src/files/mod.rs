@@ -1,9 +1,15 @@
 //! Manifests, snapshots, config and templates.
+//!
+//! One reader serves every file of objects. `window` decodes the text, `reader` tells JSON from YAML, and `walk`
+//! finds the objects and unpacks Lists. [`documents`] uses them to read a text whole, and [`snapshot`] to stream one.
 
 pub mod config;
 pub mod demo;
 pub mod documents;
 pub mod input;
+mod reader;
 pub mod snapshot;
 pub mod template;
+mod walk;
+mod window;
 mod yaml;

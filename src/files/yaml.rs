@@ -1,4 +1,4 @@
-//! YAML of any size, rewritten as JSON so that one reader serves both.
+//! Converts YAML of any size to JSON, so that one reader serves both.
 
 use std::fmt;
 use std::io::{self, BufWriter, Read, Seek, Write};
@@ -8,37 +8,38 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, Seq
 use serde_saphyr::options::DuplicateKeyPolicy;
 use tempfile::SpooledTempFile;
 
-use super::documents::DEEPEST_NESTING;
-use super::input::{decoded, spool};
+use super::input::spool;
+use super::window::decoded;
 use crate::error::problem;
+
+pub const DEEPEST_NESTING: usize = 100;
 
 fn options() -> serde_saphyr::Options {
     serde_saphyr::options! {
-        legacy_octal_numbers: true,
-        // Charts repeat keys, and kubectl takes the last.
-        duplicate_keys: DuplicateKeyPolicy::LastWins,
-        // A snippet could show a Secret.
-        with_snippet: false,
-        budget: serde_saphyr::budget! {
-            max_depth: DEEPEST_NESTING,
-            max_documents: usize::MAX,
-            max_nodes: usize::MAX,
-            max_events: usize::MAX,
-            max_total_scalar_bytes: 1 << 30,
-            max_reader_input_bytes: None,
-        },
-    }
+            legacy_octal_numbers: true,
+            // Charts repeat keys, and kubectl takes the last.
+            duplicate_keys: DuplicateKeyPolicy::LastWins,
+    // An error must not quote the text, which could be a Secret.
+            with_snippet: false,
+            budget: serde_saphyr::budget! {
+                max_depth: DEEPEST_NESTING,
+                max_documents: usize::MAX,
+                max_nodes: usize::MAX,
+                max_events: usize::MAX,
+                max_total_scalar_bytes: 1 << 30,
+                max_reader_input_bytes: None,
+            },
+        }
 }
 
 pub fn to_json(yaml: impl Read, origin: &str, looks_templated: bool) -> Result<SpooledTempFile> {
     let (mut yaml, mut json) = (io::BufReader::new(decoded(yaml)), spool());
+    let hint = if looks_templated {
+        "correct the file at that place; a chart goes through `helm template` first, a template to --template"
+    } else {
+        "correct the file at that place"
+    };
     for document in serde_saphyr::read_with_options::<_, Document>(&mut yaml, options()) {
-        let hint = match looks_templated {
-            true => {
-                "correct the file at that place; a chart goes through `helm template` first, a template to --template"
-            }
-            false => "correct the file at that place",
-        };
         let Document(mut text) =
             document.map_err(|error| problem(format!("{origin} is not valid YAML: {error}"), hint))?;
         text.rewind()?;
@@ -60,7 +61,7 @@ impl<'de> Deserialize<'de> for Document {
 
 struct Rewrite<'a> {
     json: &'a mut BufWriter<SpooledTempFile>,
-    /// Written only if there is a value.
+    /// The separator to write before the value, if there turns out to be one.
     before: &'static str,
 }
 
@@ -79,14 +80,16 @@ impl<'de> DeserializeSeed<'de> for Rewrite<'_> {
 
     fn deserialize<D: Deserializer<'de>>(mut self, deserializer: D) -> Result<(), D::Error> {
         self.write(self.before)?;
-        deserializer
-            .deserialize_any(Rewrite { json: self.json, before: "" })
-            .or_else(|error| overflowing_number(&error.to_string()).map_or(Err(error), |text| self.scalar(text)))
+        let Err(error) = deserializer.deserialize_any(Rewrite { json: self.json, before: "" }) else { return Ok(()) };
+        match overflowing_number(&error.to_string()) {
+            Some(text) => self.scalar(text),
+            None => Err(error),
+        }
     }
 }
 
-/// kubectl leaves a hash like `41071e6595` unquoted, since to Go what overflows a float is text.
-/// The parser gives its spelling only in the error.
+/// kubectl leaves a hash like `41071e6595` unquoted, because Go reads a number that overflows a float as a string.
+/// Our parser refuses it, and its error message is the only place from which to get the original text.
 fn overflowing_number(error: &str) -> Option<&str> {
     Some(error.strip_prefix("non-finite float `")?.split_once('`')?.0)
 }

@@ -1,11 +1,8 @@
-//! A cluster saved in files, read as a stream so that only what a command asks for is held.
+//! A cluster saved in files. They are read as a stream, so only what a command asks for is held in memory.
 
 pub mod header;
-mod saved;
 #[cfg(test)]
 mod tests;
-mod text;
-mod walk;
 pub mod write;
 
 use std::collections::BTreeSet;
@@ -15,45 +12,47 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::header::Header;
-use self::saved::Saved;
-use self::walk::{Found, Type};
 use super::input::{Input, expand_folders};
+use super::reader::Reader;
+use super::walk::{Findings, Found, TypeMeta, Visit, Walk};
+use super::window::Mode;
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::query::Query;
 use crate::model::snapshot::{Snapshot, SnapshotBuilder};
 use crate::output::{self, progress::Progress};
 
-/// Can be read any number of times, even if it came through a pipe.
-pub struct SnapshotFiles(Vec<Saved>);
+/// The files of a snapshot. They can be read any number of times, even if they came through a pipe.
+pub struct SnapshotFiles(Vec<Reader>);
 
-/// What the files hold, whether it was asked for or not.
+/// A summary of everything in the files, including what the command did not ask for.
 #[derive(Default)]
 pub struct Contents {
-    types: BTreeSet<Type>,
+    types: BTreeSet<TypeMeta>,
     headers: Vec<Header>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Identified {
-    metadata: Identity,
+struct Named {
+    metadata: NamespacedName,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Identity {
+struct NamespacedName {
     namespace: String,
     name: String,
 }
 
 impl SnapshotFiles {
     pub fn open(inputs: &[Input]) -> Result<Self> {
-        expand_folders(inputs, false)?.iter().map(Saved::open).collect::<Result<_>>().map(Self)
+        expand_folders(inputs, false)?.iter().map(Reader::open).collect::<Result<_>>().map(Self)
     }
 
     pub fn demo() -> Self {
-        Self(vec![Saved::in_memory("the demo cluster", Value::from(super::demo::objects()).to_string())])
+        let text = Value::from(super::demo::objects()).to_string();
+        Self(vec![Reader::in_memory("the demo cluster", text, Mode::Streamed)])
     }
 
     pub fn read(&self, queries: &[Query]) -> Result<Snapshot> {
@@ -62,7 +61,7 @@ impl SnapshotFiles {
         }
         let mut builder = SnapshotBuilder::default();
         let contents = self.walk(|found| {
-            match queries.iter().map(|query| &query.kind).find(|kind| found.is(kind)) {
+            match queries.iter().map(|query| &query.kind).find(|kind| found.of_type.is(kind)) {
                 Some(kind) if *kind == kind::POD => builder.offer_pod(found.read()?, queries),
                 Some(kind) if *kind == kind::NODE => builder.offer_node(found.read()?, queries),
                 Some(_) => builder.offer(&found.whole()?, queries).with_context(|| found.origin().to_owned())?,
@@ -71,13 +70,13 @@ impl SnapshotFiles {
             Ok(())
         })?;
         for query in queries {
-            match contents.was_refused(&query.kind) {
-                true if query.optional => builder.refuse(query),
-                true => {
-                    let message = format!("the snapshot lacks {}: its maker could not list them", query.kind.plural);
-                    return Err(problem(message, "take it again as a user who can"));
-                }
-                false => contents.warn_of_gaps(query),
+            if !contents.was_refused(&query.kind) {
+                contents.warn_of_gaps(query);
+            } else if query.optional {
+                builder.refuse(query);
+            } else {
+                let message = format!("the snapshot lacks {}: its maker could not list them", query.kind.plural);
+                return Err(problem(message, "take it again as a user who can"));
             }
         }
         let mut snapshot = builder.finish();
@@ -87,13 +86,15 @@ impl SnapshotFiles {
         Ok(snapshot)
     }
 
-    /// An object saved without a namespace is found in any, since files do not say which kinds have none.
+    /// An object that was saved without a namespace matches any, because files do not say which kinds are namespaced.
     pub fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Result<Option<Value>> {
         let mut latest = None;
         self.walk(|found| {
-            if found.is(kind) {
-                let own = found.read::<Identified>()?.metadata;
-                if own.name == name && (own.namespace == namespace || own.namespace.is_empty() || !kind.namespaced) {
+            if found.of_type.is(kind) {
+                let saved = found.read::<Named>()?.metadata;
+                if saved.name == name
+                    && (saved.namespace == namespace || saved.namespace.is_empty() || !kind.namespaced)
+                {
                     latest = Some(found.whole()?);
                 }
             }
@@ -102,20 +103,21 @@ impl SnapshotFiles {
         Ok(latest)
     }
 
-    /// Every object of these kinds, whole, with the index of its kind. One may come twice; the later counts.
+    /// Visits every object of these kinds, with the index of its kind. If an object comes twice, the later one counts.
     pub fn each(&self, kinds: &[&Kind], mut visit: impl FnMut(usize, Value) -> Result<()>) -> Result<Contents> {
-        self.walk(|found| match kinds.iter().position(|kind| found.is(kind)) {
+        self.walk(|found| match kinds.iter().position(|kind| found.of_type.is(kind)) {
             Some(index) => visit(index, found.whole()?),
             None => Ok(()),
         })
     }
 
+    /// Resolves a kind as the user typed it, among the built-in kinds and those in the files.
     pub fn kind_typed(&self, text: &str) -> Result<Kind> {
         if let Some(kind) = Kind::typed(text) {
             return Ok(kind);
         }
         let types = self.walk(|_| Ok(()))?.types;
-        let mut kinds = types.iter().map(|own| saved_kind(&own.api_version, &own.kind));
+        let mut kinds = types.iter().map(|saved| saved_kind(&saved.api_version, &saved.kind));
         kinds.find(|kind| kind.answers_to(text, &[])).ok_or_else(|| {
             problem(
                 format!("the snapshot has no kind {text:?}"),
@@ -126,8 +128,8 @@ impl SnapshotFiles {
 
     fn walk(&self, mut visit: impl FnMut(&mut Found<'_, '_>) -> Result<()>) -> Result<Contents> {
         let (mut contents, mut progress, mut count) = (Contents::default(), Progress::new("saved objects"), 0);
-        for saved in &self.0 {
-            let headers = saved.walk(&mut |found| {
+        for reader in &self.0 {
+            let headers = walk_file(reader, &mut |found| {
                 if !contents.types.contains(found.of_type) {
                     contents.types.insert(found.of_type.clone());
                 }
@@ -143,18 +145,30 @@ impl SnapshotFiles {
     }
 }
 
-impl Found<'_, '_> {
-    fn is(&self, kind: &Kind) -> bool {
-        kind.is(&self.of_type.api_version, &self.of_type.kind)
+/// Visits the objects of one file and returns its headers. An object may be visited twice.
+fn walk_file(reader: &Reader, visit: &mut Visit<'_>) -> Result<Vec<Header>> {
+    let check_version = |list: &Value| Header::of(list, &reader.origin).map(|_| ());
+    let mut findings = Findings::default();
+    loop {
+        let known = findings.late_types.len();
+        reader.read_json(|window| Walk::run(window, &mut findings, &check_version, &mut |found| visit(found)))?;
+        if findings.late_types.len() == known {
+            break;
+        }
     }
+    let mut headers = Vec::new();
+    for list in &findings.lists {
+        headers.extend(Header::of(list, &reader.origin)?);
+    }
+    Ok(headers)
 }
 
 impl Contents {
     fn holds(&self, kind: &Kind) -> bool {
-        self.types.iter().any(|own| kind.is(&own.api_version, &own.kind))
+        self.types.iter().any(|saved| saved.is(kind))
     }
 
-    /// Only a `snapshot` of a cluster vouches that a kind which it lacks had no objects.
+    /// Whether the files come from another tool. Then a kind that they lack may still have had objects.
     pub fn is_dump(&self) -> bool {
         self.headers.iter().all(|header| header.from_dump)
     }
@@ -167,7 +181,7 @@ impl Contents {
         !self.holds(kind) && self.headers.iter().any(|header| header.refused.iter().any(|name| *name == kind.name))
     }
 
-    /// The namespaces to which the files are limited, if they are.
+    /// Returns the namespaces to which the files are limited, or None if they cover the whole cluster.
     pub fn namespaces(&self) -> Option<Vec<&str>> {
         let saved: BTreeSet<&str> =
             self.headers.iter().flat_map(|header| &header.namespaces).map(String::as_str).collect();
@@ -175,7 +189,7 @@ impl Contents {
         limited.then(|| saved.into_iter().collect())
     }
 
-    /// What was never saved would otherwise read as zero.
+    /// Warns when the files cannot answer the query in full, because what is missing would look like zero.
     fn warn_of_gaps(&self, query: &Query) {
         if [kind::POD, kind::NODE].contains(&query.kind) && self.never_saved(&query.kind) {
             output::warn(format!(
@@ -190,7 +204,7 @@ impl Contents {
     }
 }
 
-/// Files do not say where a server would serve a kind, so for one that is not built in the plural is a guess.
+/// Files do not hold a kind's resource name, so the plural is a guess unless the kind is built in.
 pub fn saved_kind(api_version: &str, name: &str) -> Kind {
     Kind::built_in(api_version, name).unwrap_or_else(|| Kind {
         api_version: api_version.to_owned().into(),

@@ -1,18 +1,19 @@
-//! Writing a snapshot: one List, with one object on each line in JSON.
+//! Writes a snapshot as one List. In JSON, each object is on a line of its own.
 
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 use serde_json::Value;
 use tempfile::{NamedTempFile, SpooledTempFile};
 
-use super::header::Header;
+use super::header::{Header, ListMeta};
 use crate::error::problem;
 use crate::files::input::spool;
 use crate::output::data::{DataFormat, yaml};
 
-/// The objects of one kind, kept out of memory until all kinds are read.
+/// The objects of one kind. They wait in a temporary file until all kinds are read.
 pub struct Part {
     text: BufWriter<SpooledTempFile>,
     pub count: usize,
@@ -37,16 +38,25 @@ impl Part {
     }
 }
 
-/// In YAML too the kind comes last, as kubectl has it, so that a file that is cut off is noticed.
+/// The fields of the List that come before its items in YAML.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct YamlStart {
+    api_version: &'static str,
+    metadata: ListMeta,
+}
+
+/// In YAML the kind comes last, as kubectl writes it, so that a reader notices a file that is cut off.
 pub fn write_list(out: &mut dyn Write, header: &Header, parts: Vec<Part>, format: DataFormat) -> Result<()> {
     let parts: Vec<Part> = parts.into_iter().filter(|part| part.count > 0).collect();
     let metadata = header.metadata();
     let (start, between, end) = match format {
         DataFormat::Json => {
+            let metadata = serde_json::to_string(&metadata)?;
             (format!(r#"{{"apiVersion":"v1","kind":"List","metadata":{metadata},"items":["#), ",\n", "\n]}\n")
         }
         DataFormat::Yaml => {
-            let start = yaml(&serde_json::json!({"apiVersion": "v1", "metadata": metadata}))?;
+            let start = yaml(&YamlStart { api_version: "v1", metadata })?;
             (start + if parts.is_empty() { "items: []" } else { "items:" }, "", "kind: List\n")
         }
     };
@@ -61,10 +71,10 @@ pub fn write_list(out: &mut dyn Write, header: &Header, parts: Vec<Part>, format
     Ok(out.flush()?)
 }
 
-/// The file is replaced whole or not at all, and only its owner can read it.
+/// Replaces the file atomically with one that only its owner can read.
 pub fn replace_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let context = || format!("cannot write {}", path.display());
-    // A rename would replace a device or a pipe itself.
+    // A device or a pipe is written directly, because a rename would replace it with a regular file.
     if path.metadata().is_ok_and(|file| !file.is_file()) {
         return write(&mut std::fs::OpenOptions::new().write(true).open(path).with_context(context)?)
             .with_context(context);
@@ -73,10 +83,11 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()
     let mut draft = draft_beside(&target)?;
     write(&mut draft).with_context(context)?;
     draft.as_file().sync_all().with_context(context)?;
-    draft.persist(target).map(drop).with_context(context)
+    draft.persist(target).with_context(context)?;
+    Ok(())
 }
 
-/// Fails now where writing would fail after a long read.
+/// Checks the path before a long read, so that the read is not wasted.
 pub fn check_writable(path: &Path) -> Result<()> {
     match path.metadata() {
         Ok(file) if file.is_dir() => Err(problem(format!("{} is a folder", path.display()), "name a file in it")),

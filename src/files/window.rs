@@ -1,18 +1,31 @@
-//! A window that slides over a file's text, from which JSON values are parsed in place.
+//! Decodes a text a chunk at a time, and parses JSON values from the part that is in memory.
 
 use std::io::Read;
 
 use anyhow::{Context, Result};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::error::problem;
-use crate::files::input::decoded;
 
 pub const CHUNK: usize = 256 << 10;
-/// Far above the 1.5 MiB that etcd allows an object.
+/// This is far above the 1.5 MiB that etcd allows an object.
 const LARGEST_OBJECT: usize = 64 << 20;
 
-/// Told apart from other errors because YAML may start with a bracket too.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// The text may be larger than memory. A single object is limited in size, and binary data is refused early.
+    Streamed,
+    /// The caller limits the size of the text, so any part of it may be held in memory.
+    Whole,
+}
+
+/// Converts a stream to UTF-8 if it starts with a byte order mark, as PowerShell's UTF-16 does.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+/// A JSON syntax error. It has a type so that the caller can try the text as YAML.
 #[derive(Debug)]
 pub struct NotJson(pub String);
 
@@ -27,20 +40,30 @@ impl std::error::Error for NotJson {}
 pub struct Window<'a> {
     reader: Box<dyn Read + 'a>,
     pub origin: &'a str,
+    pub mode: Mode,
     text: String,
-    /// Of the first byte of `text` that is not consumed.
+    /// The offset of the first byte of `text` that is not consumed.
     position: usize,
-    /// Of the start of `text`, counted from 0.
+    /// The line and column at which `text` starts, counted from 0.
     line: usize,
     column: usize,
-    /// Between reads, the start of a character that is not whole yet.
+    /// Between reads, this holds the first bytes of a character that is not complete yet.
     incoming: Vec<u8>,
 }
 
 impl<'a> Window<'a> {
-    pub fn new(bytes: impl Read + 'a, origin: &'a str) -> Self {
+    pub fn new(bytes: impl Read + 'a, origin: &'a str, mode: Mode) -> Self {
         let reader = Box::new(decoded(bytes));
-        Self { reader, origin, text: String::new(), position: 0, line: 0, column: 0, incoming: Vec::new() }
+        Self { reader, origin, mode, text: String::new(), position: 0, line: 0, column: 0, incoming: Vec::new() }
+    }
+
+    /// Passes the whole text to `visit` in pieces. It fails at the first bytes that are not text.
+    pub fn each_chunk(mut self, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
+        while self.grow()? {
+            visit(self.rest())?;
+            self.advance(self.rest().len());
+        }
+        Ok(())
     }
 
     pub fn rest(&self) -> &str {
@@ -51,11 +74,11 @@ impl<'a> Window<'a> {
         self.position += bytes;
     }
 
-    /// Drops what is consumed and at least doubles the rest. False at the end of the file.
+    /// Drops the consumed text and reads at least as much again as is left. Returns false at the end of the file.
     pub fn grow(&mut self) -> Result<bool> {
         (self.line, self.column) = self.place_of(self.position);
         self.text.drain(..std::mem::take(&mut self.position));
-        if self.text.len() >= LARGEST_OBJECT {
+        if self.mode == Mode::Streamed && self.text.len() >= LARGEST_OBJECT {
             let message = format!("{}, line {}: an object is over the limit of 64 MiB", self.origin, self.line + 1);
             return Err(problem(message, "check that the file is what `kubectl get -o json` wrote"));
         }
@@ -65,7 +88,7 @@ impl<'a> Window<'a> {
             Ok(text) => (text, false),
             Err(error) => (str::from_utf8(&self.incoming[..error.valid_up_to()])?, error.error_len().is_some()),
         };
-        let nul = memchr::memchr(0, text.as_bytes());
+        let nul = if self.mode == Mode::Streamed { memchr::memchr(0, text.as_bytes()) } else { None };
         self.text.push_str(&text[..nul.unwrap_or(text.len())]);
         self.incoming.drain(..text.len());
         if broken || nul.is_some() || read == 0 && !self.incoming.is_empty() {
@@ -81,7 +104,7 @@ impl<'a> Window<'a> {
         (self.line + memchr::memchr_iter(b'\n', before).count(), column)
     }
 
-    /// The next byte that is not white space.
+    /// Skips white space and returns the next byte, without consuming it.
     pub fn peek(&mut self) -> Result<Option<u8>> {
         loop {
             self.position = self.text.len() - self.rest().trim_ascii_start().len();
@@ -106,12 +129,12 @@ impl<'a> Window<'a> {
         if self.rest().is_empty() { self.cut_off() } else { self.not_json(&format!("expected {expected}"), 1, 1) }
     }
 
-    /// The next value and its length, without consuming it. None if it is sound JSON so far but no `T`.
+    /// Returns the next value and its length, without consuming it. Returns None for valid JSON that is not a `T`.
     pub fn look<T: DeserializeOwned>(&mut self) -> Result<Option<(T, usize)>> {
         loop {
             let mut values = serde_json::Deserializer::from_str(self.rest()).into_iter();
             let (parsed, length) = (values.next(), values.byte_offset());
-            // A number at the very end may go on.
+            // A number at the very end of the window may continue in the next chunk.
             let needs_more = match &parsed {
                 Some(Err(error)) => self.ran_out(error),
                 _ => length == self.rest().len(),
@@ -132,9 +155,9 @@ impl<'a> Window<'a> {
         }
     }
 
-    /// Whether parsing the rest failed for lack of more text.
+    /// Whether parsing failed only because the window ends too early.
     pub fn ran_out(&self, error: &serde_json::Error) -> bool {
-        // While skipping, the parser takes a number that is cut short for a malformed one.
+        // When the parser skips a value, it reports a number that is cut short as a syntax error.
         let at_end = || {
             let last_line = self.rest().rsplit('\n').next().unwrap_or_default();
             error.column() >= last_line.len() && error.line() > self.rest().matches('\n').count()
@@ -150,7 +173,8 @@ impl<'a> Window<'a> {
     }
 
     pub fn skip(&mut self) -> Result<()> {
-        self.take::<IgnoredAny>("a value").map(drop)
+        let IgnoredAny = self.take("a value")?;
+        Ok(())
     }
 
     fn cut_off(&self) -> anyhow::Error {
@@ -158,7 +182,7 @@ impl<'a> Window<'a> {
         problem(format!("{} is cut off at line {line}", self.origin), "save or download it again")
     }
 
-    /// `line` and `column` count from 1 at the position.
+    /// `line` and `column` are relative to the current position, and count from 1.
     fn not_json(&self, cause: &str, line: usize, column: usize) -> anyhow::Error {
         let (lines_before, columns_before) = self.place_of(self.position);
         let column = if line == 1 { columns_before + column } else { column };
