@@ -1,4 +1,4 @@
-//! What may come next on a half-typed command line, read off the clap definition.
+//! Works out what may come next on a half-typed command line, from the clap definition.
 
 use std::ffi::OsString;
 
@@ -9,7 +9,7 @@ use super::Cli;
 use super::connection::SourceArgs;
 use crate::model::kind::{self, Kind};
 
-/// The words that `kubectl_complete-nodeagent` passed on. The last one is being typed, and may be empty.
+/// Returns the words that `kubectl_complete-nodeagent` passed on. The last one is being typed, and may be empty.
 pub fn requested(arguments: impl Iterator<Item = OsString>) -> Option<Vec<String>> {
     let mut words = arguments.skip(1).map(|word| word.to_string_lossy().into_owned());
     (words.next()? == "__complete").then(|| words.collect())
@@ -50,11 +50,11 @@ pub struct Question {
     pub kept: String,
     /// The rest of the word, with which a candidate must begin.
     pub begun: String,
-    /// The cluster that the line names so far; none if those flags make no sense.
+    /// The cluster that the line names so far, or None if its connection flags are invalid.
     pub source: Option<SourceArgs>,
 }
 
-/// What the finished words have settled.
+/// The state of the command line after its finished words.
 struct Line<'a> {
     command: &'a Command,
     /// A flag whose value comes next.
@@ -70,7 +70,9 @@ pub fn question(words: &[String]) -> Question {
     root.build();
     let (word, finished) = words.split_last().map_or(("", words), |(last, rest)| (last, rest));
     let mut line = Line::new(&root);
-    finished.iter().for_each(|word| line.take(word));
+    for word in finished {
+        line.take(word);
+    }
     let (wanted, kept, begun) = line.next(word);
     let matches =
         SourceArgs::augment_args(Command::new("")).no_binary_name(true).try_get_matches_from(line.global_flags);
@@ -111,7 +113,7 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// Of `--name`, `--name=value` or `-yRnvalue`, each with the value that the word itself gives it.
+    /// Returns the flags in `--name`, `--name=value` or `-yRnvalue`, each with the value that the same word gives it.
     fn flags_in<'w>(&self, word: &'w str) -> Vec<(&'a Arg, Option<&'w str>)> {
         if let Some(long) = word.strip_prefix("--") {
             let (name, value) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
@@ -141,18 +143,20 @@ impl<'a> Line<'a> {
         }
         if word.starts_with('-') {
             return match self.flags_in(word).pop() {
-                // kubectl's scripts put `--flag=` back themselves.
+                // Only the value is completed, because kubectl's shell scripts put `--flag=` back in front.
                 Some((flag, Some(value))) if word.contains('=') => value_in(flag, value),
                 _ => whole(self.flags()),
             };
         }
         if self.command.has_subcommands() {
-            let commands =
-                self.command.get_subcommands().map(|own| Candidate::explained(own.get_name(), own.get_about()));
+            let commands = self
+                .command
+                .get_subcommands()
+                .map(|command| Candidate::explained(command.get_name(), command.get_about()));
             return whole(Wanted::Words(commands.collect()));
         }
-        let mut positionals = self.command.get_positionals().filter(|own| !own.is_last_set()).enumerate();
-        match positionals.find(|(index, own)| *index == self.positionals || is_repeatable(own)) {
+        let mut positionals = self.command.get_positionals().filter(|argument| !argument.is_last_set()).enumerate();
+        match positionals.find(|(index, argument)| *index == self.positionals || is_repeatable(argument)) {
             Some((_, positional)) if self.may_follow(positional) => value_in(positional, word),
             _ => whole(self.flags()),
         }
@@ -160,9 +164,9 @@ impl<'a> Line<'a> {
 
     fn may_follow(&self, argument: &Arg) -> bool {
         let excludes = |one: &Arg, other: &Arg| self.command.get_arg_conflicts_with(one).contains(&other);
-        let mut own = self.given.iter().filter(|given| !given.is_global_set() && !argument.is_global_set());
+        let mut local = self.given.iter().filter(|given| !given.is_global_set() && !argument.is_global_set());
         (is_repeatable(argument) || !self.given.contains(&argument))
-            && !own.any(|given| *given != argument && (excludes(given, argument) || excludes(argument, given)))
+            && !local.any(|given| *given != argument && (excludes(given, argument) || excludes(argument, given)))
     }
 
     fn flags(&self) -> Wanted {
@@ -186,7 +190,7 @@ fn value_in<'w>(argument: &Arg, word: &'w str) -> (Wanted, String, &'w str) {
     }
 }
 
-/// What may stand as KIND, alone or in KIND/NAME.
+/// Returns the kinds that the argument accepts, alone or in KIND/NAME.
 fn kinds_of(argument: &Arg) -> Vec<Kind> {
     let workloads = [kind::CRON_JOB, kind::DAEMON_SET, kind::DEPLOYMENT, kind::REPLICA_SET, kind::STATEFUL_SET];
     match argument.get_id().as_str() {

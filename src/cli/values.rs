@@ -3,23 +3,21 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::model::selector::{Selector, is_label_key};
+use crate::model::selector::Selector;
+pub use crate::model::selector::label_key;
 
 const LONGEST_DURATION: Duration = Duration::from_hours(24 * 365);
 
-/// `90s`, `1h30m`; a bare number is seconds, as in kubectl.
+/// Parses a duration such as `90s` or `1h30m`. A bare number is seconds, as in kubectl.
 pub fn duration(text: &str) -> Result<Duration, String> {
-    let with_unit = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
-    let parsed = text.parse().ok().map(Duration::from_secs).or_else(with_unit);
-    parsed
-        .filter(|length| *length <= LONGEST_DURATION)
-        .ok_or_else(|| "write a duration like 30s, 5m or 1h30m, up to a year".into())
-}
-
-pub fn label_key(text: &str) -> Result<String, String> {
-    is_label_key(text)
-        .then(|| text.to_owned())
-        .ok_or_else(|| "write a label key like topology.kubernetes.io/zone".into())
+    let parsed = match text.parse() {
+        Ok(seconds) => Some(Duration::from_secs(seconds)),
+        Err(_) => text.parse::<jiff::SignedDuration>().ok().and_then(|signed| signed.try_into().ok()),
+    };
+    match parsed {
+        Some(length) if length <= LONGEST_DURATION => Ok(length),
+        _ => Err("write a duration like 30s, 5m or 1h30m, up to a year".into()),
+    }
 }
 
 /// `KIND/NAME`, or a bare name whose kind the command implies.

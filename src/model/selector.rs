@@ -165,6 +165,14 @@ pub fn is_label_key(text: &str) -> bool {
     prefix.is_none_or(is_dns_subdomain) && !name.is_empty() && is_label_value(name)
 }
 
+/// Checks a label key that the user typed.
+pub fn label_key(text: &str) -> Result<String, String> {
+    if !is_label_key(text) {
+        return Err("write a label key like topology.kubernetes.io/zone".into());
+    }
+    Ok(text.to_owned())
+}
+
 /// Upstream: `validation.IsDNS1123Subdomain`, the rule for most object names.
 pub fn is_dns_subdomain(text: &str) -> bool {
     let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();

@@ -8,7 +8,7 @@ use similar::{ChangeTag, TextDiff};
 use super::style::{self, paint};
 
 pub struct Difference {
-    /// Also a file name.
+    /// This is also used as a file name.
     pub name: String,
     pub before: String,
     pub after: String,
@@ -39,7 +39,7 @@ fn unified(Difference { name, before, after }: &Difference) -> String {
     lines.join("\n") + "\n"
 }
 
-/// As in kubectl, the program gets two folders.
+/// Runs the external program on two folders, as kubectl does.
 fn print_with(program: &str, arguments: &[&str], differences: &[Difference]) -> Result<()> {
     let (live, wanted) = (tempfile::TempDir::with_prefix("LIVE-")?, tempfile::TempDir::with_prefix("MERGED-")?);
     for difference in differences {

@@ -8,7 +8,6 @@ pub mod progress;
 pub mod style;
 pub mod table;
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
 use std::sync::Mutex;
@@ -16,10 +15,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 
+pub use self::style::printable;
 use crate::error::Problem;
 use crate::error::api::ApiError;
 
-/// Keeps a command that runs for months from growing.
+/// This limit keeps the memory of a command that runs for months from growing.
 const MOST_REMEMBERED_WARNINGS: usize = 1000;
 
 static STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
@@ -82,12 +82,4 @@ fn tell(prefix: &str, text: &str) {
     let lines: Vec<_> = text.split('\n').map(printable).collect();
     // There is nowhere left to report a failure of standard error.
     let _ = progress::suspended(|| writeln!(anstream::stderr(), "{prefix}{}", lines.join("\n")));
-}
-
-/// Escapes control characters, with which text from a cluster could redraw the terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
-        return text.into();
-    }
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }

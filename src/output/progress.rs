@@ -1,14 +1,16 @@
-//! Progress on a terminal. Elsewhere it draws nothing.
+//! A progress bar. It is drawn only on a terminal.
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-/// Quick work shows no bar.
+use super::style::printable;
+
+/// Work that takes less time than this shows no bar.
 const QUIET_START: Duration = Duration::from_millis(300);
 
-/// The line stays under 80 columns, with room for the `^C` that would otherwise wrap it and leave it behind.
+/// This keeps the line under 80 columns even after a `^C`. A line that wraps is not erased.
 const LONGEST_LABEL: usize = 40;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -17,7 +19,7 @@ pub(super) fn suspended<T>(write: impl FnOnce() -> T) -> T {
     BARS.suspend(write)
 }
 
-/// Disappears when dropped.
+/// The bar disappears when this is dropped.
 pub struct Progress {
     label: String,
     started: Instant,
@@ -27,7 +29,7 @@ pub struct Progress {
 impl Progress {
     pub fn new(label: impl AsRef<str>) -> Self {
         Self {
-            label: console::truncate_str(&super::printable(label.as_ref()), LONGEST_LABEL, "…").into_owned(),
+            label: console::truncate_str(&printable(label.as_ref()), LONGEST_LABEL, "…").into_owned(),
             started: Instant::now(),
             bar: None,
         }

@@ -1,4 +1,6 @@
-//! The palette.
+//! Colours, and the escaping that makes text safe for a terminal.
+
+use std::borrow::Cow;
 
 use anstyle::AnsiColor;
 pub use anstyle::Style;
@@ -11,7 +13,15 @@ pub const CAUTION: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 pub const ACCENT: Style = AnsiColor::Cyan.on_default();
 
-/// Styled text, with its own control characters escaped.
+/// Styles the text, and escapes any control characters in it.
 pub fn paint(style: Style, text: &str) -> String {
-    format!("{style}{}{style:#}", super::printable(text))
+    format!("{style}{}{style:#}", printable(text))
+}
+
+/// Escapes control characters, because text from a cluster could use them to redraw the terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }

@@ -19,7 +19,7 @@ impl Cell {
         Self(style::paint(style, text.as_ref()))
     }
 
-    /// Empty, where plain empty text would show as `<none>`.
+    /// Returns a cell that shows nothing. A cell made from empty text shows `<none>`.
     pub fn blank() -> Self {
         Self(String::new())
     }
@@ -70,11 +70,13 @@ impl Table {
         let cells: Vec<Cell> = cells.into_iter().map(Into::into).collect();
         let widths = &mut self.widths.0;
         widths.resize(widths.len().max(cells.len()), 0);
-        widths.iter_mut().zip(&cells).for_each(|(width, cell)| *width = cell.width().max(*width));
+        for (width, cell) in widths.iter_mut().zip(&cells) {
+            *width = cell.width().max(*width);
+        }
         self.rows.push(cells);
     }
 
-    /// On a terminal, drops columns until the rest fit. `spare` lists them from right to left.
+    /// On a terminal, drops columns until the rest fit. `spare` lists the columns that may go, from right to left.
     pub fn fit_terminal(&mut self, spare: impl Iterator<Item = usize>) {
         if let Some((_, columns)) = console::Term::stdout().size_checked() {
             self.fit(columns.into(), spare);
@@ -87,7 +89,9 @@ impl Table {
                 return;
             }
             self.widths.0.remove(column);
-            self.rows.iter_mut().for_each(|row| drop(row.remove(column)));
+            for row in &mut self.rows {
+                row.remove(column);
+            }
         }
     }
 

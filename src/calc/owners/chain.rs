@@ -1,10 +1,10 @@
-//! One object's chain of controllers, grown by a lookup at a time.
+//! The chain of controllers above one object. The caller looks up one owner at a time.
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{MOST_LINKS, is_meant, is_node};
+use super::rules::{MOST_LINKS, is_node, uid_matches};
 use crate::model::kind;
 use crate::model::object::{Json, Meta, Owner, controller, decode};
 
@@ -13,7 +13,7 @@ use crate::model::object::{Json, Meta, Owner, controller, decode};
 pub enum State {
     Found,
     Missing,
-    /// Another object has its name now.
+    /// The owner was deleted, and another object has its name now.
     Recreated,
     Forbidden,
     /// The server does not serve the kind.
@@ -28,9 +28,9 @@ pub struct Link {
     pub name: String,
     pub uid: String,
     pub state: State,
-    /// Owners that do not control it, as `kind/name`.
+    /// The owners that are not its controller, each as `kind/name`.
     pub other_owners: Vec<String>,
-    /// Null unless it was read.
+    /// The object itself, or null if it was not read.
     #[serde(skip)]
     pub object: Value,
 }
@@ -51,10 +51,10 @@ fn reference(kind: &str, name: &str) -> String {
 }
 
 pub struct Chain {
-    /// The object itself, then each controller. Never empty.
+    /// The object comes first, then each controller. This is never empty.
     links: Vec<Link>,
     next: Option<Owner>,
-    /// Why the root may not be the real one.
+    /// The reason why the last link may not be the real root.
     pub doubt: Option<String>,
 }
 
@@ -65,16 +65,16 @@ impl Chain {
         Ok(chain)
     }
 
-    /// The owner to look up next.
+    /// Returns the owner to look up next.
     pub fn wanted(&self) -> Option<&Owner> {
         self.next.as_ref()
     }
 
-    /// Takes what came of looking up [`Self::wanted`].
+    /// Adds the result of looking up [`Self::wanted`].
     pub fn extend(&mut self, lookup: Result<Value, State>) -> Result<()> {
         let Some(owner) = self.next.take() else { return Ok(()) };
         let state = match lookup {
-            Ok(object) if is_meant(&owner, object.uid()) => return self.push(object),
+            Ok(object) if uid_matches(&owner, object.uid()) => return self.push(object),
             Ok(_) => State::Recreated,
             Err(state) => state,
         };
@@ -104,7 +104,8 @@ impl Chain {
             object,
         });
         let Some(owner) = next else { return Ok(()) };
-        let is_owner = |link: &Link| link.kind == owner.kind && link.name == owner.name && is_meant(&owner, &link.uid);
+        let is_owner =
+            |link: &Link| link.kind == owner.kind && link.name == owner.name && uid_matches(&owner, &link.uid);
         if self.links.iter().any(is_owner) {
             self.doubt = Some(format!("the owners form a cycle, back to {}", reference(&owner.kind, &owner.name)));
         } else if self.links.len() == MOST_LINKS {
@@ -125,7 +126,7 @@ impl Chain {
         &self.links[self.links.len() - 1]
     }
 
-    /// The node whose kubelet runs the object from a file, if it is a static pod.
+    /// If the object is a static pod, returns its node.
     pub fn static_pod_node(&self) -> Option<&str> {
         let pod = &self.links[0].object;
         let mirrored = pod.annotation("kubernetes.io/config.mirror").is_some();

@@ -1,4 +1,4 @@
-//! The root controllers of many objects, from lists in place of single lookups.
+//! Finds the root controllers of many objects from lists, which saves a request for each owner.
 
 use std::collections::BTreeSet;
 
@@ -6,14 +6,14 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::{MOST_LINKS, is_meant, is_node};
+use super::rules::{MOST_LINKS, is_node, uid_matches};
 use crate::model::kind::Kind;
 use crate::model::object::{Meta, Owner, controller};
 use crate::model::pod::Pod;
 use crate::model::snapshot::Snapshot;
 
 #[derive(Deserialize)]
-struct Outline {
+struct PartialObject {
     metadata: Meta,
 }
 
@@ -24,14 +24,14 @@ pub struct OwnerIndex {
 
 impl OwnerIndex {
     pub fn add(&mut self, snapshot: &Snapshot, kind: &Kind) -> Result<()> {
-        for outline in snapshot.each::<Outline>(kind) {
-            let meta = outline?.metadata;
+        for object in snapshot.each::<PartialObject>(kind) {
+            let meta = object?.metadata;
             self.by_name.entry(meta.name.clone()).or_default().push((kind.clone(), meta));
         }
         Ok(())
     }
 
-    /// As in a [`super::Chain`], an owner that is not known is the root.
+    /// Follows the controllers upwards. An owner that is not in the index counts as the root.
     pub fn root<'a>(&'a self, namespace: &str, owners: &'a [Owner]) -> Option<&'a Owner> {
         let mut chain = vec![controller(owners)?];
         while let Some(next) = self.controller_of(namespace, chain[chain.len() - 1]) {
@@ -47,12 +47,12 @@ impl OwnerIndex {
         let (_, meta) = self.by_name.get(&owner.name)?.iter().find(|(kind, meta)| {
             (meta.namespace == namespace || meta.namespace.is_empty())
                 && kind.is(&owner.api_version, &owner.kind)
-                && is_meant(owner, &meta.uid)
+                && uid_matches(owner, &meta.uid)
         })?;
         controller(&meta.owner_references)
     }
 
-    /// The API version and kind of each root so far. Those not yet listed may have controllers of their own.
+    /// Returns the API version and kind of each root so far. Listing those kinds may reveal controllers above them.
     pub fn root_kinds(&self, pods: &[Pod]) -> BTreeSet<(String, String)> {
         let roots = pods.iter().filter_map(|pod| self.root(&pod.namespace, &pod.owners)).filter(|root| !is_node(root));
         let mut kinds = BTreeSet::new();

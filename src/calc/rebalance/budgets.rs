@@ -32,7 +32,7 @@ struct Status {
     disruptions_allowed: i32,
 }
 
-/// By namespace.
+/// The PodDisruptionBudgets of each namespace.
 #[derive(Default)]
 pub struct Budgets(BTreeMap<String, Vec<Budget>>);
 
@@ -45,9 +45,10 @@ impl Budgets {
         Ok(budgets)
     }
 
-    /// A budget of one is enough for any number of moves, since it recovers between them.
+    /// One allowed disruption is enough for any number of moves, because the budget recovers between them.
     pub fn check(&self, pod: &Pod) -> Result<(), String> {
-        let selects = |budget: &&Budget| budget.spec.selector.as_ref().is_some_and(|own| own.matches(&pod.labels));
+        let selects =
+            |budget: &&Budget| budget.spec.selector.as_ref().is_some_and(|selector| selector.matches(&pod.labels));
         let mut selecting = self.0.get(pod.namespace.as_str()).into_iter().flatten().filter(selects);
         let Some(Budget { metadata: Meta { name, generation, .. }, status, .. }) = selecting.next() else {
             return Ok(());

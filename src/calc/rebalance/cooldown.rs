@@ -1,4 +1,4 @@
-//! What a run leaves on a ReplicaSet after a move that went wrong, so that the next runs do not repeat it.
+//! A run annotates a ReplicaSet after a move that went wrong, so that the next runs do not repeat the move.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::model::selector::Labels;
 
-/// On the ReplicaSet's own metadata: that starts no rollout, and a new revision starts afresh.
+/// It goes on the ReplicaSet and not on its template, so it starts no rollout and a new revision does not have it.
 const ANNOTATION: &str = "kubectl-nodeagent/rebalance-cooldown";
 const VERSION: u64 = 1;
 
@@ -23,16 +23,28 @@ impl Cooldown {
     }
 }
 
-/// `kubectl rollout undo` copies a ReplicaSet's annotations to its Deployment, which from then on overwrites them.
+/// Returns an annotation key that is not among those that the Deployment copies to its ReplicaSet.
+///
+/// `kubectl rollout undo` copies a ReplicaSet's annotations to the Deployment. From then on the Deployment would
+/// overwrite a new cooldown that used the same key.
 pub fn key(inherited: &[String]) -> String {
-    let numbered = (2..).map(|number| format!("{ANNOTATION}-{number}"));
-    std::iter::once(ANNOTATION.to_owned()).chain(numbered).find(|key| !inherited.contains(key)).unwrap_or_default()
+    let mut key = ANNOTATION.to_owned();
+    let mut number = 1;
+    while inherited.contains(&key) {
+        number += 1;
+        key = format!("{ANNOTATION}-{number}");
+    }
+    key
 }
 
 /// Fails with the reason to leave the workload alone.
 pub fn check(annotations: &Labels, now: Timestamp, ignored: bool) -> Result<(), String> {
-    let mut records = annotations.iter().filter(|(key, _)| key.starts_with(ANNOTATION));
-    records.try_for_each(|(key, text)| check_record(key, text, now, ignored))
+    for (key, text) in annotations {
+        if key.starts_with(ANNOTATION) {
+            check_record(key, text, now, ignored)?;
+        }
+    }
+    Ok(())
 }
 
 fn check_record(key: &str, text: &str, now: Timestamp, ignored: bool) -> Result<(), String> {
@@ -40,8 +52,10 @@ fn check_record(key: &str, text: &str, now: Timestamp, ignored: bool) -> Result<
     if let Some(version) = record["version"].as_u64().filter(|version| *version > VERSION) {
         return Err(format!("its cooldown is in format {version}; upgrade kubectl-nodeagent to read it"));
     }
+    if ignored {
+        return Ok(());
+    }
     match Cooldown::deserialize(&record) {
-        _ if ignored => Ok(()),
         Ok(cooldown) if cooldown.until <= now => Ok(()),
         Ok(Cooldown { until, reason, .. }) => {
             Err(format!("in cooldown until {} (--ignore-cooldown): {reason}", until.strftime("%Y-%m-%d %H:%M UTC")))

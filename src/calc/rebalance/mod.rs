@@ -3,6 +3,7 @@
 mod budgets;
 pub mod cooldown;
 mod mover;
+mod options;
 mod plan;
 mod planner;
 mod protection;
@@ -10,7 +11,8 @@ mod replacement;
 mod spread;
 pub mod workload;
 
+pub use options::Options;
 pub use plan::{Move, WorkloadPlan};
-pub use planner::{Next, Options, plan, recheck};
+pub use planner::{Next, plan, recheck};
 pub use protection::Allowed;
 pub use spread::narrows;

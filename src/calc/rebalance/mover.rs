@@ -4,27 +4,28 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::budgets::Budgets;
+use super::options::Options;
 use super::plan::Move;
 use super::spread::{Spread, narrows};
 use super::workload::Replicas;
-use super::{Options, cooldown, protection};
-use crate::calc::scheduler::{Cycle, Incoming, Moment, NewPod, NodeId, Scheduler, ZONE};
+use super::{cooldown, protection};
+use crate::calc::scheduler::{Cycle, NewPod, NodeId, PreparedPod, Scenario, Scheduler, ZONE};
 use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
 use crate::model::words::count;
 
-/// Bounds the work for a workload that is stuck on thousands of nodes.
+/// This bounds the work for a workload that has replicas on thousands of nodes and cannot move any.
 const MOST_SOURCES_TRIED: usize = 100;
 const MOST_TARGETS_LISTED: usize = 100;
 
 /// An eviction, with every node on which the replacement may land.
-pub struct Forecast<'a> {
+pub struct Prediction<'a> {
     pub pod: &'a Pod,
     source: NodeId,
     targets: Vec<NodeId>,
 }
 
-impl Forecast<'_> {
+impl Prediction<'_> {
     pub fn to_move(&self, scheduler: &Scheduler) -> Move {
         let name = |node: &NodeId| scheduler.nodes[*node].name.clone();
         Move {
@@ -37,12 +38,14 @@ impl Forecast<'_> {
     }
 }
 
-pub struct Stuck {
+/// Why a workload has no next move.
+pub struct NoMove {
     pub reason: String,
+    /// The first eviction that was tried, if any was.
     pub rejected: Option<Box<Move>>,
 }
 
-impl From<String> for Stuck {
+impl From<String> for NoMove {
     fn from(reason: String) -> Self {
         Self { reason, rejected: None }
     }
@@ -50,14 +53,14 @@ impl From<String> for Stuck {
 
 pub struct Mover<'a> {
     pub spread: Spread,
-    replacement: Incoming,
-    lingers: bool,
-    /// The pods that may be evicted on each node, newest last, or why none may.
+    replacement: PreparedPod,
+    has_grace_period: bool,
+    /// For each node, the pods that may be evicted, newest last, or the reason why none may be.
     evictable: BTreeMap<NodeId, Result<Vec<&'a Pod>, String>>,
-    /// Taking from these would undo a move.
+    /// The nodes that have received a replica in this plan. Evicting from them would undo a move.
     receivers: BTreeSet<NodeId>,
-    /// Last among equally full nodes: those with one of the newer replicas, which an earlier run may have put there.
-    spared: BTreeSet<NodeId>,
+    /// Among equally full nodes, these are tried last. They hold a newer replica, which an earlier run may have moved.
+    tried_last: BTreeSet<NodeId>,
 }
 
 impl<'a> Mover<'a> {
@@ -71,7 +74,7 @@ impl<'a> Mover<'a> {
         options: &Options,
     ) -> Result<Self, String> {
         workload.check_steady()?;
-        if spread.standing.usable_nodes < 2 {
+        if spread.eligibility.usable_nodes < 2 {
             return Err("it has fewer than two usable nodes".into());
         }
         let replica_set = &workload.replica_set;
@@ -79,99 +82,119 @@ impl<'a> Mover<'a> {
         let template = &replica_set.spec.template;
         let (labels, owner_selector) = (&template.metadata.labels, &replica_set.spec.selector);
         let replacement =
-            Incoming::new(scheduler, &NewPod { namespace: workload.namespace(), labels, spec, owner_selector })?;
+            PreparedPod::new(scheduler, &NewPod { namespace: workload.namespace(), labels, spec, owner_selector })?;
         let mut pods = workload.pods.clone();
         pods.sort_by_key(|pod| (pod.created, Reverse(&pod.name)));
         let median = pods.get(pods.len().saturating_sub(1) / 2).and_then(|pod| pod.created);
         let newer = pods.iter().filter(|pod| pod.created > median);
-        let spared = newer.filter_map(|pod| scheduler.node_of(pod)).collect();
+        let tried_last = newer.filter_map(|pod| scheduler.node_of(pod)).collect();
         let mut evictable = BTreeMap::new();
-        for (pod, node) in pods.into_iter().filter_map(|pod| Some((pod, scheduler.node_of(pod)?))) {
+        for pod in pods {
+            let Some(node) = scheduler.node_of(pod) else { continue };
             let verdict = protection::check(pod, &scheduler.nodes[node], options.allowed, options.now)
                 .and_then(|()| budgets.check(pod));
-            match (evictable.entry(node).or_insert(Err(String::new())), verdict) {
-                (Ok(pods), Ok(())) => Vec::push(pods, pod),
+            let on_node: &mut Result<Vec<&Pod>, String> = evictable.entry(node).or_insert(Err(String::new()));
+            match (on_node.as_mut(), verdict) {
+                (Ok(pods), Ok(())) => pods.push(pod),
                 (Ok(_), Err(_)) => {}
-                (entry, verdict) => *entry = verdict.map(|()| vec![pod]),
+                (Err(_), Ok(())) => *on_node = Ok(vec![pod]),
+                (Err(_), Err(reason)) => *on_node = Err(reason),
             }
         }
-        let lingers = template.spec.termination_grace_period_seconds != Some(0);
-        Ok(Self { spread, replacement, lingers, evictable, receivers: BTreeSet::new(), spared })
+        let has_grace_period = template.spec.termination_grace_period_seconds != Some(0);
+        Ok(Self { spread, replacement, has_grace_period, evictable, receivers: BTreeSet::new(), tried_last })
     }
 
-    /// Leaves only the planned pods to choose from. Of equally full nodes, that of the plan's next pod goes first.
+    /// Allows only the planned pods to be evicted. Among equally full nodes, the node of the next planned pod goes first.
     pub fn restrict_to(&mut self, moves: &[Move]) {
-        let places: BTreeMap<_, _> = moves.iter().map(|planned| &planned.uid).zip(0..).collect();
-        self.evictable.values_mut().flatten().for_each(|pods| pods.retain(|pod| places.contains_key(&pod.uid)));
-        let place = |node: &NodeId| Some((places[&self.evictable[node].as_ref().ok()?.last()?.uid], *node));
-        let first = self.evictable.keys().filter_map(place).min().map(|(_, node)| node);
-        self.spared = self.evictable.keys().copied().filter(|node| Some(*node) != first).collect();
+        let positions: BTreeMap<_, _> = moves.iter().map(|planned| &planned.uid).zip(0..).collect();
+        for pods in self.evictable.values_mut().flatten() {
+            pods.retain(|pod| positions.contains_key(&pod.uid));
+        }
+        let position = |node: &NodeId| Some((positions[&self.next_pod_on(*node)?.uid], *node));
+        let first = self.evictable.keys().filter_map(position).min().map(|(_, node)| node);
+        self.tried_last = self.evictable.keys().copied().filter(|node| Some(*node) != first).collect();
     }
 
-    /// The nodes that have a replica to spare: the fullest first, then those not spared, then by fullest zone.
+    /// Returns the newest pod on the node that may be evicted.
+    fn next_pod_on(&self, node: NodeId) -> Option<&'a Pod> {
+        let Some(Ok(pods)) = self.evictable.get(&node) else { return None };
+        pods.last().copied()
+    }
+
+    /// Returns the nodes that have a replica too many, fullest first. Ties go by `tried_last`, then to the fullest zone.
     fn sources(&self, scheduler: &Scheduler) -> Vec<NodeId> {
         let zone = |node: &NodeId| scheduler.nodes[*node].label(ZONE);
         let mut in_zone = BTreeMap::<_, usize>::new();
-        self.spread.counts.iter().for_each(|(node, count)| *in_zone.entry(zone(node)).or_default() += count);
+        for (node, count) in &self.spread.counts {
+            *in_zone.entry(zone(node)).or_default() += count;
+        }
         let emptiest = self.spread.emptiest();
         let full = self.spread.counts.iter().filter(|(_, count)| narrows(**count, emptiest));
         let mut sources: Vec<_> = full.map(|(node, _)| *node).filter(|node| !self.receivers.contains(node)).collect();
         sources.sort_by_cached_key(|node| {
-            Reverse((self.spread.on(*node), !self.spared.contains(node), in_zone[&zone(node)]))
+            Reverse((self.spread.on(*node), !self.tried_last.contains(node), in_zone[&zone(node)]))
         });
         sources
     }
 
-    /// The first eviction that helps wherever the replacement lands.
-    pub fn next(&self, scheduler: &Scheduler) -> Result<Forecast<'a>, Stuck> {
+    /// Returns the first eviction that helps wherever the replacement lands.
+    pub fn next(&self, scheduler: &Scheduler) -> Result<Prediction<'a>, NoMove> {
         let sources = self.sources(scheduler);
-        let pods = sources.iter().filter_map(|node| Some((*node, *self.evictable.get(node)?.as_ref().ok()?.last()?)));
+        let pods = sources.iter().filter_map(|node| Some((*node, self.next_pod_on(*node)?)));
         let mut first_rejected = None;
         for (source, pod) in pods.take(MOST_SOURCES_TRIED) {
-            let forecast = self.forecast(scheduler, pod, source);
-            if !forecast.targets.is_empty() && forecast.targets.iter().all(|node| self.spread.is_better(source, *node))
+            let prediction = self.predict(scheduler, pod, source);
+            if !prediction.targets.is_empty()
+                && prediction.targets.iter().all(|node| self.spread.is_better(source, *node))
             {
-                return Ok(forecast);
+                return Ok(prediction);
             }
-            first_rejected.get_or_insert(forecast);
+            first_rejected.get_or_insert(prediction);
         }
-        if let Some(forecast) = first_rejected {
-            return Err(Stuck {
-                reason: self.explain(scheduler, &forecast),
-                rejected: Some(forecast.to_move(scheduler).into()),
+        if let Some(prediction) = first_rejected {
+            return Err(NoMove {
+                reason: self.explain(scheduler, &prediction),
+                rejected: Some(prediction.to_move(scheduler).into()),
             });
         }
-        let protected = sources.iter().find_map(|node| self.evictable.get(node)?.as_ref().err().cloned());
-        Err(protected.unwrap_or_else(|| "its fullest nodes have no replica left that may go".into()).into())
+        for node in &sources {
+            if let Some(Err(protection)) = self.evictable.get(node) {
+                return Err(protection.clone().into());
+            }
+        }
+        Err("its fullest nodes have no replica left that may go".to_owned().into())
     }
 
     fn cycle<'c>(
         &'c self,
         scheduler: &'c Scheduler,
         pod: &'c Pod,
-        is_cleared: &'c dyn Fn(NodeId) -> bool,
+        transients_gone: &'c dyn Fn(NodeId) -> bool,
     ) -> Cycle<'c> {
-        Cycle::new(scheduler, &self.replacement, Moment { evicted: pod, evicted_lingers: self.lingers, is_cleared })
+        let scenario = Scenario { evicted: pod, has_grace_period: self.has_grace_period, transients_gone };
+        Cycle::new(scheduler, &self.replacement, scenario)
     }
 
-    /// Terminating pods may all stay, all go, or at worst make room only where the replacement is not wanted.
-    fn forecast(&self, scheduler: &Scheduler, pod: &'a Pod, source: NodeId) -> Forecast<'a> {
+    /// Collects the targets of three scenarios: terminating pods all stay, they all go, or they go only from the
+    /// nodes where we do not want the replacement, which is the worst case.
+    fn predict(&self, scheduler: &Scheduler, pod: &'a Pod, source: NodeId) -> Prediction<'a> {
         let mut targets = self.cycle(scheduler, pod, &|_| false).targets();
-        if scheduler.has_passing_pods() && !targets.is_empty() {
+        if scheduler.has_transient_pods() && !targets.is_empty() {
             let mut known: BTreeSet<_> = targets.iter().copied().collect();
-            let futures: [&dyn Fn(NodeId) -> bool; 2] = [&|_| true, &|node| !self.spread.is_better(source, node)];
-            for is_cleared in futures {
-                let more = self.cycle(scheduler, pod, is_cleared).targets();
+            let scenarios: [&dyn Fn(NodeId) -> bool; 2] = [&|_| true, &|node| !self.spread.is_better(source, node)];
+            for transients_gone in scenarios {
+                let more = self.cycle(scheduler, pod, transients_gone).targets();
                 if more.is_empty() {
-                    return Forecast { pod, source, targets: more };
+                    return Prediction { pod, source, targets: more };
                 }
                 targets.extend(more.into_iter().filter(|node| known.insert(*node)));
             }
         }
-        Forecast { pod, source, targets }
+        Prediction { pod, source, targets }
     }
 
-    fn explain(&self, scheduler: &Scheduler, Forecast { pod, source, targets }: &Forecast) -> String {
+    fn explain(&self, scheduler: &Scheduler, Prediction { pod, source, targets }: &Prediction) -> String {
         let cycle = self.cycle(scheduler, pod, &|_| false);
         let is_better = |node: NodeId| self.spread.is_better(*source, node);
         let mut better: Vec<_> = (0..scheduler.nodes.len()).filter(|node| is_better(*node)).collect();
@@ -190,21 +213,21 @@ impl<'a> Mover<'a> {
         let name = &scheduler.nodes[worse].name;
         let place = if worse == *source {
             format!("back on {name}")
-        } else if self.spread.standing.is_usable(worse) {
+        } else if self.spread.eligibility.is_usable(worse) {
             format!("on {name}, which has {}", self.spread.on(worse))
         } else {
             format!("on {name}, which is cordoned or not Ready")
         };
-        match cycle.advantage(worse, &is_better) {
-            Some(concern) => format!("the scheduler would put it {place}, because of {concern}"),
+        match cycle.deciding_plugin(worse, &is_better) {
+            Some(plugin) => format!("the scheduler would put it {place}, because of {plugin}"),
             None => format!("the scheduler might as well put it {place}"),
         }
     }
 
-    /// Goes on as if the replacement had landed on the likeliest target.
-    pub fn assume(&mut self, scheduler: &mut Scheduler, Forecast { pod, source, targets }: &Forecast) {
+    /// Updates the state as if the replacement had landed on the likeliest target.
+    pub fn assume(&mut self, scheduler: &mut Scheduler, Prediction { pod, source, targets }: &Prediction) {
         let Some(target) = targets.first().copied() else { return };
-        scheduler.assume_move(pod, &self.replacement, target);
+        scheduler.assume_move(pod, &self.replacement.amounts, target);
         self.spread.shift(*source, target);
         self.receivers.insert(target);
         if let Some(Ok(pods)) = self.evictable.get_mut(source) {

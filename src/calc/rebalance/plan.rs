@@ -22,10 +22,10 @@ pub struct WorkloadPlan {
     pub cooldown_key: String,
     pub replicas: usize,
     pub usable_nodes: usize,
-    /// The usable nodes without a replica, before and after.
+    /// The number of usable nodes without a replica, before and after the moves.
     #[serde(skip)]
     pub empty_nodes: [usize; 2],
-    /// Replicas by node.
+    /// The number of replicas on each node.
     pub before: BTreeMap<String, usize>,
     pub after: BTreeMap<String, usize>,
     pub moves: Vec<Move>,
@@ -49,7 +49,7 @@ pub struct Move {
     #[serde(skip)]
     pub uid: String,
     pub from: String,
-    /// Where the replacement may land, up to a limit. Later moves take it that it lands on the first.
+    /// The nodes where the replacement may land, up to a limit. Later moves assume that it lands on the first.
     pub targets: Vec<String>,
     pub target_count: usize,
 }

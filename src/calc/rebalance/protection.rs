@@ -22,7 +22,7 @@ pub struct Allowed {
     pub opted_out: bool,
 }
 
-/// Fails with what protects the pod, and the flag that lifts it.
+/// Fails with what protects the pod, and the flag that overrides the protection.
 pub fn check(pod: &Pod, node: &Node, allowed: Allowed, now: Timestamp) -> Result<(), String> {
     let from_file = annotation(pod, "kubernetes.io/config.source").is_some_and(|source| source != "api");
     if from_file || annotation(pod, "kubernetes.io/config.mirror").is_some() {
@@ -36,16 +36,20 @@ pub fn check(pod: &Pod, node: &Node, allowed: Allowed, now: Timestamp) -> Result
     if is_critical && !allowed.critical {
         return Err("its pods are critical (--allow critical)".into());
     }
-    if let Some(key) = opt_out(pod, now).filter(|_| !allowed.opted_out) {
+    if !allowed.opted_out
+        && let Some(key) = opt_out(pod, now)
+    {
         return Err(format!("its pods opt out with {key} (--allow opted-out)"));
     }
     if !allowed.opted_out && node.annotations.get(DO_NOT_DISRUPT).is_some_and(|value| value == "true") {
         return Err(format!("{} opts out with {DO_NOT_DISRUPT} (--allow opted-out)", node.name));
     }
-    match local_volume(pod).filter(|_| !allowed.local_storage) {
-        Some(name) => Err(format!("its volume {name} is local storage (--allow local-storage)")),
-        None => Ok(()),
+    if !allowed.local_storage
+        && let Some(name) = local_volume(pod)
+    {
+        return Err(format!("its volume {name} is local storage (--allow local-storage)"));
     }
+    Ok(())
 }
 
 fn annotation<'a>(pod: &'a Pod, key: &str) -> Option<&'a str> {
@@ -60,7 +64,7 @@ fn opt_out(pod: &Pod, now: Timestamp) -> Option<&'static str> {
     };
     let opt_outs = [
         (DESCHEDULER_KEEP, annotation(pod, DESCHEDULER_KEEP).is_some()),
-        // Descheduler takes any value for consent, but whoever wrote "false" meant the opposite.
+        // The descheduler treats any value as consent, but whoever wrote "false" meant the opposite.
         (DESCHEDULER_EVICT, annotation(pod, DESCHEDULER_EVICT) == Some("false")),
         (SAFE_TO_EVICT, annotation(pod, SAFE_TO_EVICT) == Some("false")),
         (DO_NOT_DISRUPT, annotation(pod, DO_NOT_DISRUPT).is_some_and(undisturbed)),
@@ -68,12 +72,13 @@ fn opt_out(pod: &Pod, now: Timestamp) -> Option<&'static str> {
     opt_outs.into_iter().find_map(|(key, is_set)| is_set.then_some(key))
 }
 
-/// The first volume whose data would stay behind, unless the pod says that it may.
+/// Returns the first volume whose data an eviction would lose, unless an annotation on the pod accepts that.
 fn local_volume(pod: &Pod) -> Option<&str> {
     let consents = annotation(pod, SAFE_TO_EVICT) == Some("true")
         || annotation(pod, DESCHEDULER_EVICT).is_some_and(|value| value != "false");
-    let is_safe =
-        |name: &str| annotation(pod, SAFE_VOLUMES).is_some_and(|list| list.split(',').any(|own| own.trim() == name));
+    let is_safe = |name: &str| {
+        annotation(pod, SAFE_VOLUMES).is_some_and(|list| list.split(',').any(|listed| listed.trim() == name))
+    };
     let local = pod.spec.volumes.iter().filter(|volume| volume.host_path.0 || volume.empty_dir.is_some());
     local.map(|volume| volume.name.as_str()).find(|name| !consents && !is_safe(name))
 }

@@ -1,21 +1,21 @@
-//! How a workload's replicas lie on the nodes.
+//! How many replicas of a workload each node holds.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::calc::scheduler::{NodeId, Standing};
+use crate::calc::scheduler::{Eligibility, NodeId};
 use crate::model::node::Node;
 
-/// Whether moving a replica between nodes that hold this many brings them closer, and does not just swap them.
+/// Whether a move between nodes with these replica counts makes them more even, and does not just swap the counts.
 pub fn narrows(source: usize, target: usize) -> bool {
     target + 2 <= source
 }
 
 #[derive(Clone)]
 pub struct Spread {
-    /// Only nodes that hold a replica.
+    /// Nodes without a replica are left out.
     pub counts: BTreeMap<NodeId, usize>,
-    pub standing: Rc<Standing>,
+    pub eligibility: Rc<Eligibility>,
 }
 
 impl Spread {
@@ -28,11 +28,11 @@ impl Spread {
     }
 
     fn on_usable_nodes(&self) -> impl Iterator<Item = usize> {
-        self.counts.iter().filter(|(node, _)| self.standing.is_usable(**node)).map(|(_, count)| *count)
+        self.counts.iter().filter(|(node, _)| self.eligibility.is_usable(**node)).map(|(_, count)| *count)
     }
 
     pub fn empty_nodes(&self) -> usize {
-        self.standing.usable_nodes - self.on_usable_nodes().count()
+        self.eligibility.usable_nodes - self.on_usable_nodes().count()
     }
 
     pub fn emptiest(&self) -> usize {
@@ -44,10 +44,10 @@ impl Spread {
     }
 
     pub fn is_better(&self, source: NodeId, target: NodeId) -> bool {
-        self.standing.is_usable(target) && narrows(self.on(source), self.on(target))
+        self.eligibility.is_usable(target) && narrows(self.on(source), self.on(target))
     }
 
-    /// `source` keeps a replica, since the move narrows the gap.
+    /// Records a move. A move always narrows the gap, so the count of `source` never drops to zero.
     pub fn shift(&mut self, source: NodeId, target: NodeId) {
         self.counts.entry(source).and_modify(|count| *count -= 1);
         *self.counts.entry(target).or_default() += 1;

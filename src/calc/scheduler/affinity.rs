@@ -2,83 +2,87 @@
 
 use std::rc::Rc;
 
-use super::cycle::Scene;
-use super::state::CohortId;
-use super::topology::{Tally, Topology};
-use super::{NewPod, NodeId, Scheduler};
+use super::new_pod::NewPod;
+use super::state::{ClassId, Scheduler};
+use super::topology::{DomainCounts, NodeId, Topology};
+use super::view::ClusterView;
 use crate::model::affinity::{Affinity, PodTerm};
 use crate::model::selector::Labels;
 
-/// What a placed pod's required affinity adds to the score. Upstream: `HardPodAffinityWeight`.
+/// What the required affinity of an existing pod adds to the score. Upstream: `HardPodAffinityWeight`.
 const REQUIRED_WEIGHT: i64 = 1;
 
-/// Pods that count towards the domain they are in, each cohort with a weight.
-struct Influence {
+/// The existing pods that count towards their topology domain. Each class of pods has a weight.
+struct WeightedPods {
     topology: Rc<Topology>,
-    cohorts: Vec<(CohortId, i64)>,
+    classes: Vec<(ClassId, i64)>,
 }
 
+/// The existing pods that attract or repel the incoming pod, by its terms or by theirs.
 #[derive(Default)]
-pub struct Relations {
-    needed: Vec<Influence>,
-    /// The first pod of a group that wants its own kind may go anywhere.
-    needs_own_kind: bool,
-    forbidden: Vec<Influence>,
-    preferred: Vec<Influence>,
+pub struct InterPodAffinity {
+    needed: Vec<WeightedPods>,
+    /// The pod matches all its required terms. If no other pod does yet, it may go to any domain.
+    matches_itself: bool,
+    forbidden: Vec<WeightedPods>,
+    preferred: Vec<WeightedPods>,
 }
 
-/// The required terms with the pods counted.
-pub struct Neighbours<'a> {
-    needed: Vec<Tally<'a>>,
+/// The number of pods in each domain that match the required terms.
+pub struct AffinityCounts<'a> {
+    needed: Vec<DomainCounts<'a>>,
     is_first: bool,
-    forbidden: Vec<Tally<'a>>,
+    forbidden: Vec<DomainCounts<'a>>,
 }
 
-impl Neighbours<'_> {
-    pub fn has_those_needed(&self, node: NodeId) -> bool {
-        self.needed.iter().all(|tally| tally.at(node).is_some_and(|count| count > 0 || self.is_first))
+impl AffinityCounts<'_> {
+    pub fn satisfies_affinity(&self, node: NodeId) -> bool {
+        self.needed.iter().all(|counts| counts.at(node).is_some_and(|count| count > 0 || self.is_first))
     }
 
-    pub fn has_one_forbidden(&self, node: NodeId) -> bool {
-        self.forbidden.iter().any(|tally| tally.at(node).is_some_and(|count| count > 0))
+    pub fn violates_anti_affinity(&self, node: NodeId) -> bool {
+        self.forbidden.iter().any(|counts| counts.at(node).is_some_and(|count| count > 0))
     }
 }
 
-impl Relations {
+impl InterPodAffinity {
     pub fn new(scheduler: &mut Scheduler, pod: &NewPod) -> Result<Self, String> {
-        let mut relations = Self::default();
-        relations.add_own_terms(scheduler, pod)?;
-        relations.add_terms_of_others(scheduler, pod)?;
-        Ok(relations)
+        let mut terms = Self::default();
+        terms.add_incoming_terms(scheduler, pod)?;
+        terms.add_existing_terms(scheduler, pod)?;
+        Ok(terms)
     }
 
-    fn add_own_terms(&mut self, scheduler: &mut Scheduler, pod: &NewPod) -> Result<(), String> {
+    fn add_incoming_terms(&mut self, scheduler: &mut Scheduler, pod: &NewPod) -> Result<(), String> {
         let affinity = &pod.spec.affinity;
         let required = &affinity.pod_affinity.required;
-        let mut matching_all: Option<Vec<CohortId>> = None;
-        self.needs_own_kind = true;
+        let mut matching_all: Option<Vec<ClassId>> = None;
+        self.matches_itself = true;
         for term in required {
-            let mut cohorts = matching(scheduler, pod, term)?;
-            cohorts.retain(|id| matching_all.as_ref().is_none_or(|earlier| earlier.binary_search(id).is_ok()));
-            matching_all = Some(cohorts);
-            self.needs_own_kind &=
+            let mut classes = matching(scheduler, pod, term)?;
+            classes.retain(|id| matching_all.as_ref().is_none_or(|earlier| earlier.binary_search(id).is_ok()));
+            matching_all = Some(classes);
+            self.matches_itself &=
                 matches(scheduler, &as_created(pod, term), pod.namespace, pod.namespace, pod.labels)?;
         }
         for term in required {
-            let cohorts = matching_all.iter().flatten().map(|id| (*id, 1)).collect();
-            self.needed.push(Influence { topology: scheduler.topology(&term.topology_key), cohorts });
+            let classes = matching_all.iter().flatten().map(|id| (*id, 1)).collect();
+            self.needed.push(WeightedPods { topology: scheduler.topology(&term.topology_key), classes });
         }
-        let forbidding = affinity.pod_anti_affinity.required.iter().map(|term| (term, None));
-        for (term, weight) in forbidding.chain(preferences(affinity).map(|(term, weight)| (term, Some(weight)))) {
-            let cohorts = matching(scheduler, pod, term)?;
-            self.add(scheduler.topology(&term.topology_key), &cohorts, weight);
+        for term in &affinity.pod_anti_affinity.required {
+            let classes = matching(scheduler, pod, term)?;
+            self.add(scheduler.topology(&term.topology_key), &classes, None);
+        }
+        for (term, weight) in preferences(affinity) {
+            let classes = matching(scheduler, pod, term)?;
+            self.add(scheduler.topology(&term.topology_key), &classes, Some(weight));
         }
         Ok(())
     }
 
-    fn add_terms_of_others(&mut self, scheduler: &mut Scheduler, pod: &NewPod) -> Result<(), String> {
+    fn add_existing_terms(&mut self, scheduler: &mut Scheduler, pod: &NewPod) -> Result<(), String> {
         for id in scheduler.with_pod_affinity.clone() {
-            let placed = scheduler.cohorts[id].sample;
+            let placed = scheduler.classes[id].sample;
             let affinity = &placed.spec.affinity;
             let forbidding = affinity.pod_anti_affinity.required.iter().map(|term| (term, None));
             let needing = affinity.pod_affinity.required.iter().map(|term| (term, REQUIRED_WEIGHT));
@@ -92,26 +96,26 @@ impl Relations {
         Ok(())
     }
 
-    /// A term without a weight forbids.
-    fn add(&mut self, topology: Rc<Topology>, cohorts: &[CohortId], weight: Option<i64>) {
-        let influences = if weight.is_some() { &mut self.preferred } else { &mut self.forbidden };
-        let cohorts = cohorts.iter().map(|id| (*id, weight.unwrap_or(1)));
-        match influences.iter_mut().find(|own| own.topology.key == topology.key) {
-            Some(influence) => influence.cohorts.extend(cohorts),
-            None => influences.push(Influence { topology, cohorts: cohorts.collect() }),
+    /// Adds a preferred term if there is a weight, and a required anti-affinity term if there is none.
+    fn add(&mut self, topology: Rc<Topology>, classes: &[ClassId], weight: Option<i64>) {
+        let terms = if weight.is_some() { &mut self.preferred } else { &mut self.forbidden };
+        let classes = classes.iter().map(|id| (*id, weight.unwrap_or(1)));
+        match terms.iter_mut().find(|pods| pods.topology.key == topology.key) {
+            Some(pods) => pods.classes.extend(classes),
+            None => terms.push(WeightedPods { topology, classes: classes.collect() }),
         }
     }
 
-    pub fn neighbours(&self, scene: &Scene) -> Neighbours<'_> {
-        let needed = tallies(&self.needed, scene);
-        let is_first = self.needs_own_kind && needed.iter().flat_map(|tally| &tally.sums).all(|count| *count == 0);
-        Neighbours { needed, is_first, forbidden: tallies(&self.forbidden, scene) }
+    pub fn affinity_counts(&self, view: &ClusterView) -> AffinityCounts<'_> {
+        let needed = count_by_domain(&self.needed, view);
+        let is_first = self.matches_itself && needed.iter().flat_map(|counts| &counts.sums).all(|count| *count == 0);
+        AffinityCounts { needed, is_first, forbidden: count_by_domain(&self.forbidden, view) }
     }
 
-    /// From 0 to 100 for each feasible node. Any difference at all is stretched to the whole range.
-    pub fn scores(&self, scene: &Scene, feasible: &[NodeId]) -> Vec<i64> {
-        let tallies = tallies(&self.preferred, scene);
-        let sum = |node: &NodeId| tallies.iter().filter_map(|tally| tally.at(*node)).sum();
+    /// Scores each feasible node from 0 to 100. Even the smallest difference is scaled to that whole range.
+    pub fn scores(&self, view: &ClusterView, feasible: &[NodeId]) -> Vec<i64> {
+        let preferred = count_by_domain(&self.preferred, view);
+        let sum = |node: &NodeId| preferred.iter().filter_map(|counts| counts.at(*node)).sum();
         let mut scores: Vec<i64> = feasible.iter().map(sum).collect();
         let (least, most) = (scores.iter().copied().min().unwrap_or(0), scores.iter().copied().max().unwrap_or(0));
         for score in &mut scores {
@@ -121,57 +125,62 @@ impl Relations {
     }
 }
 
-fn tallies<'a>(influences: &'a [Influence], scene: &Scene) -> Vec<Tally<'a>> {
-    let count = |influence: &'a Influence| {
-        let mut tally = Tally::new(&influence.topology);
-        influence.cohorts.iter().for_each(|(cohort, weight)| tally.add(scene.present(*cohort), *weight));
-        tally
-    };
-    influences.iter().map(count).collect()
+fn count_by_domain<'a>(terms: &'a [WeightedPods], view: &ClusterView) -> Vec<DomainCounts<'a>> {
+    let mut all = Vec::new();
+    for pods in terms {
+        let mut counts = DomainCounts::new(&pods.topology);
+        for (class, weight) in &pods.classes {
+            counts.add(view.nodes_with_terminating(*class), *weight);
+        }
+        all.push(counts);
+    }
+    all
 }
 
+/// Returns the preferred terms with their weights. Anti-affinity has a negative weight.
 fn preferences(affinity: &Affinity) -> impl Iterator<Item = (&PodTerm, i64)> {
-    let signed = [(&affinity.pod_affinity, 1), (&affinity.pod_anti_affinity, -1)].into_iter();
-    signed.flat_map(|(terms, sign)| terms.preferred.iter().map(move |own| (&own.term, sign * i64::from(own.weight))))
+    let attracting = affinity.pod_affinity.preferred.iter().map(|entry| (&entry.term, i64::from(entry.weight)));
+    let repelling = affinity.pod_anti_affinity.preferred.iter().map(|entry| (&entry.term, -i64::from(entry.weight)));
+    attracting.chain(repelling)
 }
 
-/// The term as the API server writes it on a pod.
+/// Returns the term as the API server stores it on a new pod, with the label keys merged into the selector.
 fn as_created(pod: &NewPod, term: &PodTerm) -> PodTerm {
-    let narrow = |base| pod.narrow(base, &term.match_label_keys, &term.mismatch_label_keys);
-    PodTerm { label_selector: term.label_selector.as_ref().map(narrow), ..term.clone() }
+    let merge = |base| pod.with_label_keys(base, &term.match_label_keys, &term.mismatch_label_keys);
+    PodTerm { label_selector: term.label_selector.as_ref().map(merge), ..term.clone() }
 }
 
-/// The placed pods that one of the incoming pod's terms matches, in order.
-fn matching(scheduler: &Scheduler, pod: &NewPod, term: &PodTerm) -> Result<Vec<CohortId>, String> {
+/// Returns the classes of existing pods that a term of the incoming pod matches, in ascending order.
+fn matching(scheduler: &Scheduler, pod: &NewPod, term: &PodTerm) -> Result<Vec<ClassId>, String> {
     let mut term = as_created(pod, term);
-    // Upstream also tries the incoming pod's namespace selector on no labels, where one of NotIn always matches.
-    if let Some(selector) = term.namespace_selector.as_mut().filter(|own| own.matches(&Labels::new())) {
+    // Upstream also tests this selector against empty labels. If that matches, as NotIn does, every namespace matches.
+    if let Some(selector) = term.namespace_selector.as_mut().filter(|selector| selector.matches(&Labels::new())) {
         *selector = Default::default();
     }
     let mut found = Vec::new();
-    for (id, cohort) in scheduler.cohorts.iter().enumerate() {
-        if matches(scheduler, &term, pod.namespace, &cohort.sample.namespace, &cohort.sample.labels)? {
+    for (id, class) in scheduler.classes.iter().enumerate() {
+        if matches(scheduler, &term, pod.namespace, &class.sample.namespace, &class.sample.labels)? {
             found.push(id);
         }
     }
     Ok(found)
 }
 
-/// Upstream: `AffinityTerm.Matches`. `home` is the namespace of the pod that carries the term.
+/// Upstream: `AffinityTerm.Matches`. `term_namespace` is the namespace of the pod that has the term.
 fn matches(
     scheduler: &Scheduler,
     term: &PodTerm,
-    home: &str,
+    term_namespace: &str,
     namespace: &str,
     labels: &Labels,
 ) -> Result<bool, String> {
     let selected = || term.label_selector.as_ref().is_some_and(|selector| selector.matches(labels));
-    let listed = term.namespaces.iter().any(|own| own == namespace);
+    let listed = term.namespaces.iter().any(|listed| listed == namespace);
     match &term.namespace_selector {
-        None => Ok((listed || term.namespaces.is_empty() && namespace == home) && selected()),
+        None => Ok((listed || term.namespaces.is_empty() && namespace == term_namespace) && selected()),
         Some(_) if !selected() => Ok(false),
         Some(_) if listed => Ok(true),
-        Some(selector) => (scheduler.surroundings.selects_namespace(selector, namespace))
+        Some(selector) => (scheduler.listers.selects_namespace(selector, namespace))
             .ok_or_else(|| format!("cannot predict its pod affinity without the labels of the namespace {namespace}")),
     }
 }

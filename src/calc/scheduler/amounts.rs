@@ -16,7 +16,7 @@ pub struct Amounts {
     pub pods: i64,
     pub cpu: i64,
     pub memory: i64,
-    /// As LeastAllocated counts them, with a default for each container that requests none.
+    /// The requests as LeastAllocated counts them: a container that requests nothing gets a default.
     pub scored_cpu: i64,
     pub scored_memory: i64,
     others: BTreeMap<String, i64>,
@@ -41,7 +41,7 @@ impl Amounts {
         }
     }
 
-    /// One pod, given its effective requests. Upstream: `PodInfo.CalculateResource`.
+    /// Returns what one pod takes, given its effective requests. Upstream: `PodInfo.CalculateResource`.
     pub fn of_pod(spec: &PodSpec, requests: &Resources) -> Self {
         let stated = aggregate(spec, |container| container.resources.defaulted_requests());
         let assumed = aggregate(spec, |container| {
@@ -71,48 +71,50 @@ impl Amounts {
         self.scored_cpu = with(self.scored_cpu, other.scored_cpu);
         self.scored_memory = with(self.scored_memory, other.scored_memory);
         for (name, amount) in &other.others {
-            let own = self.others.entry(name.clone()).or_default();
-            *own = with(*own, *amount);
+            let total = self.others.entry(name.clone()).or_default();
+            *total = with(*total, *amount);
         }
     }
 
     /// Upstream: `noderesources.fitsRequest`. A resource that the pod does not request cannot block it.
-    pub fn fits(&self, allocatable: &Self, held: &Self) -> Result<(), Shortage<'_>> {
-        let check = |resource, needed: i64, allocatable: i64, held: i64| {
-            let free = allocatable.saturating_sub(held).max(0);
+    pub fn fits(&self, allocatable: &Self, requested: &Self) -> Result<(), Shortage<'_>> {
+        let check = |resource, needed: i64, allocatable: i64, requested: i64| {
+            let free = allocatable.saturating_sub(requested).max(0);
             if needed > free { Err(Shortage { resource, free, needed }) } else { Ok(()) }
         };
-        check(PODS, self.pods, allocatable.pods, held.pods)?;
-        check(CPU, self.cpu, allocatable.cpu, held.cpu)?;
-        check(MEMORY, self.memory, allocatable.memory, held.memory)?;
+        check(PODS, self.pods, allocatable.pods, requested.pods)?;
+        check(CPU, self.cpu, allocatable.cpu, requested.cpu)?;
+        check(MEMORY, self.memory, allocatable.memory, requested.memory)?;
         self.others.iter().try_for_each(|(name, needed)| {
             let amount = |of: &Self| of.others.get(name).copied().unwrap_or_default();
-            check(name, *needed, amount(allocatable), amount(held))
+            check(name, *needed, amount(allocatable), amount(requested))
         })
     }
 
     /// Upstream: `leastResourceScorer`, over CPU and memory.
-    pub fn least_allocated(&self, allocatable: &Self, held: &Self) -> i64 {
-        let score = |allocatable: i64, held: i64, own: i64| {
-            let free = allocatable.saturating_sub(held).saturating_sub(own).max(0);
+    pub fn least_allocated(&self, allocatable: &Self, requested: &Self) -> i64 {
+        let score = |allocatable: i64, requested: i64, incoming: i64| {
+            let free = allocatable.saturating_sub(requested).saturating_sub(incoming).max(0);
             (allocatable > 0).then(|| free.min(allocatable).saturating_mul(100) / allocatable)
         };
-        let cpu = score(allocatable.cpu, held.scored_cpu, self.scored_cpu);
-        let memory = score(allocatable.memory, held.scored_memory, self.scored_memory);
+        let cpu = score(allocatable.cpu, requested.scored_cpu, self.scored_cpu);
+        let memory = score(allocatable.memory, requested.scored_memory, self.scored_memory);
         cpu.zip(memory).map(|(cpu, memory)| (cpu + memory) / 2).or(cpu).or(memory).unwrap_or_default()
     }
 
     /// Upstream: `balancedResourceScorer`.
-    pub fn balanced_allocation(&self, allocatable: &Self, held: &Self) -> i64 {
+    pub fn balanced_allocation(&self, allocatable: &Self, requested: &Self) -> i64 {
         if self.cpu == 0 && self.memory == 0 {
             return 0;
         }
         if allocatable.cpu <= 0 || allocatable.memory <= 0 {
             return 100;
         }
-        let share =
-            |allocatable: i64, held: i64, own: i64| (held.saturating_add(own) as f64 / allocatable as f64).min(1.0);
-        let gap = share(allocatable.cpu, held.cpu, self.cpu) - share(allocatable.memory, held.memory, self.memory);
+        let share = |allocatable: i64, requested: i64, incoming: i64| {
+            (requested.saturating_add(incoming) as f64 / allocatable as f64).min(1.0)
+        };
+        let gap =
+            share(allocatable.cpu, requested.cpu, self.cpu) - share(allocatable.memory, requested.memory, self.memory);
         ((1.0 - (gap / 2.0).abs()).max(0.0) * 100.0) as i64
     }
 }

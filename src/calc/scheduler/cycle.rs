@@ -4,74 +4,18 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::affinity::Neighbours;
-use super::amounts::{Amounts, Shortage};
-use super::spread::Limit;
-use super::state::CohortId;
-use super::{Incoming, NodeId, Scheduler};
-use crate::model::pod::Pod;
+use super::affinity::AffinityCounts;
+use super::amounts::Shortage;
+use super::prepared::PreparedPod;
+use super::scores;
+use super::spread::SkewLimit;
+use super::state::Scheduler;
+use super::topology::NodeId;
+use super::view::{ClusterView, Scenario};
 use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, PODS};
 
-/// The instant at which the replacement is placed.
-#[derive(Clone, Copy)]
-pub struct Moment<'a> {
-    pub evicted: &'a Pod,
-    /// An evicted pod holds its room, ports and affinities while it shuts down, unless it has no grace period.
-    pub evicted_lingers: bool,
-    /// Whether the pods that were terminating or nominated on this node are absent by then.
-    pub is_cleared: &'a dyn Fn(NodeId) -> bool,
-}
-
-/// The pods on the nodes at a [`Moment`].
-pub(super) struct Scene<'a> {
-    pub scheduler: &'a Scheduler<'a>,
-    moment: Moment<'a>,
-    evicted: Option<(CohortId, NodeId)>,
-    /// What the evicted pod's node holds, if that pod is gone at once.
-    vacated: Option<(NodeId, Amounts)>,
-}
-
-impl<'a> Scene<'a> {
-    fn new(scheduler: &'a Scheduler, moment: Moment<'a>) -> Self {
-        let mut scene = Self { scheduler, moment, evicted: scheduler.seat_of(moment.evicted), vacated: None };
-        scene.vacated = scene.evicted.filter(|_| !moment.evicted_lingers).map(|(cohort, node)| {
-            let mut held = scene.held(node).clone();
-            held.remove(&scheduler.cohorts[cohort].amounts);
-            (node, held)
-        });
-        scene
-    }
-
-    pub fn held(&self, node: NodeId) -> &Amounts {
-        let (all, settled) = (&self.scheduler.held[node], &self.scheduler.held_by_settled[node]);
-        match &self.vacated {
-            Some((source, held)) if *source == node => held,
-            _ if all.pods != settled.pods && (self.moment.is_cleared)(node) => settled,
-            _ => all,
-        }
-    }
-
-    fn evicted_from(&self, cohort: CohortId) -> Option<NodeId> {
-        self.evicted.filter(|(own, _)| *own == cohort).map(|(_, node)| node)
-    }
-
-    /// The node of each pod that is not terminating.
-    pub fn staying(&self, cohort: CohortId) -> impl Iterator<Item = NodeId> {
-        let mut evicted = self.evicted_from(cohort);
-        let settled = self.scheduler.cohorts[cohort].settled.iter().copied();
-        settled.filter(move |node| evicted.take_if(|source| source == node).is_none())
-    }
-
-    /// The node of each pod, terminating or not.
-    pub fn present(&self, cohort: CohortId) -> impl Iterator<Item = NodeId> {
-        let passing = self.scheduler.cohorts[cohort].passing.iter().copied();
-        let evicted = self.evicted_from(cohort).filter(|_| self.moment.evicted_lingers);
-        self.staying(cohort).chain(evicted).chain(passing.filter(|node| !(self.moment.is_cleared)(*node)))
-    }
-}
-
-/// Why a node cannot take the pod. It reads on from the node's name.
+/// Why a node cannot take the pod. It is displayed as the rest of a sentence that starts with the node's name.
 #[derive(Debug)]
 pub enum Rejection<'a> {
     Unsuitable,
@@ -106,29 +50,32 @@ impl fmt::Display for Rejection<'_> {
 }
 
 pub struct Cycle<'a> {
-    pub(super) scene: Scene<'a>,
-    pub(super) pod: &'a Incoming,
+    view: ClusterView<'a>,
+    pod: &'a PreparedPod,
     ports_in_use: FxHashMap<NodeId, i32>,
-    limits: Vec<Limit<'a>>,
-    neighbours: Neighbours<'a>,
+    limits: Vec<SkewLimit<'a>>,
+    affinity_counts: AffinityCounts<'a>,
 }
 
 impl<'a> Cycle<'a> {
-    pub fn new(scheduler: &'a Scheduler, pod: &'a Incoming, moment: Moment<'a>) -> Self {
-        let scene = Scene::new(scheduler, moment);
-        let holders = pod.port_holders.iter();
+    pub fn new(scheduler: &'a Scheduler, pod: &'a PreparedPod, scenario: Scenario<'a>) -> Self {
+        let view = ClusterView::new(scheduler, scenario);
+        let mut ports_in_use = FxHashMap::default();
+        for (class, port) in &pod.port_holders {
+            ports_in_use.extend(view.nodes_with_terminating(*class).map(|node| (node, *port)));
+        }
         Self {
-            ports_in_use: holders.flat_map(|(id, port)| scene.present(*id).map(|node| (node, *port))).collect(),
-            limits: pod.hard_spread.limits(&scene),
-            neighbours: pod.relations.neighbours(&scene),
-            scene,
+            ports_in_use,
+            limits: pod.hard_spread.limits(&view),
+            affinity_counts: pod.pod_affinity.affinity_counts(&view),
+            view,
             pod,
         }
     }
 
-    /// The default profile's filters, in its order.
+    /// Runs the filter plugins of the default profile, in the same order.
     pub fn filter(&self, node: NodeId) -> Result<(), Rejection<'a>> {
-        if !self.pod.standing.nodes[node].admitted {
+        if !self.pod.eligibility.nodes[node].admitted {
             return Err(Rejection::Unsuitable);
         }
         if let Some(number) = self.ports_in_use.get(&node) {
@@ -136,27 +83,41 @@ impl<'a> Cycle<'a> {
         }
         self.pod
             .amounts
-            .fits(&self.scene.scheduler.allocatable[node], self.scene.held(node))
+            .fits(&self.view.scheduler.allocatable[node], self.view.requested(node))
             .map_err(Rejection::Short)?;
         if self.pod.reaches_volumes.as_ref().is_some_and(|reaches| !reaches[node]) {
             return Err(Rejection::Volume);
         }
         if let Some(limit) = self.limits.iter().find(|limit| !limit.allows(node)) {
-            return Err(Rejection::Spread(&limit.tally.topology.key));
+            return Err(Rejection::Spread(&limit.counts.topology.key));
         }
-        if !self.neighbours.has_those_needed(node) {
+        if !self.affinity_counts.satisfies_affinity(node) {
             return Err(Rejection::PodAffinity);
         }
-        if self.neighbours.has_one_forbidden(node) { Err(Rejection::PodAntiAffinity) } else { Ok(()) }
+        if self.affinity_counts.violates_anti_affinity(node) { Err(Rejection::PodAntiAffinity) } else { Ok(()) }
     }
 
-    pub(super) fn feasible(&self) -> Vec<NodeId> {
-        (0..self.scene.scheduler.nodes.len()).filter(|node| self.filter(*node).is_ok()).collect()
+    fn feasible(&self) -> Vec<NodeId> {
+        (0..self.view.scheduler.nodes.len()).filter(|node| self.filter(*node).is_ok()).collect()
     }
 
-    /// Every node that the scheduler might choose, best first: it breaks ties at random. Empty if none fits.
+    /// Returns every node that the scheduler might choose, best first. There can be several, as it breaks ties at random.
     pub fn targets(&self) -> Vec<NodeId> {
         let feasible = self.feasible();
-        self.scene.scheduler.rings.winners(&feasible, &self.totals(&feasible))
+        let totals = scores::totals(&scores::run_plugins(&self.view, self.pod, &feasible));
+        self.view.scheduler.sampling.winners(&feasible, &totals)
+    }
+
+    /// Describes the score plugin that does most to put `winner` ahead of the best feasible node among `rivals`.
+    /// Returns None if `winner` is not ahead.
+    pub fn deciding_plugin(&self, winner: NodeId, rivals: &dyn Fn(NodeId) -> bool) -> Option<&'static str> {
+        let feasible = self.feasible();
+        let plugins = scores::run_plugins(&self.view, self.pod, &feasible);
+        let totals = scores::totals(&plugins);
+        let winner = feasible.binary_search(&winner).ok()?;
+        let rival = (0..feasible.len()).filter(|index| rivals(feasible[*index])).max_by_key(|index| totals[*index])?;
+        let deciding =
+            plugins.iter().max_by_key(|plugin| plugin.weight * (plugin.scores[winner] - plugin.scores[rival]))?;
+        (totals[winner] > totals[rival]).then_some(deciding.description)
     }
 }

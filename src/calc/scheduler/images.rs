@@ -30,12 +30,13 @@ impl<'a> Images<'a> {
         Self { by_name, nodes: nodes.len() }
     }
 
-    /// A score for each node; empty if no node has any of the images.
+    /// Returns a score for each node, or no scores if no node has any of the images.
     pub fn scores(&self, spec: &PodSpec) -> Vec<u8> {
         let containers = spec.init_containers.iter().chain(&spec.containers);
         let largest = LARGEST_PER_CONTAINER * containers.clone().count() as i64;
         let mut sums = Vec::new();
-        for (size, holders) in containers.filter_map(|own| self.by_name.get(with_tag(&own.image).as_str())) {
+        for (size, holders) in containers.filter_map(|container| self.by_name.get(with_tag(&container.image).as_str()))
+        {
             let scaled = (*size as f64 * (holders.len() as f64 / self.nodes as f64)) as i64;
             sums.resize(self.nodes, 0i64);
             for node in holders {

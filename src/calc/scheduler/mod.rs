@@ -1,27 +1,29 @@
 //! A model of kube-scheduler's default profile: the nodes on which it might put the replacement of an evicted pod.
 //!
-//! [`Scheduler`] holds what is on each node. [`Incoming`] is all that can be worked out once for a kind of pod.
-//! A [`Cycle`] is one attempt to place it: filter, score, then pick.
+//! [`Scheduler`] holds what is on each node. [`PreparedPod`] holds what can be worked out once for a pod template.
+//! A [`Cycle`] is one attempt to place such a pod: filter, score, then pick. "Upstream" names the code in
+//! kube-scheduler that an item follows.
 
 mod affinity;
 mod amounts;
 mod cycle;
+mod eligibility;
 mod images;
-mod incoming;
+mod listers;
+mod new_pod;
+mod prepared;
 mod sampling;
 mod scores;
 mod spread;
-mod standing;
 mod state;
-mod surroundings;
 mod topology;
+mod view;
 mod volumes;
 
-pub use cycle::{Cycle, Moment};
-pub use incoming::{Incoming, NewPod};
-pub use standing::Standing;
+pub use cycle::Cycle;
+pub use eligibility::Eligibility;
+pub use new_pod::NewPod;
+pub use prepared::PreparedPod;
 pub use state::Scheduler;
-pub use topology::ZONE;
-
-/// A position in the snapshot's nodes.
-pub type NodeId = usize;
+pub use topology::{NodeId, ZONE};
+pub use view::Scenario;

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::cycle::Scene;
-use super::state::CohortId;
-use super::topology::{HOSTNAME, Tally, Topology, ZONE};
-use super::{NewPod, NodeId, Scheduler, Standing};
+use super::eligibility::Eligibility;
+use super::new_pod::NewPod;
+use super::state::{ClassId, Scheduler};
+use super::topology::{DomainCounts, HOSTNAME, NodeId, Topology, ZONE};
+use super::view::ClusterView;
 use crate::model::affinity::SpreadConstraint;
-use crate::model::selector::Selector;
 
 /// Upstream: `systemDefaultConstraints`.
 const DEFAULT_SKEWS: [(&str, i32); 2] = [(HOSTNAME, 3), (ZONE, 5)];
@@ -19,26 +19,26 @@ struct Constraint {
     honours_affinity: bool,
     honours_taints: bool,
     counts_itself: bool,
-    counted: Vec<CohortId>,
+    counted: Vec<ClassId>,
 }
 
-/// The hard constraints of a pod, or its soft ones.
+/// Either the DoNotSchedule (hard) or the ScheduleAnyway (soft) constraints of a pod.
 pub struct Constraints {
     each: Vec<Constraint>,
-    /// With the system's defaults, a node that lacks one of the labels still takes part.
+    /// This is false for the system's default constraints, where a node that lacks one of the labels still counts.
     needs_all_labels: bool,
-    standing: Rc<Standing>,
+    eligibility: Rc<Eligibility>,
 }
 
-/// A hard constraint with the pods counted.
-pub struct Limit<'a> {
-    pub tally: Tally<'a>,
+/// The number of matching pods in each domain, and the most that a domain may have to take one more.
+pub struct SkewLimit<'a> {
+    pub counts: DomainCounts<'a>,
     most: i64,
 }
 
-impl Limit<'_> {
+impl SkewLimit<'_> {
     pub fn allows(&self, node: NodeId) -> bool {
-        self.tally.at(node).is_some_and(|count| count <= self.most)
+        self.counts.at(node).is_some_and(|count| count <= self.most)
     }
 }
 
@@ -51,7 +51,7 @@ impl Constraints {
         if !pod.spec.topology_spread_constraints.is_empty() {
             return Self::new(scheduler, pod, &pod.spec.topology_spread_constraints, "ScheduleAnyway");
         }
-        let selector = scheduler.surroundings.default_selector(pod.namespace, pod.labels, pod.owner_selector);
+        let selector = scheduler.listers.default_selector(pod.namespace, pod.labels, pod.owner_selector);
         let defaults = DEFAULT_SKEWS.map(|(key, max_skew)| SpreadConstraint {
             max_skew,
             topology_key: key.into(),
@@ -63,80 +63,97 @@ impl Constraints {
     }
 
     fn new(scheduler: &mut Scheduler, pod: &NewPod, stated: &[SpreadConstraint], action: &str) -> Self {
-        let each = stated.iter().filter(|own| own.when_unsatisfiable == action).map(|own| {
-            let selector = own.label_selector.as_ref().map(|base| pod.narrow(base, &own.match_label_keys, &[]));
-            let counts = |id: &CohortId| {
-                let matches = |own: &Selector| !own.is_empty() && own.matches(&scheduler.cohorts[*id].sample.labels);
-                selector.as_ref().is_some_and(matches)
-            };
-            Constraint {
-                counted: scheduler.cohorts_in(pod.namespace).iter().copied().filter(counts).collect(),
-                topology: scheduler.topology(&own.topology_key),
-                max_skew: own.max_skew.into(),
-                min_domains: own.min_domains.unwrap_or(1).max(1) as usize,
-                honours_affinity: own.node_affinity_policy.as_deref() != Some("Ignore"),
-                honours_taints: own.node_taints_policy.as_deref() == Some("Honor"),
-                counts_itself: selector.is_some_and(|selector| selector.matches(pod.labels)),
+        let mut each = Vec::new();
+        for constraint in stated.iter().filter(|constraint| constraint.when_unsatisfiable == action) {
+            let selector = constraint
+                .label_selector
+                .as_ref()
+                .map(|base| pod.with_label_keys(base, &constraint.match_label_keys, &[]));
+            let mut counted = Vec::new();
+            if let Some(selector) = &selector
+                && !selector.is_empty()
+            {
+                let classes = scheduler.classes_in(pod.namespace).iter().copied();
+                counted.extend(classes.filter(|id| selector.matches(&scheduler.classes[*id].sample.labels)));
             }
-        });
-        Self { each: each.collect(), needs_all_labels: true, standing: scheduler.standing(pod.spec) }
+            each.push(Constraint {
+                counted,
+                topology: scheduler.topology(&constraint.topology_key),
+                max_skew: constraint.max_skew.into(),
+                min_domains: constraint.min_domains.unwrap_or(1).max(1) as usize,
+                honours_affinity: constraint.node_affinity_policy.as_deref() != Some("Ignore"),
+                honours_taints: constraint.node_taints_policy.as_deref() == Some("Honor"),
+                counts_itself: selector.is_some_and(|selector| selector.matches(pod.labels)),
+            });
+        }
+        Self { each, needs_all_labels: true, eligibility: scheduler.eligibility(pod.spec) }
     }
 
     fn takes_part(&self, node: NodeId) -> bool {
-        !self.needs_all_labels || self.each.iter().all(|own| own.topology.domain(node).is_some())
+        !self.needs_all_labels || self.each.iter().all(|constraint| constraint.topology.domain(node).is_some())
     }
 
     /// Upstream: `matchNodeInclusionPolicies`.
     fn includes(&self, constraint: &Constraint, node: NodeId) -> bool {
-        let standing = &self.standing.nodes[node];
-        (standing.selected || !constraint.honours_affinity)
-            && (standing.tolerated || !constraint.honours_taints)
+        let eligibility = &self.eligibility.nodes[node];
+        (eligibility.selected || !constraint.honours_affinity)
+            && (eligibility.tolerated || !constraint.honours_taints)
             && self.takes_part(node)
     }
 
-    fn count<'a>(&self, constraint: &'a Constraint, scene: &Scene) -> Tally<'a> {
-        let mut tally = Tally::new(&constraint.topology);
-        let pods = constraint.counted.iter().flat_map(|cohort| scene.staying(*cohort));
-        tally.add(pods.filter(|node| self.includes(constraint, *node)), 1);
-        tally
+    fn count<'a>(&self, constraint: &'a Constraint, view: &ClusterView) -> DomainCounts<'a> {
+        let mut counts = DomainCounts::new(&constraint.topology);
+        let pods = constraint.counted.iter().flat_map(|class| view.nodes_without_terminating(*class));
+        counts.add(pods.filter(|node| self.includes(constraint, *node)), 1);
+        counts
     }
 
-    pub fn limits(&self, scene: &Scene) -> Vec<Limit<'_>> {
-        let limits = self.each.iter().map(|constraint| {
-            let tally = self.count(constraint, scene);
+    pub fn limits(&self, view: &ClusterView) -> Vec<SkewLimit<'_>> {
+        let mut limits = Vec::new();
+        for constraint in &self.each {
+            let counts = self.count(constraint, view);
             let mut exists = vec![false; constraint.topology.domains];
-            let included = (0..self.standing.nodes.len()).filter(|node| self.includes(constraint, *node));
-            included.filter_map(|node| constraint.topology.domain(node)).for_each(|domain| exists[domain] = true);
-            let counts = tally.sums.iter().zip(&exists).filter(|(_, exists)| **exists).map(|(count, _)| *count);
-            let enough_domains = counts.clone().count() >= constraint.min_domains;
-            let least = counts.min().filter(|_| enough_domains).unwrap_or_default();
-            Limit { tally, most: least + constraint.max_skew - i64::from(constraint.counts_itself) }
-        });
-        limits.collect()
+            for node in 0..self.eligibility.nodes.len() {
+                if self.includes(constraint, node)
+                    && let Some(domain) = constraint.topology.domain(node)
+                {
+                    exists[domain] = true;
+                }
+            }
+            let sums = counts.sums.iter().zip(&exists).filter(|(_, exists)| **exists).map(|(sum, _)| *sum);
+            let least = if sums.clone().count() >= constraint.min_domains { sums.min().unwrap_or_default() } else { 0 };
+            limits.push(SkewLimit { counts, most: least + constraint.max_skew - i64::from(constraint.counts_itself) });
+        }
+        limits
     }
 
-    /// From 0 to 100 for each feasible node, of which the scheduler sees at most `stretch`.
-    pub fn scores(&self, scene: &Scene, feasible: &[NodeId], stretch: usize) -> Vec<i64> {
+    /// Scores each feasible node from 0 to 100. The real scheduler sees at most `sample_size` of them.
+    pub fn scores(&self, view: &ClusterView, feasible: &[NodeId], sample_size: usize) -> Vec<i64> {
         let scored = || feasible.iter().enumerate().filter(|(_, node)| self.takes_part(**node));
         let mut sums = vec![0.0; feasible.len()];
         for constraint in &self.each {
-            let (topology, tally) = (&constraint.topology, self.count(constraint, scene));
+            let (topology, counts) = (&constraint.topology, self.count(constraint, view));
             let domains = if topology.key == HOSTNAME {
                 scored().count()
             } else {
                 // The nodes without the label make one more domain.
                 let mut seen = vec![false; topology.domains + 1];
-                scored().for_each(|(_, node)| seen[topology.domain(*node).unwrap_or(topology.domains)] = true);
+                for (_, node) in scored() {
+                    seen[topology.domain(*node).unwrap_or(topology.domains)] = true;
+                }
                 seen.iter().filter(|seen| **seen).count()
             };
-            let weight = ((domains.min(stretch) + 2) as f64).ln();
+            let weight = ((domains.min(sample_size) + 2) as f64).ln();
             for (sum, node) in sums.iter_mut().zip(feasible) {
-                *sum += tally.at(*node).map_or(0.0, |count| count as f64 * weight + (constraint.max_skew - 1) as f64);
+                *sum += counts.at(*node).map_or(0.0, |count| count as f64 * weight + (constraint.max_skew - 1) as f64);
             }
         }
         let raw: Vec<i64> = sums.iter().map(|sum| (sum + 0.5) as i64).collect();
-        let range = |(least, most): (i64, i64), (place, _): (usize, _)| (least.min(raw[place]), most.max(raw[place]));
-        let (least, most) = scored().fold((i64::MAX, 0), range);
+        let (mut least, mut most) = (i64::MAX, 0);
+        for (place, _) in scored() {
+            least = least.min(raw[place]);
+            most = most.max(raw[place]);
+        }
         let mut scores = vec![0; feasible.len()];
         for (place, _) in scored() {
             scores[place] = if most == 0 { 100 } else { 100 * (most + least - raw[place]) / most };

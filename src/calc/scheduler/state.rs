@@ -7,48 +7,48 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::amounts::Amounts;
+use super::eligibility::{Eligibility, NodeConstraints};
 use super::images::Images;
-use super::sampling::Rings;
-use super::standing::{Standing, Wishes};
-use super::surroundings::Surroundings;
-use super::topology::Topology;
-use super::{Incoming, NodeId};
+use super::listers::Listers;
+use super::sampling::Sampling;
+use super::topology::{NodeId, Topology};
 use crate::model::node::Node;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
 use crate::model::snapshot::Snapshot;
 
-pub(super) type CohortId = usize;
+pub(super) type ClassId = usize;
 
-/// Pods that the scheduler cannot tell apart, so that a selector is tried once for all of them.
-pub(super) struct Cohort<'a> {
+/// An equivalence class: pods that the scheduler cannot tell apart. A selector is tested once for all of them.
+pub(super) struct PodClass<'a> {
     pub sample: &'a Pod,
     pub amounts: Amounts,
-    pub settled: Vec<NodeId>,
-    /// Terminating or nominated: they may or may not be there when the replacement is placed.
-    pub passing: Vec<NodeId>,
+    /// The node of each pod that is bound and not terminating.
+    pub stable: Vec<NodeId>,
+    /// The node of each pod that is terminating or nominated. It may be gone when the replacement is scheduled.
+    pub transient: Vec<NodeId>,
 }
 
 pub struct Scheduler<'a> {
     pub nodes: &'a [Node],
     ids: FxHashMap<&'a str, NodeId>,
     pub(super) allocatable: Vec<Amounts>,
-    /// By all pods, passing ones included.
-    pub(super) held: Vec<Amounts>,
-    pub(super) held_by_settled: Vec<Amounts>,
-    pub(super) cohorts: Vec<Cohort<'a>>,
-    cohort_ids: FxHashMap<[usize; 4], CohortId>,
-    by_namespace: FxHashMap<&'a str, Vec<CohortId>>,
-    pub(super) with_pod_affinity: Vec<CohortId>,
-    has_passing_pods: bool,
-    pub(super) surroundings: Surroundings,
+    /// What all the pods on each node request, including transient ones.
+    pub(super) requested: Vec<Amounts>,
+    pub(super) requested_by_stable: Vec<Amounts>,
+    pub(super) classes: Vec<PodClass<'a>>,
+    class_ids: FxHashMap<[usize; 4], ClassId>,
+    by_namespace: FxHashMap<&'a str, Vec<ClassId>>,
+    pub(super) with_pod_affinity: Vec<ClassId>,
+    has_transient_pods: bool,
+    pub(super) listers: Listers,
     pub(super) images: Images<'a>,
-    pub(super) rings: Rings,
+    pub(super) sampling: Sampling,
     topologies: FxHashMap<String, Rc<Topology>>,
-    standings: FxHashMap<Wishes, Rc<Standing>>,
+    eligibilities: FxHashMap<NodeConstraints, Rc<Eligibility>>,
 }
 
-/// Replicas share these parts, so their addresses identify a cohort.
+/// Replicas share these allocations, so the addresses identify a class.
 fn identity(pod: &Pod) -> [usize; 4] {
     [
         Arc::as_ptr(&pod.namespace).addr(),
@@ -65,44 +65,46 @@ impl<'a> Scheduler<'a> {
             nodes,
             ids: nodes.iter().enumerate().map(|(id, node)| (node.name.as_str(), id)).collect(),
             allocatable: nodes.iter().map(|node| Amounts::of(&node.allocatable)).collect(),
-            held: vec![Amounts::default(); nodes.len()],
-            held_by_settled: vec![Amounts::default(); nodes.len()],
-            cohorts: Vec::new(),
-            cohort_ids: FxHashMap::default(),
+            requested: vec![Amounts::default(); nodes.len()],
+            requested_by_stable: vec![Amounts::default(); nodes.len()],
+            classes: Vec::new(),
+            class_ids: FxHashMap::default(),
             by_namespace: FxHashMap::default(),
             with_pod_affinity: Vec::new(),
-            has_passing_pods: false,
-            surroundings: Surroundings::new(snapshot)?,
+            has_transient_pods: false,
+            listers: Listers::new(snapshot)?,
             images: Images::new(nodes),
-            rings: Rings::new(nodes),
+            sampling: Sampling::new(nodes),
             topologies: FxHashMap::default(),
-            standings: FxHashMap::default(),
+            eligibilities: FxHashMap::default(),
         };
-        snapshot.pods.iter().filter(|pod| pod.is_active()).for_each(|pod| scheduler.seat(pod));
+        for pod in snapshot.pods.iter().filter(|pod| pod.is_active()) {
+            scheduler.add_pod(pod);
+        }
         Ok(scheduler)
     }
 
-    fn seat(&mut self, pod: &'a Pod) {
+    fn add_pod(&mut self, pod: &'a Pod) {
         let name = pod.node.as_ref().or(pod.nominated_node.as_ref());
         let Some(node) = name.and_then(|name| self.ids.get(name.as_str()).copied()) else { return };
-        let id = *self.cohort_ids.entry(identity(pod)).or_insert_with(|| {
-            let (id, affinity) = (self.cohorts.len(), &pod.spec.affinity);
+        let id = *self.class_ids.entry(identity(pod)).or_insert_with(|| {
+            let (id, affinity) = (self.classes.len(), &pod.spec.affinity);
             let amounts = Amounts::of_pod(&pod.spec, &pod.effective().requests);
-            self.cohorts.push(Cohort { sample: pod, amounts, settled: Vec::new(), passing: Vec::new() });
+            self.classes.push(PodClass { sample: pod, amounts, stable: Vec::new(), transient: Vec::new() });
             self.by_namespace.entry(&pod.namespace).or_default().push(id);
             if affinity.pod_affinity != Default::default() || affinity.pod_anti_affinity != Default::default() {
                 self.with_pod_affinity.push(id);
             }
             id
         });
-        let cohort = &mut self.cohorts[id];
-        self.held[node].add(&cohort.amounts);
+        let class = &mut self.classes[id];
+        self.requested[node].add(&class.amounts);
         if pod.terminating || pod.node.is_none() {
-            cohort.passing.push(node);
-            self.has_passing_pods = true;
+            class.transient.push(node);
+            self.has_transient_pods = true;
         } else {
-            cohort.settled.push(node);
-            self.held_by_settled[node].add(&cohort.amounts);
+            class.stable.push(node);
+            self.requested_by_stable[node].add(&class.amounts);
         }
     }
 
@@ -110,29 +112,29 @@ impl<'a> Scheduler<'a> {
         self.ids.get(pod.node_name()?).copied()
     }
 
-    /// Whether some pod is terminating or nominated, which makes more than one [`super::Moment`] possible.
-    pub fn has_passing_pods(&self) -> bool {
-        self.has_passing_pods
+    /// Whether some pod is terminating or nominated. If so, a prediction has to try more than one scenario.
+    pub fn has_transient_pods(&self) -> bool {
+        self.has_transient_pods
     }
 
-    /// Takes it that `pod` is gone and that its replacement runs on `target`.
-    pub fn assume_move(&mut self, pod: &Pod, replacement: &Incoming, target: NodeId) {
-        let Some((id, source)) = self.seat_of(pod) else { return };
-        let cohort = &mut self.cohorts[id];
-        if let Some(seat) = cohort.settled.iter_mut().find(|node| **node == source) {
-            *seat = target;
+    /// Updates the state as if `pod` were gone and a replacement with these requests ran on `target`.
+    pub fn assume_move(&mut self, pod: &Pod, replacement: &Amounts, target: NodeId) {
+        let Some((id, source)) = self.locate(pod) else { return };
+        let class = &mut self.classes[id];
+        if let Some(node) = class.stable.iter_mut().find(|node| **node == source) {
+            *node = target;
         }
-        for held in [&mut self.held, &mut self.held_by_settled] {
-            held[source].remove(&cohort.amounts);
-            held[target].add(&replacement.amounts);
+        for requested in [&mut self.requested, &mut self.requested_by_stable] {
+            requested[source].remove(&class.amounts);
+            requested[target].add(replacement);
         }
     }
 
-    pub(super) fn seat_of(&self, pod: &Pod) -> Option<(CohortId, NodeId)> {
-        self.cohort_ids.get(&identity(pod)).copied().zip(self.node_of(pod))
+    pub(super) fn locate(&self, pod: &Pod) -> Option<(ClassId, NodeId)> {
+        self.class_ids.get(&identity(pod)).copied().zip(self.node_of(pod))
     }
 
-    pub(super) fn cohorts_in(&self, namespace: &str) -> &[CohortId] {
+    pub(super) fn classes_in(&self, namespace: &str) -> &[ClassId] {
         self.by_namespace.get(namespace).map_or(&[], Vec::as_slice)
     }
 
@@ -140,8 +142,12 @@ impl<'a> Scheduler<'a> {
         Rc::clone(self.topologies.entry(key.to_owned()).or_insert_with(|| Rc::new(Topology::new(key, self.nodes))))
     }
 
-    /// Most workloads of a cluster ask the same of a node, and share the answer.
-    pub fn standing(&mut self, spec: &PodSpec) -> Rc<Standing> {
-        Rc::clone(self.standings.entry(Wishes::of(spec)).or_insert_with(|| Rc::new(Standing::new(spec, self.nodes))))
+    /// The result is cached, because most workloads of a cluster have the same node constraints.
+    pub fn eligibility(&mut self, spec: &PodSpec) -> Rc<Eligibility> {
+        Rc::clone(
+            self.eligibilities
+                .entry(NodeConstraints::of(spec))
+                .or_insert_with(|| Rc::new(Eligibility::new(spec, self.nodes))),
+        )
     }
 }

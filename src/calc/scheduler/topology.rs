@@ -4,13 +4,15 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::NodeId;
 use crate::model::node::Node;
+
+/// An index into the snapshot's nodes.
+pub type NodeId = usize;
 
 pub const HOSTNAME: &str = "kubernetes.io/hostname";
 pub const ZONE: &str = "topology.kubernetes.io/zone";
 pub const REGION: &str = "topology.kubernetes.io/region";
-/// Each label that came before the zone and region ones, with its successor.
+/// The deprecated region and zone labels, each with the label that replaced it.
 pub const BETA_LABELS: [(&str, &str); 2] =
     [("failure-domain.beta.kubernetes.io/region", REGION), ("failure-domain.beta.kubernetes.io/zone", ZONE)];
 
@@ -30,19 +32,19 @@ impl Topology {
         Self { key: key.to_owned(), domain_of: domain_of.collect(), domains: numbers.len() }
     }
 
-    /// None for a node without the label.
+    /// Returns None for a node without the label.
     pub fn domain(&self, node: NodeId) -> Option<usize> {
         self.domain_of[node].map(|domain| domain as usize)
     }
 }
 
 /// A sum for each domain of a topology.
-pub struct Tally<'a> {
+pub struct DomainCounts<'a> {
     pub topology: &'a Topology,
     pub sums: Vec<i64>,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> DomainCounts<'a> {
     pub fn new(topology: &'a Rc<Topology>) -> Self {
         Self { topology, sums: vec![0; topology.domains] }
     }

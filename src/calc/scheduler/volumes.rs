@@ -13,17 +13,16 @@ use crate::model::object::Meta;
 use crate::model::pod_spec::PodSpec;
 use crate::model::snapshot::Snapshot;
 
-/// A claim or a volume.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Stored {
+struct ClaimOrVolume {
     metadata: Meta,
-    spec: StoredSpec,
+    spec: ClaimOrVolumeSpec,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct StoredSpec {
+struct ClaimOrVolumeSpec {
     access_modes: Vec<String>,
     volume_name: String,
     node_affinity: VolumeAffinity,
@@ -36,21 +35,23 @@ struct VolumeAffinity {
 }
 
 pub struct Storage {
-    claims: BTreeMap<(String, String), Stored>,
-    volumes: BTreeMap<String, Stored>,
+    claims: BTreeMap<(String, String), ClaimOrVolume>,
+    volumes: BTreeMap<String, ClaimOrVolume>,
 }
 
 impl Storage {
     pub fn new(snapshot: &Snapshot) -> Result<Self> {
-        let claims = snapshot.all::<Stored>(&kind::VOLUME_CLAIM)?.into_iter();
-        let volumes = snapshot.all::<Stored>(&kind::VOLUME)?.into_iter();
+        let claims = snapshot.all::<ClaimOrVolume>(&kind::VOLUME_CLAIM)?.into_iter();
+        let volumes = snapshot.all::<ClaimOrVolume>(&kind::VOLUME)?.into_iter();
         Ok(Self {
-            claims: claims.map(|own| ((own.metadata.namespace.clone(), own.metadata.name.clone()), own)).collect(),
-            volumes: volumes.map(|own| (own.metadata.name.clone(), own)).collect(),
+            claims: claims
+                .map(|claim| ((claim.metadata.namespace.clone(), claim.metadata.name.clone()), claim))
+                .collect(),
+            volumes: volumes.map(|volume| (volume.metadata.name.clone(), volume)).collect(),
         })
     }
 
-    /// For each node, whether it reaches them all; nothing for a pod without claims.
+    /// Returns for each node whether it can reach all the pod's volumes, or None for a pod without claims.
     pub fn reach(&self, namespace: &str, spec: &PodSpec, nodes: &[Node]) -> Result<Option<Vec<bool>>, String> {
         let mut bound = Vec::new();
         for volume in &spec.volumes {
@@ -66,13 +67,13 @@ impl Storage {
         Ok((!bound.is_empty()).then(|| nodes.iter().map(reaches).collect()))
     }
 
-    fn shared_volume(&self, namespace: &str, name: &str) -> Result<&Stored, String> {
+    fn shared_volume(&self, namespace: &str, name: &str) -> Result<&ClaimOrVolume, String> {
         let unread = || format!("cannot predict its placement without the claim {name} and its volume");
         let claim = self.claims.get(&(namespace.to_owned(), name.to_owned())).ok_or_else(unread)?;
         if claim.metadata.deletion_timestamp.is_some() {
             return Err(format!("its claim {name} is being deleted, so no new pod can start"));
         }
-        // The scheduler would place the pod elsewhere, and there it would wait for the volume for ever.
+        // The scheduler would put the pod on another node, where it would wait for the volume for ever.
         if !claim.spec.access_modes.iter().any(|mode| mode.ends_with("Many")) {
             return Err(format!("its claim {name} attaches to one node at a time"));
         }
@@ -80,13 +81,13 @@ impl Storage {
     }
 }
 
-impl Stored {
+impl ClaimOrVolume {
     fn is_reached_from(&self, node: &Node) -> bool {
         let mut keys = BETA_LABELS.iter().flat_map(|(beta, stable)| [(*beta, *stable), (*stable, *stable)]);
         let has_no_zone = keys.clone().all(|(key, _)| node.label(key).is_none());
         let in_zone = keys.all(|(key, successor)| {
-            let own = node.label(key).or(node.label(successor));
-            self.metadata.labels.get(key).is_none_or(|values| values.split("__").any(|value| Some(value) == own))
+            let on_node = node.label(key).or(node.label(successor));
+            self.metadata.labels.get(key).is_none_or(|values| values.split("__").any(|value| Some(value) == on_node))
         });
         (has_no_zone || in_zone) && self.spec.node_affinity.required.as_ref().is_none_or(|terms| terms.matches(node))
     }

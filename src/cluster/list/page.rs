@@ -16,7 +16,7 @@ const PROGRESS_STEP: usize = 500;
 pub struct Page<T> {
     pub metadata: PageMeta,
     pub items: Option<Vec<T>>,
-    /// Whether it was decoded as it arrived, so that one of any length could be.
+    /// Whether the page was decoded as it arrived. If so, a page of any length can be read in little memory.
     #[serde(skip)]
     pub streamed: bool,
 }
@@ -32,7 +32,7 @@ pub struct PageMeta {
 /// Shows how far a list has come.
 pub struct Meter {
     progress: Progress,
-    /// The objects of earlier pages.
+    /// The number of objects in earlier pages.
     pub done: usize,
 }
 
@@ -48,7 +48,7 @@ impl Meter {
         self.done += count;
     }
 
-    /// The length of the page is judged by the share of its bytes that `count` objects took.
+    /// Estimates the length of the page from the share of its bytes that the first `count` objects took.
     fn within_page(&mut self, count: usize, share: f64, metadata: &PageMeta) {
         let later = if metadata.r#continue.is_empty() { Some(0) } else { metadata.remaining_item_count };
         let total = later.map(|later| self.done as f64 + count as f64 / share + later as f64);
@@ -56,7 +56,7 @@ impl Meter {
     }
 }
 
-/// Each object goes through `compact` as soon as its bytes are there, so a page is never held as it was sent.
+/// Passes each object to `compact` as soon as its bytes arrive, so the raw page is never held in memory.
 pub async fn compacted<O: Merge + Default + DeserializeOwned, T>(
     mut reply: Reply,
     meter: &mut Meter,
@@ -127,7 +127,7 @@ mod tests {
     use crate::model::node::{Node, NodePools};
     use crate::model::pod::{Pod, PodPools};
 
-    /// What a real server sent for the same objects.
+    /// Loads an answer that was recorded from a real server. The JSON and the protobuf hold the same objects.
     macro_rules! recorded {
         ($name:literal) => {
             include_bytes!(concat!("../../../tests/cli/inventory/wire/", $name)).as_slice()
@@ -170,20 +170,22 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(2000))]
+            #![proptest_config(seeded(2000))]
 
-        #[test]
-        fn damaged_bytes_decode_alike_however_they_arrive(
-            damage in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..5),
-            chunk in 1..300usize,
-        ) {
-            let [damaged_pods, damaged_nodes] = [recorded!("pods.pb"), recorded!("nodes.pb")].map(|bytes| {
-                let mut bytes = bytes.to_vec();
-                damage.iter().for_each(|(index, byte)| *index.get_mut(&mut bytes) = *byte);
-                bytes
-            });
-            prop_assert_eq!(pods(&damaged_pods, chunk), pods(&damaged_pods, usize::MAX));
-            prop_assert_eq!(nodes(&damaged_nodes, chunk), nodes(&damaged_nodes, usize::MAX));
-        }
+            #[test]
+            fn damaged_bytes_decode_alike_however_they_arrive(
+                damage in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..5),
+                chunk in 1..300usize,
+            ) {
+                let [damaged_pods, damaged_nodes] = [recorded!("pods.pb"), recorded!("nodes.pb")].map(|bytes| {
+                    let mut bytes = bytes.to_vec();
+    for (index, byte) in &damage {
+    *index.get_mut(&mut bytes) = *byte;
     }
+                    bytes
+                });
+                prop_assert_eq!(pods(&damaged_pods, chunk), pods(&damaged_pods, usize::MAX));
+                prop_assert_eq!(nodes(&damaged_nodes, chunk), nodes(&damaged_nodes, usize::MAX));
+            }
+        }
 }

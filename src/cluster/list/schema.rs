@@ -15,7 +15,7 @@ use crate::model::quantity::Quantity;
 use crate::model::resources::{Requirements, Resources};
 use crate::model::selector::{Labels, Operator, Requirement, Selector};
 
-/// Every field of a type must be listed, so one that is added for JSON cannot be forgotten here.
+/// Every field of a type must be listed, or it does not compile. So a field added for JSON cannot be forgotten here.
 macro_rules! messages {
     ($($type:ident { $($number:literal $name:ident),* })*) => {$(
         impl Merge for $type {
@@ -90,7 +90,7 @@ messages! {
     Waiting { 1 reason }
 }
 
-/// The source is a message of its own, a level that JSON lacks.
+/// In protobuf the volume's source is a nested message. In JSON its fields are inline.
 impl Merge for Volume {
     fn merge(&mut self, message: Field<'_>) -> Result<(), Fault> {
         let Self {

@@ -3,7 +3,7 @@
 use crate::error::api::ApiError;
 
 const MAGIC: &[u8] = b"k8s\0";
-/// Far above the 1.5 MiB that etcd allows an object.
+/// This is far above the 1.5 MiB that etcd allows an object.
 const LARGEST_ITEM: usize = 64 << 20;
 
 #[derive(Debug, PartialEq)]
@@ -37,7 +37,7 @@ impl<'a> Field<'a> {
         if let Self::Bytes(bytes) = self { Ok(bytes) } else { Err(Fault::Malformed("a number in place of bytes")) }
     }
 
-    /// What is not UTF-8 is replaced, as it is in the server's JSON.
+    /// Replaces invalid UTF-8, as the server does in JSON.
     pub fn text(self) -> Result<std::borrow::Cow<'a, str>, Fault> {
         let bytes = self.bytes()?;
         Ok(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into))
@@ -60,7 +60,7 @@ impl<'a> Field<'a> {
     }
 }
 
-/// Takes in one occurrence of a field: a scalar is replaced, a list grows, a message is filled in.
+/// Reads one occurrence of a field. It replaces a scalar, is appended to a list, or is merged into a message.
 pub trait Merge {
     fn merge(&mut self, field: Field<'_>) -> Result<(), Fault>;
 }
@@ -91,8 +91,8 @@ fn take_field<'a>(rest: &mut &'a [u8]) -> Result<(u64, Field<'a>), Fault> {
     Ok((key >> 3, Field::Bytes(rest.split_off(..length).ok_or(Fault::Short)?)))
 }
 
-/// Cuts a list into its fields as the bytes arrive. It comes as the magic, then a `runtime.Unknown`
-/// whose field 2 is the list.
+/// Splits a list into its fields as the bytes arrive. The answer starts with [`MAGIC`], followed by a
+/// `runtime.Unknown` message whose field 2 is the list.
 #[derive(Default)]
 pub struct ListStream {
     pending: Vec<u8>,
@@ -122,7 +122,9 @@ impl ListStream {
             let mut ahead = rest;
             match self.stage.step(&mut ahead) {
                 Ok((stage, field)) => {
-                    field.map_or(Ok(()), |(number, field)| visit(number, field))?;
+                    if let Some((number, field)) = field {
+                        visit(number, field)?;
+                    }
                     (self.stage, rest) = (stage, ahead);
                 }
                 Err(Fault::Short) => break,
@@ -138,7 +140,7 @@ impl ListStream {
         matches!(self.stage, Stage::List { left: 0, .. })
     }
 
-    /// From 0 to 1.
+    /// Returns the share of the list's bytes that has been read, from 0 to 1.
     pub fn share_done(&self) -> f64 {
         if let Stage::List { length, left } = self.stage { 1.0 - left as f64 / length as f64 } else { 0.0 }
     }

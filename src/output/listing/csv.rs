@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{ListingArgs, Row, label};
+use super::format::ListingArgs;
+use super::row::{Row, label};
 use crate::output::printable;
 
 const FIRST_COLUMNS: [&str; 4] = ["namespace", "pod", "kind", "name"];
@@ -30,7 +31,7 @@ pub fn render<T: Row>(rows: &[&T], args: &ListingArgs) -> Result<String> {
     Ok(String::from_utf8(writer.into_inner()?)?)
 }
 
-/// Labels would add hundreds of columns; `-L` picks some.
+/// Flattens a row to its columns. Labels are left out, because they would add hundreds; `-L` picks some.
 fn fields(row: &impl serde::Serialize) -> Result<BTreeMap<String, String>> {
     let mut fields = BTreeMap::new();
     if let Value::Object(item) = serde_json::to_value(row)? {
@@ -44,7 +45,10 @@ fn fields(row: &impl serde::Serialize) -> Result<BTreeMap<String, String>> {
 fn flatten(name: String, value: Value, fields: &mut BTreeMap<String, String>) {
     let text = match value {
         Value::Object(inner) => {
-            return inner.into_iter().for_each(|(key, value)| flatten(format!("{name}.{key}"), value, fields));
+            for (key, value) in inner {
+                flatten(format!("{name}.{key}"), value, fields);
+            }
+            return;
         }
         Value::Null => return,
         Value::String(text) => as_text(&text),
@@ -54,7 +58,7 @@ fn flatten(name: String, value: Value, fields: &mut BTreeMap<String, String>) {
     fields.insert(name, text);
 }
 
-/// A spreadsheet would run text that starts like a formula.
+/// Puts a quote before text that starts like a formula, so that a spreadsheet does not run it.
 fn as_text(text: &str) -> String {
     format!("{}{}", if text.starts_with(['=', '+', '-', '@']) { "'" } else { "" }, printable(text))
 }

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::jsonpath::{Path, Template};
-use crate::cli::values::label_key;
+use crate::model::selector::label_key;
 
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Output")]
@@ -30,7 +30,7 @@ impl ListingArgs {
         matches!(self.output, Some(Format::Wide))
     }
 
-    /// Whether the output is for the eye, and may have a summary beside it.
+    /// Whether the output is a table for people to read, which may have a summary beside it.
     pub fn is_table(&self) -> bool {
         matches!(self.output, None | Some(Format::Wide))
     }

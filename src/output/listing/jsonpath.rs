@@ -10,11 +10,11 @@ use serde_json::Value;
 
 use crate::output::printable;
 
-/// Of ranges in a template, and of brackets in a path, where the parser's time doubles with each level.
+/// This limits the ranges in a template and the brackets in a path. The parser's time doubles with each level.
 const DEEPEST_NESTING: usize = 6;
 const LONGEST_PATH: usize = 1000;
 
-/// `.labels.kubernetes\.io/os`, with or without braces and the first dot.
+/// A path such as `.labels.kubernetes\.io/os`. The braces around it and the first dot are optional.
 #[derive(Clone, Debug)]
 pub struct Path {
     typed: String,
@@ -52,7 +52,7 @@ impl FromStr for Path {
         let bare = typed.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(typed).trim();
         let bare = bare.strip_prefix(['$', '@']).unwrap_or(bare);
         let dot = if bare.is_empty() || bare.starts_with(['.', '[']) { "" } else { "." };
-        // Fingers used to kubectl type `.metadata.name`, and items here have no such level.
+        // kubectl users type `.metadata.name` out of habit, but our items have no `metadata` level.
         let path = format!("{dot}{bare}").replace(".metadata.", ".");
         let query = standard(&path).and_then(|path| parse_json_path(&path).ok());
         query
@@ -61,7 +61,7 @@ impl FromStr for Path {
     }
 }
 
-/// Puts each `.name` in brackets, where it may hold `-`, `/` and escaped dots.
+/// Converts a path to RFC 9535. Each `.name` becomes `['name']`, which may hold `-`, `/` and dots.
 fn standard(path: &str) -> Option<String> {
     let (mut standard, mut depth) = (String::from("$"), 0usize);
     let mut chars = path.chars().peekable();

@@ -3,6 +3,7 @@
 mod csv;
 mod format;
 mod jsonpath;
+mod row;
 mod sort;
 
 use anyhow::Result;
@@ -10,20 +11,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::format::{Format, ListingArgs};
+pub use self::row::Row;
+use self::row::label;
 use super::data::{DataFormat, Items};
 use super::table::{Cell, Table};
-use crate::model::selector::Labels;
-
-/// What it serializes to is an item of `-o json`, and what `--sort-by`, `csv` and the path formats see.
-pub trait Row: Serialize {
-    /// What `-o name` prints.
-    fn reference(&self) -> String;
-
-    /// Where `-L` looks.
-    fn labels(&self) -> Option<&Labels> {
-        None
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Shown {
@@ -54,22 +45,22 @@ impl<'a, T: Row> Listing<'a, T> {
         self.add(header, Shown::Always, cell)
     }
 
-    /// A column that a narrow terminal goes without, the last one first.
+    /// Adds a column that is dropped if the terminal is too narrow. The last such column is dropped first.
     pub fn if_room<C: Into<Cell>>(self, header: &str, cell: impl Fn(&T) -> C + 'a) -> Self {
         self.add(header, Shown::IfRoom, cell)
     }
 
-    /// A column of `-o wide`.
+    /// Adds a column that only `-o wide` shows.
     pub fn wide<C: Into<Cell>>(self, header: &str, cell: impl Fn(&T) -> C + 'a) -> Self {
         self.add(header, Shown::OnlyWide, cell)
     }
 
-    /// The last row of a table with headers, and `total` beside `items` in JSON and YAML.
+    /// Sets the last row of a table with headers. JSON and YAML print it as `total`, beside `items`.
     pub fn total(self, total: T) -> Self {
         Self { total: Some(total), ..self }
     }
 
-    /// Said on standard error in place of an empty table.
+    /// Sets the note that goes to standard error in place of an empty table.
     pub fn when_empty(self, note: impl Into<String>) -> Self {
         Self { when_empty: note.into(), ..self }
     }
@@ -137,11 +128,7 @@ struct Document<'a, T> {
     total: Option<&'a T>,
 }
 
-fn label<'a>(row: &'a impl Row, key: &str) -> &'a str {
-    row.labels().and_then(|labels| labels.get(key)).map_or("", String::as_str)
-}
-
-/// `ZONE` for `topology.kubernetes.io/zone`, as in kubectl.
+/// Returns `ZONE` for `topology.kubernetes.io/zone`, as kubectl does.
 pub fn label_header(key: &str) -> String {
     key.rsplit('/').next().unwrap_or(key).to_uppercase()
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::ListingArgs;
+use super::format::ListingArgs;
 use super::jsonpath::Path;
 use crate::error::problem;
 
@@ -23,8 +23,11 @@ pub fn sorted<'a, T: Serialize>(rows: &'a [T], args: &ListingArgs) -> Result<Vec
 }
 
 fn sorted_by<'a, T: Serialize>(rows: &'a [T], path: &Path) -> Result<Vec<&'a T>> {
-    let key = |row| Ok((path.find(&serde_json::to_value(row)?).first().map(|key| (*key).clone()), row));
-    let mut keyed: Vec<(Option<Value>, &T)> = rows.iter().map(key).collect::<Result<_>>()?;
+    let mut keyed: Vec<(Option<Value>, &T)> = Vec::new();
+    for row in rows {
+        let item = serde_json::to_value(row)?;
+        keyed.push((path.find(&item).first().copied().cloned(), row));
+    }
     if keyed.iter().all(|(key, _)| key.is_none()) {
         let item = serde_json::to_value(&rows[0])?;
         let fields: Vec<String> = item.as_object().into_iter().flatten().map(|(key, _)| format!(".{key}")).collect();
@@ -40,7 +43,7 @@ fn sorted_by<'a, T: Serialize>(rows: &'a [T], path: &Path) -> Result<Vec<&'a T>>
     Ok(keyed.into_iter().map(|(_, row)| row).collect())
 }
 
-/// What is missing comes first, then numbers, then text.
+/// Missing values sort first, then numbers, then text.
 fn compare(a: &Value, b: &Value) -> Ordering {
     let rank = |value: &Value| (!value.is_null(), !value.is_number(), !value.is_string());
     match (a, b) {

@@ -1,40 +1,41 @@
-//! How each node stands with a pod, whatever else runs there.
+//! Which nodes suit a pod by their labels, taints and conditions. This does not depend on the other pods.
 
-use super::NodeId;
+use super::topology::NodeId;
 use crate::model::affinity::{NodeAffinity, Toleration};
 use crate::model::node::{Node, Taint};
 use crate::model::placement::{blocking_taint, may_run, selects, tolerates};
 use crate::model::pod_spec::PodSpec;
 use crate::model::selector::Labels;
 
-/// The parts of a spec on which a [`Standing`] depends.
+/// The parts of a pod spec on which its [`Eligibility`] depends.
 #[derive(PartialEq, Eq, Hash)]
-pub(super) struct Wishes(String, Labels, NodeAffinity, Vec<Toleration>);
+pub(super) struct NodeConstraints(String, Labels, NodeAffinity, Vec<Toleration>);
 
-impl Wishes {
+impl NodeConstraints {
     pub fn of(spec: &PodSpec) -> Self {
         let affinity = spec.affinity.node_affinity.clone();
         Self(spec.node_name.clone(), spec.node_selector.clone(), affinity, spec.tolerations.clone())
     }
 }
 
-pub(super) struct NodeStanding {
+pub(super) struct NodeEligibility {
+    /// The pod passes the filters for cordons, node name, node affinity and taints.
     pub admitted: bool,
     pub selected: bool,
     pub tolerated: bool,
     ready: bool,
-    /// Untolerated PreferNoSchedule taints.
+    /// The number of PreferNoSchedule taints that the pod does not tolerate.
     pub soft_taints: u16,
-    /// The weights of the preferred terms that the node matches.
+    /// The sum of the weights of the preferred node affinity terms that the node matches.
     pub preference: i32,
 }
 
-pub struct Standing {
-    pub(super) nodes: Vec<NodeStanding>,
+pub struct Eligibility {
+    pub(super) nodes: Vec<NodeEligibility>,
     pub usable_nodes: usize,
 }
 
-impl Standing {
+impl Eligibility {
     pub(super) fn new(spec: &PodSpec, nodes: &[Node]) -> Self {
         let cordon =
             Taint { key: "node.kubernetes.io/unschedulable".into(), effect: "NoSchedule".into(), ..Taint::default() };
@@ -42,7 +43,7 @@ impl Standing {
         let judge = |node: &Node| {
             let soft = node.taints.iter().filter(|taint| taint.effect == "PreferNoSchedule" && !tolerates(spec, taint));
             let preferred = spec.affinity.node_affinity.preferred.iter().filter(|term| term.preference.matches(node));
-            NodeStanding {
+            NodeEligibility {
                 admitted: (!node.unschedulable || ignores_cordon) && may_run(spec, node).is_ok(),
                 selected: selects(spec, node).is_ok(),
                 tolerated: blocking_taint(spec, node).is_none(),
@@ -51,12 +52,12 @@ impl Standing {
                 preference: preferred.map(|term| term.weight.clamp(0, 100)).sum(),
             }
         };
-        let mut standing = Self { nodes: nodes.iter().map(judge).collect(), usable_nodes: 0 };
-        standing.usable_nodes = (0..nodes.len()).filter(|node| standing.is_usable(*node)).count();
-        standing
+        let mut eligibility = Self { nodes: nodes.iter().map(judge).collect(), usable_nodes: 0 };
+        eligibility.usable_nodes = (0..nodes.len()).filter(|node| eligibility.is_usable(*node)).count();
+        eligibility
     }
 
-    /// Whether a replica belongs there. The scheduler is less choosy: it does not read a node's conditions.
+    /// Whether we want a replica on the node. This is stricter than the scheduler, which ignores node conditions.
     pub fn is_usable(&self, node: NodeId) -> bool {
         self.nodes[node].admitted && self.nodes[node].ready
     }

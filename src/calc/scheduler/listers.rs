@@ -1,4 +1,4 @@
-//! The objects besides nodes and pods that bear on where a pod goes.
+//! The objects besides nodes and pods that the scheduler reads: Services, Namespaces, claims and volumes.
 
 use std::collections::BTreeMap;
 
@@ -29,13 +29,13 @@ struct Namespace {
     metadata: Meta,
 }
 
-pub struct Surroundings {
+pub struct Listers {
     service_selectors: BTreeMap<String, Vec<Labels>>,
     namespace_labels: BTreeMap<String, Labels>,
     pub storage: Storage,
 }
 
-impl Surroundings {
+impl Listers {
     pub fn new(snapshot: &Snapshot) -> Result<Self> {
         let mut service_selectors = BTreeMap::<_, Vec<_>>::new();
         for service in snapshot.all::<Service>(&kind::SERVICE)? {
@@ -44,12 +44,14 @@ impl Surroundings {
         let namespaces = snapshot.all::<Namespace>(&kind::NAMESPACE)?.into_iter();
         Ok(Self {
             service_selectors,
-            namespace_labels: namespaces.map(|own| (own.metadata.name, own.metadata.labels)).collect(),
+            namespace_labels: namespaces
+                .map(|namespace| (namespace.metadata.name, namespace.metadata.labels))
+                .collect(),
             storage: Storage::new(snapshot)?,
         })
     }
 
-    /// The pods from which the scheduler spreads one that has no constraints. Upstream: `helper.DefaultSelector`.
+    /// Returns the selector of the default spread constraints. Upstream: `helper.DefaultSelector`.
     pub fn default_selector(&self, namespace: &str, labels: &Labels, owner: &Selector) -> Selector {
         let services = self.service_selectors.get(namespace).into_iter().flatten();
         let selecting = services.filter(|selector| selector.iter().all(|(key, value)| labels.get(key) == Some(value)));
@@ -58,7 +60,7 @@ impl Surroundings {
         selector
     }
 
-    /// None if the namespace was not read and the selector needs its labels.
+    /// Returns None if the selector needs the labels of a namespace that was not read.
     pub fn selects_namespace(&self, selector: &Selector, namespace: &str) -> Option<bool> {
         if selector.is_empty() {
             return Some(true);
