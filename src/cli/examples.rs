@@ -15,22 +15,25 @@ pub fn in_help(command: &Command) -> Vec<String> {
     examples.map(|line| line.trim().to_owned()).collect()
 }
 
-/// What is wrong with each use of the plugin in a line of shell.
+/// Returns the parse error of each use of the plugin in a line of shell.
 fn complaints(line: &str) -> Vec<String> {
-    let complaint = |(start, _)| {
+    let mut complaints = Vec::new();
+    for (start, _) in line.match_indices(PROGRAM) {
         let (before, rest) = (&line[..start], &line[start + PROGRAM.len()..]);
-        let rest = if before.ends_with('(') { rest.split(')').next()? } else { rest };
+        let rest = if before.ends_with('(') { rest.split(')').next().unwrap() } else { rest };
         let words = shell_words::split(rest).unwrap_or_else(|error| panic!("{line}: {error}"));
-        let own =
-            words.iter().take_while(|word| !word.starts_with(['|', '>', '<', '&', ';']) && !word.starts_with("2>"));
-        let error =
-            Cli::try_parse_from([PROGRAM].into_iter().chain(own.map(|word| word.trim_end_matches(';')))).err()?;
-        error.use_stderr().then(|| format!("{line}\n{error}"))
-    };
-    line.match_indices(PROGRAM).filter_map(complaint).collect()
+        let is_shell_operator = |word: &str| word.starts_with(['|', '>', '<', '&', ';']) || word.starts_with("2>");
+        let arguments = words.iter().take_while(|word| !is_shell_operator(word)).map(|word| word.trim_end_matches(';'));
+        if let Err(error) = Cli::try_parse_from([PROGRAM].into_iter().chain(arguments))
+            && error.use_stderr()
+        {
+            complaints.push(format!("{line}\n{error}"));
+        }
+    }
+    complaints
 }
 
-/// The lines of a page's code blocks, without comments and the output in console blocks.
+/// Returns the lines of a page's code blocks. Comments and the output in console blocks are left out.
 fn code_lines(page: &str) -> Vec<String> {
     let page = page.replace("\\\n", " ");
     let blocks = page.split("```").skip(1).step_by(2);
@@ -46,8 +49,8 @@ fn every_command_has_examples_that_parse() {
         let (name, examples) = (command.get_name(), in_help(command));
         assert!(!examples.is_empty(), "{name} has no examples");
         for example in examples {
-            let own = if command.has_subcommands() { PROGRAM.to_owned() } else { format!("{PROGRAM}{name}") };
-            assert!(example.contains(&own), "{example} is no example of {name}");
+            let prefix = if command.has_subcommands() { PROGRAM.to_owned() } else { format!("{PROGRAM}{name}") };
+            assert!(example.contains(&prefix), "{example} is no example of {name}");
             assert_eq!(complaints(&example), [""; 0]);
         }
     }

@@ -13,16 +13,17 @@ use super::{Cli, examples};
 use crate::calc::inventory::permissions::{COMMANDS, Rule, Scope};
 
 const NAME: &str = "kubectl-nodeagent";
-/// An empty argument, to roff.
+/// This is how roff spells an empty argument.
 const BLANK: &str = r#""""#;
 
-/// The folder must hold these files and no others.
+/// Checks that the folder holds these files and no others.
 fn check(folder: &str, files: impl IntoIterator<Item = (String, String)>) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
     let wanted: BTreeMap<_, _> = files.into_iter().collect();
     let entries = fs::read_dir(&path).into_iter().flatten().map(Result::unwrap);
-    let present: BTreeMap<_, _> =
-        entries.map(|own| (own.file_name().into_string().unwrap(), fs::read_to_string(own.path()).unwrap())).collect();
+    let present: BTreeMap<_, _> = entries
+        .map(|entry| (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap()))
+        .collect();
     let mut stale: Vec<_> = wanted.keys().filter(|name| present.get(*name) != wanted.get(*name)).collect();
     stale.extend(present.keys().filter(|name| !wanted.contains_key(*name)));
     let update = std::env::var_os("UPDATE").is_some_and(|value| value == "1");
@@ -30,7 +31,10 @@ fn check(folder: &str, files: impl IntoIterator<Item = (String, String)>) {
     fs::create_dir_all(&path).unwrap();
     for name in stale {
         let file = path.join(name);
-        wanted.get(name).map_or_else(|| fs::remove_file(&file), |text| fs::write(&file, text)).unwrap();
+        match wanted.get(name) {
+            Some(text) => fs::write(&file, text).unwrap(),
+            None => fs::remove_file(&file).unwrap(),
+        }
     }
 }
 
@@ -39,7 +43,7 @@ fn the_completion_scripts_are_current() {
     let script = |shell: Shell| {
         let mut script = Vec::new();
         clap_complete::generate(shell, &mut Cli::command(), NAME, &mut script);
-        // For bash, clap_complete 4.6 spells the dash of the program's name in two ways, and then matches no command.
+        // clap_complete 4.6 spells the dash in the program's name in two ways for bash, and then no command matches.
         let script = String::from_utf8(script).unwrap().replace("kubectl__subcmd__nodeagent", "kubectl__nodeagent");
         (shell.file_name(NAME), script)
     };
@@ -56,11 +60,9 @@ fn the_man_pages_are_current() {
 fn man_page(command: &Command) -> (String, String) {
     let is_root = command.has_subcommands();
     let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
-    // The flags that all commands share are on the first page alone.
-    let shown = command.clone().override_usage(usage).mut_args(|own| match own.is_global_set() && !is_root {
-        true => own.hide(true),
-        false => own,
-    });
+    // The flags that all commands share are shown only on the main page.
+    let hide_global = |flag: clap::Arg| if flag.is_global_set() && !is_root { flag.hide(true) } else { flag };
+    let shown = command.clone().override_usage(usage).mut_args(hide_global);
     let man = Man::new(shown).date(BLANK).source(NAME).manual(BLANK);
     let mut page = Vec::new();
     let sections = [Man::render_title, Man::render_name_section, Man::render_synopsis_section];
@@ -91,14 +93,15 @@ fn man_page(command: &Command) -> (String, String) {
 fn the_roles_are_current() {
     let root = Cli::command();
     let mut commands = root.get_subcommands().map(Command::get_name);
-    assert_eq!(commands.find(|name| *name != "doctor" && !COMMANDS.iter().any(|(own, _)| own == name)), None);
+    assert_eq!(commands.find(|name| *name != "doctor" && !COMMANDS.iter().any(|(listed, _)| listed == name)), None);
     check("deploy/rbac", COMMANDS.iter().map(|(command, rules)| (format!("{command}.yaml"), roles(command, rules))));
 }
 
-/// One ClusterRole for both scopes could only be bound everywhere, and would let `apply` write to every namespace.
+/// Writes a ClusterRole for each scope. A single one would have to be bound cluster-wide, which would let `apply`
+/// write to every namespace.
 fn roles(command: &str, rules: &[Rule]) -> String {
     let role = |(scope, suffix, binding): (Scope, &str, &str)| {
-        let rules: String = rules.iter().filter(|own| own.scope == scope).map(rule).collect();
+        let rules: String = rules.iter().filter(|rule| rule.scope == scope).map(rule).collect();
         let head = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:";
         let role =
             format!("---\n# Bind it with {binding}.\n{head}\n  name: {NAME}:{command}:{suffix}\nrules:\n{rules}");

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::own::{self, Column};
+use super::plain_list::{self, Column};
 use crate::calc::sync::instance::Instance;
 use crate::error::problem;
 use crate::model::words::count;
@@ -12,7 +12,7 @@ use crate::model::words::count;
 const MOST_LINES_ABOVE: usize = 20;
 
 pub struct Sheet<'a> {
-    /// From the headings on.
+    /// The text from the line of headings to the end.
     text: &'a str,
     lines_above: usize,
     delimiter: u8,
@@ -25,7 +25,7 @@ fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
 }
 
 impl<'a> Sheet<'a> {
-    /// A text is a sheet if one of its first lines has a heading by which nodes are found.
+    /// Looks in the first lines for the headings. They must include a provider ID or an internal IP column.
     pub fn find(mut text: &'a str) -> Option<Self> {
         for lines_above in 0..=MOST_LINES_ABOVE {
             let (line, rest) = text.split_at(text.find('\n').map_or(text.len(), |end| end + 1));
@@ -41,22 +41,22 @@ impl<'a> Sheet<'a> {
         None
     }
 
-    /// Each machine with its place, such as `line 3`.
+    /// Returns each machine with its place in the file, such as `line 3`.
     pub fn rows(&self, origin: &str) -> Result<Vec<(String, Instance)>> {
-        let width =
-            self.headings.iter().collect::<Vec<_>>().iter().rposition(|own| !own.is_empty()).map_or(0, |at| at + 1);
+        let headings: Vec<&str> = self.headings.iter().collect();
+        let width = headings.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1);
         let (mut rows, mut counted, mut line) = (Vec::new(), 0, self.lines_above + 1);
         let mut records = reader(self.text, self.delimiter).into_records();
         records.next();
         while let Some(record) = records.next() {
             let record = record.with_context(|| format!("{origin} is not valid CSV"))?;
-            // The reader's own line numbers leave out blank lines and miscount CRLF.
+            // Lines are counted here, because the csv crate leaves out blank lines and miscounts CRLF.
             let (bytes, after_previous) = (self.text.as_bytes(), record.position().map_or(0, |at| at.byte() as usize));
             let start = after_previous + bytes[after_previous..].iter().take_while(|c| b"\r\n".contains(c)).count();
             line += memchr::memchr_iter(b'\n', &bytes[counted..start]).count();
             counted = start;
             let place = format!("line {line}");
-            // The reader lets a quote that is never closed swallow the rows after it.
+            // The csv crate accepts a quote that is never closed, and reads the later rows as part of that cell.
             let written = self.text.get(start..records.reader().position().byte() as usize).unwrap_or_default();
             if record.iter().any(|cell| cell.contains('\n')) && written.matches('"').count() % 2 == 1 {
                 return Err(problem(format!("{origin}, {place}: a quote is never closed"), "close or remove it"));
@@ -70,13 +70,14 @@ impl<'a> Sheet<'a> {
                 let hint = "give each row a cell for every heading; if the file was cut off, save it again";
                 return Err(problem(message, hint));
             }
-            let instance = own::instance(self.headings.iter().zip(&record));
+            let instance = plain_list::instance(self.headings.iter().zip(&record));
             rows.push((place.clone(), instance.with_context(|| format!("{origin}, {place}"))?));
         }
         Ok(rows)
     }
 
-    /// An empty row, the headings again or a comment. In a column of notes, `#` may start a note.
+    /// Whether the row is empty, repeats the headings or is a comment. A full row that starts with `#` in an unknown
+    /// column is data, because that cell may be a note.
     fn is_filler(&self, record: &StringRecord, width: usize) -> bool {
         let may_be_note = record.len() >= width && Column::named(&self.headings[0]).is_none();
         record.iter().all(str::is_empty) || *record == self.headings || record[0].starts_with('#') && !may_be_note

@@ -1,4 +1,4 @@
-//! The built-in cluster's instances, a little out of step with its nodes.
+//! The instances of the built-in cluster. They differ a little from its nodes, so that there is something to sync.
 
 use crate::calc::sync::addresses::{INTERNAL, of_kind};
 use crate::calc::sync::instance::{INSTANCE_TYPE, Instance, Listing, State, ZONE};

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::csv_rows::Sheet;
-use super::own::{self, COLUMNS, Column};
+use super::plain_list::{self, COLUMNS, Column};
 use super::vendors::{self, Reader};
 use crate::calc::sync::instance::{Instance, Listing, State};
 use crate::calc::sync::provider_id::ProviderId;
@@ -45,7 +45,7 @@ fn saved(input: &Input) -> Option<Timestamp> {
     file.modified().ok()?.try_into().ok()
 }
 
-/// Of an instance listed twice the later entry counts, but one that says that it exists always wins.
+/// Removes duplicates. The later entry wins, unless it says that the machine is terminated.
 pub(super) fn each_once(instances: Vec<Instance>) -> Vec<Instance> {
     let (mut places, mut kept) = (HashMap::new(), Vec::<Instance>::new());
     for instance in instances {
@@ -70,20 +70,20 @@ fn identity(instance: &Instance) -> ProviderId {
 struct File {
     instances: Vec<Instance>,
     is_cut_off: bool,
-    /// Columns that mean nothing here, in case one is misspelt.
+    /// The unknown columns. They get a warning, in case one is misspelt.
     ignored: BTreeSet<String>,
-    /// Where each of the user's own machines was first listed.
+    /// For each machine of a plain list, the place and index of its first row.
     rows: HashMap<ProviderId, (String, usize)>,
 }
 
 impl File {
     fn parse(text: &str, origin: &str) -> Result<Self> {
         let mut file = Self::default();
-        if let Some(sheet) = Some(text).filter(|text| !text.trim_start().starts_with(['{', '['])).and_then(Sheet::find)
-        {
+        let looks_like_json = text.trim_start().starts_with(['{', '[']);
+        if !looks_like_json && let Some(sheet) = Sheet::find(text) {
             file.note_columns(sheet.headings.iter());
             for (place, instance) in sheet.rows(origin)? {
-                file.add_own(instance, &place).with_context(|| format!("{origin}, {place}"))?;
+                file.add_plain_row(instance, &place).with_context(|| format!("{origin}, {place}"))?;
             }
             return Ok(file);
         }
@@ -129,12 +129,13 @@ impl File {
     fn add_fields(&mut self, fields: &Map<String, Value>) -> Result<()> {
         self.note_columns(fields.keys().map(String::as_str));
         let known = fields.iter().filter(|(key, _)| Column::named(key).is_some());
-        let cells = known.map(|(key, value)| Ok((key.as_str(), own::cell(key, value)?))).collect::<Result<Vec<_>>>()?;
-        let instance = own::instance(cells.iter().map(|(key, text)| (*key, text.as_str())))?;
-        self.add_own(instance, &format!("item {}", self.instances.len() + 1))
+        let cells =
+            known.map(|(key, value)| Ok((key.as_str(), plain_list::cell(key, value)?))).collect::<Result<Vec<_>>>()?;
+        let instance = plain_list::instance(cells.iter().map(|(key, text)| (*key, text.as_str())))?;
+        self.add_plain_row(instance, &format!("item {}", self.instances.len() + 1))
     }
 
-    fn add_own(&mut self, instance: Instance, place: &str) -> Result<()> {
+    fn add_plain_row(&mut self, instance: Instance, place: &str) -> Result<()> {
         let (first, index) = self.rows.entry(identity(&instance)).or_insert((place.into(), self.instances.len()));
         if self.instances.get(*index).is_some_and(|earlier| *earlier != instance) {
             return Err(problem(format!("{first} says something else of the same machine"), "keep one of the two"));
@@ -149,7 +150,7 @@ impl File {
     }
 }
 
-/// The items of an object that only wraps them, and whose they are if the wrapping tells.
+/// If the object only wraps a list, returns the items, and the vendor's reader if the wrapper identifies a vendor.
 fn envelope(value: &Value) -> Result<Option<(&[Value], Option<Reader>)>> {
     let version = if value.get("instances").is_some() { &value["version"] } else { &Value::Null };
     if !version.is_null() && *version != FORMAT_VERSION {

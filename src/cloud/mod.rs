@@ -4,5 +4,5 @@ mod csv_rows;
 pub mod demo;
 pub mod ecs;
 pub mod files;
-mod own;
+mod plain_list;
 mod vendors;

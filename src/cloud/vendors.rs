@@ -10,10 +10,10 @@ use crate::model::object::Json;
 
 pub const ALIBABA_CLUSTER_TAG: &str = "ack.aliyun.com";
 
-/// An error names what the item lacks.
+/// Reads one instance. An error names the field that the item lacks.
 pub type Reader = fn(&Value) -> Result<Instance, &'static str>;
 
-/// The reader for an item that was taken out of its listing, as jq does.
+/// Recognises the vendor of an item by its fields, because a tool like jq may have removed the wrapper.
 pub fn recognise(item: &Value) -> Option<Reader> {
     let has = |keys: &[&str]| keys.iter().any(|key| item.get(key).is_some());
     let reader: Reader = if has(&["InstanceId"]) && has(&["RegionId", "ZoneId", "VpcAttributes"]) {
@@ -38,11 +38,12 @@ pub fn alibaba(item: &Value) -> Result<Instance, &'static str> {
     let zone = item.text(&["ZoneId"]);
     // Zones are spelled `cn-hangzhou-h` and `eu-central-1a`.
     let of_zone = || zone.trim_end_matches(|c: char| c.is_ascii_lowercase()).trim_end_matches('-');
-    let region =
-        Some(item["RegionId"].as_str().unwrap_or_else(of_zone)).filter(|own| is_region(own)).ok_or("a RegionId")?;
+    let region = Some(item["RegionId"].as_str().unwrap_or_else(of_zone))
+        .filter(|region| is_region(region))
+        .ok_or("a RegionId")?;
     let tag = |key| tag(item.list(&["Tags", "Tag"]), ["TagKey", "TagValue"], key);
     let interfaces = item.list(&["NetworkInterfaces", "NetworkInterface"]).iter();
-    let ipv6 = interfaces.filter(|own| own["Type"] == "Primary").flat_map(|own| own.list(&["Ipv6Sets", "Ipv6Set"]));
+    let ipv6 = interfaces.filter(|nic| nic["Type"] == "Primary").flat_map(|nic| nic.list(&["Ipv6Sets", "Ipv6Set"]));
     let private = item.list(&["VpcAttributes", "PrivateIpAddress", "IpAddress"]);
     let public = item.list(&["PublicIpAddress", "IpAddress"]);
     let mut instance = Instance {
@@ -50,11 +51,11 @@ pub fn alibaba(item: &Value) -> Result<Instance, &'static str> {
         provider_id: format!("{region}.{id}"),
         state: if matches!(item.text(&["Status"]), "Stopping" | "Stopped") { State::Stopped } else { State::Running },
         internal_ips: ips(item.list(&["InnerIpAddress", "IpAddress"]).iter().chain(private)),
-        spare_ips: ips(ipv6.map(|own| &own["Ipv6Address"])),
+        spare_ips: ips(ipv6.map(|entry| &entry["Ipv6Address"])),
         external_ips: Some(ips(public.iter().chain([item.at(&["EipAddress", "IpAddress"])]))),
         network: item.text(&["VpcAttributes", "VpcId"]).into(),
         clusters: present([tag(ALIBABA_CLUSTER_TAG)]),
-        ..placed(item.text(&["InstanceType"]), zone, region)
+        ..with_type_and_location(item.text(&["InstanceType"]), zone, region)
     };
     instance.set_label("node.alibabacloud.com/instance-charge-type", item.text(&["InstanceChargeType"]));
     instance.set_label("node.alibabacloud.com/spot-strategy", item.text(&["SpotStrategy"]));
@@ -67,8 +68,9 @@ pub fn aws(item: &Value) -> Result<Instance, &'static str> {
     let (zone, tags) = (item.text(&["Placement", "AvailabilityZone"]), item.list(&["Tags"]));
     let tag = |key| tag(tags, ["Key", "Value"], key);
     let interfaces = || item.list(&["NetworkInterfaces"]).iter();
-    let secondary = interfaces().flat_map(|own| own.list(&["PrivateIpAddresses"])).map(|own| &own["PrivateIpAddress"]);
-    let ipv6 = interfaces().flat_map(|own| own.list(&["Ipv6Addresses"])).map(|own| &own["Ipv6Address"]);
+    let secondary =
+        interfaces().flat_map(|nic| nic.list(&["PrivateIpAddresses"])).map(|entry| &entry["PrivateIpAddress"]);
+    let ipv6 = interfaces().flat_map(|nic| nic.list(&["Ipv6Addresses"])).map(|entry| &entry["Ipv6Address"]);
     let owners = tags.iter().filter_map(|tag| tag.text(&["Key"]).strip_prefix("kubernetes.io/cluster/"));
     let mut instance = Instance {
         name: id.into(),
@@ -83,7 +85,7 @@ pub fn aws(item: &Value) -> Result<Instance, &'static str> {
         external_ips: Some(ips([&item["PublicIpAddress"]])),
         network: item.text(&["VpcId"]).into(),
         clusters: present(owners.chain([tag("eks:cluster-name")])),
-        ..placed(item.text(&["InstanceType"]), zone, aws_region(zone).unwrap_or_default())
+        ..with_type_and_location(item.text(&["InstanceType"]), zone, aws_region(zone).unwrap_or_default())
     };
     let (karpenter, kops) = (tag("karpenter.sh/nodepool"), tag("kops.k8s.io/instancegroup"));
     instance.set_label("eks.amazonaws.com/nodegroup", tag("eks:nodegroup-name"));
@@ -112,7 +114,7 @@ fn gce(item: &Value) -> Result<Instance, &'static str> {
         return Err("the selfLink of an instance");
     }
     let interfaces = item.list(&["networkInterfaces"]);
-    let public = interfaces.iter().flat_map(|own| own.list(&["accessConfigs"])).map(|own| &own["natIP"]);
+    let public = interfaces.iter().flat_map(|nic| nic.list(&["accessConfigs"])).map(|config| &config["natIP"]);
     let mut instance = Instance {
         name: name.into(),
         provider_id: format!("gce://{}/{zone}/{name}", link("projects").unwrap_or_default()),
@@ -121,15 +123,15 @@ fn gce(item: &Value) -> Result<Instance, &'static str> {
             "STOPPING" | "STOPPED" | "SUSPENDING" | "SUSPENDED" | "TERMINATED" => State::Stopped,
             _ => State::Running,
         },
-        internal_ips: ips(interfaces.iter().map(|own| &own["networkIP"])),
-        spare_ips: ips(interfaces.iter().map(|own| &own["ipv6Address"])),
+        internal_ips: ips(interfaces.iter().map(|nic| &nic["networkIP"])),
+        spare_ips: ips(interfaces.iter().map(|nic| &nic["ipv6Address"])),
         external_ips: Some(ips(public)),
-        network: interfaces.first().map_or("", |own| own.text(&["network"])).into(),
+        network: interfaces.first().map_or("", |nic| nic.text(&["network"])).into(),
         clusters: present([item.text(&["labels", "goog-k8s-cluster-name"])]),
-        ..placed(last(item.text(&["machineType"])), zone, gce_region(zone).unwrap_or_default())
+        ..with_type_and_location(last(item.text(&["machineType"])), zone, gce_region(zone).unwrap_or_default())
     };
     instance.set_label("cloud.google.com/gke-nodepool", item.text(&["labels", "goog-k8s-node-pool-name"]));
-    if let Some(scheduling) = item.get("scheduling").filter(|own| own.is_object()) {
+    if let Some(scheduling) = item.get("scheduling").filter(|scheduling| scheduling.is_object()) {
         let spot = scheduling["provisioningModel"] == "SPOT";
         instance.set_flag("cloud.google.com/gke-spot", "true", spot);
         instance.set_flag("cloud.google.com/gke-preemptible", "true", !spot && scheduling["preemptible"] == true);
@@ -160,7 +162,7 @@ fn azure(item: &Value) -> Result<Instance, &'static str> {
         external_ips: item["publicIps"].is_string().then(|| ips([&item["publicIps"]])),
         // AKS gives each cluster's machines a resource group of their own.
         clusters: if pool.is_empty() { Vec::new() } else { vec![group.to_lowercase()] },
-        ..placed(first([&["hardwareProfile", "vmSize"], &["sku", "name"]]), &zone, &region)
+        ..with_type_and_location(first([&["hardwareProfile", "vmSize"], &["sku", "name"]]), &zone, &region)
     };
     instance.set_label("kubernetes.azure.com/agentpool", pool);
     if let Some(priority) = item["priority"].as_str() {
@@ -169,7 +171,7 @@ fn azure(item: &Value) -> Result<Instance, &'static str> {
     Ok(instance)
 }
 
-fn placed(instance_type: &str, zone: &str, region: &str) -> Instance {
+fn with_type_and_location(instance_type: &str, zone: &str, region: &str) -> Instance {
     let mut instance = Instance::default();
     for (key, value) in [(INSTANCE_TYPE, instance_type), (ZONE, zone), (REGION, region)] {
         instance.set_label(key, value);
@@ -194,7 +196,7 @@ fn last(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or_default()
 }
 
-/// The segment of a path that follows `name`.
+/// Returns the segment of a path that follows `name`.
 fn after<'a>(path: &'a str, name: &str) -> Option<&'a str> {
     path.split('/').skip_while(|segment| !segment.eq_ignore_ascii_case(name)).nth(1)
 }

@@ -1,4 +1,4 @@
-//! From kubeconfig files and connection flags to one server and one identity, by kubectl's rules.
+//! Chooses the server and the user from kubeconfig files and connection flags, by kubectl's rules.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -34,7 +34,7 @@ pub fn resolve(flags: &ConnectionArgs) -> Result<Target> {
     Ok(target)
 }
 
-/// The merged files. The first to define a name wins.
+/// Merges the kubeconfig files. The first file to define a name wins.
 pub fn load(flags: &ConnectionArgs) -> Result<Kubeconfig> {
     if let Some(path) = &flags.kubeconfig {
         return read(path);
@@ -43,14 +43,17 @@ pub fn load(flags: &ConnectionArgs) -> Result<Kubeconfig> {
         Some(list) => env::split_paths(&list).collect(),
         None => env::home_dir().map(|home| home.join(".kube/config")).into_iter().collect(),
     };
-    let mut present = paths.iter().filter(|path| path.exists());
-    present.try_fold(Kubeconfig::default(), |merged, path| Ok(merged.merge(read(path)?)?))
+    let mut merged = Kubeconfig::default();
+    for path in paths.iter().filter(|path| path.exists()) {
+        merged = merged.merge(read(path)?)?;
+    }
+    Ok(merged)
 }
 
 fn read(path: &Path) -> Result<Kubeconfig> {
     let absolute = std::path::absolute(path).with_context(|| format!("cannot read the kubeconfig {path:?}"))?;
     let mut config = Kubeconfig::read_from(absolute).map_err(|error| match error {
-        // The parser's own message quotes the file, tokens and keys included.
+        // The parser's message is not shown, because it quotes the file, including tokens and keys.
         KubeconfigError::Parse(error) => problem(
             format!(
                 "{}{}: not a valid kubeconfig",
@@ -86,14 +89,14 @@ fn find<'a, T: Clone + Default + 'a>(
     entries: impl Iterator<Item = (&'a String, &'a Option<T>)> + Clone,
 ) -> Result<T> {
     let Some(name) = name.filter(|name| !name.is_empty()) else { return Ok(T::default()) };
-    let found = entries.clone().find(|(own, _)| *own == name);
-    found.map(|(_, entry)| entry.clone().unwrap_or_default()).ok_or_else(|| {
-        let hint = match closest(name, entries.map(|(own, _)| own.as_str())) {
-            Some(meant) => format!("did you mean {meant:?}?"),
-            None => format!("`kubectl config get-{what}s` lists them"),
-        };
-        problem(format!("the kubeconfig has no {what} named {name:?}"), hint)
-    })
+    if let Some((_, entry)) = entries.clone().find(|(entry_name, _)| *entry_name == name) {
+        return Ok(entry.clone().unwrap_or_default());
+    }
+    let hint = match closest(name, entries.map(|(entry_name, _)| entry_name.as_str())) {
+        Some(meant) => format!("did you mean {meant:?}?"),
+        None => format!("`kubectl config get-{what}s` lists them"),
+    };
+    Err(problem(format!("the kubeconfig has no {what} named {name:?}"), hint))
 }
 
 fn in_cluster() -> Option<Target> {
@@ -123,8 +126,12 @@ fn override_cluster(cluster: &mut Cluster, flags: &ConnectionArgs) {
     if flags.server.is_some() || flags.tls_server_name.is_some() {
         cluster.tls_server_name = flags.tls_server_name.clone();
     }
-    cluster.server = flags.server.clone().or(cluster.server.take());
-    cluster.disable_compression = flags.disable_compression.then_some(true).or(cluster.disable_compression);
+    if flags.server.is_some() {
+        cluster.server = flags.server.clone();
+    }
+    if flags.disable_compression {
+        cluster.disable_compression = Some(true);
+    }
 }
 
 fn override_user(user: &mut AuthInfo, flags: &ConnectionArgs) -> Result<()> {

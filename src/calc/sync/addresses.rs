@@ -7,11 +7,11 @@ use crate::model::node::{Address, Node};
 
 pub const INTERNAL: &str = "InternalIP";
 pub const EXTERNAL: &str = "ExternalIP";
-/// What the kubelet was given as `--node-ip`.
+/// The annotation in which the kubelet records its `--node-ip`.
 pub const PROVIDED_IP: &str = "alpha.kubernetes.io/provided-node-ip";
 
 pub fn of_kind(node: &Node, kind: &str) -> Vec<IpAddr> {
-    node.addresses.iter().filter(|own| own.kind == kind).filter_map(|own| own.address.parse().ok()).collect()
+    node.addresses.iter().filter(|entry| entry.kind == kind).filter_map(|entry| entry.address.parse().ok()).collect()
 }
 
 pub fn provided(node: &Node) -> Vec<IpAddr> {
@@ -19,7 +19,7 @@ pub fn provided(node: &Node) -> Vec<IpAddr> {
     listed.filter_map(|ip| ip.trim().parse::<IpAddr>().ok()).filter(|ip| !ip.is_unspecified()).collect()
 }
 
-/// The IPs, then the names that the node already has. An error says why the list cannot be made.
+/// Returns the instance's IPs, then the host names that the node already has. An error gives the reason.
 pub fn wanted(node: &Node, instance: &Instance, external_first: bool) -> Result<Vec<Address>, String> {
     if instance.private_ips().next().is_none() {
         return Ok(node.addresses.clone());
@@ -30,9 +30,10 @@ pub fn wanted(node: &Node, instance: &Instance, external_first: bool) -> Result<
     let at = if external_first { 0 } else { ips.len() };
     ips.splice(at..at, external.iter().map(|ip| (EXTERNAL, *ip)));
 
-    let ips = narrow(ips, &provided).map_err(|ip| format!("its --node-ip {ip} is no address of {}", instance.name))?;
+    let ips = prefer_provided(ips, &provided)
+        .map_err(|ip| format!("its --node-ip {ip} is no address of {}", instance.name))?;
     let ips = ips.into_iter().map(|(kind, ip)| Address { kind: kind.into(), address: ip.to_string() });
-    let still_true = |own: &&Address| match own.kind.as_str() {
+    let still_true = |address: &&Address| match address.kind.as_str() {
         INTERNAL | EXTERNAL => false,
         "ExternalDNS" => had_external.iter().all(|ip| external.contains(ip)),
         _ => true,
@@ -49,7 +50,7 @@ pub fn wanted(node: &Node, instance: &Instance, external_first: bool) -> Result<
 fn internal(node: &Node, instance: &Instance, provided: &[IpAddr]) -> Vec<IpAddr> {
     let current = of_kind(node, INTERNAL);
     let in_use = |ip: &&IpAddr| instance.internal_ips.is_empty() || current.contains(ip) || provided.contains(ip);
-    let unmentioned = |ip: &&IpAddr| instance.private_ips().all(|own| own.is_ipv6() != ip.is_ipv6());
+    let unmentioned = |ip: &&IpAddr| instance.private_ips().all(|listed| listed.is_ipv6() != ip.is_ipv6());
     let mut ips = instance.internal_ips.clone();
     ips.extend(instance.spare_ips.iter().filter(in_use));
     ips.extend(current.iter().filter(unmentioned));
@@ -60,8 +61,8 @@ fn internal(node: &Node, instance: &Instance, provided: &[IpAddr]) -> Vec<IpAddr
     ips
 }
 
-/// The provided IPs come first and displace all others of their type. Upstream: `GetNodeAddressesFromNodeIP`.
-fn narrow<'a>(ips: Vec<(&'a str, IpAddr)>, provided: &[IpAddr]) -> Result<Vec<(&'a str, IpAddr)>, IpAddr> {
+/// Puts the provided IPs first, and drops all others of their type. Upstream: `GetNodeAddressesFromNodeIP`.
+fn prefer_provided<'a>(ips: Vec<(&'a str, IpAddr)>, provided: &[IpAddr]) -> Result<Vec<(&'a str, IpAddr)>, IpAddr> {
     let mut chosen = Vec::new();
     for wanted in provided {
         let before = chosen.len();
@@ -70,7 +71,7 @@ fn narrow<'a>(ips: Vec<(&'a str, IpAddr)>, provided: &[IpAddr]) -> Result<Vec<(&
             return Err(*wanted);
         }
     }
-    let others: Vec<_> = ips.into_iter().filter(|(kind, _)| chosen.iter().all(|(own, _)| own != kind)).collect();
+    let others: Vec<_> = ips.into_iter().filter(|(kind, _)| chosen.iter().all(|(taken, _)| taken != kind)).collect();
     Ok([chosen, others].concat())
 }
 

@@ -1,4 +1,4 @@
-//! Node N and instance N are one machine: `i-N` at 10.0.0.N.
+//! In these fixtures, node N and instance N are the same machine: `i-N` at 10.0.0.N.
 
 use std::net::IpAddr;
 
@@ -32,7 +32,7 @@ pub fn node(number: u8) -> Node {
     with_ips(crate::fixtures::node(&format!("node-{number}"), "2", "4Gi", spec), &format!("10.0.0.{number}"))
 }
 
-/// As a kubelet with an external cloud provider registers it.
+/// Returns the node as a kubelet with an external cloud provider registers it.
 pub fn uninitialized(number: u8) -> Node {
     let taint = Taint { key: UNINITIALIZED.into(), value: "true".into(), effect: "NoSchedule".into() };
     Node { provider_id: String::new(), taints: vec![taint], ..node(number) }

@@ -13,45 +13,45 @@ pub const REGION: &str = "topology.kubernetes.io/region";
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum State {
-    /// Also while starting, and where the listing does not say.
+    /// This includes a machine that is starting, and one whose state the listing does not give.
     #[default]
     Running,
-    /// Also while stopping or shutting down: it still exists.
+    /// This includes a machine that is stopping or shutting down. It still exists.
     Stopped,
     Terminated,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instance {
-    /// What its provider's console calls it.
+    /// The name that its provider's console shows.
     pub name: String,
-    /// Empty for a machine that is known only by its address.
+    /// This is empty for a machine that is known only by its address.
     pub provider_id: String,
     pub state: State,
-    /// The labels that its node should have. `None` is one that it should not.
+    /// The labels that its node should have. A value of `None` means that the node should not have that label.
     pub labels: BTreeMap<&'static str, Option<String>>,
     pub internal_ips: Vec<IpAddr>,
     /// Secondary and IPv6 addresses, which a node gets only if it already uses them.
     pub spare_ips: Vec<IpAddr>,
-    /// `None` where the listing does not say.
+    /// This is `None` if the listing does not say.
     pub external_ips: Option<Vec<IpAddr>>,
-    /// Its VPC, within which its private addresses are unique. Empty where the listing does not say.
+    /// Its VPC, within which its private addresses are unique. This is empty if the listing does not say.
     pub network: String,
     /// The clusters that its tags name.
     pub clusters: Vec<String>,
-    /// It comes from a list of the user's own machines, all of which are meant to be nodes.
-    pub is_own: bool,
+    /// It comes from a plain list that the user wrote, in which every machine is meant to be a node.
+    pub from_plain_list: bool,
 }
 
 impl Instance {
-    /// An empty value says nothing, so the node keeps what it has.
+    /// An empty value is ignored, so the node keeps the label that it has.
     pub fn set_label(&mut self, key: &'static str, value: &str) {
         if !value.is_empty() {
             self.labels.insert(key, Some(value.to_owned()));
         }
     }
 
-    /// For a label that is either there with this value or not there at all.
+    /// Sets a label that the node must either have with this value or not have at all.
     pub fn set_flag(&mut self, key: &'static str, value: &str, present: bool) {
         self.labels.insert(key, present.then(|| value.to_owned()));
     }
@@ -68,8 +68,8 @@ impl Instance {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Listing {
     pub instances: Vec<Instance>,
-    /// Why it cannot show that anything is gone, if it is empty or cut off.
+    /// If the listing is empty or cut off, this says so. Such a listing cannot show that a machine is gone.
     pub doubt: Option<String>,
-    /// When it was saved, for a file.
+    /// When the file was saved, if the listing comes from a file.
     pub saved: Option<Timestamp>,
 }

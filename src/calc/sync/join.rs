@@ -1,4 +1,4 @@
-//! Which instance each node is.
+//! Matches each node to its instance, by provider ID or else by internal IP.
 
 use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::addresses;
 use super::instance::{Instance, State};
-use super::provider_id::{OWN, ProviderId};
+use super::provider_id::{NO_PROVIDER, ProviderId};
 use crate::model::node::Node;
 use crate::model::words::some_of;
 
@@ -27,23 +27,24 @@ pub enum By {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Link {
-    /// By its place in the listing.
+    /// The node is the instance at this index of the listing.
     Found(usize, By),
-    /// The listing has machines of its kind, but not this one.
+    /// The listing has machines of the node's provider, but not this one.
     Absent,
-    /// It may be one of the listed machines, but there is no telling which.
+    /// The node may be one of the listed machines, but we cannot tell which.
     Unsure(String),
-    /// Excluded, or another provider's.
+    /// The node is excluded, or belongs to another provider.
     Foreign(String),
 }
 
 impl Link {
-    pub fn place(&self) -> Option<usize> {
-        if let Self::Found(place, _) = self { Some(*place) } else { None }
+    pub fn index(&self) -> Option<usize> {
+        if let Self::Found(index, _) = self { Some(*index) } else { None }
     }
 }
 
-/// Upstream: cloud-provider-alibaba-cloud's `IsExcludedNode`, and the nodes that are no virtual machines.
+/// Returns why a node is left alone: it has an exclusion label, or it is not a virtual machine.
+/// Upstream: cloud-provider-alibaba-cloud's `IsExcludedNode`.
 pub fn exclusion(node: &Node) -> Option<String> {
     if let Some(key) = EXCLUDING_LABELS.iter().find(|key| node.labels.contains_key(**key)) {
         return Some(format!("excluded by {key}"));
@@ -58,7 +59,7 @@ pub fn exclusion(node: &Node) -> Option<String> {
     kinds.iter().find(|(is, _)| *is).map(|(_, kind)| format!("excluded as a {kind} node"))
 }
 
-/// The addresses by which a node is looked up: those of one family, since a listing may leave out IPv6.
+/// Returns the addresses by which a node is looked up. IPv4 is preferred, because a listing may leave out IPv6.
 pub fn identifying_ips(node: &Node) -> Vec<IpAddr> {
     let mut ips = addresses::of_kind(node, addresses::INTERNAL);
     if ips.is_empty() {
@@ -70,7 +71,7 @@ pub fn identifying_ips(node: &Node) -> Vec<IpAddr> {
     ips
 }
 
-/// Whether `now` is still the node that was joined to this instance as `then`.
+/// Checks that `now` is still the node `then`, and that it still matches the instance.
 pub fn still_joined(then: &Node, now: &Node, instance: &Instance) -> Result<(), String> {
     if then.uid != now.uid {
         return Err("it was replaced by another node of that name".into());
@@ -84,54 +85,58 @@ pub fn still_joined(then: &Node, now: &Node, instance: &Instance) -> Result<(), 
     }
 }
 
-/// One link for each node, in order.
+/// Returns one link for each node, in order.
 pub fn join(nodes: &[Node], instances: &[Instance]) -> Vec<Link> {
     let index = Index::new(instances);
     let ids: Vec<_> = nodes.iter().map(|node| ProviderId::parse(&node.provider_id)).collect();
     let by_id: Vec<_> = ids.iter().map(|id| index.by_id(id.as_ref()?)).collect();
-    let home = Home::of(by_id.iter().flatten().map(|place| &instances[*place]));
-    let link = |((node, id), found): ((&Node, &Option<ProviderId>), &Option<usize>)| match (exclusion(node), found) {
-        (Some(reason), _) => Link::Foreign(reason),
-        (None, Some(place)) => Link::Found(*place, By::ProviderId),
-        (None, None) => index.by_ip(node, id.as_ref(), &home),
-    };
-    let mut links: Vec<_> = nodes.iter().zip(&ids).zip(&by_id).map(link).collect();
+    let footprint = ClusterFootprint::of(by_id.iter().flatten().map(|position| &instances[*position]));
+    let mut links = Vec::new();
+    for ((node, id), found) in nodes.iter().zip(&ids).zip(&by_id) {
+        links.push(match (exclusion(node), found) {
+            (Some(reason), _) => Link::Foreign(reason),
+            (None, Some(position)) => Link::Found(*position, By::ProviderId),
+            (None, None) => index.by_ip(node, id.as_ref(), &footprint),
+        });
+    }
 
-    // An address is reused, so it cannot claim a machine that another node claims too.
+    // Addresses get reused, so a match by address does not count if another node matches the same machine.
     let mut claims: HashMap<usize, Vec<&str>> = HashMap::new();
     for ((node, link), found) in nodes.iter().zip(&links).zip(by_id) {
-        if let Some(place) = link.place().or(found) {
-            claims.entry(place).or_default().push(&node.name);
+        if let Some(position) = link.index().or(found) {
+            claims.entry(position).or_default().push(&node.name);
         }
     }
     for (node, link) in nodes.iter().zip(&mut links) {
-        if let Link::Found(place, By::InternalIp) = *link
-            && let Some(other) = claims[&place].iter().find(|name| **name != node.name)
+        if let Link::Found(position, By::InternalIp) = *link
+            && let Some(other) = claims[&position].iter().find(|name| **name != node.name)
         {
-            *link = Link::Unsure(format!("its IP leads to {}, as does node {other}", instances[place].name));
+            *link = Link::Unsure(format!("its IP leads to {}, as does node {other}", instances[position].name));
         }
     }
     links
 }
 
-/// Where the instances that are known by their IDs live. An address elsewhere is some other machine's.
+/// The cluster tags and networks of the instances that matched by ID. An address outside them is another machine's.
 #[derive(Default)]
-struct Home<'a> {
+struct ClusterFootprint<'a> {
     clusters: HashSet<&'a String>,
     networks: HashSet<&'a String>,
 }
 
-impl<'a> Home<'a> {
+impl<'a> ClusterFootprint<'a> {
     fn of(instances: impl Iterator<Item = &'a Instance>) -> Self {
-        let mut home = Self::default();
+        let mut footprint = Self::default();
         for instance in instances {
-            home.clusters.extend(&instance.clusters);
-            home.networks.extend(Some(&instance.network).filter(|own| !own.is_empty()));
+            footprint.clusters.extend(&instance.clusters);
+            if !instance.network.is_empty() {
+                footprint.networks.insert(&instance.network);
+            }
         }
-        home
+        footprint
     }
 
-    /// A cluster may span networks, so a cluster tag has the last word.
+    /// Cluster tags decide if there are any, because a cluster may span several networks.
     fn may_hold(&self, instance: &Instance) -> bool {
         if !self.clusters.is_empty() && !instance.clusters.is_empty() {
             return instance.clusters.iter().any(|name| self.clusters.contains(name));
@@ -152,53 +157,54 @@ impl<'a> Index<'a> {
     fn new(instances: &'a [Instance]) -> Self {
         let (by_key, by_ip, providers) = Default::default();
         let mut index = Self { instances, by_key, by_ip, providers, has_machines_without_id: false };
-        for (place, instance) in instances.iter().enumerate() {
+        for (position, instance) in instances.iter().enumerate() {
             for ip in instance.private_ips().collect::<HashSet<_>>() {
-                index.by_ip.entry(*ip).or_default().push(place);
+                index.by_ip.entry(*ip).or_default().push(position);
             }
             let Some(id) = ProviderId::parse(&instance.provider_id) else {
                 index.has_machines_without_id = true;
                 continue;
             };
             index.providers.insert(id.provider.clone());
-            index.by_key.entry(id.key.clone()).or_default().push((id, place));
+            index.by_key.entry(id.key.clone()).or_default().push((id, position));
         }
         index
     }
 
     fn by_id(&self, id: &ProviderId) -> Option<usize> {
-        self.by_key.get(&id.key)?.iter().find(|(listed, _)| id.names(listed)).map(|(_, place)| *place)
+        self.by_key.get(&id.key)?.iter().find(|(listed, _)| id.names(listed)).map(|(_, position)| *position)
     }
 
-    fn by_ip(&self, node: &Node, id: Option<&ProviderId>, home: &Home) -> Link {
+    fn by_ip(&self, node: &Node, id: Option<&ProviderId>, footprint: &ClusterFootprint) -> Link {
         let ips = identifying_ips(node);
-        let mut places: Vec<usize> = ips.iter().filter_map(|ip| self.by_ip.get(ip)).flatten().copied().collect();
-        places.sort_unstable();
-        places.dedup();
-        places.retain(|place| {
-            let instance = &self.instances[*place];
+        let mut positions: Vec<usize> = ips.iter().filter_map(|ip| self.by_ip.get(ip)).flatten().copied().collect();
+        positions.sort_unstable();
+        positions.dedup();
+        positions.retain(|position| {
+            let instance = &self.instances[*position];
             // Two different provider IDs are two machines, whatever their addresses.
-            (id.is_none() || instance.provider_id.is_empty()) && home.may_hold(instance)
+            (id.is_none() || instance.provider_id.is_empty()) && footprint.may_hold(instance)
         });
-        let exists = |place: &usize| self.instances[*place].state != State::Terminated;
-        if places.iter().any(exists) {
-            places.retain(exists);
+        let exists = |position: &usize| self.instances[*position].state != State::Terminated;
+        if positions.iter().any(exists) {
+            positions.retain(exists);
         }
-        let has_all = |place: usize| ips.iter().all(|ip| self.instances[place].private_ips().any(|own| own == ip));
-        // A provider ID can never be changed, so none is taken from a machine that cannot be the one that reports.
-        let is_off = |own: &Instance| own.state == State::Stopped && !own.provider_id.is_empty();
-        match (places.as_slice(), id) {
-            (&[place], _) if node.is_ready() && is_off(&self.instances[place]) => {
-                Link::Unsure(format!("it is Ready, but its IP leads to the stopped {}", self.instances[place].name))
+        let has_all =
+            |position: usize| ips.iter().all(|ip| self.instances[position].private_ips().any(|listed| listed == ip));
+        // A Ready node cannot be a stopped machine. A wrong match would give it a provider ID, which is permanent.
+        let is_off = |instance: &Instance| instance.state == State::Stopped && !instance.provider_id.is_empty();
+        match (positions.as_slice(), id) {
+            (&[position], _) if node.is_ready() && is_off(&self.instances[position]) => {
+                Link::Unsure(format!("it is Ready, but its IP leads to the stopped {}", self.instances[position].name))
             }
-            (&[place], _) if has_all(place) => Link::Found(place, By::InternalIp),
+            (&[position], _) if has_all(position) => Link::Found(position, By::InternalIp),
             ([_], _) => Link::Unsure("it has several internal IPs".into()),
             ([_, ..], _) => {
-                let names = places.iter().map(|place| &self.instances[*place].name);
+                let names = positions.iter().map(|position| &self.instances[*position].name);
                 Link::Unsure(format!("its IP leads to several instances: {}", some_of(names)))
             }
             ([], Some(id)) if self.instances.is_empty() || self.providers.contains(&id.provider) => Link::Absent,
-            ([], Some(id)) if id.provider == OWN => Link::Foreign("of another provider".into()),
+            ([], Some(id)) if id.provider == NO_PROVIDER => Link::Foreign("of another provider".into()),
             ([], Some(id)) => Link::Foreign(format!("of another provider ({})", id.provider)),
             ([], None) if ips.is_empty() => Link::Unsure("no provider ID and no internal IP".into()),
             ([], None) if self.has_machines_without_id => Link::Absent,
@@ -217,7 +223,7 @@ mod tests {
         let id = |text: &str| Node { provider_id: text.into(), ..node(1) };
         let labelled = |key: &str| Node { labels: [(key.into(), String::new())].into(), ..node(1) };
         let at = |number, text| Instance { internal_ips: ips(text), ..instance(number) };
-        let own = Instance { provider_id: String::new(), ..instance(1) };
+        let without_id = Instance { provider_id: String::new(), ..instance(1) };
         let dead = Instance { state: State::Terminated, ..at(2, "10.0.0.1") };
         let of = |name: &str, instance| Instance { clusters: vec![name.into()], ..instance };
         let within = |name: &str, instance| Instance { network: name.into(), ..instance };
@@ -234,9 +240,9 @@ mod tests {
             ("a taken instance", vec![new(), node(2)], vec![at(2, "10.0.0.1")], "as does node node-2"),
             ("another cloud", vec![id("gce://p/us-east1-b/a")], vec![instance(1)], "another provider (gce)"),
             ("Fargate", vec![id("aws:///us-east-1a/x/fargate-ip-1")], vec![instance(1)], "Fargate"),
-            ("hybrid", vec![id("ack-hybrid://a")], vec![own.clone()], "hybrid"),
+            ("hybrid", vec![id("ack-hybrid://a")], vec![without_id.clone()], "hybrid"),
             ("excluded", vec![labelled("service.beta.kubernetes.io/exclude-node")], vec![instance(1)], "excluded"),
-            ("an own machine by IP", vec![id("k3s://a")], vec![own], "Found(0, InternalIp)"),
+            ("a machine of a plain list, by IP", vec![id("k3s://a")], vec![without_id], "Found(0, InternalIp)"),
             (
                 "another cluster's IP",
                 vec![new(), node(2)],

@@ -1,4 +1,4 @@
-//! From nodes and a listing of instances to the changes that make them agree.
+//! Compares nodes with a listing of instances, and plans the changes that make them agree.
 
 pub mod addresses;
 pub mod agents;

@@ -15,7 +15,7 @@ use crate::model::selector::Selector;
 use crate::model::words::count;
 
 pub struct Rules<'a> {
-    /// The nodes to act on. All nodes count as evidence.
+    /// The nodes to change. The others still count when judging whether the listing is complete.
     pub selector: &'a Selector,
     pub prune: bool,
     pub max_deletes: Option<usize>,
@@ -25,7 +25,7 @@ pub struct Rules<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Action {
-    /// It agrees with its instance.
+    /// The node agrees with its instance.
     None,
     Update,
     Delete,
@@ -81,11 +81,11 @@ impl std::fmt::Display for PruneRefusal {
 #[derive(Debug)]
 pub struct Plan<'a> {
     pub steps: Vec<Step<'a>>,
-    /// The cluster's instances that are no node.
+    /// The cluster's instances that have no node.
     pub unjoined: Vec<Unjoined<'a>>,
     /// Why the listing cannot show that anything is gone.
     pub doubt: Option<String>,
-    /// Why `--prune` deletes nothing, which is an error.
+    /// Why `--prune` deletes nothing. The command reports this as an error.
     pub prune_refusal: Option<PruneRefusal>,
 }
 
@@ -93,7 +93,7 @@ impl<'a> Plan<'a> {
     pub fn new(nodes: &'a [Node], listing: &'a Listing, agents: &Agents, rules: &Rules) -> Self {
         let links = join(nodes, &listing.instances);
         let evidence = Evidence::new(nodes, &links, listing);
-        let is_unrelated = !nodes.is_empty() && links.iter().all(|link| link.place().is_none());
+        let is_unrelated = !nodes.is_empty() && links.iter().all(|link| link.index().is_none());
         let doubt = listing.doubt.clone().or(is_unrelated.then(|| "the listing holds none of these nodes".into()));
         let selected = nodes.iter().zip(&links).filter(|(node, _)| rules.selector.matches(&node.labels));
         let steps = selected.map(|(node, link)| Step::new(node, link, listing, &evidence, agents, rules.now)).collect();
@@ -109,7 +109,9 @@ impl<'a> Plan<'a> {
         };
         plan.prune_refusal = refusal.filter(|_| rules.prune);
         if let Some(kept) = kept {
-            plan.steps.iter_mut().filter(|step| step.action == Action::Delete).for_each(|step| step.keep(kept));
+            for step in plan.steps.iter_mut().filter(|step| step.action == Action::Delete) {
+                step.keep(kept);
+            }
         }
         plan
     }
@@ -132,7 +134,7 @@ impl<'a> Step<'a> {
         agents: &Agents,
         now: Timestamp,
     ) -> Self {
-        let found = if let Link::Found(place, by) = link { Some((&listing.instances[*place], *by)) } else { None };
+        let found = if let Link::Found(index, by) = link { Some((&listing.instances[*index], *by)) } else { None };
         let (machine, joined_by) = found.unzip();
         let mut step = Self {
             node,
@@ -184,21 +186,22 @@ impl<'a> Step<'a> {
     }
 }
 
-/// The cluster's instances are those of the user's own list, and those with the cluster tag of a joined one.
+/// Returns the cluster's instances that have no node. An instance belongs to the cluster if it comes from a plain
+/// list, or shares a cluster tag with an instance that has a node.
 fn unjoined<'a>(nodes: &[Node], links: &[Link], listing: &'a Listing) -> Vec<Unjoined<'a>> {
-    let mut taken: HashSet<usize> = links.iter().filter_map(Link::place).collect();
-    let clusters: HashSet<_> = taken.iter().flat_map(|place| &listing.instances[*place].clusters).collect();
-    // An excluded node has joined all the same.
+    let mut taken: HashSet<usize> = links.iter().filter_map(Link::index).collect();
+    let clusters: HashSet<_> = taken.iter().flat_map(|index| &listing.instances[*index].clusters).collect();
+    // An instance whose node is excluded still has a node.
     let excluded = nodes.iter().filter(|node| exclusion(node).is_some());
     let excluded: Vec<_> = excluded.map(|node| Node { labels: Default::default(), ..node.clone() }).collect();
     if !excluded.is_empty() {
-        taken.extend(join(&excluded, &listing.instances).iter().filter_map(Link::place));
+        taken.extend(join(&excluded, &listing.instances).iter().filter_map(Link::index));
     }
-    let left = listing.instances.iter().enumerate().filter(|(place, _)| !taken.contains(place));
+    let left = listing.instances.iter().enumerate().filter(|(index, _)| !taken.contains(index));
     let mut unjoined: Vec<_> = left
         .map(|(_, instance)| instance)
         .filter(|instance| instance.state != State::Terminated)
-        .filter(|instance| instance.is_own || instance.clusters.iter().any(|name| clusters.contains(name)))
+        .filter(|instance| instance.from_plain_list || instance.clusters.iter().any(|name| clusters.contains(name)))
         .map(|instance| Unjoined {
             instance: &instance.name,
             state: instance.state,

@@ -4,40 +4,42 @@ pub const ALIBABA: &str = "alicloud";
 pub const AWS: &str = "aws";
 pub const AZURE: &str = "azure";
 pub const GCE: &str = "gce";
-/// Machines that have no provider ID, or one with no scheme.
-pub const OWN: &str = "";
+/// The provider of a machine that has no provider ID, or one with no scheme.
+pub const NO_PROVIDER: &str = "";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ProviderId {
     pub provider: String,
-    /// The same for every spelling of one machine's ID.
+    /// This is the same for every spelling of one machine's ID.
     pub key: String,
-    /// What one listing command covers, where the ID tells: a GCE project, an Azure subscription or scale set.
+    /// What one listing command covers, if the ID says: a GCE project, or an Azure subscription or scale set.
     pub scope: String,
     pub region: Option<String>,
 }
 
 impl ProviderId {
     pub fn parse(text: &str) -> Option<Self> {
-        let (scheme, rest) = text.split_once("://").unwrap_or((OWN, text));
+        if text.is_empty() {
+            return None;
+        }
+        let (scheme, rest) = text.split_once("://").unwrap_or((NO_PROVIDER, text));
         let known = match scheme {
-            OWN => alibaba(rest).or_else(|| aws(rest).filter(|id| id.key == rest)),
+            NO_PROVIDER => alibaba(rest).or_else(|| aws(rest).filter(|id| id.key == rest)),
             ALIBABA => alibaba(rest),
             AWS => aws(rest),
             GCE => gce(rest),
             AZURE => Some(azure(rest)),
             _ => None,
         };
-        let verbatim = || Self { provider: scheme.into(), key: text.into(), scope: text.into(), region: None };
-        // A malformed ID of a known cloud gets a scope of its own, which no listing covers.
-        let other = || match scheme {
-            ALIBABA | AWS | GCE => verbatim(),
-            _ => Self { scope: String::new(), ..verbatim() },
-        };
-        (!text.is_empty()).then(|| known.unwrap_or_else(other))
+        if known.is_some() {
+            return known;
+        }
+        // A malformed ID of a known cloud gets a unique scope, so that no listing covers it.
+        let scope = if matches!(scheme, ALIBABA | AWS | GCE) { text } else { "" };
+        Some(Self { provider: scheme.into(), key: text.into(), scope: scope.into(), region: None })
     }
 
-    /// A listing that does not name its GCE project matches any.
+    /// Whether both IDs name the same machine. A listed ID without a GCE project matches any project.
     pub fn names(&self, listed: &Self) -> bool {
         self.provider == listed.provider
             && self.key == listed.key
@@ -45,12 +47,12 @@ impl ProviderId {
     }
 }
 
-/// Safe as part of a host name.
+/// Whether the text looks like a region. Such text is safe as part of a host name.
 pub fn is_region(text: &str) -> bool {
     (1..=40).contains(&text.len()) && text.bytes().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == b'-')
 }
 
-/// `us-west-2` of `us-west-2a` and of the local zone `us-west-2-lax-1a`.
+/// Returns `us-west-2` for `us-west-2a`, and also for the local zone `us-west-2-lax-1a`.
 pub fn aws_region(zone: &str) -> Option<&str> {
     let number = zone.find(|c: char| c.is_ascii_digit())?;
     let end = zone[number..].find(|c: char| !c.is_ascii_digit()).map_or(zone.len(), |length| number + length);

@@ -1,4 +1,4 @@
-//! Whether a Node may be deleted. Every doubt keeps it.
+//! Decides whether a Node may be deleted. If there is any doubt, it is kept.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -6,18 +6,18 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::instance::{Listing, REGION};
 use super::join::Link;
-use super::provider_id::{OWN, ProviderId};
+use super::provider_id::{NO_PROVIDER, ProviderId};
 use crate::model::node::Node;
 use crate::model::words::count;
 
 const LEAST_SILENCE: SignedDuration = SignedDuration::from_mins(5);
 
-/// A tenth of the nodes, and at least one.
+/// Returns a tenth of the nodes, and at least one.
 pub fn default_max_deletes(nodes: usize) -> usize {
     (nodes / 10).max(1)
 }
 
-/// Since when the node's kubelet has been silent, if that is long enough. Ready=False comes from a living kubelet.
+/// Returns when the kubelet stopped reporting, if that was long enough ago. A kubelet that sets Ready=False is alive.
 pub fn silent_since(node: &Node, now: Timestamp) -> Result<Timestamp, &'static str> {
     let ready = node.ready.as_ref().ok_or("it has no Ready condition")?;
     match (ready.status.as_str(), ready.last_transition_time) {
@@ -29,10 +29,10 @@ pub fn silent_since(node: &Node, now: Timestamp) -> Result<Timestamp, &'static s
     }
 }
 
-/// A provider and a region. What is unknown could be any.
-type Place = (Option<String>, Option<String>);
+/// A provider and a region. `None` means unknown, and matches any.
+type Location = (Option<String>, Option<String>);
 
-fn place_of(node: &Node) -> Place {
+fn location_of(node: &Node) -> Location {
     let (provider, region) = ProviderId::parse(&node.provider_id).map(|id| (id.provider, id.region)).unzip();
     let label = node.label(REGION).or(node.label("failure-domain.beta.kubernetes.io/region"));
     (provider, region.flatten().or(label.map(str::to_owned)))
@@ -45,9 +45,10 @@ fn may_be(one: &Option<String>, other: &Option<String>) -> bool {
 /// How well a listing covers the Ready nodes, which are known to exist.
 pub struct Evidence<'a> {
     saved: Option<Timestamp>,
-    /// Where it holds a Ready node.
-    held: HashSet<(String, Option<String>)>,
-    missing: BTreeMap<Place, Vec<&'a str>>,
+    /// The providers and regions in which the listing has at least one Ready node.
+    covered: HashSet<(String, Option<String>)>,
+    /// The Ready nodes that the listing lacks.
+    missing: BTreeMap<Location, Vec<&'a str>>,
     scopes: HashSet<(String, String)>,
 }
 
@@ -55,33 +56,38 @@ impl<'a> Evidence<'a> {
     pub fn new(nodes: &'a [Node], links: &[Link], listing: &Listing) -> Self {
         let ids = listing.instances.iter().filter_map(|instance| ProviderId::parse(&instance.provider_id));
         let scopes = ids.map(|id| (id.provider, id.scope)).collect();
-        let mut evidence = Self { saved: listing.saved, held: HashSet::new(), missing: BTreeMap::new(), scopes };
+        let mut evidence = Self { saved: listing.saved, covered: HashSet::new(), missing: BTreeMap::new(), scopes };
         for (node, link) in nodes.iter().zip(links).filter(|(node, _)| node.is_ready()) {
             match link {
-                Link::Found(place, _) => {
-                    let instance = &listing.instances[*place];
+                Link::Found(index, _) => {
+                    let instance = &listing.instances[*index];
                     let provider = ProviderId::parse(&instance.provider_id).unwrap_or_default().provider;
-                    evidence.held.insert((provider, place_of(node).1.or(instance.label(REGION).map(str::to_owned))));
+                    evidence
+                        .covered
+                        .insert((provider, location_of(node).1.or(instance.label(REGION).map(str::to_owned))));
                 }
-                Link::Absent | Link::Unsure(_) => evidence.missing.entry(place_of(node)).or_default().push(&node.name),
+                Link::Absent | Link::Unsure(_) => {
+                    evidence.missing.entry(location_of(node)).or_default().push(&node.name)
+                }
                 Link::Foreign(_) => {}
             }
         }
         evidence
     }
 
-    /// Whether this node's absence from the listing means that its machine is gone.
+    /// Checks that this node's absence from the listing means that its machine is gone.
     pub fn shows_gone(&self, node: &Node, silent_since: Timestamp) -> Result<(), String> {
-        let (provider, region) = place_of(node);
-        let missing = self.missing.iter().filter(|(place, _)| may_be(&place.0, &provider) && may_be(&place.1, &region));
+        let (provider, region) = location_of(node);
+        let missing =
+            self.missing.iter().filter(|(location, _)| may_be(&location.0, &provider) && may_be(&location.1, &region));
         let missing: Vec<_> = missing.map(|(_, names)| names).collect();
         if let Some(example) = missing.first().and_then(|names| names.first()) {
             let nodes = count(missing.iter().map(|names| names.len()).sum(), "Ready node");
             return Err(format!("the listing also lacks {nodes} ({example})"));
         }
-        // Otherwise a listing of some other region would hold "every" Ready node of a region that has none.
-        let provider = provider.unwrap_or(OWN.into());
-        if !self.held.iter().any(|held| held.0 == provider && (region.is_none() || held.1 == region)) {
+        // In a region with no Ready nodes nothing is missing, so even a listing of another region would look complete.
+        let provider = provider.unwrap_or(NO_PROVIDER.into());
+        if !self.covered.iter().any(|covered| covered.0 == provider && (region.is_none() || covered.1 == region)) {
             return Err(format!("the listing holds no Ready node of {}", region.as_deref().unwrap_or("its kind")));
         }
         if let Some(id) = ProviderId::parse(&node.provider_id).filter(|id| !id.scope.is_empty())
@@ -92,7 +98,7 @@ impl<'a> Evidence<'a> {
         self.is_newer_than(node, silent_since)
     }
 
-    /// An older file speaks of an earlier machine, even one with the same ID or address.
+    /// A file that is older than the node describes an earlier machine, even if the ID or address is the same.
     pub fn is_newer_than(&self, node: &Node, silent_since: Timestamp) -> Result<(), String> {
         let first_seen = node.created.map_or(silent_since, |created| created.min(silent_since));
         match self.saved {

@@ -37,14 +37,14 @@ pub struct Update {
     pub provider_id: Option<String>,
     pub addresses: Option<AddressChange>,
     pub remove_taint: bool,
-    /// What cannot be put right. Any of them keeps the taint on.
+    /// What we cannot correct. While there is any problem, the uninitialized taint stays.
     pub problems: Vec<String>,
 }
 
 impl Update {
     pub fn of(node: &Node, instance: &Instance) -> Self {
         let id = ProviderId::parse(&instance.provider_id);
-        // Alibaba's own controller writes the older label names and lists external addresses first.
+        // Alibaba's controller writes the older label names too, and lists external addresses first. We do the same.
         let is_alibaba = id.as_ref().is_some_and(|id| id.provider == ALIBABA);
         let mut update = Self::default();
         for (&key, value) in &instance.labels {
@@ -79,9 +79,9 @@ impl Update {
 
     /// Whether it writes only values that `planned` showed.
     pub fn is_within(&self, planned: &Self) -> bool {
-        let is_planned = |change: &LabelChange| planned.labels.iter().any(|own| own.key == change.key);
+        let is_planned = |change: &LabelChange| planned.labels.iter().any(|shown| shown.key == change.key);
         let is_planned_list =
-            |change: &AddressChange| planned.addresses.as_ref().is_some_and(|own| own.to == change.to);
+            |change: &AddressChange| planned.addresses.as_ref().is_some_and(|shown| shown.to == change.to);
         self.labels.iter().all(is_planned) && self.addresses.as_ref().is_none_or(is_planned_list)
     }
 
@@ -95,7 +95,7 @@ pub fn is_uninitialized(node: &Node) -> bool {
 }
 
 fn agrees(current: Option<&str>, wanted: Option<&str>) -> bool {
-    // Karpenter's `reserved` is a kind of on-demand, and AKS may spell out that a node is not spot.
+    // Karpenter's `reserved` is a kind of on-demand, and AKS may label a node `regular` to say that it is not spot.
     current == wanted || matches!((current, wanted), (Some("reserved"), Some("on-demand")) | (Some("regular"), None))
 }
 

@@ -9,22 +9,22 @@ use serde_json::{Value, json};
 use super::condition::require_custom;
 use crate::model::object::Json;
 
-/// Their names must fit in an annotation of the owner.
+/// The names of all the objects must fit in one annotation of their owner.
 const MOST_OBJECTS: usize = 200;
 const SHORTEST_DELAY: Duration = Duration::from_secs(1);
 const LONGEST_DELAY: Duration = Duration::from_hours(24 * 365);
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Answer {
-    /// Strategic merge patches: for the object, and for its status subresource.
+    /// The strategic merge patches for the object and for its status subresource.
     pub patch: Option<Value>,
     pub status_patch: Option<Value>,
     pub objects: Vec<Value>,
-    pub again_after: Option<Duration>,
+    pub requeue_after: Option<Duration>,
 }
 
 impl Answer {
-    /// Errors quote no value, since an answer may hold a Secret.
+    /// Errors quote no value, because an answer may hold a Secret.
     pub fn parse(text: &str) -> Result<Self> {
         let mut answer = Self::default();
         let fields = match serde_json::from_str(text) {
@@ -39,7 +39,7 @@ impl Answer {
                 ("patch", _) => bail!("patch is not an object, as `kubectl patch -p` takes"),
                 ("objects", Value::Array(objects)) => answer.objects = objects,
                 ("objects", _) => bail!("objects is not a list"),
-                ("requeueAfter", delay) => answer.again_after = Some(parse_delay(&delay)?),
+                ("requeueAfter", delay) => answer.requeue_after = Some(parse_delay(&delay)?),
                 (key, _) => bail!("it has the key {key:?}; the keys are patch, objects and requeueAfter"),
             }
         }
@@ -52,6 +52,7 @@ impl Answer {
         Ok(answer)
     }
 
+    /// Splits a patch between the object and its status, and refuses one that would touch the kubelet's conditions.
     fn split(&mut self, mut patch: Value) -> Result<()> {
         let status = patch.at(&["status"]);
         let replaces = |part: &Value| ["$patch", "$retainKeys"].iter().any(|key| part.get(key).is_some());
@@ -64,9 +65,15 @@ impl Answer {
             ensure!(condition["$patch"] != "replace", "the patch would remove the kubelet's conditions");
             require_custom(condition.text(&["type"]))?;
         }
-        let status = patch.take_at(&["status"]).filter(|status| !status.is_null() && *status != json!({}));
-        self.status_patch = status.map(|status| json!({"status": status}));
-        self.patch = Some(patch).filter(|patch| *patch != json!({}));
+        if let Some(status) = patch.take_at(&["status"])
+            && !status.is_null()
+            && status != json!({})
+        {
+            self.status_patch = Some(json!({"status": status}));
+        }
+        if patch != json!({}) {
+            self.patch = Some(patch);
+        }
         Ok(())
     }
 }
@@ -89,9 +96,9 @@ mod tests {
         let (patch, status_patch) = (Some(json!({"spec": {"a": 1}})), Some(json!({"status": {"b": 2}})));
         assert_eq!(
             answer.unwrap(),
-            Answer { patch, status_patch, objects: vec![], again_after: Some(Duration::from_secs(90)) }
+            Answer { patch, status_patch, objects: vec![], requeue_after: Some(Duration::from_secs(90)) }
         );
-        assert_eq!(Answer::parse(r#"{"requeueAfter": 0}"#).unwrap().again_after, Some(SHORTEST_DELAY));
+        assert_eq!(Answer::parse(r#"{"requeueAfter": 0}"#).unwrap().requeue_after, Some(SHORTEST_DELAY));
         assert_eq!(Answer::parse("{}").unwrap(), Answer::default());
     }
 

@@ -1,53 +1,56 @@
-//! Which object a handler runs for next, and why. Its size follows the number of objects, not of events.
+//! Decides which object a handler runs for next, and with which event.
+//!
+//! Changes to one object are merged while it waits, so memory grows with the number of objects and not of events.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::known::{Difference, Key, Known, Update};
+use super::cached::{CachedObject, Event};
+use super::known::{Delta, Key, Store, Update};
 use super::queue::Queue;
-use super::seen::{Event, Seen};
 
-/// About an hour. Removals that fail for ever would pile up.
+/// This many attempts take about an hour. Without a limit, removals that always fail would pile up.
 const MOST_REMOVAL_ATTEMPTS: u32 = 20;
 
 pub struct Job {
     pub key: Key,
     pub event: Event,
-    pub object: Rc<Seen>,
+    pub object: Rc<CachedObject>,
 }
 
 #[derive(Default)]
-pub struct Finish {
+pub struct JobResult {
     pub failed: bool,
-    pub again_after: Option<Duration>,
-    /// The states that the job's own patches gave the object, in order.
-    pub echoes: Vec<u64>,
+    pub requeue_after: Option<Duration>,
+    /// The states that the job's patches gave the object, in order. Seeing one of them must not run the handler again.
+    pub patched_states: Vec<u64>,
 }
 
+/// What is still to be done for one name.
 #[derive(Default, PartialEq)]
-struct Todo {
-    /// Handled before any later object of the same name.
-    removed: Option<Rc<Seen>>,
+struct Pending {
+    /// The last state of a deleted object. It is handled before any later object of the same name.
+    removed: Option<Rc<CachedObject>>,
     event: Option<Event>,
-    /// Added, and no handler has heard of it.
-    unmet: bool,
+    /// The object was added, and no handler has run for it yet.
+    never_handled: bool,
     running: bool,
     changed_while_running: bool,
-    echoes: Vec<u64>,
+    patched_states: Vec<u64>,
 }
 
 #[derive(Default)]
 pub struct Backlog {
-    known: Known<Rc<Seen>>,
+    store: Store<Rc<CachedObject>>,
     queue: Queue<Key>,
-    todo: BTreeMap<Key, Todo>,
+    pending: BTreeMap<Key, Pending>,
 }
 
 impl Backlog {
-    pub fn absorb(&mut self, update: Update<Rc<Seen>>, now: Duration) {
-        let arrival = if self.known.has_listed() { Event::Added } else { Event::Existing };
-        for Difference { key, before, after } in self.known.absorb(update) {
+    pub fn absorb(&mut self, update: Update<Rc<CachedObject>>, now: Duration) {
+        let arrival = if self.store.has_listed() { Event::Added } else { Event::Existing };
+        for Delta { key, before, after } in self.store.absorb(update) {
             match (before, after) {
                 (Some(before), Some(after)) if before.uid == after.uid => {
                     if before.state != after.state {
@@ -56,29 +59,32 @@ impl Backlog {
                 }
                 (before, after) => self.replaced(&key, before, after.map(|_| arrival), now),
             }
-            self.tidy(&key);
+            self.drop_if_idle(&key);
         }
     }
 
     fn changed(&mut self, key: &Key, state: u64, now: Duration) {
-        let todo = self.todo.entry(key.clone()).or_default();
-        if todo.running {
-            todo.changed_while_running = true;
-        } else if let Some(echo) = todo.echoes.iter().position(|own| *own == state) {
-            todo.echoes.drain(..=echo);
+        let pending = self.pending.entry(key.clone()).or_default();
+        if pending.running {
+            pending.changed_while_running = true;
+        } else if let Some(index) = pending.patched_states.iter().position(|patched| *patched == state) {
+            pending.patched_states.drain(..=index);
         } else {
-            todo.event = todo.event.filter(|event| is_arrival(*event)).or(Some(Event::Changed));
+            if !pending.event.is_some_and(is_arrival) {
+                pending.event = Some(Event::Changed);
+            }
             self.queue.add(key, now);
         }
     }
 
-    /// An object that came and went while it waited for a handler is not handled at all.
-    fn replaced(&mut self, key: &Key, gone: Option<Rc<Seen>>, arrival: Option<Event>, now: Duration) {
-        let todo = self.todo.entry(key.clone()).or_default();
-        let removed = todo.removed.take().or(gone.filter(|_| !todo.unmet));
-        let unmet = arrival == Some(Event::Added);
-        *todo = Todo { removed, event: arrival, unmet, running: todo.running, ..Todo::default() };
-        if todo.removed.is_some() || todo.event.is_some() {
+    /// Records that an object was added, deleted, or replaced by another of the same name.
+    /// An object that was added and deleted while it waited for a handler is not handled at all.
+    fn replaced(&mut self, key: &Key, gone: Option<Rc<CachedObject>>, arrival: Option<Event>, now: Duration) {
+        let pending = self.pending.entry(key.clone()).or_default();
+        let removed = pending.removed.take().or(gone.filter(|_| !pending.never_handled));
+        let never_handled = arrival == Some(Event::Added);
+        *pending = Pending { removed, event: arrival, never_handled, running: pending.running, ..Pending::default() };
+        if pending.removed.is_some() || pending.event.is_some() {
             self.queue.add(key, now);
         } else {
             self.queue.forget(key);
@@ -86,8 +92,8 @@ impl Backlog {
     }
 
     pub fn resync(&mut self, now: Duration) {
-        for key in self.known.keys() {
-            self.todo.entry(key.clone()).or_default().event.get_or_insert(Event::Resync);
+        for key in self.store.keys() {
+            self.pending.entry(key.clone()).or_default().event.get_or_insert(Event::Resync);
             self.queue.add(key, now);
         }
     }
@@ -99,55 +105,61 @@ impl Backlog {
     pub fn take(&mut self, now: Duration) -> Option<Job> {
         loop {
             let key = self.queue.take(now)?;
-            let todo = self.todo.entry(key.clone()).or_default();
-            let (event, object) = match (&todo.removed, self.known.get(&key)) {
+            let pending = self.pending.entry(key.clone()).or_default();
+            let (event, object) = match (&pending.removed, self.store.get(&key)) {
                 (Some(removed), _) => (Event::Removed, Rc::clone(removed)),
-                (None, Some(object)) => (std::mem::take(todo).event.unwrap_or(Event::Requeue), Rc::clone(object)),
+                (None, Some(object)) => (std::mem::take(pending).event.unwrap_or(Event::Requeue), Rc::clone(object)),
                 (None, None) => {
-                    self.todo.remove(&key);
+                    self.pending.remove(&key);
                     self.queue.forget(&key);
                     continue;
                 }
             };
-            todo.running = true;
+            pending.running = true;
             return Some(Job { key, event, object });
         }
     }
 
-    /// Gives the time until the retry, if there is to be one.
-    pub fn finish(&mut self, job: &Job, finish: Finish, now: Duration) -> Option<Duration> {
+    /// Ends a job. Returns the time until its retry, if there will be one.
+    pub fn finish(&mut self, job: &Job, result: JobResult, now: Duration) -> Option<Duration> {
         let key = &job.key;
-        let current = self.known.get(key).cloned();
-        let still_there = job.event != Event::Removed && current.as_ref().is_some_and(|own| own.uid == job.object.uid);
-        let may_retry =
-            still_there || job.event == Event::Removed && self.queue.failures(key) + 1 < MOST_REMOVAL_ATTEMPTS;
-        let retry = (finish.failed && may_retry).then(|| self.queue.failed(key, now));
-        let todo = self.todo.entry(key.clone()).or_default();
-        todo.running = false;
+        let current = self.store.get(key).cloned();
+        let is_removal = job.event == Event::Removed;
+        let still_there = !is_removal && current.as_ref().is_some_and(|object| object.uid == job.object.uid);
+        let may_retry = still_there || is_removal && self.queue.failures(key) + 1 < MOST_REMOVAL_ATTEMPTS;
+        let retry = if result.failed && may_retry { Some(self.queue.failed(key, now)) } else { None };
+        let pending = self.pending.entry(key.clone()).or_default();
+        pending.running = false;
         if retry.is_none() {
             self.queue.succeeded(key);
-            todo.removed.take_if(|_| job.event == Event::Removed);
-            if todo.event.is_some() {
+            if is_removal {
+                pending.removed = None;
+            }
+            if pending.event.is_some() {
                 self.queue.add(key, now);
             }
         }
         if still_there {
-            todo.echoes = finish.echoes;
-            todo.event = retry.map(|_| job.event).or(todo.event);
-            if let Some(delay) = finish.again_after {
+            pending.patched_states = result.patched_states;
+            if retry.is_some() {
+                pending.event = Some(job.event);
+            }
+            if let Some(delay) = result.requeue_after {
                 self.queue.add(key, now + delay);
             }
         }
-        if let (true, Some(current)) = (std::mem::take(&mut todo.changed_while_running), current) {
+        if std::mem::take(&mut pending.changed_while_running)
+            && let Some(current) = current
+        {
             self.changed(key, current.state, now);
         }
-        self.tidy(key);
+        self.drop_if_idle(key);
         retry
     }
 
-    fn tidy(&mut self, key: &Key) {
-        if self.todo.get(key) == Some(&Todo::default()) {
-            self.todo.remove(key);
+    fn drop_if_idle(&mut self, key: &Key) {
+        if self.pending.get(key) == Some(&Pending::default()) {
+            self.pending.remove(key);
         }
     }
 }
@@ -163,17 +175,20 @@ mod tests {
     use super::*;
     use crate::fixtures::seeded;
 
-    /// Plays steps for the name `a`, which exists as `u1` in state 1, and gives each job's event, UID and state.
-    /// `put UID STATE`, `gone`, `resync` and `wait` happen to it; `ok`, `fail`, `again` and `echo STATE` end a job.
+    /// Plays steps for the name `a`, which starts with UID `u1` and state 1. Returns each job's event, UID and state.
+    ///
+    /// `put UID STATE`, `gone`, `resync` and `wait` happen to the object, and `take` starts a job. `ok`, `fail`,
+    /// `again` and `echo` end the job; any states after them are those that its patches produced.
     fn play(steps: &str) -> (Vec<String>, Backlog) {
         let key = Key { namespace: String::new(), name: "a".into() };
-        let seen =
-            |uid: &str, state: &str| Rc::new(Seen { state: state.parse().unwrap(), uid: uid.into(), text: "".into() });
+        let cached = |uid: &str, state: &str| {
+            Rc::new(CachedObject { state: state.parse().unwrap(), uid: uid.into(), text: "".into() })
+        };
         let (mut backlog, mut now, mut running, mut jobs) = (Backlog::default(), Duration::ZERO, None, Vec::new());
-        backlog.absorb(Update::Listed([(key.clone(), seen("u1", "1"))].into()), now);
+        backlog.absorb(Update::Listed([(key.clone(), cached("u1", "1"))].into()), now);
         for step in steps.split(", ") {
             match step.split(' ').collect::<Vec<_>>()[..] {
-                ["put", uid, state] => backlog.absorb(Update::Put(key.clone(), seen(uid, state)), now),
+                ["put", uid, state] => backlog.absorb(Update::Put(key.clone(), cached(uid, state)), now),
                 ["gone"] => backlog.absorb(Update::Gone(key.clone()), now),
                 ["resync"] => backlog.resync(now),
                 ["wait"] => now += Duration::from_hours(1),
@@ -183,13 +198,15 @@ mod tests {
                         assert!(running.replace(job).is_none(), "handled twice at once: {steps}");
                     }
                 }
-                [end, ref echoes @ ..] => {
-                    let finish = Finish {
+                [end, ref patched_states @ ..] => {
+                    let finish = JobResult {
                         failed: end == "fail",
-                        again_after: (end == "again").then_some(Duration::from_mins(1)),
-                        echoes: echoes.iter().map(|state| state.parse().unwrap()).collect(),
+                        requeue_after: (end == "again").then_some(Duration::from_mins(1)),
+                        patched_states: patched_states.iter().map(|state| state.parse().unwrap()).collect(),
                     };
-                    running.take().map(|job| backlog.finish(&job, finish, now));
+                    if let Some(job) = running.take() {
+                        backlog.finish(&job, finish, now);
+                    }
                 }
                 [] => unreachable!(),
             }
@@ -224,7 +241,7 @@ mod tests {
     #[test]
     fn a_removal_that_always_fails_is_given_up() {
         let (jobs, backlog) = play(&format!("gone{}", ", take, fail, wait".repeat(50)));
-        assert_eq!((jobs.len(), backlog.todo.len()), (20, 0));
+        assert_eq!((jobs.len(), backlog.pending.len()), (20, 0));
     }
 
     proptest! {
@@ -238,7 +255,7 @@ mod tests {
             let (jobs, backlog) = play(&format!("{steps}{last}{}", ", ok, wait, take".repeat(5)));
             let ending = last.strip_prefix("put").unwrap_or("removed");
             prop_assert!(jobs.last().is_some_and(|job| job.contains(ending)), "{jobs:?}");
-            prop_assert!(backlog.todo.is_empty() && backlog.next_due().is_none());
+            prop_assert!(backlog.pending.is_empty() && backlog.next_due().is_none());
         }
     }
 }

@@ -1,11 +1,11 @@
-//! A handler's result as a condition on its node or pod.
+//! Records a handler's result as a condition on its node or pod.
 
 use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::describe::shortened;
 use super::relevance::condition;
-use super::story::shortened;
 use crate::error::problem;
 use crate::model::object::Json;
 
@@ -28,19 +28,19 @@ const BUILT_IN: [&str; 13] = [
     "AllContainersRestarting",
 ];
 
-/// Writing one of Kubernetes' own conditions could drain a node or take a pod out of its Service.
+/// Refuses a built-in condition, because writing one could drain a node or take a pod out of its Service.
 pub fn require_custom(name: &str) -> Result<()> {
-    match BUILT_IN.iter().find(|own| own.eq_ignore_ascii_case(name)) {
-        Some(own) => Err(problem(
-            format!("the condition {own} belongs to the kubelet and the control plane"),
+    match BUILT_IN.iter().find(|built_in| built_in.eq_ignore_ascii_case(name)) {
+        Some(built_in) => Err(problem(
+            format!("the condition {built_in} belongs to the kubelet and the control plane"),
             "choose a name of your own, such as DiskChecked",
         )),
         None => Ok(()),
     }
 }
 
-/// The strategic merge patch of the status that records the result; none if the object says so already.
-pub fn recording(object: &Value, name: &str, failure: Option<&str>, now: Timestamp) -> Option<Value> {
+/// Returns the strategic merge patch for the status that records the result, or None if it is recorded already.
+pub fn result_patch(object: &Value, name: &str, failure: Option<&str>, now: Timestamp) -> Option<Value> {
     let mut wanted = json!({
         "type": name,
         "status": if failure.is_some() { "False" } else { "True" },
@@ -72,7 +72,8 @@ mod tests {
             ("another failure", failed.clone(), Some("b"), Some(false)),
             ("a recovery", failed, None, Some(true)),
         ] {
-            let patch = recording(&json!({"status": {"conditions": [present]}}), "Ok", failure, Timestamp::UNIX_EPOCH);
+            let patch =
+                result_patch(&json!({"status": {"conditions": [present]}}), "Ok", failure, Timestamp::UNIX_EPOCH);
             assert_eq!(patch.map(|patch| condition(&patch, "Ok")["lastTransitionTime"].is_string()), moves, "{what}");
         }
     }

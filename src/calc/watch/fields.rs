@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::seen::drop_noise;
+use super::cached::drop_noise;
 use crate::calc::mask::mask;
 
-/// A value that is absent is null. In `path`, an item of a list stands under its name or type.
+/// An absent value is null. In `path`, a list item is identified by its name or type.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct FieldChange {
     pub path: Vec<String>,
@@ -16,7 +16,7 @@ pub struct FieldChange {
     pub after: Value,
 }
 
-/// Real values say whether something changed; only masked ones are shown. Masking keeps the shape.
+/// One version of a value. `real` is compared and `shown` is printed. Masking keeps the shape, so they line up.
 #[derive(Clone, Copy)]
 struct Side<'a> {
     real: &'a Value,
@@ -26,7 +26,7 @@ struct Side<'a> {
 const ABSENT: Side = Side { real: &Value::Null, shown: &Value::Null };
 
 impl<'a> Side<'a> {
-    /// Nothing for a value that is compared whole.
+    /// Returns the fields of an object or the named items of a list, or None for a value that is compared whole.
     fn parts(self) -> Option<BTreeMap<&'a str, Self>> {
         match self.shown {
             Value::Null => Some(BTreeMap::new()),
@@ -34,11 +34,13 @@ impl<'a> Side<'a> {
                 Some(fields.iter().map(|(key, shown)| (key.as_str(), Self { real: &self.real[key], shown })).collect())
             }
             Value::Array(items) => {
-                let named = items.iter().enumerate().map(|(index, shown)| {
+                let mut parts = BTreeMap::new();
+                for (index, shown) in items.iter().enumerate() {
                     let name = shown["name"].as_str().or(shown["type"].as_str())?;
-                    Some((name, Self { real: &self.real[index], shown }))
-                });
-                named.collect::<Option<BTreeMap<_, _>>>().filter(|parts| parts.len() == items.len())
+                    parts.insert(name, Self { real: &self.real[index], shown });
+                }
+                // Repeated names cannot identify the items.
+                (parts.len() == items.len()).then_some(parts)
             }
             _ => None,
         }
@@ -64,7 +66,8 @@ fn compare<'a>(path: &mut Vec<&'a str>, before: Side<'a>, after: Side<'a>, chang
     }
     let Some((earlier, later)) = before.parts().zip(after.parts()) else {
         let path = path.iter().map(|part| (*part).to_owned()).collect();
-        return changes.push(FieldChange { path, before: before.shown.clone(), after: after.shown.clone() });
+        changes.push(FieldChange { path, before: before.shown.clone(), after: after.shown.clone() });
+        return;
     };
     for key in earlier.keys().chain(later.keys()).collect::<BTreeSet<_>>() {
         path.push(key);

@@ -1,4 +1,4 @@
-//! The objects as last seen, so that a new list tells what happened while nobody watched.
+//! The last known state of each object. Comparing a new list with it shows what happened while the watch was down.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -26,31 +26,31 @@ impl fmt::Display for Key {
     }
 }
 
-/// What a watch reports. `T` is as much of an object as its reader keeps.
+/// What a watch reports. `T` is the part of an object that the caller keeps.
 pub enum Update<T> {
-    /// Everything that exists: at the start, and after each gap.
+    /// Everything that exists. It is reported at the start, and whenever the watch had to list again.
     Listed(BTreeMap<Key, T>),
     Put(Key, T),
     Gone(Key),
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Difference<T> {
+pub struct Delta<T> {
     pub key: Key,
     pub before: Option<T>,
     pub after: Option<T>,
 }
 
-/// Nothing until the first list.
-pub struct Known<T>(Option<BTreeMap<Key, T>>);
+/// It holds None until the first update. Upstream: client-go's `cache.Store`.
+pub struct Store<T>(Option<BTreeMap<Key, T>>);
 
-impl<T> Default for Known<T> {
+impl<T> Default for Store<T> {
     fn default() -> Self {
         Self(None)
     }
 }
 
-impl<T: Clone + PartialEq> Known<T> {
+impl<T: Clone + PartialEq> Store<T> {
     pub fn has_listed(&self) -> bool {
         self.0.is_some()
     }
@@ -63,13 +63,13 @@ impl<T: Clone + PartialEq> Known<T> {
         self.0.iter().flat_map(BTreeMap::keys)
     }
 
-    /// Upstream: `DeltaFIFO.Replace`, for a list.
-    pub fn absorb(&mut self, update: Update<T>) -> Vec<Difference<T>> {
+    /// Stores the update and returns what it changed. For a list, upstream is `DeltaFIFO.Replace`.
+    pub fn absorb(&mut self, update: Update<T>) -> Vec<Delta<T>> {
         let objects = self.0.get_or_insert_default();
-        let mut differences = Vec::new();
+        let mut deltas = Vec::new();
         let mut compare = |key: &Key, before: Option<T>, after: Option<&T>| {
             if before.as_ref() != after {
-                differences.push(Difference { key: key.clone(), before, after: after.cloned() });
+                deltas.push(Delta { key: key.clone(), before, after: after.cloned() });
             }
         };
         match update {
@@ -85,7 +85,7 @@ impl<T: Clone + PartialEq> Known<T> {
                 }
             }
         }
-        differences
+        deltas
     }
 }
 
@@ -97,13 +97,13 @@ mod tests {
     fn a_second_list_gives_what_went_changed_and_came_in_the_gap() {
         let key = |name: &str| Key { namespace: String::new(), name: name.into() };
         let list = |objects: [(&str, u8); 3]| Update::Listed(objects.map(|(name, state)| (key(name), state)).into());
-        let mut known = Known::default();
-        assert_eq!(known.absorb(list([("same", 1), ("changed", 1), ("gone", 1)])).len(), 3);
+        let mut store = Store::default();
+        assert_eq!(store.absorb(list([("same", 1), ("changed", 1), ("gone", 1)])).len(), 3);
         assert_eq!(
-            known.absorb(list([("same", 1), ("changed", 2), ("new", 1)])),
+            store.absorb(list([("same", 1), ("changed", 2), ("new", 1)])),
             [("gone", Some(1), None), ("changed", Some(1), Some(2)), ("new", None, Some(1))]
-                .map(|(name, before, after)| Difference { key: key(name), before, after })
+                .map(|(name, before, after)| Delta { key: key(name), before, after })
         );
-        assert_eq!(known.absorb(Update::Gone(key("gone"))), []);
+        assert_eq!(store.absorb(Update::Gone(key("gone"))), []);
     }
 }

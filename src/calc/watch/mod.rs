@@ -2,12 +2,12 @@
 
 pub mod answer;
 pub mod backlog;
+pub mod cached;
 pub mod condition;
+pub mod describe;
 pub mod fields;
 pub mod known;
 pub mod moves;
 pub mod owned;
 pub mod queue;
 pub mod relevance;
-pub mod seen;
-pub mod story;

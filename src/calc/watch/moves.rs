@@ -1,4 +1,6 @@
-//! A pod never moves: one leaves a node, and its namesake or another of its ReplicaSet arrives on the next.
+//! Recognises a pod that "moved": one pod left a node, and its replacement arrived on another.
+//!
+//! A replacement has the same name, or belongs to the same ReplicaSet.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -12,7 +14,7 @@ const MOST_DEPARTURES: usize = 1000;
 const LONGEST_MOVE: Duration = Duration::from_mins(2);
 
 struct Departure {
-    line: String,
+    identity: String,
     pod: String,
     node: String,
     at: Duration,
@@ -26,8 +28,8 @@ fn replica_set(pod: &Value) -> Option<&str> {
     owners.find(|owner| owner["controller"] == true && owner.kind() == "ReplicaSet").map(|owner| owner.text(&["uid"]))
 }
 
-/// What a pod has in common with the one that takes its place.
-fn line_of(pod: &Value) -> String {
+/// Returns what a pod has in common with its replacement.
+fn identity_of(pod: &Value) -> String {
     replica_set(pod).map_or_else(|| format!("{}/{}", pod.namespace(), pod.name()), str::to_owned)
 }
 
@@ -35,13 +37,13 @@ fn node_of(pod: &Value) -> &str {
     pod.text(&["spec", "nodeName"])
 }
 
-/// A ReplicaSet replaces a pod as soon as it terminates; a name is free only once the pod is gone.
+/// A ReplicaSet replaces a pod as soon as it is terminating. Any other pod's name is free only once it is gone.
 fn has_left(pod: &Value) -> bool {
     pod.is_null() || replica_set(pod).is_some() && pod.at(&["metadata", "deletionTimestamp"]).is_string()
 }
 
 impl Moves {
-    /// Takes each change of one pod, with null for a pod that is absent. Gives a sentence if it completes a move.
+    /// Takes one change of a pod, where null means absent. Returns a sentence if the change completes a move.
     pub fn observe(&mut self, before: &Value, after: &Value, now: Duration) -> Option<String> {
         while self.0.len() >= MOST_DEPARTURES || self.0.front().is_some_and(|first| first.at + LONGEST_MOVE < now) {
             self.0.pop_front();
@@ -49,15 +51,22 @@ impl Moves {
         let (from, to) = (node_of(before), node_of(after));
         if !from.is_empty() && !has_left(before) && has_left(after) {
             self.0.push_back(Departure {
-                line: line_of(before),
+                identity: identity_of(before),
                 pod: before.name().into(),
                 node: from.into(),
                 at: now,
             });
         }
-        let line = (from.is_empty() && !to.is_empty()).then(|| line_of(after))?;
-        let index = self.0.iter().position(|own| own.line == line)?;
-        let Departure { pod, node, .. } = self.0.remove(index).filter(|own| own.node != to)?;
+        let was_just_scheduled = from.is_empty() && !to.is_empty();
+        if !was_just_scheduled {
+            return None;
+        }
+        let identity = identity_of(after);
+        let index = self.0.iter().position(|departure| departure.identity == identity)?;
+        let Departure { pod, node, .. } = self.0.remove(index)?;
+        if node == to {
+            return None;
+        }
         let replaced = if pod == after.name() { String::new() } else { format!(", in place of {pod}") };
         Some(format!("moved from {node} to {to}{replaced}"))
     }

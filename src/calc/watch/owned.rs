@@ -1,7 +1,7 @@
 //! The objects that a node or pod owns through one handler.
 //!
-//! Each has an owner reference, so that it goes with its owner even when nothing watches. The owner lists them in
-//! an annotation, so that a later run finds one of a kind that the handler no longer returns.
+//! Each has an owner reference, so it is garbage collected with its owner even when no watch runs. The owner also
+//! lists them in an annotation, so that a later run can find an object of a kind that the handler no longer returns.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -50,6 +50,13 @@ impl fmt::Display for Member {
     }
 }
 
+/// The value of the owner's annotation.
+#[derive(Deserialize, Serialize)]
+struct Record {
+    objects: BTreeSet<Member>,
+    version: u64,
+}
+
 #[derive(Clone, Copy)]
 pub struct OwnedSet<'a> {
     pub name: &'a str,
@@ -70,22 +77,27 @@ impl OwnedSet<'_> {
             record["version"].as_u64().with_context(broken)? <= RECORD_VERSION,
             "the annotation {key} is from a newer kubectl-nodeagent; upgrade this one"
         );
-        BTreeSet::deserialize(&record["objects"]).with_context(broken)
+        Ok(Record::deserialize(&record).with_context(broken)?.objects)
     }
 
-    /// A merge patch for the owner.
-    pub fn recording(&self, members: &BTreeSet<Member>) -> Value {
-        let record = (!members.is_empty()).then(|| json!({"version": RECORD_VERSION, "objects": members}).to_string());
-        json!({"metadata": {"uid": self.owner.uid(), "annotations": {self.record_key(): record}}})
+    /// Returns the merge patch that records these members on the owner, or removes the record if there are none.
+    pub fn record_patch(&self, members: &BTreeSet<Member>) -> Value {
+        let record = Record { objects: members.clone(), version: RECORD_VERSION };
+        // Going through a `Value` sorts the keys, which is how the annotation is stored.
+        let text = (!members.is_empty()).then(|| json!(record).to_string());
+        json!({"metadata": {"uid": self.owner.uid(), "annotations": {self.record_key(): text}}})
     }
 
-    /// The object as it is applied. A node's objects go to `default_namespace` unless they name one.
+    /// Returns the object with its namespace, label and owner reference, ready to apply.
+    /// A node's objects go to `default_namespace` unless they name a namespace.
     pub fn marked(&self, mut object: Value, kind: &Kind, default_namespace: &str) -> Result<Value> {
-        let home = self.owner.namespace();
-        let stated = [object.namespace(), home, default_namespace].into_iter().find(|own| !own.is_empty());
+        let owner_namespace = self.owner.namespace();
+        let stated = [object.namespace(), owner_namespace, default_namespace]
+            .into_iter()
+            .find(|namespace| !namespace.is_empty());
         let namespace = stated.filter(|_| kind.namespaced).unwrap_or_default().to_owned();
         ensure!(
-            home.is_empty() || namespace == home,
+            owner_namespace.is_empty() || namespace == owner_namespace,
             "a pod can own only objects in its namespace, which {} is not",
             object.reference()
         );
@@ -97,14 +109,16 @@ impl OwnedSet<'_> {
         }
         *object.make(&["metadata", "labels", SET_LABEL]) = self.name.into();
         let owner = self.owner;
-        *object.make(&["metadata", "ownerReferences"]) = json!([{"apiVersion": owner["apiVersion"], "kind": owner.kind(), "name": owner.name(), "uid": owner.uid()}]);
+        let reference =
+            json!({"apiVersion": owner["apiVersion"], "kind": owner.kind(), "name": owner.name(), "uid": owner.uid()});
+        *object.make(&["metadata", "ownerReferences"]) = json!([reference]);
         Ok(object)
     }
 
-    /// Nothing else is ever changed or deleted, whatever the record says.
+    /// Whether the object belongs to this set. No other object is changed or deleted, whatever the record says.
     pub fn holds(&self, object: &Value) -> bool {
         object.label(SET_LABEL) == Some(self.name)
-            && object.list(&["metadata", "ownerReferences"]).iter().any(|own| own["uid"] == self.owner.uid())
+            && object.list(&["metadata", "ownerReferences"]).iter().any(|owner| owner["uid"] == self.owner.uid())
     }
 }
 
@@ -117,7 +131,7 @@ mod tests {
     fn a_record_reads_back_unless_it_is_newer_or_broken() {
         let members =
             BTreeSet::from([Member::of(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}}))]);
-        let owner = OwnedSet { name: "s", owner: &Value::Null }.recording(&members);
+        let owner = OwnedSet { name: "s", owner: &Value::Null }.record_patch(&members);
         assert_eq!(OwnedSet { name: "s", owner: &owner }.recorded().unwrap(), members);
         assert_eq!(OwnedSet { name: "other", owner: &owner }.recorded().unwrap(), BTreeSet::new());
         for (record, fault) in [(r#"{"version": 2}"#, "newer"), ("[]", "broken"), ("{", "broken")] {

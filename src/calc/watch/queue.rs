@@ -1,6 +1,6 @@
-//! The one retry queue. Upstream: client-go's `workqueue`.
+//! A work queue with delays and exponential back-off. Upstream: client-go's `workqueue`.
 //!
-//! kube's scheduler cannot withdraw a retry or say that nothing is left, and its runner is private.
+//! kube-runtime's scheduler cannot cancel a retry or report that it is empty, and its runner is private.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -20,7 +20,7 @@ struct Entry {
     failures: u32,
 }
 
-/// Holds each key once, and hands none out again before it is finished. Times count from any fixed moment.
+/// Holds each key once, and never hands out a key that is still running. Times are measured from any fixed start.
 pub struct Queue<K> {
     entries: BTreeMap<K, Entry>,
     /// The entries that are due at some time and not running.
@@ -34,10 +34,10 @@ impl<K> Default for Queue<K> {
 }
 
 impl<K: Clone + Ord> Queue<K> {
-    /// Of two times for one key, the earlier counts.
+    /// If the key is queued already, the earlier of the two times is kept.
     pub fn add(&mut self, key: &K, due: Duration) {
         let entry = self.entries.entry(key.clone()).or_default();
-        let due = entry.due.map_or(due, |own| own.min(due));
+        let due = entry.due.map_or(due, |queued| queued.min(due));
         if let Some(earlier) = entry.due.replace(due) {
             self.waiting.remove(&(earlier, key.clone()));
         }
@@ -46,7 +46,7 @@ impl<K: Clone + Ord> Queue<K> {
         }
     }
 
-    /// Drops the key with its retry and its failures.
+    /// Drops the key, with its pending retry and its count of failures.
     pub fn forget(&mut self, key: &K) {
         if let Some(due) = self.entries.remove(key).and_then(|entry| entry.due) {
             self.waiting.remove(&(due, key.clone()));
@@ -61,9 +61,11 @@ impl<K: Clone + Ord> Queue<K> {
         self.waiting.first().map(|(due, _)| *due)
     }
 
-    /// The key that has been due for longest. It runs until `succeeded` or `failed`.
+    /// Returns the key that has been due for longest. It counts as running until `succeeded` or `failed` is called.
     pub fn take(&mut self, now: Duration) -> Option<K> {
-        self.next_due().filter(|due| *due <= now)?;
+        if self.next_due()? > now {
+            return None;
+        }
         let (_, key) = self.waiting.pop_first()?;
         let entry = self.entries.get_mut(&key)?;
         (entry.due, entry.running) = (None, true);
@@ -76,12 +78,12 @@ impl<K: Clone + Ord> Queue<K> {
         }
     }
 
-    /// Queues the retry, and gives the time until it.
+    /// Queues the retry and returns the time until it.
     pub fn failed(&mut self, key: &K, now: Duration) -> Duration {
         let entry = self.entries.entry(key.clone()).or_default();
         (entry.running, entry.failures) = (false, entry.failures.saturating_add(1));
         let retry = now + back_off(entry.failures);
-        let due = entry.due.map_or(retry, |own| own.min(retry));
+        let due = entry.due.map_or(retry, |queued| queued.min(retry));
         self.add(key, due);
         due.saturating_sub(now)
     }
@@ -98,14 +100,17 @@ mod tests {
     #[test]
     fn changes_to_one_key_collapse_and_wait_for_its_run_to_end() {
         let mut queue = Queue::default();
-        [("a", 2), ("b", 1), ("a", 0), ("a", 9)].iter().for_each(|(key, due)| queue.add(key, at(*due)));
+        for (key, due) in [("a", 2), ("b", 1), ("a", 0), ("a", 9)] {
+            queue.add(&key, at(due));
+        }
         assert_eq!([queue.take(at(0)), queue.take(at(0))], [Some("a"), None]);
         queue.add(&"a", at(0));
         queue.add(&"a", at(0));
         assert_eq!([queue.take(at(9)), queue.take(at(9))], [Some("b"), None]);
         queue.succeeded(&"a");
         assert_eq!([queue.take(at(9)), queue.take(at(9))], [Some("a"), None]);
-        ["a", "b"].iter().for_each(|key| queue.succeeded(key));
+        queue.succeeded(&"a");
+        queue.succeeded(&"b");
         assert!(queue.entries.is_empty() && queue.waiting.is_empty());
     }
 

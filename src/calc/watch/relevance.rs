@@ -1,4 +1,4 @@
-//! The parts of an object that can change a plan. Heartbeats, image lists and restart counts are in none.
+//! The parts of an object that can change a plan. Heartbeats, image lists and restart counts cannot.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -6,16 +6,16 @@ use serde_json::{Value, json};
 
 use crate::model::object::Json;
 
-/// Eight bytes that stand for a value, so that watching a large cluster takes little memory.
+/// Hashes a value. Keeping only the hash lets a watch on a large cluster use little memory.
 pub fn fingerprint(value: &impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
 }
 
-/// The status condition of that type, or null.
+/// Returns the status condition of that type, or null.
 pub fn condition<'a>(object: &'a Value, name: &str) -> &'a Value {
-    object.list(&["status", "conditions"]).iter().find(|own| own["type"] == name).unwrap_or(&Value::Null)
+    object.list(&["status", "conditions"]).iter().find(|condition| condition["type"] == name).unwrap_or(&Value::Null)
 }
 
 fn identity(object: &Value) -> Value {
@@ -25,19 +25,19 @@ fn identity(object: &Value) -> Value {
     json!([metadata["uid"], metadata["labels"], ours, metadata["deletionTimestamp"].is_null()])
 }
 
-/// Labels, our annotations, the spec, size, addresses and whether it is Ready.
+/// Returns a node's labels, our annotations, its spec, size and addresses, and whether it is Ready.
 pub fn of_node(node: &Value) -> Value {
     let (status, ready) = (&node["status"], &condition(node, "Ready")["status"]);
     json!([identity(node), node["spec"], status["capacity"], status["allocatable"], status["addresses"], ready])
 }
 
-/// Labels, our annotations, owners, the spec, the phase and whether a resize is stuck.
+/// Returns a pod's labels, our annotations, its owners, spec and phase, and the reason why a resize is pending.
 pub fn of_pod(pod: &Value) -> Value {
-    let (owners, stuck) = (&pod["metadata"]["ownerReferences"], &condition(pod, "PodResizePending")["reason"]);
-    json!([identity(pod), owners, pod["spec"], pod["status"]["phase"], stuck])
+    let (owners, resize_pending) = (&pod["metadata"]["ownerReferences"], &condition(pod, "PodResizePending")["reason"]);
+    json!([identity(pod), owners, pod["spec"], pod["status"]["phase"], resize_pending])
 }
 
-/// Labels, our annotations and the spec.
+/// Returns an object's labels, our annotations and its spec.
 pub fn of_spec(object: &Value) -> Value {
     json!([identity(object), object["spec"]])
 }

@@ -9,53 +9,55 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdout, Command};
 use tokio::time::timeout;
 
-use super::feed::Feed;
-use super::spoken;
+use super::list_watch::ListWatch;
+use super::time::format_duration;
 use crate::calc::watch::backlog::Job;
-use crate::calc::watch::seen::Seen;
+use crate::calc::watch::cached::CachedObject;
 use crate::cli::watch::HandlerArgs;
 use crate::error::problem;
 use crate::output;
 
 const LARGEST_OUTPUT: u64 = 16 << 20;
 const LONGEST_LINE: u64 = 16 << 10;
-/// Between SIGTERM and SIGKILL, and for the output of whatever a handler has left running.
+/// The time between SIGTERM and SIGKILL. Processes that a handler leaves behind also get this long to finish output.
 const GRACE: Duration = Duration::from_secs(2);
 
 pub struct Handler<'a> {
     args: &'a HandlerArgs,
-    feed: &'a Feed<'a>,
+    list_watch: &'a ListWatch<'a>,
     has_started: Cell<bool>,
 }
 
 impl<'a> Handler<'a> {
-    pub fn new(args: &'a HandlerArgs, feed: &'a Feed<'a>) -> Self {
-        Self { args, feed, has_started: Cell::new(false) }
+    pub fn new(args: &'a HandlerArgs, list_watch: &'a ListWatch<'a>) -> Self {
+        Self { args, list_watch, has_started: Cell::new(false) }
     }
 
-    /// A program that has never started is a mistake on the command line, and not worth a retry.
+    /// Whether the program has ever started. If not, the command line is wrong, and a retry would not help.
     pub fn has_started(&self) -> bool {
         self.has_started.get()
     }
 
-    /// Fills `stdout` with what it printed, whether or not it succeeds.
-    pub async fn run(&self, job: &Job, object: &Seen, stdout: &mut Vec<u8>) -> Result<()> {
+    /// Runs the program once. `stdout` gets what it printed, whether or not it succeeds.
+    pub async fn run(&self, job: &Job, object: &CachedObject, stdout: &mut Vec<u8>) -> Result<()> {
         let mut process = self.start(job, object)?;
         self.has_started.set(true);
         let pipes = (process.0.stdin.take(), process.0.stdout.take(), process.0.stderr.take());
         let (Some(mut input), Some(output), Some(errors)) = pipes else { anyhow::bail!("the handler has no pipes") };
-        let (name, mut last_words) = (self.feed.name_of(&job.key), String::new());
+        let (name, mut last_error_line) = (self.list_watch.name_of(&job.key), String::new());
         let ending = {
-            let feed = async move {
+            let write_input = async move {
                 // A handler need not read its input.
                 let _ = input.write_all(format!("{}\n", object.text).as_bytes()).await;
             };
-            let talk = async { tokio::join!(feed, collect(output, stdout), relay(errors, &name, &mut last_words)) };
-            let (mut talk, mut end) = (std::pin::pin!(talk), std::pin::pin!(process.end_within(self.args.timeout)));
+            let pipes = async {
+                tokio::join!(write_input, collect(output, stdout), relay(errors, &name, &mut last_error_line))
+            };
+            let (mut pipes, mut end) = (std::pin::pin!(pipes), std::pin::pin!(process.end_within(self.args.timeout)));
             tokio::select! {
-                _ = &mut talk => end.await,
+                _ = &mut pipes => end.await,
                 ending = &mut end => {
-                    let _ = timeout(GRACE, talk).await;
+                    let _ = timeout(GRACE, pipes).await;
                     ending
                 }
             }
@@ -64,23 +66,23 @@ impl<'a> Handler<'a> {
         let failure = match ending? {
             Some(status) if status.success() => return Ok(()),
             Some(status) => status.code().map_or(format!("ended by {status}"), |code| format!("exited with {code}")),
-            None => format!("ran over --timeout {}", spoken(self.args.timeout)),
+            None => format!("ran over --timeout {}", format_duration(self.args.timeout)),
         };
-        Err(anyhow!("the handler {failure}{}{last_words}", if last_words.is_empty() { "" } else { ": " }))
+        Err(anyhow!("the handler {failure}{}{last_error_line}", if last_error_line.is_empty() { "" } else { ": " }))
     }
 
-    fn start(&self, job: &Job, object: &Seen) -> Result<Process> {
+    fn start(&self, job: &Job, object: &CachedObject) -> Result<Process> {
         let (program, arguments) = self.args.command.split_first().ok_or_else(|| anyhow!("no handler is given"))?;
         let mut command = Command::new(program);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).envs([
             ("NODEAGENT_EVENT", job.event.name()),
-            ("NODEAGENT_KIND", &self.feed.query.kind.name),
+            ("NODEAGENT_KIND", &self.list_watch.query.kind.name),
             ("NODEAGENT_NAMESPACE", &job.key.namespace),
             ("NODEAGENT_NAME", &job.key.name),
             ("NODEAGENT_UID", &object.uid),
-            ("NODEAGENT_CONTEXT", self.feed.source.live().map_or("", |cluster| cluster.context())),
+            ("NODEAGENT_CONTEXT", self.list_watch.source.live().map_or("", |cluster| cluster.context())),
         ]);
-        // Ctrl-C then reaches only us, and a timeout reaches the handler's children too.
+        // With its own process group, Ctrl-C does not reach the handler, and a timeout can kill its children too.
         #[cfg(unix)]
         command.process_group(0);
         command.kill_on_drop(true).spawn().map(Process).map_err(|cause| {
@@ -91,11 +93,11 @@ impl<'a> Handler<'a> {
 }
 
 async fn collect(output: ChildStdout, into: &mut Vec<u8>) {
-    // Past the limit the pipe closes, which ends most programs.
+    // At the limit the pipe is closed, which ends most programs.
     let _ = output.take(LARGEST_OUTPUT + 1).read_to_end(into).await;
 }
 
-/// Passes each line on under the object's name, and keeps the last.
+/// Prints each line of the handler's standard error after the object's name, and keeps the last one in `last`.
 async fn relay(errors: ChildStderr, name: &str, last: &mut String) {
     let (mut errors, mut line) = (BufReader::new(errors), Vec::new());
     while (&mut errors).take(LONGEST_LINE).read_until(b'\n', &mut line).await.is_ok_and(|length| length > 0) {
@@ -108,16 +110,16 @@ async fn relay(errors: ChildStderr, name: &str, last: &mut String) {
     }
 }
 
-/// Killed with all that it has started, if it is dropped while it runs.
+/// If this is dropped while the process runs, the process and its children are killed.
 struct Process(Child);
 
 impl Process {
-    /// Nothing if its time ran out.
+    /// Waits for the process. If it runs past the limit, this kills it and returns None.
     async fn end_within(&mut self, limit: Duration) -> Result<Option<ExitStatus>> {
         if let Ok(status) = timeout(limit, self.0.wait()).await {
             return Ok(Some(status?));
         }
-        // It is not waited for in between, so that its id still names its group.
+        // The process is not reaped between the two signals, so its ID cannot be reused for another group.
         self.end_group(false);
         tokio::time::sleep(GRACE).await;
         self.end_group(true);
@@ -125,7 +127,7 @@ impl Process {
         Ok(None)
     }
 
-    /// Without process groups, only the handler itself is ended.
+    /// Signals the process group. On a system without process groups this does nothing.
     fn end_group(&self, at_once: bool) {
         #[cfg(unix)]
         if let Some(group) = self.0.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {

@@ -1,37 +1,27 @@
 //! `watch`, and the loop behind `--watch`.
 
-mod feed;
-mod handle;
+mod controller;
 mod handler;
+mod list_watch;
 mod print;
 mod reload;
 pub mod repeat;
+mod time;
 mod write;
 mod write_set;
 
-use std::time::Duration;
-
 use anyhow::Result;
 
-use self::feed::Feed;
+use self::list_watch::ListWatch;
 use crate::cli::watch::WatchArgs;
 use crate::outcome::Outcome;
 use crate::source::Source;
 
 pub async fn run(args: WatchArgs, source: &Source) -> Result<Outcome> {
-    let feed = Feed::open(&args, source).await?;
-    match args.handler.command.is_empty() {
-        true => print::run(&args, &feed).await,
-        false => handle::run(&args.handler, &feed).await,
+    let list_watch = ListWatch::open(&args, source).await?;
+    if args.handler.command.is_empty() {
+        print::run(&args, &list_watch).await
+    } else {
+        controller::run(&args.handler, &list_watch).await
     }
-}
-
-/// In UTC, like every time in a cluster.
-fn clock_time() -> String {
-    jiff::Timestamp::now().strftime("%H:%M:%SZ").to_string()
-}
-
-/// `1m30s`, as a flag takes it.
-fn spoken(length: Duration) -> String {
-    format!("{:#}", jiff::SignedDuration::from_secs(length.as_secs_f64().round() as i64)).replace(' ', "")
 }

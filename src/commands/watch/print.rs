@@ -8,14 +8,14 @@ use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::Notify;
 
-use super::clock_time;
-use super::feed::Feed;
+use super::list_watch::ListWatch;
+use super::time::clock_time;
 use crate::calc::mask::mask;
+use crate::calc::watch::cached::{CachedObject, Event};
+use crate::calc::watch::describe::{sentences, summary, with_reason};
 use crate::calc::watch::fields::{FieldChange, changed_fields};
-use crate::calc::watch::known::{Difference, Key, Known};
+use crate::calc::watch::known::{Delta, Key, Store};
 use crate::calc::watch::moves::Moves;
-use crate::calc::watch::seen::{Event, Seen};
-use crate::calc::watch::story::{outline, sentences, with_reason};
 use crate::change::stop::gracefully;
 use crate::cli::watch::WatchArgs;
 use crate::model::kind;
@@ -36,20 +36,23 @@ struct Line<'a> {
 }
 
 struct Printer<'a> {
-    feed: &'a Feed<'a>,
+    list_watch: &'a ListWatch<'a>,
     as_json: bool,
     moves: Moves,
     start: Instant,
 }
 
-pub async fn run(args: &WatchArgs, feed: &Feed<'_>) -> Result<Outcome> {
-    let mut printer = Printer { feed, as_json: args.output.is_some(), moves: Moves::default(), start: Instant::now() };
-    let (mut known, reader_left) = (Known::default(), Notify::new());
-    let printing = feed.run(|update| {
-        let arrival = if known.has_listed() { Event::Added } else { Event::Existing };
-        let differences = known.absorb(update);
+pub async fn run(args: &WatchArgs, list_watch: &ListWatch<'_>) -> Result<Outcome> {
+    let mut printer =
+        Printer { list_watch, as_json: args.output.is_some(), moves: Moves::default(), start: Instant::now() };
+    let (mut store, reader_left) = (Store::default(), Notify::new());
+    let printing = list_watch.run(|update| {
+        let arrival = if store.has_listed() { Event::Added } else { Event::Existing };
+        let deltas = store.absorb(update);
         if arrival == Event::Added || args.existing || args.once {
-            differences.into_iter().try_for_each(|difference| printer.tell(difference, arrival))?;
+            for delta in deltas {
+                printer.report(delta, arrival)?;
+            }
         }
         if output::stdout_closed() {
             reader_left.notify_one();
@@ -67,22 +70,27 @@ pub async fn run(args: &WatchArgs, feed: &Feed<'_>) -> Result<Outcome> {
 }
 
 impl Printer<'_> {
-    fn tell(&mut self, Difference { key, before, after }: Difference<Rc<Seen>>, arrival: Event) -> Result<()> {
-        match (before, after) {
-            (Some(before), Some(after)) if before.uid == after.uid => match before.state == after.state {
-                true => Ok(()),
-                false => self.print(&key, Event::Changed, before.object(), after.object()),
-            },
-            (before, after) => {
-                before.map_or(Ok(()), |gone| self.print(&key, Event::Removed, gone.object(), Value::Null))?;
-                after.map_or(Ok(()), |new| self.print(&key, arrival, Value::Null, new.object()))
+    fn report(&mut self, Delta { key, before, after }: Delta<Rc<CachedObject>>, arrival: Event) -> Result<()> {
+        if let (Some(before), Some(after)) = (&before, &after)
+            && before.uid == after.uid
+        {
+            if before.state == after.state {
+                return Ok(());
             }
+            return self.print(&key, Event::Changed, before.object(), after.object());
         }
+        if let Some(removed) = before {
+            self.print(&key, Event::Removed, removed.object(), Value::Null)?;
+        }
+        if let Some(added) = after {
+            self.print(&key, arrival, Value::Null, added.object())?;
+        }
+        Ok(())
     }
 
     fn print(&mut self, key: &Key, event: Event, before: Value, after: Value) -> Result<()> {
-        let kind = &self.feed.query.kind;
-        let moved = (*kind == kind::POD).then(|| self.moves.observe(&before, &after, self.start.elapsed())).flatten();
+        let kind = &self.list_watch.query.kind;
+        let moved = if *kind == kind::POD { self.moves.observe(&before, &after, self.start.elapsed()) } else { None };
         let (changes, mut object) = match event {
             Event::Changed => (changed_fields(before, after.clone()), after),
             Event::Removed => (Vec::new(), before),
@@ -91,7 +99,7 @@ impl Printer<'_> {
         mask(&mut object);
         let mut summary = match event {
             Event::Changed => sentences(&changes, &object),
-            _ => vec![with_reason(event.name().into(), &outline(&object))],
+            _ => vec![with_reason(event.name().into(), &summary(&object))],
         };
         summary.extend(moved);
         if self.as_json {
@@ -108,18 +116,21 @@ impl Printer<'_> {
             return output::print(&(serde_json::to_string(&line)? + "\n"));
         }
         let time = style::paint(style::FAINT, &clock_time());
-        let name = style::paint(style::STRONG, &self.feed.name_of(key));
-        let line = |sentence: &String| format!("{time}  {name}  {}\n", style::paint(tone(sentence), sentence));
+        let name = style::paint(style::STRONG, &self.list_watch.name_of(key));
+        let line = |sentence: &String| format!("{time}  {name}  {}\n", style::paint(colour(sentence), sentence));
         output::print(&summary.iter().map(line).collect::<String>())
     }
 }
 
-fn tone(sentence: &str) -> style::Style {
+fn colour(sentence: &str) -> style::Style {
     let starts_with = |words: &[&str]| words.iter().any(|word| sentence.starts_with(word));
-    match () {
-        () if starts_with(&["turned NotReady", "removed"]) => style::BAD,
-        () if starts_with(&["cordoned", "terminating", "taint ", "moved "]) => style::CAUTION,
-        () if starts_with(&["turned Ready", "added", "uncordoned"]) => style::GOOD,
-        () => style::PLAIN,
+    if starts_with(&["turned NotReady", "removed"]) {
+        style::BAD
+    } else if starts_with(&["cordoned", "terminating", "taint ", "moved "]) {
+        style::CAUTION
+    } else if starts_with(&["turned Ready", "added", "uncordoned"]) {
+        style::GOOD
+    } else {
+        style::PLAIN
     }
 }

@@ -1,4 +1,4 @@
-//! Files that change under a running command.
+//! Notices when the user's files change while a command runs.
 
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -9,7 +9,7 @@ use crate::error::problem;
 use crate::files::input::{ALL_ENDINGS, Input, expand_folders_to};
 use crate::output;
 
-/// Polling works on every file system, network mounts included, and needs no care when a folder is swapped.
+/// Files are polled, because that works on every file system, including network mounts, and survives a folder swap.
 const POLL: Duration = Duration::from_secs(1);
 
 /// What was last read from the user's files without an error.
@@ -23,7 +23,7 @@ impl<T> LastGood<T> {
         Self { value, complaint: None }
     }
 
-    /// Takes a fresh reading if it is good. A broken one is reported, once.
+    /// Keeps a new reading if it succeeded, and returns the last good one. Each distinct error is reported once.
     pub fn update(&mut self, reading: Result<T>) -> &T {
         match reading {
             Ok(value) => {
@@ -45,7 +45,7 @@ impl<T> LastGood<T> {
     }
 }
 
-/// A pipe gives its text once.
+/// Refuses a pipe, because it can be read only once.
 pub fn require_reloadable(input: &Input) -> Result<()> {
     if input.is_stdin() || input.0.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) {
         return Err(problem(format!("--watch cannot reload {input}"), "save it to a file, and pass that"));
@@ -53,7 +53,7 @@ pub fn require_reloadable(input: &Input) -> Result<()> {
     Ok(())
 }
 
-/// The real path is part of it, since a ConfigMap mount changes by swapping a symlink.
+/// Returns each file's real path, size and time. A ConfigMap mount changes by swapping a symlink, so the path matters.
 fn stamps(input: &Input, recursive: bool) -> Vec<(PathBuf, u64, SystemTime)> {
     let stamp = |file: Input| {
         let metadata = file.0.metadata().ok()?;
@@ -63,14 +63,16 @@ fn stamps(input: &Input, recursive: bool) -> Vec<(PathBuf, u64, SystemTime)> {
     files.into_iter().flatten().filter_map(stamp).collect()
 }
 
-/// Calls `changed` for each file or folder that differs from how it was at this call, or at the last look.
+/// Polls the files and folders, and calls `changed` for each change that happens after this call.
 pub fn follow_files(inputs: &[Input], recursive: bool, changed: impl Fn(&Input)) -> impl Future<Output = ()> {
     let mut known: Vec<_> = inputs.iter().map(|input| stamps(input, recursive)).collect();
     async move {
         while !inputs.is_empty() {
             tokio::time::sleep(POLL).await;
             for (input, known) in inputs.iter().zip(&mut known) {
-                if std::mem::replace(known, stamps(input, recursive)) != *known {
+                let current = stamps(input, recursive);
+                if current != *known {
+                    *known = current;
                     changed(input);
                 }
             }

@@ -1,7 +1,8 @@
-//! `--watch`: runs a command's pass again whenever the cluster or a file changes, and every `--interval`.
+//! `--watch`: runs a command again whenever the cluster or a file changes, and every `--interval`.
+//! Each such run is called a pass.
 //!
 //! ```ignore
-//! // First, so that standard input is refused before it is read. Nothing without --watch.
+//! // Call this first, so that standard input is refused before it is read. It returns None without --watch.
 //! let repeat = Repeat::begin(&args.repeat, &args.change, source, &files)?;
 //! let change = Change::begin(&args.change, source)?;
 //! let config = load(&files)?;
@@ -11,9 +12,9 @@
 //! repeat.run(&watched, async || pass(config.update(load(&files)), change).await).await
 //! ```
 //!
-//! A pass reads the cluster afresh, and writes nothing when nothing differs: its own writes cause one more pass.
-//! If it returns an error or [`Outcome::Failed`] it is retried with back-off. A long pass asks [`stop_requested`]
-//! between its steps and returns early, and may race a wait against [`stopping`].
+//! A pass must read the cluster anew, and write nothing if nothing differs, because its writes trigger one more pass.
+//! If it returns an error or [`Outcome::Failed`], it is retried with back-off. A long pass should check
+//! [`stop_requested`] between its steps and return early, and can race a wait against [`stopping`].
 
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
@@ -26,12 +27,11 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 pub use super::reload::LastGood;
 use super::reload::{follow_files, require_reloadable};
-use crate::change::stop::{gracefully, stop_requested, stopping};
-
-use super::{clock_time, spoken};
-use crate::calc::watch::known::Known;
+use super::time::{clock_time, format_duration};
+use crate::calc::watch::known::Store;
 use crate::calc::watch::queue::Queue;
 use crate::calc::watch::relevance::{self, fingerprint};
+use crate::change::stop::{gracefully, stop_requested, stopping};
 use crate::cli::change::{ChangeArgs, DryRun};
 use crate::cli::watch::RepeatArgs;
 use crate::cluster::Cluster;
@@ -44,20 +44,20 @@ use crate::outcome::Outcome;
 use crate::output;
 use crate::source::Source;
 
-/// A burst is over after this much quiet.
+/// A burst of changes is over when none has come for this long.
 const QUIET: Duration = Duration::from_secs(1);
-/// A cluster that is never quiet still gets its pass.
+/// A pass runs after this long even if the changes keep coming.
 const LONGEST_BURST: Duration = Duration::from_secs(5);
 
-/// Objects whose changes cause a pass. An optional query that the server refuses is left to the interval.
+/// Objects whose changes trigger a pass. If the server refuses an optional query, its changes wait for the interval.
 pub struct Watched<'a> {
     query: Query,
     relevant: Box<dyn Fn(&Value) -> Value + 'a>,
 }
 
 impl<'a> Watched<'a> {
-    /// `relevant` gives the parts of an object that matter, or null if the whole object does not.
-    /// [`relevance`] has some to build on.
+    /// `relevant` returns the parts of an object that matter, or null to ignore the object.
+    /// The module [`relevance`] has such functions.
     pub fn new(query: Query, relevant: impl Fn(&Value) -> Value + 'a) -> Self {
         Self { query, relevant: Box::new(relevant) }
     }
@@ -70,7 +70,7 @@ impl<'a> Watched<'a> {
         Self::new(query, relevance::of_pod)
     }
 
-    /// For DaemonSets and the like, whose status does not matter.
+    /// Watches DaemonSets or similar objects, and ignores their status.
     pub fn specs(query: Query) -> Self {
         Self::new(query, relevance::of_spec)
     }
@@ -103,36 +103,39 @@ impl<'a> Repeat<'a> {
         Ok(Some(Self { cluster, interval: args.interval, files: files.to_vec(), recursive: false }))
     }
 
-    /// For `-R`: files in subfolders count too.
+    /// Also follows the files in subfolders, for `-R`.
     pub fn recursive(self, recursive: bool) -> Self {
         Self { recursive, ..self }
     }
 
-    /// Runs until SIGTERM or Ctrl-C. Fails only if a watch cannot be started, and then before the first pass.
+    /// Runs until SIGTERM or Ctrl-C. It fails only if a watch cannot be started, which happens before the first pass.
     pub async fn run(&self, watched: &[Watched<'_>], pass: impl AsyncFnMut() -> Result<Outcome>) -> Result<Outcome> {
-        let news = News { unlisted: Cell::new(watched.len()), ..News::default() };
-        let files = follow_files(&self.files, self.recursive, |file| news.tell(|| file.to_string()));
-        let watches = try_join_all(watched.iter().map(|watched| self.follow(watched, &news)));
+        let triggers = Triggers { unlisted: Cell::new(watched.len()), ..Triggers::default() };
+        let files = follow_files(&self.files, self.recursive, |file| triggers.report(|| file.to_string()));
+        let watches = try_join_all(watched.iter().map(|watched| self.follow(watched, &triggers)));
         gracefully(async {
             tokio::select! {
                 Err(error) = async { tokio::try_join!(watches, async { files.await; Ok(()) }) } => Err(error),
-                () = self.run_passes(&news, pass) => Ok(Outcome::Done),
+                () = self.run_passes(&triggers, pass) => Ok(Outcome::Done),
             }
         })
         .await
     }
 
-    async fn follow(&self, watched: &Watched<'_>, news: &News) -> Result<()> {
-        let mut known = Known::default();
-        let keep = |object| Some((watched.relevant)(&object)).filter(|parts| !parts.is_null()).map(|p| fingerprint(&p));
+    async fn follow(&self, watched: &Watched<'_>, triggers: &Triggers) -> Result<()> {
+        let mut store = Store::default();
+        let keep = |object| {
+            let parts = (watched.relevant)(&object);
+            if parts.is_null() { None } else { Some(fingerprint(&parts)) }
+        };
         let followed = self.cluster.follow(&watched.query, keep, |update| {
-            if !known.has_listed() {
-                known.absorb(update);
-                news.listed();
+            if !store.has_listed() {
+                store.absorb(update);
+                triggers.listed();
                 return Ok(());
             }
-            for change in known.absorb(update).iter().filter(|own| own.before.flatten() != own.after.flatten()) {
-                news.tell(|| format!("{} {}", watched.query.kind.name.to_lowercase(), change.key));
+            for change in store.absorb(update).iter().filter(|delta| delta.before.flatten() != delta.after.flatten()) {
+                triggers.report(|| format!("{} {}", watched.query.kind.name.to_lowercase(), change.key));
             }
             Ok(())
         });
@@ -141,15 +144,15 @@ impl<'a> Repeat<'a> {
             return Err(error);
         }
         output::warn(format!("{error}, so their changes wait for the next run"));
-        news.listed();
+        triggers.listed();
         Ok(())
     }
 
-    async fn run_passes(&self, news: &News, mut pass: impl AsyncFnMut() -> Result<Outcome>) {
-        // A change between the first pass and the start of a watch would be lost.
-        while news.unlisted.get() > 0 && !stop_requested() {
+    async fn run_passes(&self, triggers: &Triggers, mut pass: impl AsyncFnMut() -> Result<Outcome>) {
+        // Wait for every watch to start, or a change between the first pass and that start would be missed.
+        while triggers.unlisted.get() > 0 && !stop_requested() {
             tokio::select! {
-                () = news.arrived.notified() => {}
+                () = triggers.arrived.notified() => {}
                 () = stopping() => {}
             }
         }
@@ -160,25 +163,33 @@ impl<'a> Repeat<'a> {
                 biased;
                 () = stopping() => return,
                 () = sleep_until(start + queue.next_due().unwrap_or_default()) => {}
-                () = news.burst() => queue.add(&(), start.elapsed()),
+                () = triggers.burst() => queue.add(&(), start.elapsed()),
             }
-            let Some(()) = queue.take(start.elapsed()) else { continue };
-            let cause = news.take();
+            if queue.take(start.elapsed()).is_none() {
+                continue;
+            }
+            let cause = triggers.take();
             if !first {
                 output::note(format!("{} Running again{cause}", clock_time()));
             }
-            let failed = pass().await.inspect_err(output::error).ok().is_none_or(|outcome| outcome == Outcome::Failed);
+            let failed = match pass().await {
+                Ok(outcome) => outcome == Outcome::Failed,
+                Err(error) => {
+                    output::error(&error);
+                    true
+                }
+            };
             if stop_requested() {
                 return;
             }
             queue.add(&(), start.elapsed() + self.interval);
             if failed {
-                output::note(format!("Trying again in {}.", spoken(queue.failed(&(), start.elapsed()))));
+                output::note(format!("Trying again in {}.", format_duration(queue.failed(&(), start.elapsed()))));
             } else {
                 queue.succeeded(&());
             }
             if std::mem::take(&mut first) {
-                output::note(format!("Watching for changes, and running every {}.", spoken(self.interval)));
+                output::note(format!("Watching for changes, and running every {}.", format_duration(self.interval)));
             }
         }
     }
@@ -186,27 +197,28 @@ impl<'a> Repeat<'a> {
 
 /// What has changed since the last pass began.
 #[derive(Default)]
-struct News {
-    /// The watches that have yet to start.
+struct Triggers {
+    /// The number of watches that have not started yet.
     unlisted: Cell<usize>,
+    /// A description of the first change.
     first: RefCell<Option<String>>,
     changes: Cell<usize>,
     arrived: Notify,
 }
 
-impl News {
+impl Triggers {
     fn listed(&self) {
         self.unlisted.update(|left| left - 1);
         self.arrived.notify_one();
     }
 
-    fn tell(&self, what: impl FnOnce() -> String) {
+    fn report(&self, what: impl FnOnce() -> String) {
         self.first.borrow_mut().get_or_insert_with(what);
         self.changes.update(|changes| changes + 1);
         self.arrived.notify_one();
     }
 
-    /// Ends when something has changed and the changes have died down.
+    /// Waits until something has changed and the burst of changes is over.
     async fn burst(&self) {
         while self.changes.get() == 0 {
             self.arrived.notified().await;

@@ -1,17 +1,17 @@
-//! What `--condition` and `--apply` write on a handler's behalf. Nothing is written that would change nothing.
+//! The writes that `--condition` and `--apply` make for a handler. A write that would change nothing is skipped.
 
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use tokio::sync::Mutex;
 
-use super::feed::Feed;
+use super::list_watch::ListWatch;
+use super::write_set::{SetWriter, is_same};
 use crate::calc::watch::answer::Answer;
 use crate::calc::watch::backlog::Job;
-use crate::calc::watch::condition::{recording, require_custom};
+use crate::calc::watch::cached::CachedObject;
+use crate::calc::watch::condition::{require_custom, result_patch};
 use crate::calc::watch::known::Key;
-use crate::calc::watch::seen::Seen;
 use crate::change::mode::Change;
 use crate::cli::change::{ChangeArgs, DryRun};
 use crate::cli::watch::HandlerArgs;
@@ -23,25 +23,25 @@ use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
 
 pub struct Writer<'a> {
-    pub(super) args: &'a HandlerArgs,
-    pub(super) cluster: &'a Cluster,
-    pub(super) change: Change<'a>,
-    pub(super) kind: &'a Kind,
-    pub(super) default_namespace: &'a str,
-    /// Held while an object is created, so that two owners cannot both take one name.
-    pub(super) creating: Mutex<()>,
+    args: &'a HandlerArgs,
+    cluster: &'a Cluster,
+    change: Change<'a>,
+    kind: &'a Kind,
+    owned: SetWriter<'a>,
 }
 
 impl<'a> Writer<'a> {
-    /// Nothing without `--condition` and `--apply`.
-    pub fn begin(args: &'a HandlerArgs, change: &'a ChangeArgs, feed: &'a Feed<'a>) -> Result<Option<Self>> {
+    /// Returns None unless `--condition` or `--apply` is given.
+    pub fn begin(args: &'a HandlerArgs, change: &'a ChangeArgs, list_watch: &'a ListWatch<'a>) -> Result<Option<Self>> {
         let flag = match (args.apply, &args.condition) {
             (true, _) => "--apply",
             (false, Some(_)) => "--condition",
             (false, None) => return Ok(None),
         };
-        args.condition.as_deref().map_or(Ok(()), require_custom)?;
-        let (cluster, kind) = (feed.source.require_live(flag)?, &feed.query.kind);
+        if let Some(name) = &args.condition {
+            require_custom(name)?;
+        }
+        let (cluster, kind) = (list_watch.source.require_live(flag)?, &list_watch.query.kind);
         if ![kind::NODE, kind::POD].contains(kind) {
             return Err(problem(
                 format!("{flag} is for nodes and pods, not {}", kind.plural),
@@ -52,12 +52,13 @@ impl<'a> Writer<'a> {
             let hint = "pass --yes to go ahead, or --dry-run to only look";
             return Err(problem(format!("{flag} cannot ask before each change"), hint));
         }
-        let (change, default_namespace) = (Change::begin(change, feed.source)?, feed.source.namespace());
-        Ok(Some(Self { args, cluster, change, kind, default_namespace, creating: Mutex::new(()) }))
+        let change = Change::begin(change, list_watch.source)?;
+        let owned = SetWriter::new(&args.set, cluster, change, kind, list_watch.source.namespace());
+        Ok(Some(Self { args, cluster, change, kind, owned }))
     }
 
-    /// The object as it is now, since the watch may lag behind our own writes. Nothing if it is gone.
-    pub(super) async fn current(&self, key: &Key, uid: &str) -> Result<Option<Value>> {
+    /// Reads the object again, because the watch may lag behind our own writes. Returns None if it is gone.
+    async fn current(&self, key: &Key, uid: &str) -> Result<Option<Value>> {
         let object = self.cluster.get(self.kind, &key.namespace, &key.name).await.context("cannot read it again")?;
         Ok(object.filter(|object| object.uid() == uid))
     }
@@ -70,12 +71,14 @@ impl<'a> Writer<'a> {
             .dry_run(self.change.is_dry_run())
     }
 
-    /// `--condition`.
-    pub async fn record(&self, job: &Job, failure: Option<&anyhow::Error>) -> Result<()> {
+    /// Records the handler's result in the condition that `--condition` names.
+    pub async fn set_condition(&self, job: &Job, failure: Option<&anyhow::Error>) -> Result<()> {
         let Some(name) = &self.args.condition else { return Ok(()) };
         let Some(object) = self.current(&job.key, &job.object.uid).await? else { return Ok(()) };
         let failure = failure.map(|error| format!("{error:#}"));
-        let Some(patch) = recording(&object, name, failure.as_deref(), jiff::Timestamp::now()) else { return Ok(()) };
+        let Some(patch) = result_patch(&object, name, failure.as_deref(), jiff::Timestamp::now()) else {
+            return Ok(());
+        };
         let written = if_present(self.cluster.call(&self.patch(&job.key, &patch)).await);
         if written.with_context(|| format!("cannot set the condition {name}"))?.is_none() {
             return Ok(());
@@ -84,18 +87,20 @@ impl<'a> Writer<'a> {
         self.change.report(format!("{} condition {name}={status}", object.reference()))
     }
 
-    /// `--apply`. The server checks everything before anything is written, and the patch comes last, so that it can
-    /// say that the objects exist. A patch may replace a list such as the taints, so one made for an older state
-    /// is held back: then this gives the newer object, to ask about again.
-    pub async fn carry_out(
+    /// Applies a handler's answer, for `--apply`. The server checks every write before the first is made. The patch
+    /// is written last, so that it can state that the owned objects exist.
+    ///
+    /// A patch may replace a whole list, such as the taints. So if the object has changed since the handler saw it,
+    /// the patch is not written, and this returns the newer object for the handler to run on.
+    pub async fn apply_answer(
         &self,
         job: &Job,
-        asked_about: &Seen,
+        handled: &CachedObject,
         answer: &Answer,
-        echoes: &mut Vec<u64>,
-    ) -> Result<Option<Rc<Seen>>> {
+        patched_states: &mut Vec<u64>,
+    ) -> Result<Option<Rc<CachedObject>>> {
         let (key, uid) = (&job.key, &job.object.uid);
-        let seen = |object: &Value| Seen::new(object.clone(), self.args.condition.as_deref());
+        let cached = |object: &Value| CachedObject::new(object.clone(), self.args.condition.as_deref());
         let Some(owner) = self.current(key, uid).await? else { return Ok(None) };
         if owner.at(&["metadata", "deletionTimestamp"]).is_string() {
             return Ok(None);
@@ -109,38 +114,40 @@ impl<'a> Writer<'a> {
                 patches.push(patch);
             }
         }
-        self.apply_set(&owner, &answer.objects).await?;
+        self.owned.reconcile(&owner, &answer.objects).await?;
         if patches.is_empty() {
             return Ok(None);
         }
         let Some(mut owner) = self.current(key, uid).await? else { return Ok(None) };
-        if seen(&owner).state != asked_about.state {
-            return Ok(Some(seen(&owner)));
+        if cached(&owner).state != handled.state {
+            return Ok(Some(cached(&owner)));
         }
         for mut patch in patches {
             *patch.make(&["metadata", "resourceVersion"]) = owner.at(&["metadata", "resourceVersion"]).clone();
             owner = match self.cluster.call(&self.patch(key, &patch)).await {
                 Err(error) if error.kind() == ErrorKind::Conflict => {
-                    return Ok(self.current(key, uid).await?.as_ref().map(seen));
+                    return Ok(self.current(key, uid).await?.as_ref().map(cached));
                 }
                 patched => patched.context("cannot patch it")?,
             };
-            echoes.extend((!self.change.is_dry_run()).then(|| seen(&owner).state));
+            if !self.change.is_dry_run() {
+                patched_states.push(cached(&owner).state);
+            }
             let part = if patch.get("status").is_some() { " status" } else { "" };
             self.change.report(format!("{}{part} patched", owner.reference()))?;
         }
         Ok(None)
     }
-}
 
-/// Whether a write that the server has tried would leave the live object as it is.
-pub(super) fn is_same(tried: &Value, live: &Value) -> bool {
-    let content = |object: &Value| {
-        let mut object = object.clone();
-        for field in ["managedFields", "resourceVersion"] {
-            object.take_at(&["metadata", field]);
+    /// Deletes the objects of an owner that is gone, or that the selector no longer matches.
+    pub async fn release(&self, last_seen: &CachedObject) -> Result<()> {
+        if !self.args.apply {
+            return Ok(());
         }
-        object
-    };
-    content(tried) == content(live)
+        let owner = last_seen.object();
+        match self.current(&Key::of(&owner), &last_seen.uid).await? {
+            Some(unselected) => self.owned.reconcile(&unselected, &[]).await,
+            None => self.owned.delete_all(&owner).await,
+        }
+    }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use tokio::sync::Mutex;
 
-use super::write::{Writer, is_same};
-use crate::calc::watch::known::Key;
 use crate::calc::watch::owned::{Member, OwnedSet};
-use crate::calc::watch::seen::Seen;
+use crate::change::mode::Change;
+use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
 use crate::cluster::write::Dependents;
 use crate::error::api::if_present;
@@ -21,9 +21,30 @@ struct Write {
     is_new: bool,
 }
 
-impl Writer<'_> {
-    pub(super) async fn apply_set(&self, owner: &Value, objects: &[Value]) -> Result<()> {
-        let set = OwnedSet { name: &self.args.set, owner };
+pub struct SetWriter<'a> {
+    set_name: &'a str,
+    cluster: &'a Cluster,
+    change: Change<'a>,
+    owner_kind: &'a Kind,
+    default_namespace: &'a str,
+    /// This is held while an object is created, so that two owners cannot both take the same name.
+    creating: Mutex<()>,
+}
+
+impl<'a> SetWriter<'a> {
+    pub fn new(
+        set_name: &'a str,
+        cluster: &'a Cluster,
+        change: Change<'a>,
+        owner_kind: &'a Kind,
+        default_namespace: &'a str,
+    ) -> Self {
+        Self { set_name, cluster, change, owner_kind, default_namespace, creating: Mutex::new(()) }
+    }
+
+    /// Applies `objects`, and deletes the other objects of the owner's set.
+    pub async fn reconcile(&self, owner: &Value, objects: &[Value]) -> Result<()> {
+        let set = OwnedSet { name: self.set_name, owner };
         let (recorded, mut wanted, mut writes) = (set.recorded()?, BTreeSet::<Member>::new(), Vec::new());
         for object in objects {
             let (api_version, name) = (object.text(&["apiVersion"]), object.kind());
@@ -31,40 +52,35 @@ impl Writer<'_> {
             let kind = kind.with_context(|| format!("the server has no kind {name} in {api_version}"))?;
             let object = set.marked(object.clone(), &kind, self.default_namespace)?;
             let member = Member::of(&object);
-            ensure!(!wanted.iter().any(|own| own.is(&member)), "the answer has {member} twice");
-            let namespace_comes = wanted.iter().any(|own| own.kind == "Namespace" && own.name == member.namespace);
-            let write = self.plan(set, kind, object, namespace_comes).await;
+            ensure!(!wanted.iter().any(|other| other.is(&member)), "the answer has {member} twice");
+            let creates_namespace =
+                wanted.iter().any(|other| other.kind == "Namespace" && other.name == member.namespace);
+            let write = self.plan(set, kind, object, creates_namespace).await;
             writes.extend(write.with_context(|| format!("cannot apply {member}"))?);
             wanted.insert(member);
         }
-        // Recorded before they exist and until they are gone, so that no crash loses track of one.
+        // An object is recorded before it is created and until it is deleted, so that a crash cannot lose track of it.
         let either = &recorded | &wanted;
         self.write_record(set, &recorded, &either).await?;
         for write in &writes {
             self.apply(set, write).await.with_context(|| format!("cannot apply {}", write.object.reference()))?;
         }
-        for member in recorded.iter().filter(|member| !wanted.iter().any(|own| own.is(member))) {
+        for member in recorded.iter().filter(|member| !wanted.iter().any(|other| other.is(member))) {
             self.prune(set, member).await?;
         }
         self.write_record(set, &either, &wanted).await
     }
 
-    /// For an owner that is gone, or no longer selected.
-    pub async fn release(&self, last_seen: &Seen) -> Result<()> {
-        if !self.args.apply {
-            return Ok(());
-        }
-        let owner = last_seen.object();
-        if let Some(unselected) = self.current(&Key::of(&owner), &last_seen.uid).await? {
-            return self.apply_set(&unselected, &[]).await;
-        }
-        let set = OwnedSet { name: &self.args.set, owner: &owner };
+    /// Deletes the objects of an owner that no longer exists.
+    pub async fn delete_all(&self, owner: &Value) -> Result<()> {
+        let set = OwnedSet { name: self.set_name, owner };
         for member in set.recorded()? {
             self.prune(set, &member).await?;
         }
         Ok(())
     }
 
+    /// Reads the live object, and fails if it exists but belongs to someone else.
     async fn live(&self, set: OwnedSet<'_>, kind: &Kind, object: &Value) -> Result<Option<Value>> {
         let live = self.cluster.get(kind, object.namespace(), object.name()).await?;
         ensure!(
@@ -76,12 +92,18 @@ impl Writer<'_> {
         Ok(live)
     }
 
-    /// Nothing if the object is as wanted.
-    async fn plan(&self, set: OwnedSet<'_>, kind: Kind, object: Value, namespace_comes: bool) -> Result<Option<Write>> {
+    /// Tries the write as a server dry run. Returns None if it would change nothing.
+    async fn plan(
+        &self,
+        set: OwnedSet<'_>,
+        kind: Kind,
+        object: Value,
+        creates_namespace: bool,
+    ) -> Result<Option<Write>> {
         let live = self.live(set, &kind, &object).await?;
         let tried = self.cluster.call(&Request::apply(&kind, &object, true).dry_run(true)).await;
-        // The server cannot check an object whose namespace is an earlier object of the same answer.
-        let tried = if namespace_comes { if_present(tried)? } else { Some(tried?) };
+        // The dry run fails with "not found" if the same answer has yet to create the object's namespace.
+        let tried = if creates_namespace { if_present(tried)? } else { Some(tried?) };
         let unchanged = tried.zip(live.as_ref()).is_some_and(|(tried, live)| is_same(&tried, live));
         Ok((!unchanged).then_some(Write { kind, object, is_new: live.is_none() }))
     }
@@ -109,10 +131,22 @@ impl Writer<'_> {
 
     async fn write_record(&self, set: OwnedSet<'_>, from: &BTreeSet<Member>, to: &BTreeSet<Member>) -> Result<()> {
         if from != to {
-            let path = Path::object(self.kind, set.owner.namespace(), set.owner.name());
-            let request = Request::patch(path, Patch::Merge, &set.recording(to)).dry_run(self.change.is_dry_run());
+            let path = Path::object(self.owner_kind, set.owner.namespace(), set.owner.name());
+            let request = Request::patch(path, Patch::Merge, &set.record_patch(to)).dry_run(self.change.is_dry_run());
             self.cluster.call(&request).await.context("cannot record its objects")?;
         }
         Ok(())
     }
+}
+
+/// Whether the result of a server dry run is the same as the live object.
+pub fn is_same(tried: &Value, live: &Value) -> bool {
+    let content = |object: &Value| {
+        let mut object = object.clone();
+        for field in ["managedFields", "resourceVersion"] {
+            object.take_at(&["metadata", field]);
+        }
+        object
+    };
+    content(tried) == content(live)
 }

@@ -57,7 +57,7 @@ fn a_node_is_deleted_only_when_every_rule_allows_it() {
         ("absent", vec![silent(1), node(2)], only_2(), None),
         ("absent, and another region unlisted", vec![silent(1), node(2), id(west, node(9))], only_2(), None),
         ("absent, beside another cloud", vec![silent(1), node(2), id(gce, node(9))], only_2(), None),
-        ("absent from an own list", vec![id("", silent(1)), id("", node(2))], listed(""), None),
+        ("absent from a plain list", vec![id("", silent(1)), id("", node(2))], listed(""), None),
         ("a second short", vec![ready("Unknown", 299, node(1)), node(2)], dead(), Some("under 5 minutes")),
         ("silent from the future", vec![ready("Unknown", -900, node(1)), node(2)], dead(), Some("under 5 minutes")),
         ("NotReady", vec![ready("False", 900, node(1)), node(2)], dead(), Some("still reports")),

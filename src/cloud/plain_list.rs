@@ -1,4 +1,4 @@
-//! A row of a plain list of the user's own machines, from CSV, YAML or JSON.
+//! A row of a plain list of machines that the user wrote, in CSV, YAML or JSON.
 
 use std::net::IpAddr;
 
@@ -25,7 +25,7 @@ pub enum Column {
 }
 
 impl Column {
-    /// Case, spaces, dashes and underscores do not count.
+    /// Finds the column for a heading, ignoring case, spaces, dashes and underscores.
     pub fn named(heading: &str) -> Option<Self> {
         let letters = heading.chars().filter(|c| !c.is_whitespace() && !matches!(c, '-' | '_'));
         Some(match letters.collect::<String>().to_lowercase().as_str() {
@@ -45,13 +45,13 @@ impl Column {
         })
     }
 
-    /// Whether a node can be found by it.
+    /// Whether this column can match a machine to its node.
     pub fn identifies(self) -> bool {
         matches!(self, Self::ProviderId | Self::InternalIp)
     }
 }
 
-/// A field of YAML or JSON as the text of a cell.
+/// Converts a YAML or JSON field to the text of a cell.
 pub fn cell(heading: &str, value: &Value) -> Result<String> {
     Ok(match value {
         Value::Null => String::new(),
@@ -63,13 +63,13 @@ pub fn cell(heading: &str, value: &Value) -> Result<String> {
     })
 }
 
-/// From headings and their cells. Unknown headings are passed over.
+/// Builds an instance from pairs of heading and cell. Unknown headings are ignored.
 pub fn instance<'a>(cells: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Instance> {
-    let mut instance = Instance { is_own: true, ..Instance::default() };
+    let mut instance = Instance { from_plain_list: true, ..Instance::default() };
     let (mut seen, mut id) = (Vec::new(), "");
     for (heading, text) in cells {
         let Some(column) = Column::named(heading) else { continue };
-        if let Some((_, earlier)) = seen.iter().find(|(own, _)| *own == column) {
+        if let Some((_, earlier)) = seen.iter().find(|(earlier, _)| *earlier == column) {
             return Err(problem(format!("{earlier:?} and {heading:?} mean the same"), "remove or rename one of them"));
         }
         seen.push((column, heading));
@@ -109,7 +109,8 @@ pub fn instance<'a>(cells: impl IntoIterator<Item = (&'a str, &'a str)>) -> Resu
         return Err(problem("no providerID and no internalIP", "give one of them, so that its node can be found"));
     }
     if instance.name.is_empty() {
-        instance.name = [id, &instance.provider_id].into_iter().find(|own| !own.is_empty()).unwrap_or(&address).into();
+        instance.name =
+            [id, &instance.provider_id].into_iter().find(|name| !name.is_empty()).unwrap_or(&address).into();
     }
     Ok(instance)
 }

@@ -33,22 +33,22 @@ impl Event {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Seen {
-    /// The same for two versions that differ only in heartbeats and in our own records.
+pub struct CachedObject {
+    /// A hash of the object. Two versions that differ only in heartbeats or in our own records have the same one.
     pub state: u64,
     pub uid: String,
-    /// JSON without managedFields, a tenth of the size of a parsed tree.
+    /// The object as JSON without managedFields. Text takes a tenth of the memory of a parsed value.
     pub text: Box<str>,
 }
 
-impl Seen {
-    /// `own_condition` is the one that this process writes.
-    pub fn new(mut object: Value, own_condition: Option<&str>) -> Rc<Self> {
+impl CachedObject {
+    /// `written_condition` is the condition that this process writes. A change to it does not count as a change.
+    pub fn new(mut object: Value, written_condition: Option<&str>) -> Rc<Self> {
         object.take_at(&["metadata", "managedFields"]);
         let (uid, text) = (object.uid().to_owned(), object.to_string().into());
         drop_noise(&mut object);
         if let Some(Value::Array(mut conditions)) = object.take_at(&["status", "conditions"]) {
-            conditions.retain(|own| Some(own.text(&["type"])) != own_condition);
+            conditions.retain(|condition| Some(condition.text(&["type"])) != written_condition);
             conditions.sort_by(|a, b| a.text(&["type"]).cmp(b.text(&["type"])));
             if !conditions.is_empty() {
                 *object.make(&["status", "conditions"]) = conditions.into();
@@ -62,7 +62,7 @@ impl Seen {
     }
 }
 
-/// Removes what changes although nothing has happened.
+/// Removes the fields that change even when nothing has happened to the object.
 pub fn drop_noise(object: &mut Value) {
     for field in ["managedFields", "resourceVersion"] {
         object.take_at(&["metadata", field]);
@@ -89,7 +89,7 @@ mod tests {
     #[test]
     fn heartbeats_and_our_own_records_leave_the_state_alone() {
         let state = |metadata, conditions| {
-            Seen::new(json!({"metadata": metadata, "status": {"conditions": conditions}}), Some("Ours")).state
+            CachedObject::new(json!({"metadata": metadata, "status": {"conditions": conditions}}), Some("Ours")).state
         };
         let ready = json!({"type": "Ready", "status": "True"});
         for (what, metadata, conditions, same) in [

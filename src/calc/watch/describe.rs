@@ -1,4 +1,4 @@
-//! Changes in the words that an operator would use.
+//! Describes changes to an object in the words that an operator would use.
 
 use serde_json::Value;
 
@@ -12,8 +12,8 @@ use crate::model::object::{Json, decode};
 const LONGEST_VALUE: usize = 60;
 const LONGEST_MESSAGE: usize = 200;
 
-/// What is worth knowing of an object that came or went.
-pub fn outline(object: &Value) -> String {
+/// Summarises an object that was added or removed.
+pub fn summary(object: &Value) -> String {
     let (node, phase) = (object.text(&["spec", "nodeName"]), object.text(&["status", "phase"]));
     if kind::NODE.describes(object) {
         let cordoned = (object.at(&["spec", "unschedulable"]) == true).then_some("cordoned");
@@ -30,19 +30,19 @@ fn readiness(object: &Value) -> &'static str {
     if condition(object, "Ready")["status"] == "True" { "Ready" } else { "NotReady" }
 }
 
-/// One sentence for each thing that happened. `object` is the masked object after the changes.
+/// Returns one sentence for each thing that happened. `object` is the masked object after the changes.
 pub fn sentences(changes: &[FieldChange], object: &Value) -> Vec<String> {
-    let mut sentences: Vec<_> = changes.iter().flat_map(|change| tell(change, changes, object)).collect();
+    let mut sentences: Vec<_> = changes.iter().flat_map(|change| describe(change, changes, object)).collect();
     sentences.dedup();
     sentences
 }
 
-fn tell(change: &FieldChange, all: &[FieldChange], object: &Value) -> Vec<String> {
+fn describe(change: &FieldChange, all: &[FieldChange], object: &Value) -> Vec<String> {
     let (is_node, is_pod) = (kind::NODE.describes(object), kind::POD.describes(object));
     let path: Vec<_> = change.path.iter().map(String::as_str).collect();
     let sentence = match path[..] {
-        ["metadata", "labels", key] => pair("label", key, change),
-        ["metadata", "annotations", key] => pair("annotation", key, change),
+        ["metadata", "labels", key] => key_value("label", key, change),
+        ["metadata", "annotations", key] => key_value("annotation", key, change),
         ["metadata", "deletionTimestamp"] if change.before.is_null() => "terminating".into(),
         ["spec", "unschedulable"] if is_node => if change.after == true { "cordoned" } else { "uncordoned" }.into(),
         ["spec", "taints"] if is_node => return taints(change),
@@ -50,14 +50,14 @@ fn tell(change: &FieldChange, all: &[FieldChange], object: &Value) -> Vec<String
         ["status", "images"] if is_node => "its list of images changed".into(),
         ["status", "phase"] => field("phase", change),
         ["status", "conditions", name, "status" | "reason" | "message"] => {
-            let status = all.iter().find(|own| own.path == ["status", "conditions", name, "status"]);
+            let status = all.iter().find(|other| other.path == ["status", "conditions", name, "status"]);
             return condition_sentence(name, status, object).into_iter().collect();
         }
         ["status", list @ ("containerStatuses" | "initContainerStatuses"), name, part, ..] if is_pod => {
-            let status = object.list(&["status", list]).iter().find(|own| own["name"] == name);
+            let status = object.list(&["status", list]).iter().find(|status| status["name"] == name);
             return status.and_then(|status| container_sentence(part, change, status)).into_iter().collect();
         }
-        // These only ever accompany a change that is told.
+        // These fields change only together with another one, which is described.
         ["metadata", "generation" | "deletionTimestamp" | "deletionGracePeriodSeconds"]
         | ["status", "observedGeneration"]
         | ["status", "conditions", _, "type" | "lastTransitionTime" | "observedGeneration"] => return Vec::new(),
@@ -90,7 +90,7 @@ fn condition_sentence(name: &str, status: Option<&FieldChange>, object: &Value) 
         (false, _) => format!("{name} is {}", now.text(&["status"])),
     };
     let why: Vec<_> =
-        ["reason", "message"].iter().map(|part| now.text(&[part])).filter(|own| !own.is_empty()).collect();
+        ["reason", "message"].iter().map(|part| now.text(&[part])).filter(|text| !text.is_empty()).collect();
     Some(with_reason(what, &shortened(&why.join(": "), LONGEST_MESSAGE)))
 }
 
@@ -120,7 +120,7 @@ fn taints(change: &FieldChange) -> Vec<String> {
     removed.chain(added).collect()
 }
 
-fn pair(noun: &str, key: &str, change: &FieldChange) -> String {
+fn key_value(noun: &str, key: &str, change: &FieldChange) -> String {
     match (&change.before, &change.after, brief(&change.after)) {
         (Value::Null, _, Some(value)) => format!("{noun} {key}={value} added"),
         _ => field(&format!("{noun} {key}"), change),
@@ -138,7 +138,7 @@ fn field(name: &str, FieldChange { before, after, .. }: &FieldChange) -> String 
     }
 }
 
-/// Nothing for a value that is too long for a line.
+/// Returns None for a value that is too long for a line.
 fn brief(value: &Value) -> Option<String> {
     let text = value.as_str().filter(|text| !text.is_empty()).map_or_else(|| value.to_string(), str::to_owned);
     (text.chars().count() <= LONGEST_VALUE).then_some(text)
@@ -155,7 +155,7 @@ mod tests {
     use super::*;
     use crate::calc::watch::fields::changed_fields;
 
-    fn told(kind: &str, mut before: Value, mut after: Value) -> String {
+    fn described(kind: &str, mut before: Value, mut after: Value) -> String {
         for object in [&mut before, &mut after] {
             json_patch::merge(object, &json!({"apiVersion": "v1", "kind": kind}));
         }
@@ -165,7 +165,7 @@ mod tests {
     }
 
     #[test]
-    fn a_node_is_told_of_in_an_operators_words() {
+    fn a_node_is_described_in_an_operators_words() {
         let status = |name, status, reason| json!({"status": {"conditions": [{"type": name, "status": status, "reason": reason}]}});
         let labels = |labels| json!({"metadata": {"labels": labels}});
         let taint = |key| json!({"spec": {"taints": [{"key": key, "effect": "NoSchedule"}]}});
@@ -181,12 +181,12 @@ mod tests {
             (json!({}), json!({"spec": {"unschedulable": true}}), "cordoned"),
             (json!({"spec": {"unschedulable": true}}), json!({}), "uncordoned"),
         ] {
-            assert_eq!(told("Node", before, after), expected);
+            assert_eq!(described("Node", before, after), expected);
         }
     }
 
     #[test]
-    fn pods_and_other_kinds_are_told_of_without_their_credentials() {
+    fn pods_and_other_kinds_are_described_without_their_credentials() {
         let app = |fields: Value| json!({"spec": {"containers": [{"name": "app", "image": fields[0], "args": [fields[1]], "env": [{"name": "A", "value": fields[2]}]}]}});
         let restarts = |count| json!({"status": {"containerStatuses": [{"name": "app", "restartCount": count, "lastState": {"terminated": {"reason": "OOMKilled", "exitCode": 137}}}]}});
         let data = |value: &str| json!({"data": {"key": value}});
@@ -206,7 +206,7 @@ mod tests {
             ("Deployment", json!({"status": {"replicas": 1}}), json!({}), "status.replicas: 1 -> 0"),
             ("Odd", json!({"spec": [1]}), json!({"spec": {"a": 1}}), r#"spec: [1] -> {"a":1}"#),
         ] {
-            assert_eq!(told(kind, before, after), expected);
+            assert_eq!(described(kind, before, after), expected);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The objects that `watch` was asked for, and their changes.
+//! Lists the objects that `watch` was asked for, and then watches them. Upstream: client-go's `ListWatch`.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -6,8 +6,8 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::calc::watch::cached::CachedObject;
 use crate::calc::watch::known::{Key, Update};
-use crate::calc::watch::seen::Seen;
 use crate::change::stop::stopping;
 use crate::cli::watch::WatchArgs;
 use crate::error::problem;
@@ -18,14 +18,15 @@ use crate::model::words::count;
 use crate::output;
 use crate::source::{Backend, Source};
 
-pub struct Feed<'a> {
+pub struct ListWatch<'a> {
     pub source: &'a Source,
     pub query: Query,
     pub once: bool,
-    own_condition: Option<&'a str>,
+    /// The condition that `--condition` writes. A change to it does not count as a change to the object.
+    written_condition: Option<&'a str>,
 }
 
-impl<'a> Feed<'a> {
+impl<'a> ListWatch<'a> {
     pub async fn open(args: &'a WatchArgs, source: &'a Source) -> Result<Self> {
         let (typed, name) = args.kind.split_once('/').map_or((&*args.kind, None), |(kind, name)| (kind, Some(name)));
         if typed.contains(',') || name == Some("") {
@@ -37,21 +38,22 @@ impl<'a> Feed<'a> {
         let kind = source.kind_typed(typed).await?;
         let query = Query::all(kind).within(source.scope(args.scope.all_namespaces));
         let query = Query { name: name.map(str::to_owned), ..query.labelled(args.scope.selector.clone()) };
-        Ok(Self { source, query, once: args.once, own_condition: args.handler.condition.as_deref() })
+        Ok(Self { source, query, once: args.once, written_condition: args.handler.condition.as_deref() })
     }
 
-    /// `node-a`, or `kube-system/dns-1` across namespaces.
+    /// Returns the name to show, such as `node-a`, or `kube-system/dns-1` when all namespaces are watched.
     pub fn name_of(&self, key: &Key) -> String {
         if self.query.namespace.is_some() { key.name.clone() } else { key.to_string() }
     }
 
-    /// Reports what exists and then, unless `--once`, each change until a stop is requested.
-    pub async fn run(&self, mut report: impl FnMut(Update<Rc<Seen>>) -> Result<()>) -> Result<()> {
+    /// Reports what exists. Without `--once`, it then reports each change until a stop is requested.
+    pub async fn run(&self, mut report: impl FnMut(Update<Rc<CachedObject>>) -> Result<()>) -> Result<()> {
         let mut first = true;
         let report = |update| {
-            if let (Update::Listed(objects), true) = (&update, std::mem::take(&mut first)) {
+            if first && let Update::Listed(objects) = &update {
                 self.announce(objects.len());
             }
+            first = false;
             report(update)
         };
         tokio::select! {
@@ -60,8 +62,8 @@ impl<'a> Feed<'a> {
         }
     }
 
-    async fn read(&self, mut report: impl FnMut(Update<Rc<Seen>>) -> Result<()>) -> Result<()> {
-        let keep = |object| Seen::new(object, self.own_condition);
+    async fn read(&self, mut report: impl FnMut(Update<Rc<CachedObject>>) -> Result<()>) -> Result<()> {
+        let keep = |object| CachedObject::new(object, self.written_condition);
         let objects = match &self.source.backend {
             Backend::Live(cluster) if !self.once => match cluster.follow(&self.query, keep, report).await? {},
             Backend::Live(cluster) => {
@@ -70,8 +72,10 @@ impl<'a> Feed<'a> {
             }
             Backend::Files(files) => self.saved(files, keep)?,
         };
-        // A check that ran for nothing must not pass.
-        if let Some(name) = self.query.name.as_ref().filter(|_| objects.is_empty()) {
+        // A missing object is an error, or a check that never ran would seem to have passed.
+        if objects.is_empty()
+            && let Some(name) = &self.query.name
+        {
             let message = format!("{}/{name} is not found", self.query.kind.name.to_lowercase());
             return Err(problem(message, "check the name, the namespace and the selector"));
         }
@@ -80,7 +84,7 @@ impl<'a> Feed<'a> {
 
     fn saved<T>(&self, files: &SnapshotFiles, keep: impl Fn(Value) -> T) -> Result<BTreeMap<Key, T>> {
         let (kind, mut objects) = (&self.query.kind, BTreeMap::new());
-        // Files do not say which kinds have no namespace.
+        // Files do not say which kinds are namespaced, so an object without a namespace matches any.
         let anywhere = self.query.clone().within(None);
         let contents = files.each(&[kind], |_, object| {
             let meta: Meta =
