@@ -17,18 +17,17 @@ mod live {
         }
         let failing = |times: usize, fault: MakeFault| {
             let mut faults = std::iter::repeat_with(fault).take(times);
-            lab.behind(move |request| match request.uri().path().ends_with("/pods") {
-                true => faults.next().unwrap_or(Fault::None),
-                false => Fault::None,
+            lab.behind(move |request| {
+                if request.uri().path().ends_with("/pods") { faults.next().unwrap_or(Fault::None) } else { Fault::None }
             })
         };
-        let passing: [MakeFault; 4] = [
+        let transient: [MakeFault; 4] = [
             || Fault::ResetMidBody,
             || Fault::Throttle,
             || Fault::Status(503, "busy"),
             || Fault::Status(410, "expired"),
         ];
-        for fault in passing {
+        for fault in transient {
             assert_eq!(failing(1, fault).run("nodes -o json").ok().items()[0]["requests"]["cpu"], 300);
         }
         let lasting: [(MakeFault, &str); 3] = [
@@ -45,7 +44,9 @@ mod live {
     fn a_long_list_counts_each_pod_once_whichever_way_it_comes() {
         let lab = Lab::dedicated(&Options { api_only: true, ..Options::default() });
         lab.api.create(&node("a", "1", "1Gi"));
-        (0..210).for_each(|number| drop(lab.create(&pod(&format!("p{number}"), "a", "1m", "1Mi"))));
+        for number in 0..210 {
+            lab.create(&pod(&format!("p{number}"), "a", "1m", "1Mi"));
+        }
         eventually("the cache has caught up", || lab.api.list("/api/v1/pods?resourceVersion=0").len() == 210);
         let expired = || Fault::Status(410, "expired");
         for (expected, mut faults) in [
@@ -63,10 +64,14 @@ mod live {
                 if !uri.contains("/pods?") {
                     return Fault::None;
                 }
-                let step = [("resourceVersion=0", "cache"), ("continue=", "next")]
-                    .into_iter()
-                    .find(|(mark, _)| uri.contains(mark));
-                log.send(step.map_or("first", |(_, name)| name)).unwrap();
+                let step = if uri.contains("resourceVersion=0") {
+                    "cache"
+                } else if uri.contains("continue=") {
+                    "next"
+                } else {
+                    "first"
+                };
+                log.send(step).unwrap();
                 faults.pop().unwrap_or(Fault::None)
             });
             assert_eq!(faulty.run("nodes -o json").ok().items()[0]["requests"]["cpu"], 210);

@@ -14,10 +14,11 @@ fn however_it_was_saved_a_snapshot_gives_the_same_answer() {
     let (list, yaml): (Value, _) = (serde_json::from_str(&demo("json")).unwrap(), demo("yaml"));
     let items = list["items"].as_array().unwrap();
     let raw = |kind: &str| {
-        let mut own: Vec<Value> = items.iter().filter(|item| item["kind"] == kind).cloned().collect();
-        own.iter_mut()
-            .for_each(|item| item.as_object_mut().unwrap().retain(|key, _| key != "kind" && key != "apiVersion"));
-        json!({"apiVersion": "v1", "kind": format!("{kind}List"), "items": own}).to_string()
+        let mut untyped: Vec<Value> = items.iter().filter(|item| item["kind"] == kind).cloned().collect();
+        for item in &mut untyped {
+            item.as_object_mut().unwrap().retain(|key, _| key != "kind" && key != "apiVersion");
+        }
+        json!({"apiVersion": "v1", "kind": format!("{kind}List"), "items": untyped}).to_string()
     };
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     let each = |separator: &str| items.iter().map(Value::to_string).collect::<Vec<_>>().join(separator);
@@ -115,7 +116,7 @@ fn the_later_copy_counts_even_where_only_the_earlier_is_selected() {
     let sandbox = Sandbox::new();
     let web = workload("Deployment", "web", pod_template("web", "1", "1Mi"));
     let objects = [node("a", "1", "1Gi"), pod("job", "a", "1", "1Mi"), web];
-    let labelled = |age: &str| objects.clone().map(|own| own.with(json!({"metadata": {"labels": {"age": age}}})));
+    let labelled = |age: &str| objects.clone().map(|object| object.with(json!({"metadata": {"labels": {"age": age}}})));
     sandbox.write_list("old.json", &labelled("old"));
     sandbox.write_list("new.json", &labelled("new"));
     for command in ["nodes", "containers -A", "workloads -A"] {

@@ -13,14 +13,14 @@ use serde_json::{Value, json};
 
 use crate::support::{Lab, eventually};
 
-/// The flag that acts as a new user with these rules in the test's namespace, and these cluster-wide.
+/// Creates a user with these rules in the test's namespace and these cluster-wide. Returns the `--as` flag for it.
 fn user_with(lab: &Lab, in_namespace: Value, in_cluster: Value) -> String {
     const RBAC: &str = "rbac.authorization.k8s.io";
     let name = format!("user-of-{}", lab.namespace);
     for (kind, namespace, mut rules) in
         [("Role", Some(&lab.namespace), in_namespace), ("ClusterRole", None, in_cluster)]
     {
-        // Granted with the rest, so that it shows when they have taken effect.
+        // This marker rule is granted with the others, so checking for it shows when they have taken effect.
         let marker = json!({"verbs": [kind.to_lowercase()], "apiGroups": [""], "resources": ["endpoints"]});
         rules.as_array_mut().unwrap().push(marker);
         let (version, metadata) = (format!("{RBAC}/v1"), json!({"name": name, "namespace": namespace}));

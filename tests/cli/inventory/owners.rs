@@ -68,8 +68,10 @@ mod live {
         let pod = lab.pods()[0]["metadata"]["name"].as_str().unwrap().to_owned();
 
         let (log, requests) = mpsc::channel();
-        let watched =
-            lab.behind(move |request| log.send(request.uri().to_string()).map_or(Fault::None, |()| Fault::None));
+        let watched = lab.behind(move |request| {
+            let _ = log.send(request.uri().to_string());
+            Fault::None
+        });
         let chain = watched.run(&format!("find-controller {pod} -o json")).ok().items();
         assert_eq!(
             Value::from_iter(chain.iter().map(|link| link["kind"].clone())),

@@ -51,9 +51,8 @@ mod live {
             }
         }
 
-        let failing = lab.behind(|request| match request.uri().path().ends_with("/cronjobs") {
-            true => Fault::Status(400, "no"),
-            false => Fault::None,
+        let failing = lab.behind(|request| {
+            if request.uri().path().ends_with("/cronjobs") { Fault::Status(400, "no") } else { Fault::None }
         });
         let earlier = failing.write("s.json", "earlier");
         failing.run("snapshot s.json").exits(2).says("nothing was saved");

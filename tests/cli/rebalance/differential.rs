@@ -1,4 +1,4 @@
-//! The model against the real kube-scheduler, on clusters drawn from a seed.
+//! Compares our model with the real kube-scheduler, on random clusters that are generated from a seed.
 
 use serde_json::{Value, json};
 
@@ -12,10 +12,10 @@ const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 const TURNS_PER_CLUSTER: usize = 4;
 
-/// A linear congruential generator, so that a seed means the same clusters for ever.
-struct Dice(u64);
+/// A linear congruential generator. It is written out here so that a seed always gives the same clusters.
+struct Random(u64);
 
-impl Dice {
+impl Random {
     fn below(&mut self, bound: usize) -> usize {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) as usize % bound
@@ -30,10 +30,13 @@ impl Dice {
     }
 
     /// Merges in each change with the given odds.
-    fn vary(&mut self, object: Value, changes: impl IntoIterator<Item = (usize, Value)>) -> Value {
-        changes
-            .into_iter()
-            .fold(object, |object, (odds, change)| if self.one_in(odds) { object.with(change) } else { object })
+    fn vary(&mut self, mut object: Value, changes: impl IntoIterator<Item = (usize, Value)>) -> Value {
+        for (odds, change) in changes {
+            if self.one_in(odds) {
+                object = object.with(change);
+            }
+        }
+        object
     }
 
     fn node(&mut self, name: &str) -> Value {
@@ -102,12 +105,13 @@ impl Dice {
             lab.create(&bystander.with(self.template("db")));
         }
         for app in APPS {
-            let homes = [self.pick(names), self.pick(names)];
+            let on_nodes = [self.pick(names), self.pick(names)];
             let template = self.template(app);
-            // No kubelet runs two pods on one host port, and the scheduler would free it when either goes.
+            // The existing pods get no host port. No kubelet would run two on one port, and the scheduler would treat
+            // the port as free once either was gone.
             let mut portless = template.clone();
             portless["spec"]["containers"][0]["ports"].take();
-            pile(lab, &portless, &[[homes[0]; 4].as_slice(), &[homes[1]; 2]].concat());
+            pile(lab, &portless, &[[on_nodes[0]; 4].as_slice(), &[on_nodes[1]; 2]].concat());
             let path = replica_set_path(lab, app);
             let changed = lab.api.patch(&path, &json!({"spec": {"template": template}}));
             let is_seen = || lab.api.get(&path)["status"]["observedGeneration"] == changed["metadata"]["generation"];
@@ -116,7 +120,7 @@ impl Dice {
     }
 }
 
-/// The eviction that the plan has first, or else the one that it turned down.
+/// Returns the first eviction of the plan, or else the one that the plan rejected.
 fn prediction(lab: &Lab, app: &str) -> Option<Value> {
     let item = lab.run(&format!("rebalance rs/{app} --dry-run -o json")).ok().items().remove(0);
     item["moves"].get(0).or(Some(&item["rejected"])).filter(|found| found.is_object()).cloned()
@@ -125,15 +129,9 @@ fn prediction(lab: &Lab, app: &str) -> Option<Value> {
 /// Removes the pod, and returns the node of its replacement or nothing if the scheduler finds none.
 fn replace(lab: &Lab, app: &str, name: &Value) -> Option<String> {
     let before = pods_of(lab, app);
-    let old = path_of(
-        &before
-            .iter()
-            .find(|pod| pod["metadata"]["name"] == *name)
-            .unwrap()
-            .clone()
-            .with(json!({"apiVersion": "v1", "kind": "Pod"})),
-    );
-    // The finalizer makes it outlast the scheduling of its replacement, however slow the machine is.
+    let old = before.iter().find(|pod| pod["metadata"]["name"] == *name).unwrap();
+    let old = path_of(&old.clone().with(json!({"apiVersion": "v1", "kind": "Pod"})));
+    // The finalizer keeps the old pod until its replacement is scheduled, however slow the machine is.
     lab.api.patch(&old, &json!({"metadata": {"finalizers": ["example.com/shutting-down"]}}));
     lab.api.delete(&old);
     let mut new = None;
@@ -149,7 +147,7 @@ fn replace(lab: &Lab, app: &str, name: &Value) -> Option<String> {
 #[derive(Debug, Default)]
 struct Score {
     placed: usize,
-    foretold_exactly: usize,
+    predicted_exactly: usize,
     unschedulable: usize,
 }
 
@@ -160,27 +158,28 @@ impl Score {
         assert!(agrees, "seed {seed}: {app} landed on {landed:?}, not as in {expected}");
         self.placed += usize::from(landed.is_some());
         self.unschedulable += usize::from(landed.is_none());
-        self.foretold_exactly += usize::from(targets.len() == 1);
+        self.predicted_exactly += usize::from(targets.len() == 1);
     }
 
     fn play(&mut self, lab: &Lab, seed: u64) {
         lab.clear();
-        Dice(seed).build_cluster(lab);
-        let (mut apps, mut homeless) = (APPS.to_vec(), None);
+        Random(seed).build_cluster(lab);
+        let (mut apps, mut unschedulable_app) = (APPS.to_vec(), None);
         for _ in 0..TURNS_PER_CLUSTER {
             apps.retain(|app| match prediction(lab, app) {
                 Some(expected) if !targets(&expected).is_empty() => {
                     self.check(lab, app, &expected, seed);
                     true
                 }
-                other => {
-                    homeless = other.map(|_| *app).or(homeless);
+                Some(_) => {
+                    unschedulable_app = Some(*app);
                     false
                 }
+                None => false,
             });
         }
-        // Last, since a pending pod could be placed at any later time.
-        if let Some((app, expected)) = homeless.and_then(|app| Some((app, prediction(lab, app)?))) {
+        // This comes last, because a pending pod could be scheduled at any later time and upset other predictions.
+        if let Some((app, expected)) = unschedulable_app.and_then(|app| Some((app, prediction(lab, app)?))) {
             self.check(lab, app, &expected, seed);
         }
     }
@@ -189,7 +188,7 @@ impl Score {
 mod live {
     use super::*;
 
-    /// Plays clusters until 150 pods are placed. A model that named every node would not pass.
+    /// Checks clusters until 150 pods are placed. Most predictions must be exact, so naming every node does not pass.
     fn agrees_on_150_pods(lab: &Lab, first_seed: u64) {
         let mut score = Score::default();
         for seed in first_seed.. {
@@ -199,7 +198,7 @@ mod live {
             }
         }
         println!("{score:?}");
-        assert!(score.foretold_exactly * 4 > score.placed * 3 && score.unschedulable > 0, "{score:?}");
+        assert!(score.predicted_exactly * 4 > score.placed * 3 && score.unschedulable > 0, "{score:?}");
     }
 
     #[test]
@@ -217,8 +216,8 @@ mod live {
 
     #[test]
     fn and_when_it_scores_only_some_of_the_nodes() {
-        let (lab, mut dice, mut score) = (Lab::new(), Dice(7), Score::default());
-        add_nodes(&lab, &(0..160).map(|number| dice.node(&format!("n{number:03}"))).collect::<Vec<_>>());
+        let (lab, mut random, mut score) = (Lab::new(), Random(7), Score::default());
+        add_nodes(&lab, &(0..160).map(|number| random.node(&format!("n{number:03}"))).collect::<Vec<_>>());
         pile(&lab, &template("web"), &["n000"; 12]);
         for _ in 0..10 {
             score.check(&lab, "web", &prediction(&lab, "web").unwrap(), 7);

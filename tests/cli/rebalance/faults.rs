@@ -20,7 +20,7 @@ mod live {
         })
     }
 
-    /// A budget of 0 appears just before the first eviction, and goes before the one numbered `until`.
+    /// Creates a budget of 0 just before the first eviction, and deletes it before eviction number `until`.
     fn with_late_budget(lab: &Lab, until: usize) -> Sandbox {
         let (api, namespace) = (lab.api.clone(), lab.namespace.clone());
         on_eviction(lab, move |number| {
@@ -99,9 +99,12 @@ mod live {
     #[test]
     fn a_list_that_fails_plans_nothing() {
         let lab = skewed_lab();
-        let sandbox = lab.behind(|request| match request.uri().path().ends_with("/poddisruptionbudgets") {
-            true => Fault::Status(403, "forbidden"),
-            false => Fault::None,
+        let sandbox = lab.behind(|request| {
+            if request.uri().path().ends_with("/poddisruptionbudgets") {
+                Fault::Status(403, "forbidden")
+            } else {
+                Fault::None
+            }
         });
         sandbox.run("rebalance --yes").exits(2).says("cannot list poddisruptionbudgets").never_says("evict");
     }

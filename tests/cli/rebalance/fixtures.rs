@@ -1,4 +1,4 @@
-//! Piled-up workloads, as files and in a real cluster.
+//! Workloads whose replicas are piled up on a few nodes, in files and in a real cluster.
 
 use std::collections::BTreeMap;
 
@@ -44,7 +44,7 @@ pub fn budget(name: &str, app: &str, allowed: i32) -> Value {
     })
 }
 
-/// A pod on each of the nodes, then the ReplicaSet that a real cluster lets adopt them.
+/// Returns a pod on each of the nodes, then a ReplicaSet that will adopt them in a real cluster.
 fn unowned(template: &Value, nodes: &[&str]) -> Vec<Value> {
     let app = template["metadata"]["labels"]["app"].as_str().unwrap();
     let pods = nodes.iter().enumerate().map(|(index, node)| {
@@ -55,7 +55,7 @@ fn unowned(template: &Value, nodes: &[&str]) -> Vec<Value> {
         .collect()
 }
 
-/// Ready pods and, last, their ReplicaSet, as a snapshot has them.
+/// Returns Ready pods followed by their ReplicaSet, as a snapshot holds them.
 pub fn saved(template: &Value, nodes: &[&str]) -> Vec<Value> {
     let app = &template["metadata"]["labels"]["app"];
     let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app, "uid": app, "controller": true});
@@ -63,9 +63,9 @@ pub fn saved(template: &Value, nodes: &[&str]) -> Vec<Value> {
         "metadata": {"ownerReferences": [owner]},
         "status": {"phase": "Running", "startTime": "2020-01-01T00:00:00Z", "conditions": [{"type": "Ready", "status": "True"}]},
     });
-    let complete = |object: Value| match object["kind"] == "Pod" {
-        true => object.with(running.clone()),
-        false => object.with(json!({"metadata": {"uid": app}})),
+    let complete = |object: Value| {
+        let changes = if object["kind"] == "Pod" { running.clone() } else { json!({"metadata": {"uid": app}}) };
+        object.with(changes)
     };
     unowned(template, nodes).into_iter().map(complete).collect()
 }
@@ -74,8 +74,8 @@ pub fn saved(template: &Value, nodes: &[&str]) -> Vec<Value> {
 pub fn offline(objects: &[Vec<Value>], arguments: &str) -> Run {
     let mut objects = objects.concat();
     for object in &mut objects {
-        let has_none = ["Node", "Namespace", "PersistentVolume"].iter().any(|kind| object["kind"] == *kind);
-        if !has_none && object["metadata"]["namespace"].is_null() {
+        let is_cluster_scoped = ["Node", "Namespace", "PersistentVolume"].iter().any(|kind| object["kind"] == *kind);
+        if !is_cluster_scoped && object["metadata"]["namespace"].is_null() {
             object["metadata"]["namespace"] = "default".into();
         }
     }
@@ -84,7 +84,7 @@ pub fn offline(objects: &[Vec<Value>], arguments: &str) -> Run {
     sandbox.run(&format!("rebalance --snapshot cluster.json {arguments}"))
 }
 
-/// The first move of the workload `web` as `from -> targets`, or else the reason why it has none.
+/// Returns the first move of the workload `web` as `from -> targets`, or else the reason why it has none.
 pub fn verdict(objects: &[Vec<Value>], arguments: &str) -> String {
     let item = offline(objects, &format!("rs/web -o json {arguments}")).ok().items().remove(0);
     match item["moves"].get(0) {
@@ -114,7 +114,7 @@ pub fn pods_of(lab: &Lab, app: &str) -> Vec<Value> {
     lab.api.list(&format!("/api/v1/namespaces/{}/pods?labelSelector=app%3D{app}", lab.namespace))
 }
 
-/// Waits until the workload has just this many pods, all owned and Ready.
+/// Waits until the workload has exactly this many pods, all owned and Ready.
 pub fn settle(lab: &Lab, app: &str, replicas: usize) {
     eventually(&format!("{app} has settled"), || {
         let pods = pods_of(lab, app);
@@ -122,7 +122,7 @@ pub fn settle(lab: &Lab, app: &str, replicas: usize) {
     });
 }
 
-/// Like `a=2 b=2`.
+/// Returns the number of replicas on each node, like `a=2 b=2`.
 pub fn spread(lab: &Lab, app: &str) -> String {
     let mut counts = BTreeMap::<_, usize>::new();
     for pod in pods_of(lab, app).iter().filter(|pod| pod["metadata"]["deletionTimestamp"].is_null()) {

@@ -1,4 +1,4 @@
-//! Where the model expects a replacement, and the reason it gives when that is no better.
+//! Where the model expects a replacement to land, and the reason that it gives when that node is no better.
 
 use serde_json::{Value, json};
 
@@ -8,7 +8,7 @@ use crate::support::objects::{With, node, pod, pod_template};
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
-/// Four replicas with `spec` on `a`, beside the other objects.
+/// Returns the verdict for four replicas with `spec` on node `a`, in a cluster with the other objects.
 fn with_spec(spec: Value, others: Vec<Value>) -> String {
     verdict(&[vec![in_zone("a", "1")], others, saved(&template("web").with(json!({"spec": spec})), &FOUR_ON_A)], "")
 }
@@ -94,7 +94,9 @@ fn a_terminating_pod_may_stay_or_go() {
 fn an_injected_sidecar_counts_though_the_template_lacks_it() {
     let mut web = saved(&template("web"), &["a"; 2]);
     let sidecar = json!({"name": "proxy", "restartPolicy": "Always", "resources": {"requests": {"cpu": "250m"}}});
-    web[..2].iter_mut().for_each(|pod| pod["spec"]["initContainers"] = json!([sidecar]));
+    for pod in &mut web[..2] {
+        pod["spec"]["initContainers"] = json!([sidecar]);
+    }
     let nodes = vec![worker("a"), node("b", "600m", "8Gi")];
     assert_eq!(verdict(&[nodes, web], ""), "b has 600m CPU free and a replica needs 750m");
 }
@@ -141,8 +143,8 @@ fn on_a_large_cluster_the_scheduler_may_not_see_the_one_empty_node() {
     for (size, is_moved) in [(100, true), (150, false)] {
         let names: Vec<_> = (0..size).map(|number| format!("n{number:03}")).collect();
         let names: Vec<_> = names.iter().map(String::as_str).collect();
-        let homes = [&names[1..], &names[1..2]].concat();
-        let verdict = verdict(&[workers(&names), saved(&pod_template("web", "10m", "20Mi"), &homes)], "");
+        let on_nodes = [&names[1..], &names[1..2]].concat();
+        let verdict = verdict(&[workers(&names), saved(&pod_template("web", "10m", "20Mi"), &on_nodes)], "");
         assert_eq!(verdict == "n001 -> n000", is_moved, "{verdict}");
     }
 }

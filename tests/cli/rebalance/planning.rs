@@ -42,11 +42,11 @@ fn the_plan_as_data_names_every_tied_target() {
 #[test]
 fn an_even_spread_is_not_touched() {
     let control_plane = ["x", "y", "z"].map(|name| tainted(name, "NoSchedule")).to_vec();
-    for (nodes, homes) in [
+    for (nodes, on_nodes) in [
         (workers(&["a", "b", "c"]), ["a", "b", "c"].repeat(4)),
         (workers(&["a", "b", "c", "d"]), vec!["a", "a", "b", "b", "c", "d"]),
     ] {
-        let run = offline(&[control_plane.clone(), nodes, saved(&template("web"), &homes)], "--exit-code");
+        let run = offline(&[control_plane.clone(), nodes, saved(&template("web"), &on_nodes)], "--exit-code");
         assert_eq!(run.ok().says("Nothing to evict; 1 workload already even.").stdout, "");
     }
 }

@@ -39,7 +39,9 @@ mod live {
     fn a_scale_out_is_evened_with_evictions_alone_and_none_wasted() {
         let lab = Lab::new();
         add_nodes(&lab, &workers(&["a"]));
-        ["api", "web"].iter().for_each(|app| add_deployment(&lab, app, 6));
+        for app in ["api", "web"] {
+            add_deployment(&lab, app, 6);
+        }
         add_budget(&lab, 1);
         add_nodes(&lab, &workers(&["b", "c"]));
         let writes = lab.writes_during(|| drop(lab.run("rebalance --rate 1 --yes").ok().says("Moved 8 of 8 pods.")));
@@ -110,8 +112,10 @@ mod live {
         let profiles = json!([{"schedulerName": "default-scheduler", "pluginConfig": [packing], "plugins": plugins}]);
         let lab = Lab::dedicated(&Options { scheduler_profiles: Some(profiles), ..Options::default() });
         add_nodes(&lab, &workers(&["a"]));
-        ["api", "web"].iter().for_each(|app| add_deployment(&lab, app, 6));
-        // As `kubectl rollout undo` leaves it. The Deployment keeps copying it over the ReplicaSet's.
+        for app in ["api", "web"] {
+            add_deployment(&lab, app, 6);
+        }
+        // `kubectl rollout undo` leaves a cooldown on the Deployment, which keeps copying it over the ReplicaSet's.
         let expired = json!({"version": 1, "until": "2020-01-01T00:00:00Z", "reason": ""});
         lab.kubectl(&format!("annotate deployment/api '{COOLDOWN}={expired}'")).ok();
         lab.kubectl("rollout status deployment/api").ok();
@@ -119,9 +123,9 @@ mod live {
         let writes = lab.writes_during(|| {
             lab.run("rebalance --rate 1 --yes").ok().says("landed back on a").says("Evicted, to no gain");
             for _ in 0..3 {
-                ["api", "web"]
-                    .iter()
-                    .for_each(|app| drop(lab.kubectl(&format!("rollout status deployment/{app}")).ok()));
+                for app in ["api", "web"] {
+                    lab.kubectl(&format!("rollout status deployment/{app}")).ok();
+                }
                 lab.run("rebalance --rate 1 --yes").ok().says("in cooldown until").says("2 workloads left alone");
             }
         });

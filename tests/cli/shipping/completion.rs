@@ -10,12 +10,12 @@ use crate::support::{Run, Sandbox};
 
 const COMPLETER: &str = env!("CARGO_BIN_EXE_kubectl_complete-nodeagent");
 
-/// The candidates and the directive on one line, without descriptions.
+/// Returns the candidates and the directive on one line, without descriptions.
 fn brief(run: &Run) -> String {
     run.stdout.lines().map(|line| line.split('\t').next().unwrap()).collect::<Vec<_>>().join(" ")
 }
 
-/// With the cursor at the end of `line`.
+/// Returns what completion offers with the cursor at the end of `line`.
 fn offers(sandbox: &Sandbox, line: &str) -> String {
     let run = Run::of(sandbox.program(COMPLETER, "").args(line.split(' '))).ok();
     assert_eq!(run.stderr, "");

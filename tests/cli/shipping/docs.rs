@@ -1,5 +1,5 @@
-//! The docs show what the binary prints, and their links lead somewhere. That the other commands in them parse
-//! is tested in src/cli/examples.rs.
+//! Checks that the docs show what the binary prints, and that their links work. src/cli/examples.rs checks that
+//! the other commands in them parse.
 
 use std::fs;
 use std::path::PathBuf;
@@ -23,7 +23,7 @@ fn shell(sandbox: &Sandbox, command: &str) -> Run {
     Run::of(sandbox.program("sh", "-c").arg(script).arg(BINARY))
 }
 
-/// A shown line `...` stands for any lines.
+/// Whether the docs show what was printed. A shown line `...` matches any number of lines.
 fn fits(shown: &[&str], printed: &[&str]) -> bool {
     match shown.split_first() {
         None => printed.is_empty(),
@@ -77,13 +77,13 @@ fn the_demos_in_the_help_run() {
     let overview = sandbox.run("--help").ok().says("Usage: kubectl nodeagent ").stdout;
     let listed = overview.split_once("Commands:\n").unwrap().1.split_once("\n\n").unwrap().0;
     let commands: Vec<_> =
-        listed.lines().filter_map(|line| line[2..].split(' ').next()).filter(|own| !own.is_empty()).collect();
+        listed.lines().filter_map(|line| line[2..].split(' ').next()).filter(|name| !name.is_empty()).collect();
     assert_eq!(
         commands.join(" "),
         "groups render diff apply status restart revert remove resize nodes containers workloads find-controller \
          set-resources rebalance sync-nodes watch snapshot doctor help"
     );
-    for command in commands.iter().filter(|own| **own != "help") {
+    for command in commands.iter().filter(|name| **name != "help") {
         let help = sandbox.run(&format!("{command} --help")).ok().stdout;
         for example in help.split_once("Examples:\n").unwrap().1.lines().filter(|line| is_demo(line)) {
             let run = shell(&sandbox, example);
@@ -96,7 +96,7 @@ fn prose(page: &str) -> String {
     page.split("```").step_by(2).collect()
 }
 
-/// As GitHub derives them from the headings.
+/// Returns the anchors that GitHub derives from the page's headings.
 fn anchors(page: &str) -> Vec<String> {
     let anchor = |heading: &str| {
         let kept = heading.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), "");
@@ -115,7 +115,7 @@ fn relative_links_lead_to_a_file_and_a_heading() {
             links += 1;
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
-            let has_anchor = || anchors(&fs::read_to_string(&target).unwrap()).iter().any(|own| own == anchor);
+            let has_anchor = || anchors(&fs::read_to_string(&target).unwrap()).iter().any(|heading| heading == anchor);
             if !(target.exists() && (anchor.is_empty() || has_anchor())) {
                 broken.push(format!("{}: {link}", path.display()));
             }

@@ -18,7 +18,7 @@ fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// With kubectl and both of our binaries on its PATH.
+/// Puts kubectl and both of our binaries on the command's PATH.
 fn installed(mut command: Command) -> Command {
     let ours = [Path::new(BINARY).parent().unwrap().to_owned(), PROGRAMS.clone()];
     let path = std::env::var_os("PATH").unwrap();
@@ -26,7 +26,7 @@ fn installed(mut command: Command) -> Command {
     command
 }
 
-/// A single DaemonSet, also saved as agent.json, on two kinds of node.
+/// Returns a cluster with one DaemonSet running on two kinds of node. Its manifest is saved as agent.json.
 fn with_running_agent() -> Lab {
     let lab = Lab::new();
     lab.api.create(&machine("a", "m5.large"));

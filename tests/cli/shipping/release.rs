@@ -1,4 +1,4 @@
-//! scripts/release, on stand-ins for the binaries.
+//! Runs scripts/release on stand-ins for the binaries.
 
 use serde_json::{Value, json};
 

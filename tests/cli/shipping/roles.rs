@@ -1,4 +1,4 @@
-//! Each command at work, as a user with exactly its roles from deploy/rbac/.
+//! Runs each command as a user who has exactly its roles from deploy/rbac/.
 
 mod live {
     use std::collections::BTreeSet;
@@ -13,17 +13,17 @@ mod live {
     use crate::support::proxy::Fault;
     use crate::support::{Lab, Run, eventually};
 
-    /// Roles outlive a test, so each run is a new user's.
+    /// Roles outlive a test, so each run gets a new user.
     static USERS: AtomicUsize = AtomicUsize::new(0);
 
     #[derive(Clone, Copy, PartialEq)]
     enum Grant {
         Whole,
-        /// What `doctor` calls enough.
+        /// Only the rules that `doctor` does not call optional.
         Required,
     }
 
-    /// Returns the user's name, and what was granted as `verb resource`.
+    /// Creates a user with the command's roles. Returns the name, and each granted permission as `verb resource`.
     fn enrol(lab: &Lab, command: &str, grant: Grant) -> (String, BTreeSet<String>) {
         let user = format!("{command}-{}", USERS.fetch_add(1, Ordering::Relaxed));
         let text = std::fs::read_to_string(project(&format!("deploy/rbac/{command}.yaml"))).unwrap();
@@ -62,7 +62,7 @@ mod live {
         (user, granted)
     }
 
-    /// `verb resource`; none for discovery and for reviews, which every user may ask for.
+    /// Returns `verb resource`, or None for discovery and self reviews, which every user may request.
     fn permission_for(request: &Request) -> Option<String> {
         let segments: Vec<_> = request.uri().path().split('/').collect();
         let rest = segments.get(if segments[1] == "api" { 3 } else { 4 }..)?;
@@ -77,7 +77,7 @@ mod live {
         Some(format!("{verb} {resource}{}", rest.get(2).map(|sub| format!("/{sub}")).unwrap_or_default()))
     }
 
-    /// Some refusals are silent, so a whole role must also cover every request that the command makes.
+    /// Commands ignore some refusals, so this also checks that a whole role covers every request that was made.
     #[track_caller]
     fn run_with(lab: &Lab, grant: Grant, line: &str) -> Run {
         let (user, granted) = enrol(lab, line.split(' ').next().unwrap(), grant);
@@ -138,7 +138,7 @@ mod live {
             run("sync-nodes --instances machines.csv --yes").ok();
         });
         for write in ["create pods/eviction ", "patch deployments web", "patch nodes a", "patch nodes/status a"] {
-            assert!(writes.iter().any(|own| own.starts_with(write)), "no {write}: {writes:?}");
+            assert!(writes.iter().any(|written| written.starts_with(write)), "no {write}: {writes:?}");
         }
         lab.run("doctor --as nobody").exits(1).says("list nodes");
     }

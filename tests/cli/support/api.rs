@@ -30,7 +30,7 @@ impl Iterator for Answer {
     }
 }
 
-/// Where an object of a kind with a regular plural is created.
+/// Returns the path at which the object is created. Its kind must have a regular plural.
 pub fn collection_of(object: &Value) -> String {
     let version = object["apiVersion"].as_str().unwrap();
     let root = if version == "v1" { "api" } else { "apis" };
@@ -87,19 +87,19 @@ impl Api {
         self.try_call("POST", &collection_of(object), "application/json", object).unwrap()
     }
 
-    /// A JSON merge patch.
+    /// Applies a JSON merge patch.
     #[track_caller]
     pub fn patch(&self, path: &str, patch: &Value) -> Value {
         self.try_call("PATCH", path, MERGE, patch).unwrap()
     }
 
-    /// An object or a whole collection, with no grace period.
+    /// Deletes an object or a whole collection, with no grace period.
     #[track_caller]
     pub fn delete(&self, path: &str) {
         self.try_call("DELETE", path, "application/json", &json!({"gracePeriodSeconds": 0})).unwrap();
     }
 
-    /// An ADDED event for each existing object, then each change, until the server hangs up.
+    /// Yields an ADDED event for each existing object, then each change, until the server closes the watch.
     pub fn watch(&self, path: &str) -> impl Iterator<Item = Value> + use<> {
         let list = self.try_get(path).unwrap_or_default();
         let existing = list["items"].as_array().cloned().unwrap_or_default().into_iter();

@@ -1,4 +1,4 @@
-//! A small HTTP server on loopback, one request a connection.
+//! A small HTTP server on loopback. It serves one request on each connection.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};

@@ -1,4 +1,5 @@
-//! Plays every node's kubelet. A bound pod turns Ready, unless an image is tagged `:broken`; a deleted one goes away.
+//! Stands in for every node's kubelet. A bound pod turns Ready, unless one of its images is tagged `:broken`.
+//! A deleted pod is removed.
 
 use std::sync::Weak;
 use std::thread;
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 use super::api::{Api, MERGE, path_of};
 use super::objects::With;
 
-/// A deleted pod holds its resources and ports this long, so that its replacement meets it.
+/// A deleted pod holds its resources and ports this long, so it is still there when its replacement is scheduled.
 const SHUTDOWN: Duration = Duration::from_millis(400);
 
 pub fn start(api: Api, running: Weak<()>) {
@@ -17,7 +18,7 @@ pub fn start(api: Api, running: Weak<()>) {
         while running.strong_count() > 0 {
             for mut event in api.watch("/api/v1/pods") {
                 if event["type"] != "DELETED" && event["object"]["spec"]["nodeName"].is_string() {
-                    tend(&api, event["object"].take().with(json!({"apiVersion": "v1", "kind": "Pod"})));
+                    sync_pod(&api, event["object"].take().with(json!({"apiVersion": "v1", "kind": "Pod"})));
                 }
             }
             thread::sleep(Duration::from_millis(100));
@@ -25,8 +26,8 @@ pub fn start(api: Api, running: Weak<()>) {
     });
 }
 
-/// A failed write means that the pod has changed again, and another event follows.
-fn tend(api: &Api, pod: Value) {
+/// Failed writes are ignored. They mean that the pod has changed again, so another event follows.
+fn sync_pod(api: &Api, pod: Value) {
     if pod["metadata"]["deletionTimestamp"].is_string() {
         let api = api.clone();
         thread::spawn(move || {

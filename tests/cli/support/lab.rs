@@ -1,4 +1,4 @@
-//! A control plane lent to one test: no nodes, no workloads, and a new namespace as the context's default.
+//! A control plane that one test borrows. It has no nodes or workloads, and a new namespace as the context's default.
 
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Deref;
@@ -12,11 +12,11 @@ use super::eventually;
 use super::plane::{Options, PROGRAMS, Plane};
 use super::run::{Run, Sandbox};
 
-/// Starting one takes ten seconds, emptying one a moment.
+/// Control planes are reused, because starting one takes ten seconds and emptying one is quick.
 static IDLE: Mutex<Vec<Plane>> = Mutex::new(Vec::new());
-static LEASES: AtomicUsize = AtomicUsize::new(0);
+static NEXT_NAMESPACE: AtomicUsize = AtomicUsize::new(0);
 
-/// What acts on nodes or makes pods, owners first. Other objects stay behind in their namespaces.
+/// The kinds that are deleted between tests, owners first. Other objects stay behind in their namespaces.
 const CLEARED: [(&str, &str); 9] = [
     ("/apis/apps/v1", "deployments"),
     ("/apis/apps/v1", "daemonsets"),
@@ -43,7 +43,7 @@ impl Lab {
         Self::on(idle.unwrap_or_else(|| Plane::start(&Options::default())), true)
     }
 
-    /// A control plane of the test's own, to configure or restart.
+    /// Starts a control plane that no other test uses, so that this one can configure or restart it.
     pub fn dedicated(options: &Options) -> Self {
         Self::on(Plane::start(options), false)
     }
@@ -51,7 +51,7 @@ impl Lab {
     fn on(plane: Plane, shared: bool) -> Self {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
         assert!(test == "main" || test.contains("live::"), "{test} needs a cluster: put it in a module named `live`");
-        let namespace = format!("test-{}", LEASES.fetch_add(1, Ordering::Relaxed));
+        let namespace = format!("test-{}", NEXT_NAMESPACE.fetch_add(1, Ordering::Relaxed));
         let mut config: Value = serde_json::from_slice(&std::fs::read(plane.kubeconfig()).unwrap()).unwrap();
         config["contexts"][0]["context"]["namespace"] = namespace.as_str().into();
         let path = plane.folder.join(format!("{namespace}.kubeconfig"));
@@ -118,8 +118,8 @@ impl Lab {
         Run::of(&mut self.program(PROGRAMS.join("kubectl"), arguments))
     }
 
-    /// What the product wrote during `action`, by the server's audit log, as `verb resource[/subresource] name`.
-    /// Dry runs are not writes.
+    /// Returns what the plugin wrote during `action`, as `verb resource[/subresource] name`. It reads the server's
+    /// audit log, and leaves out dry runs.
     pub fn writes_during(&self, action: impl FnOnce()) -> Vec<String> {
         let mut log = std::fs::File::open(self.plane().folder.join("audit.log")).unwrap();
         log.seek(SeekFrom::End(0)).unwrap();
@@ -156,7 +156,7 @@ impl Deref for Lab {
 
 impl Drop for Lab {
     fn drop(&mut self) {
-        // A failed test may leave anything behind.
+        // The control plane of a failed test is not reused, because anything may be left in it.
         if self.shared && !std::thread::panicking() {
             IDLE.lock().unwrap().extend(self.plane.take());
         }

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 pub use lab::Lab;
 pub use run::{Run, Sandbox};
 
-/// Polls until `check` passes. The limit is generous: it guards against a hang and measures nothing.
+/// Polls until `check` passes. The time limit is generous, because it only guards against a hang.
 pub fn eventually(what: &str, mut check: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(120);
     while !check() {

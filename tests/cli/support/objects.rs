@@ -15,7 +15,7 @@ pub const MACHINES: [(&str, &str, &str); 6] = [
 ];
 
 pub trait With {
-    /// With a JSON merge patch applied.
+    /// Applies a JSON merge patch.
     fn with(self, changes: Value) -> Value;
 }
 
@@ -45,7 +45,7 @@ pub fn machine(name: &str, instance_type: &str) -> Value {
     node(name, cpu, memory).with(json!({"metadata": {"labels": {INSTANCE_TYPE: instance_type}}}))
 }
 
-/// One container named `app`, and the label `app`.
+/// Returns a template with one container named `app`, and with the label `app`.
 pub fn pod_template(app: &str, cpu: &str, memory: &str) -> Value {
     let container = json!({"name": "app", "image": "registry.example/app:1", "resources": {"requests": {"cpu": cpu, "memory": memory}}});
     json!({"metadata": {"labels": {"app": app}}, "spec": {"containers": [container]}})
@@ -68,10 +68,10 @@ pub fn workload(kind: &str, name: &str, template: Value) -> Value {
 pub fn is_ready(pod: &Value) -> bool {
     let mut conditions = pod["status"]["conditions"].as_array().into_iter().flatten();
     pod["metadata"]["deletionTimestamp"].is_null()
-        && conditions.any(|own| own["type"] == "Ready" && own["status"] == "True")
+        && conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
 }
 
-/// One context, named `lab`.
+/// Returns a kubeconfig with one context, named `lab`.
 pub fn kubeconfig(cluster: Value, user: Value) -> Value {
     json!({
         "apiVersion": "v1", "kind": "Config", "current-context": "lab",

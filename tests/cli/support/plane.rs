@@ -32,10 +32,10 @@ pub struct Options {
     pub scheduler_profiles: Option<Value>,
 }
 
-/// Runs a shell snippet that ends when its input closes: when this is dropped, or the test process dies.
-struct Tether(Child);
+/// A shell script that ends when its standard input closes, which happens when this is dropped or the tests die.
+struct ChildGuard(Child);
 
-impl Tether {
+impl ChildGuard {
     fn new(script: &str, arguments: &[String], log: Stdio) -> Self {
         let mut shell = Command::new("sh");
         shell.args(["-c", script, "sh"]).args(arguments).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log);
@@ -49,7 +49,7 @@ impl Tether {
     }
 }
 
-impl Drop for Tether {
+impl Drop for ChildGuard {
     fn drop(&mut self) {
         let _ = self.0.wait();
     }
@@ -61,9 +61,9 @@ pub struct Plane {
     pub server: String,
     pub token: String,
     api_flags: Vec<String>,
-    api_server: Option<Tether>,
-    others: Vec<Tether>,
-    /// The kubelet stops when this goes.
+    api_server: Option<ChildGuard>,
+    others: Vec<ChildGuard>,
+    /// The fake kubelet stops when this is dropped.
     running: Arc<()>,
 }
 
@@ -71,7 +71,7 @@ impl Plane {
     pub fn start(options: &Options) -> Self {
         let folder = tempfile::Builder::new().prefix("control-plane-").tempdir().unwrap().keep();
         let at = folder.display().to_string();
-        let cleanup = Tether::new(r#"read -r _; sleep 0.3; rm -rf "$1""#, std::slice::from_ref(&at), Stdio::null());
+        let cleanup = ChildGuard::new(r#"read -r _; sleep 0.3; rm -rf "$1""#, std::slice::from_ref(&at), Stdio::null());
         let reserved = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [port, store, peer] = reserved.map(|listener| listener.local_addr().unwrap().port());
         let server = format!("https://127.0.0.1:{port}");
@@ -99,7 +99,7 @@ impl Plane {
         }
         let mut plane = Self {
             api: Api::new(&folder.join("kubeconfig")),
-            others: vec![Tether::server(&folder, "etcd", &etcd)],
+            others: vec![ChildGuard::server(&folder, "etcd", &etcd)],
             folder,
             server,
             token,
@@ -124,7 +124,7 @@ impl Plane {
     }
 
     pub fn start_api_server(&mut self) {
-        self.api_server = Some(Tether::server(&self.folder, "kube-apiserver", &self.api_flags));
+        self.api_server = Some(ChildGuard::server(&self.folder, "kube-apiserver", &self.api_flags));
         let ready = || ["/readyz", "/api/v1/namespaces/default"].iter().all(|path| self.api.try_get(path).is_ok());
         eventually("the API server is ready", ready);
     }
@@ -135,7 +135,7 @@ impl Plane {
             "kubeconfig={kubeconfig} | controllers={CONTROLLERS} | leader-elect=false | secure-port=0 | \
              kube-api-qps=500 | kube-api-burst=1000"
         ));
-        self.others.push(Tether::server(&self.folder, "kube-controller-manager", &controllers));
+        self.others.push(ChildGuard::server(&self.folder, "kube-controller-manager", &controllers));
         let config = json!({
             "apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
             "clientConnection": {"kubeconfig": kubeconfig, "qps": 500, "burst": 1000},
@@ -145,7 +145,7 @@ impl Plane {
         let path = self.folder.join("scheduler.json");
         fs::write(&path, config.to_string()).unwrap();
         let scheduler = flags(&format!("config={} | secure-port=0", path.display()));
-        self.others.push(Tether::server(&self.folder, "kube-scheduler", &scheduler));
+        self.others.push(ChildGuard::server(&self.folder, "kube-scheduler", &scheduler));
         kubelet::start(self.api.clone(), Arc::downgrade(&self.running));
     }
 }

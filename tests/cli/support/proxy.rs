@@ -13,9 +13,9 @@ use super::{Lab, Sandbox, objects};
 pub enum Fault {
     /// Pass the request on.
     None,
-    /// Answer with a Status; the server sees nothing.
+    /// Answer with this Status, without passing the request on.
     Status(u16, &'static str),
-    /// Answer 200 with this; the server sees nothing.
+    /// Answer 200 with this body, without passing the request on.
     Answer(serde_json::Value),
     /// Answer 429 in plain text with `Retry-After`, as an overloaded server does.
     Throttle,
@@ -30,7 +30,7 @@ pub fn is_write(request: &Request) -> bool {
 }
 
 impl Lab {
-    /// A sandbox whose commands reach this cluster through `rule`.
+    /// Returns a sandbox whose commands reach this cluster through a proxy. `rule` picks the fault for each request.
     pub fn behind(&self, rule: impl FnMut(&Request) -> Fault + Send + 'static) -> Sandbox {
         let (api, rule) = (self.api.clone(), Mutex::new(rule));
         let url = serve(move |request, stream| {

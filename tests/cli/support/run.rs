@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_kubectl-nodeagent");
 
-/// An empty home and working folder, with no way to any cluster but the given one.
+/// An empty home and working folder. Commands that run in it can reach only the given cluster.
 pub struct Sandbox {
     folder: TempDir,
     kubeconfig: Option<PathBuf>,
@@ -29,7 +29,7 @@ impl Sandbox {
         self.folder.path()
     }
 
-    /// Commands can name the file by `name` alone.
+    /// Writes a file in the working folder, so commands can refer to it by `name`.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -42,7 +42,7 @@ impl Sandbox {
         self.write(name, serde_json::json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string())
     }
 
-    /// Any program, with `arguments` split as a shell would.
+    /// Prepares to run any program, with `arguments` split as a shell would split them.
     pub fn program(&self, program: impl AsRef<Path>, arguments: &str) -> Command {
         let mut command = Command::new(program.as_ref());
         command.args(shell_words::split(arguments).unwrap()).current_dir(self.path()).stdin(Stdio::null());
@@ -68,9 +68,9 @@ impl Sandbox {
     }
 }
 
-/// Displays as a transcript, for `insta::assert_snapshot!`.
+/// A finished command. It displays as a transcript, for `insta::assert_snapshot!`.
 pub struct Run {
-    /// -1 if a signal ended it.
+    /// The exit code, or -1 if a signal ended the command.
     pub code: i32,
     pub stdout: String,
     pub stderr: String,
@@ -109,7 +109,7 @@ impl Run {
         self.exits(0)
     }
 
-    /// On either stream.
+    /// Asserts that the text is on standard output or standard error.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         assert!(self.stdout.contains(text) || self.stderr.contains(text), "{text:?} is missing from:\n{self}");

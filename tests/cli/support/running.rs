@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 
 use crate::support::{Run, Sandbox, eventually};
 
-/// Killed when dropped.
+/// The process is killed when this is dropped.
 pub struct Running {
     child: Child,
     stdout: Arc<Mutex<String>>,
@@ -22,14 +22,14 @@ fn collect(pipe: impl Read + Send + 'static, text: &Arc<Mutex<String>>) -> JoinH
 }
 
 impl Running {
-    /// Returns once it watches.
+    /// Starts the command and waits until it says that it is watching.
     pub fn start(sandbox: &Sandbox, arguments: &str) -> Self {
         let mut running = Self::unread(sandbox, arguments);
         running.read_stdout();
         running
     }
 
-    /// With a standard output that nobody reads.
+    /// Like `start`, but nothing reads the command's standard output.
     pub fn unread(sandbox: &Sandbox, arguments: &str) -> Self {
         let mut child = sandbox.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let stderr = Arc::default();
@@ -78,7 +78,9 @@ impl Running {
 
     pub fn ended(mut self) -> Run {
         eventually("it ends", || self.child.try_wait().unwrap().is_some());
-        self.readers.drain(..).for_each(|reader| reader.join().unwrap());
+        for reader in self.readers.drain(..) {
+            reader.join().unwrap();
+        }
         let status = self.child.wait().unwrap();
         self.so_far(status.code().unwrap_or(-1))
     }
@@ -93,7 +95,7 @@ impl Drop for Running {
     }
 }
 
-/// The lines without the time that starts them.
+/// Removes the timestamp from the start of each line.
 pub fn untimed(text: &str) -> String {
     text.lines().map(|line| line.split_once("Z  ").map_or(line, |(_, rest)| rest)).collect::<Vec<_>>().join("\n")
 }

@@ -1,4 +1,4 @@
-//! DescribeInstances on loopback. It checks each signature, and gives small pages.
+//! A fake DescribeInstances on loopback. It checks each signature, and returns small pages.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex};
@@ -22,7 +22,7 @@ pub struct Ecs {
     pub calls: Arc<Mutex<Vec<Parameters>>>,
 }
 
-/// `fault` gets the number of the call, from 0, and may answer in the server's place.
+/// `fault` gets the number of each call, counted from 0, and may return an answer to send instead of the real one.
 pub fn start(instances: Vec<Value>, fault: impl Fn(usize) -> Option<(u16, String)> + Send + Sync + 'static) -> Ecs {
     let (calls, nonces) = (Arc::new(Mutex::new(Vec::new())), Mutex::new(HashSet::new()));
     let log = Arc::clone(&calls);
@@ -45,7 +45,7 @@ pub fn start(instances: Vec<Value>, fault: impl Fn(usize) -> Option<(u16, String
     Ecs { url, calls }
 }
 
-/// As the real service may, it repeats what was sent.
+/// Returns an error whose message repeats the credentials, as that of the real service may.
 pub fn error(code: &str) -> String {
     json!({"Code": code, "RequestId": "R-1", "Message": format!("{KEY_ID} {SECRET} {TOKEN}")}).to_string()
 }

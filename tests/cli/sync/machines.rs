@@ -59,7 +59,7 @@ pub fn az(number: usize) -> Value {
     })
 }
 
-/// As a kubelet with an external cloud provider registers it.
+/// Returns a node as a kubelet with an external cloud provider registers it.
 pub fn new_node(number: usize) -> Value {
     let name = format!("node-{number}");
     objects::node(&name, "2", "8Gi").with(json!({
@@ -100,7 +100,7 @@ pub fn is_uninitialized(lab: &Lab, number: usize) -> bool {
     lab.api.get(&node_path(number))["spec"].to_string().contains(UNINITIALIZED)
 }
 
-/// The reasons of the events on this very node.
+/// Returns the reasons of the Events for the node with this UID.
 pub fn events(lab: &Lab, node: &Value) -> Vec<Value> {
     let uid = node["metadata"]["uid"].as_str().unwrap();
     let events = lab.api.list(&format!("/api/v1/events?fieldSelector=involvedObject.uid%3D{uid}"));

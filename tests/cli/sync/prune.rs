@@ -59,14 +59,18 @@ mod live {
         assert_eq!(names(&lab), ["node-3"]);
     }
 
-    /// Lets `meddle` act just before the first request of this method, which comes after the plan.
+    /// Runs a prune, and calls `meddle` just before the first request with this method. The plan is made by then.
     fn prune_with(lab: &Lab, method: &'static str, meddle: fn(&Api)) -> crate::support::Run {
         lab.clear();
         lab.api.create(&aws_node(1, "Unknown"));
         lab.api.create(&aws_node(2, "True"));
         let (api, mut meddle) = (lab.api.clone(), Some(meddle));
         let proxied = lab.behind(move |request| {
-            meddle.take_if(|_| request.method() == method).inspect(|meddle| meddle(&api));
+            if request.method() == method
+                && let Some(meddle) = meddle.take()
+            {
+                meddle(&api);
+            }
             Fault::None
         });
         proxied.write("list", running([2]));

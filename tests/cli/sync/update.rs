@@ -12,7 +12,7 @@ mod live {
     const SYNC: &str = "sync-nodes --instances list --yes";
 
     fn addresses(node: &Value) -> Vec<&str> {
-        node["status"]["addresses"].as_array().unwrap().iter().map(|own| own["address"].as_str().unwrap()).collect()
+        node["status"]["addresses"].as_array().unwrap().iter().map(|entry| entry["address"].as_str().unwrap()).collect()
     }
 
     #[test]
@@ -144,9 +144,12 @@ mod live {
     #[test]
     fn a_refused_address_list_keeps_the_taint_and_the_other_nodes_go_ahead() {
         let lab = lab_with(&[new_node(1), new_node(2)]);
-        let proxied = lab.behind(|request| match request.uri().path().ends_with("node-1/status") {
-            true => Fault::Status(400, "admission webhook denied the request"),
-            false => Fault::None,
+        let proxied = lab.behind(|request| {
+            if request.uri().path().ends_with("node-1/status") {
+                Fault::Status(400, "admission webhook denied the request")
+            } else {
+                Fault::None
+            }
         });
         proxied.write("list", running([1, 2]));
         let run =

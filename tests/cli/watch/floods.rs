@@ -1,4 +1,4 @@
-//! 100,000 events, from a fake server since a real one takes minutes to make them.
+//! Sends 100,000 events from a fake server, because a real one takes minutes to make them.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -14,11 +14,11 @@ use crate::support::{Run, Sandbox, eventually};
 
 const WARM: usize = 10_000;
 const ALL: usize = 110_000;
-/// Twenty bytes kept for each event would be more.
+/// Keeping just twenty bytes for each event would exceed this.
 const MOST_GROWTH_KIB: usize = 2000;
 
-/// Pods that come, change three times and go, a hundred at a time and never under the same name.
-/// At `WARM` and at `ALL` comes one that stays.
+/// Pods are added, changed three times and deleted, a hundred at a time and each under a new name.
+/// Events number `WARM` and `ALL` add a marker pod that stays.
 fn event(index: usize) -> String {
     let (round, slot) = (index / 100, index % 100);
     let (kind, name) = match index + 1 {
@@ -34,7 +34,7 @@ struct Flood {
     sandbox: Sandbox,
     allowed: Arc<AtomicUsize>,
     sent: Arc<AtomicUsize>,
-    _home: Sandbox,
+    _kubeconfig_folder: Sandbox,
 }
 
 impl Flood {
@@ -56,9 +56,9 @@ impl Flood {
                 stream.write_all(b"{\"type\":\"BOOKMARK\",\"object\":{}}\n")?;
             }
         });
-        let home = Sandbox::new();
-        let config = home.write("kubeconfig", kubeconfig(json!({"server": url}), json!({})).to_string());
-        Self { sandbox: Sandbox::with_kubeconfig(config), allowed, sent, _home: home }
+        let folder = Sandbox::new();
+        let config = folder.write("kubeconfig", kubeconfig(json!({"server": url}), json!({})).to_string());
+        Self { sandbox: Sandbox::with_kubeconfig(config), allowed, sent, _kubeconfig_folder: folder }
     }
 
     fn resident_kib(&self, watch: &Running) -> usize {

@@ -66,9 +66,10 @@ mod live {
         let (answer, mut expired) = (Arc::clone(&status), None);
         let proxied = lab.behind(move |request| {
             let uri = request.uri().to_string();
-            match uri.contains("watch=true") && *expired.get_or_insert_with(|| uri.clone()) == uri {
-                true => Fault::Status(answer.load(Ordering::Relaxed), "no"),
-                false => Fault::None,
+            if uri.contains("watch=true") && *expired.get_or_insert_with(|| uri.clone()) == uri {
+                Fault::Status(answer.load(Ordering::Relaxed), "no")
+            } else {
+                Fault::None
             }
         });
         let watch = Running::start(&proxied, "watch nodes");
@@ -85,7 +86,11 @@ mod live {
         before_the_gap(&lab);
         let mut faults = vec![Fault::Throttle, Fault::ResetMidBody];
         let proxied = lab.behind(move |request| {
-            request.uri().to_string().contains("watch=true").then(|| faults.pop()).flatten().unwrap_or(Fault::None)
+            if request.uri().to_string().contains("watch=true") {
+                faults.pop().unwrap_or(Fault::None)
+            } else {
+                Fault::None
+            }
         });
         let watch = Running::start(&proxied, "watch nodes");
         in_the_gap(&lab);

@@ -77,7 +77,13 @@ mod live {
 
     fn condition(lab: &Lab, path: &str, name: &str) -> Value {
         let object = lab.api.get(path);
-        object["status"]["conditions"].as_array().unwrap().iter().find(|own| own["type"] == name).unwrap().clone()
+        object["status"]["conditions"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|condition| condition["type"] == name)
+            .unwrap()
+            .clone()
     }
 
     #[test]

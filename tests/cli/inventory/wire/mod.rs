@@ -1,5 +1,5 @@
-//! Protobuf against JSON. The recordings beside this file feed the decoder's unit tests, which compare every
-//! field; run this test with RECORD_WIRE=1 to make them again.
+//! Compares protobuf with JSON. The decoder's unit tests compare every field of the recordings beside this file.
+//! Run this test with RECORD_WIRE=1 to record them again.
 
 mod live {
     use serde_json::{Value, json};
