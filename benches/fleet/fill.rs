@@ -1,5 +1,5 @@
-//! Fills a cluster in about a minute where the API would take twenty. One object of each shape goes through
-//! the server, for its defaults and managed fields; copies of the bytes then go straight into etcd.
+//! Fills a cluster in about a minute, where the API would take twenty. One object of each shape goes through the
+//! server, to get its defaults and managed fields. Copies of its bytes are then written straight into etcd.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use crate::support::api::{Api, path_of};
 use crate::support::plane::Plane;
 use crate::support::{eventually, objects};
 
-/// etcd takes up to 128.
+/// etcd allows up to 128.
 const PUTS_PER_TRANSACTION: usize = 100;
 
 /// An object as etcd holds it.
@@ -29,13 +29,13 @@ impl Original {
         Self { object, bytes }
     }
 
-    /// The swap that gives a copy a UID of its own.
+    /// Returns the original's UID and the UID that replaces it in copy `number`.
     fn uid(&self, number: usize) -> (String, String) {
-        let own = self.object["metadata"]["uid"].as_str().unwrap();
-        (own.to_owned(), format!("{}{number:012}", &own[..24]))
+        let uid = self.object["metadata"]["uid"].as_str().unwrap();
+        (uid.to_owned(), format!("{}{number:012}", &uid[..24]))
     }
 
-    /// Each text is swapped for one as long, which keeps protobuf's lengths right.
+    /// Each text must be replaced by one of the same length, so that protobuf's length prefixes stay right.
     fn copy(&self, swaps: &[(String, String)]) -> Vec<u8> {
         let mut bytes = self.bytes.clone();
         for (old, new) in swaps {
@@ -86,20 +86,20 @@ fn put_app(store: &mut Store, [deployment, replica_set, pod]: &[Original; 3], ap
     store.put(format!("deployments/{namespace}/{}", shapes::app_name(app)), deployment.copy(&swaps));
     store.put(format!("replicasets/{namespace}/{}", shapes::replica_set_name(app)), replica_set.copy(&swaps));
     // One application in five is piled on three nodes.
-    let homes = if app.is_multiple_of(5) { 3 } else { REPLICAS };
+    let node_count = if app.is_multiple_of(5) { 3 } else { REPLICAS };
     for replica in 0..REPLICAS {
         let (name, number) = (shapes::pod_name(app, replica), app * REPLICAS + replica);
-        let own = [
+        let pod_swaps = [
             (shapes::pod_name(shape, 0), name.clone()),
-            (shapes::node_name(0), shapes::node_name((app + replica % homes * 17) % nodes)),
+            (shapes::node_name(0), shapes::node_name((app + replica % node_count * 17) % nodes)),
             (shapes::address(0), shapes::address(10_000 + number)),
             pod.uid(number),
         ];
-        store.put(format!("pods/{namespace}/{name}"), pod.copy(&[&swaps[..], &own].concat()));
+        store.put(format!("pods/{namespace}/{name}"), pod.copy(&[&swaps[..], &pod_swaps].concat()));
     }
 }
 
-/// etcd, through its JSON gateway.
+/// Writes to etcd through its JSON gateway.
 struct Store {
     gateway: Api,
     puts: Vec<Value>,

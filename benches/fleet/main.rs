@@ -1,4 +1,4 @@
-//! Times the commands beside their peers on a large cluster of its own. docs/performance.md has the method.
+//! Times the commands and comparable tools on a large cluster that it starts. docs/performance.md has the method.
 
 mod fill;
 mod measure;
@@ -83,7 +83,7 @@ impl Bench<'_> {
         side_by_side(programs, self.args.rounds.into())
     }
 
-    /// A fast wrong answer is worth nothing.
+    /// Checks that the answer is right before its speed is measured.
     fn check_totals(&self) {
         let totals = "nodes --group-by kubernetes.io/os -o 'jsonpath={.total.pods} {.total.requests.cpu}'";
         let found = self.ours(totals).1.output().unwrap();

@@ -11,8 +11,8 @@ pub struct Figures {
     megabytes: f64,
 }
 
-/// The programs take turns, so that a busy moment hits them alike, after a round that warms caches.
-/// Prints each one's time as a multiple of the first's.
+/// Times the programs, and prints each time as a multiple of the first program's. After one round that warms the
+/// caches, they take turns, so that a busy moment on the machine affects them all alike.
 pub fn side_by_side(mut programs: Vec<(String, Command)>, rounds: usize) -> Vec<Figures> {
     let mut round = || programs.iter_mut().map(|(name, command)| run(name, command)).collect::<Vec<_>>();
     round();
@@ -24,9 +24,9 @@ pub fn side_by_side(mut programs: Vec<(String, Command)>, rounds: usize) -> Vec<
             values
         };
         Figures {
-            seconds: sorted(|own| own.seconds)[rounds.len() / 2],
-            cpu_seconds: sorted(|own| own.cpu_seconds)[rounds.len() / 2],
-            megabytes: sorted(|own| own.megabytes)[rounds.len() - 1],
+            seconds: sorted(|figures| figures.seconds)[rounds.len() / 2],
+            cpu_seconds: sorted(|figures| figures.cpu_seconds)[rounds.len() / 2],
+            megabytes: sorted(|figures| figures.megabytes)[rounds.len() - 1],
         }
     };
     let figures: Vec<Figures> = (0..programs.len()).map(summary).collect();

@@ -1,4 +1,4 @@
-//! Objects as heavy as those of a managed cluster. Whatever differs between copies has a fixed width.
+//! Objects as large as those of a managed cluster. Every value that differs between copies has a fixed width.
 
 use serde_json::{Value, json};
 
@@ -8,7 +8,7 @@ pub const REPLICAS: usize = 30;
 pub const NAMESPACES: usize = 50;
 /// Nodes this far apart differ only in their identity.
 pub const NODE_SHAPES: usize = MACHINES.len() * 3;
-/// Likewise for applications, of which one in three has a sidecar.
+/// Applications this far apart differ only in their identity. One in three has a sidecar.
 pub const APP_SHAPES: usize = 3;
 const THEN: &str = "2026-01-01T00:00:00Z";
 
@@ -82,7 +82,7 @@ pub fn node(number: usize) -> Value {
     }))
 }
 
-/// As `aws ec2 describe-instances` prints them.
+/// Returns the nodes' instances as `aws ec2 describe-instances` prints them.
 pub fn instances(nodes: usize) -> String {
     let instance = |number| {
         let (instance_type, zone) = type_and_zone(number);
@@ -142,7 +142,7 @@ pub fn replica_set(app: usize, deployment: &Value) -> Value {
     settled(app, workload("ReplicaSet", &replica_set_name(app), revised_template(app))).with(owned_by(deployment))
 }
 
-/// The first replica, on the first node.
+/// Returns the application's first replica, placed on the first node.
 pub fn pod(app: usize, replica_set: &Value) -> Value {
     let image = format!("registry.example/{}", app_name(app));
     let conditions = ["PodScheduled", "Initialized", "ContainersReady", "Ready"];

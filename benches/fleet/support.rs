@@ -11,7 +11,7 @@ pub mod plane;
 
 use std::time::{Duration, Instant};
 
-/// More patient than the tests' own, since a server takes minutes to load 150,000 pods.
+/// This waits longer than the tests do, because a server takes minutes to load 150,000 pods.
 pub fn eventually(what: &str, mut check: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_mins(15);
     while !check() {

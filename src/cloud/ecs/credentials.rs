@@ -25,7 +25,7 @@ fn setting(name: &str) -> Option<String> {
     PREFIXES.iter().find_map(|prefix| variable(&format!("{prefix}{name}")))
 }
 
-/// The credentials and the default region. A profile named by flag wins over the variables.
+/// Returns the credentials and the default region. A profile that is named by flag wins over the variables.
 pub fn resolve(chosen_profile: Option<&str>) -> Result<(Credentials, Option<String>)> {
     let region = setting("REGION_ID");
     for prefix in PREFIXES.iter().filter(|_| chosen_profile.is_none()) {
@@ -49,8 +49,8 @@ pub fn resolve(chosen_profile: Option<&str>) -> Result<(Credentials, Option<Stri
         }
     };
     let parts = [profile.text(&["access_key_id"]), profile.text(&["access_key_secret"]), token];
-    let own_region = profile["region_id"].as_str().filter(|own| !own.is_empty()).map(str::to_owned);
-    Ok((Credentials::new(parts, &origin)?, region.or(own_region)))
+    let profile_region = profile["region_id"].as_str().filter(|region| !region.is_empty()).map(str::to_owned);
+    Ok((Credentials::new(parts, &origin)?, region.or(profile_region)))
 }
 
 fn profile(name: Option<String>) -> Result<Value> {

@@ -25,11 +25,11 @@ use crate::output::progress::Progress;
 const BATCH: usize = 50;
 const CALLS_AT_ONCE: usize = 4;
 
-/// Whole, or an error. The credentials are read each time, since a token expires.
+/// Returns the whole listing or an error. The credentials are read on each call, because a token can expire.
 pub async fn list(args: &EcsArgs, nodes: &[Node]) -> Result<Listing> {
     let (credentials, default_region) = credentials::resolve(args.profile.as_deref())?;
     let endpoint = args.endpoint.clone().or_else(|| credentials::variable("ECS_ENDPOINT"));
-    let (mut regions, ips) = sought(nodes);
+    let (mut regions, ips) = ids_and_ips(nodes);
     let extra = if args.region.is_empty() { default_region.as_slice() } else { args.region.as_slice() };
     for region in extra {
         if !is_region(region) {
@@ -50,7 +50,7 @@ pub async fn list(args: &EcsArgs, nodes: &[Node]) -> Result<Listing> {
             Parameters::from([("PrivateIpAddresses", json!(ips).to_string()), ("InstanceNetworkType", "vpc".into())])
         });
         let found = describe_all(&client, by_id.chain(by_ip).collect()).await?;
-        // Those that never joined can only be found by their cluster's tag.
+        // Instances that never joined the cluster can only be found by its tag.
         let clusters: BTreeSet<_> = found.iter().flat_map(|instance| instance.clusters.clone()).collect();
         let by_tag = |name| Parameters::from([("Tag.1.Key", ALIBABA_CLUSTER_TAG.into()), ("Tag.1.Value", name)]);
         instances.extend(found);
@@ -60,8 +60,8 @@ pub async fn list(args: &EcsArgs, nodes: &[Node]) -> Result<Listing> {
     Ok(Listing { doubt: instances.is_empty().then(|| empty.into()), instances: each_once(instances), saved: None })
 }
 
-/// The instance IDs of each region, and the addresses of the nodes that have no provider ID.
-fn sought(nodes: &[Node]) -> (BTreeMap<String, Vec<String>>, Vec<String>) {
+/// Returns the instance IDs in each region, and the addresses of the nodes that have no provider ID.
+fn ids_and_ips(nodes: &[Node]) -> (BTreeMap<String, Vec<String>>, Vec<String>) {
     let (mut regions, mut ips) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for node in nodes.iter().filter(|node| exclusion(node).is_none()) {
         match ProviderId::parse(&node.provider_id) {

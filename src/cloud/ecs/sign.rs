@@ -36,7 +36,7 @@ fn sha256(text: &str) -> String {
     hex(digest::digest(&digest::SHA256, text.as_bytes()))
 }
 
-/// Every header of the call, `authorization` included.
+/// Returns every header of the call, including `authorization`.
 pub fn headers(call: &Call, credentials: &Credentials) -> BTreeMap<&'static str, String> {
     let body_hash = sha256("");
     let always = [
@@ -49,7 +49,7 @@ pub fn headers(call: &Call, credentials: &Credentials) -> BTreeMap<&'static str,
     ];
     let token = credentials.token.as_ref().map(|token| ("x-acs-security-token", token.expose_secret()));
     let mut headers: BTreeMap<_, _> =
-        always.into_iter().chain(token).map(|(name, own)| (name, own.to_owned())).collect();
+        always.into_iter().chain(token).map(|(name, value)| (name, value.to_owned())).collect();
     let lines: String = headers.iter().flat_map(|(name, value)| [name, ":", value, "\n"]).collect();
     let names = headers.keys().copied().collect::<Vec<_>>().join(";");
     let request_hash = sha256(&["POST", "/", call.query, &lines, &names, &body_hash].join("\n"));
