@@ -9,6 +9,8 @@ mod planner;
 mod protection;
 mod replacement;
 mod spread;
+#[cfg(test)]
+mod tests;
 pub mod workload;
 
 pub use options::Options;
