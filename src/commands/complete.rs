@@ -1,4 +1,4 @@
-//! Answers `kubectl_complete-nodeagent`: one candidate a line, then a directive for the shell.
+//! Answers `kubectl_complete-nodeagent` with one candidate on each line, then a directive for the shell.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -19,8 +19,8 @@ use crate::outcome::Outcome;
 use crate::output::{self, printable};
 use crate::source::Source;
 
-/// The shell is frozen meanwhile. `--request-timeout` sets another limit.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// This is short because the shell is frozen during a lookup. `--request-timeout` overrides it.
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);
 
 // Upstream: cobra's `ShellCompDirective`.
 const OFFER_FILES: u8 = 0;
@@ -33,20 +33,27 @@ pub async fn run(words: &[String]) -> Result<Outcome> {
         (Wanted::Words(words), _) => words.clone(),
         (Wanted::Files, _) | (_, None) => Vec::new(),
         (wanted, Some(source)) => {
-            let patience = source.connection.request_timeout.filter(|own| !own.is_zero()).unwrap_or(PATIENCE);
-            // The command itself will say what is wrong with the cluster.
-            let names = tokio::time::timeout(patience, look_up(wanted, source)).await.ok().and_then(Result::ok);
-            names.into_iter().flatten().map(Candidate::plain).collect()
+            let limit = source.connection.request_timeout.filter(|limit| !limit.is_zero()).unwrap_or(LOOKUP_TIMEOUT);
+            match tokio::time::timeout(limit, look_up(wanted, source)).await {
+                Ok(Ok(names)) => names.into_iter().map(Candidate::plain).collect(),
+                // Completion stays silent. The command itself will say what is wrong with the cluster.
+                _ => Vec::new(),
+            }
         }
     };
-    // The shell would expand anything else that a snapshot or a kubeconfig holds.
+    // Names come from snapshots and kubeconfigs. Those with other characters are dropped, as a shell would expand them.
     let is_one_word = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "-_./:=@+".contains(c));
-    candidates.retain(|own| own.text.starts_with(&question.begun) && !own.text.is_empty() && is_one_word(&own.text));
+    candidates
+        .retain(|Candidate { text, .. }| text.starts_with(&question.begun) && !text.is_empty() && is_one_word(text));
 
-    let directive = match &candidates[..] {
-        _ if question.wanted == Wanted::Files => OFFER_FILES,
-        [only] if only.text.ends_with(['/', '=']) => NO_FILES | NO_SPACE,
-        _ => NO_FILES,
+    let directive = if question.wanted == Wanted::Files {
+        OFFER_FILES
+    } else if let [only] = &candidates[..]
+        && only.text.ends_with(['/', '='])
+    {
+        NO_FILES | NO_SPACE
+    } else {
+        NO_FILES
     };
     let line = |Candidate { text, help }: &Candidate| {
         format!("{}{text}\t{}", printable(&question.kept), printable(help)).trim_end().to_owned() + "\n"
@@ -71,7 +78,7 @@ async fn look_up(wanted: &Wanted, args: &SourceArgs) -> Result<BTreeSet<String>>
             read(args, &kind::NODE).await?.nodes.iter().flat_map(|node| node.labels.keys().cloned()).collect()
         }
         Wanted::Names(kind) if *kind == kind::NAMESPACE && (args.demo || !args.snapshot.is_empty()) => {
-            // Files seldom hold the Namespace objects themselves.
+            // The namespaces are taken from the pods, because files seldom hold the Namespace objects.
             let pods = Source::open(args)?.read(&[Query::all(kind::POD)]).await?.pods;
             pods.iter().map(|pod| pod.namespace.to_string()).collect()
         }

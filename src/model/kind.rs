@@ -8,11 +8,11 @@ use super::object::Json;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Kind {
-    /// `v1`, `apps/v1`.
+    /// Such as `v1` or `apps/v1`.
     pub api_version: Cow<'static, str>,
-    /// `DaemonSet`.
+    /// Such as `DaemonSet`.
     pub name: Cow<'static, str>,
-    /// `daemonsets`.
+    /// Such as `daemonsets`.
     pub plural: Cow<'static, str>,
     pub namespaced: bool,
 }
@@ -20,7 +20,7 @@ pub struct Kind {
 macro_rules! built_in_kinds {
     ($($constant:ident = $type:ty, $namespaced:literal, $short:literal;)*) => {
         $(pub const $constant: Kind = Kind::of::<$type>($namespaced);)*
-        /// Known without asking a server, with kubectl's short names.
+/// The kinds that are known without asking a server, each with kubectl's short name.
         static BUILT_IN: &[(Kind, &str)] = &[$(($constant, $short)),*];
     };
 }
@@ -52,7 +52,7 @@ built_in_kinds! {
     CSI_NODE = storage::v1::CSINode, false, "";
 }
 
-/// `apps` of `apps/v1`; empty for the core group.
+/// Returns `apps` for `apps/v1`, and an empty string for the core group.
 pub fn group_of(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
 }
@@ -67,12 +67,12 @@ impl Kind {
         }
     }
 
-    /// A built-in kind as a user types it: `ds`, `DaemonSet`, `daemonsets.apps`.
+    /// Finds a built-in kind by what a user types, such as `ds`, `DaemonSet` or `daemonsets.apps`.
     pub fn typed(text: &str) -> Option<Self> {
         BUILT_IN.iter().find(|(kind, short)| kind.answers_to(text, &[short])).map(|(kind, _)| kind.clone())
     }
 
-    /// A built-in kind as an object or an owner reference names it.
+    /// Finds a built-in kind by the `apiVersion` and `kind` of an object or an owner reference.
     pub fn built_in(api_version: &str, name: &str) -> Option<Self> {
         BUILT_IN.iter().map(|(kind, _)| kind).find(|kind| kind.is(api_version, name)).cloned()
     }
@@ -81,7 +81,7 @@ impl Kind {
         group_of(&self.api_version)
     }
 
-    /// The version does not count: it is the same object under each.
+    /// Compares the group and the kind. The version is ignored, because each version serves the same objects.
     pub fn is(&self, api_version: &str, name: &str) -> bool {
         self.name == name && self.group() == group_of(api_version)
     }
@@ -90,6 +90,7 @@ impl Kind {
         self.is(object.text(&["apiVersion"]), object.kind())
     }
 
+    /// Whether a user who typed `text` could mean this kind.
     pub fn answers_to(&self, text: &str, short_names: &[&str]) -> bool {
         let text = text.to_lowercase();
         let (name, qualifier) = text.split_once('.').unwrap_or((&text, ""));

@@ -23,7 +23,7 @@ pub struct Node {
     pub unschedulable: bool,
     pub taints: Vec<Taint>,
     pub capacity: Resources,
-    /// The capacity where the node reports no allocatable.
+    /// If the node reports no allocatable resources, this is its capacity.
     pub allocatable: Resources,
     pub ready: Option<Condition>,
     pub addresses: Vec<Address>,
@@ -126,6 +126,7 @@ pub struct Endpoint {
     pub port: i32,
 }
 
+/// Turns [`NodeObject`]s into [`Node`]s that share what they have in common.
 #[derive(Default)]
 pub struct NodePools {
     info: Pool<SystemInfo>,

@@ -55,7 +55,7 @@ pub struct Condition {
     pub last_transition_time: Option<Timestamp>,
 }
 
-/// Reads a type from an object; an error names the field. As in Kubernetes, null means absent.
+/// Reads a type from an object. An error names the field at fault. As in Kubernetes, null means absent.
 pub fn decode<T: DeserializeOwned>(object: &Value) -> Result<T> {
     T::deserialize(object).or_else(|_| {
         let mut object = object.clone();
@@ -75,21 +75,21 @@ pub fn drop_nulls(value: &mut Value) {
     }
 }
 
-/// Access to an object kept as JSON that never panics, whatever shape the user gave it.
+/// Access to an object that is kept as JSON. It never panics, whatever shape the user gave the object.
 pub trait Json {
-    /// The value at `path`, or null.
+    /// Returns the value at `path`, or null.
     fn at(&self, path: &[&str]) -> &Value;
-    /// The value at `path`, making maps on the way.
+    /// Returns the value at `path`, and creates any maps that are missing on the way.
     fn make(&mut self, path: &[&str]) -> &mut Value;
     /// Removes the value at `path`.
     fn take_at(&mut self, path: &[&str]) -> Option<Value>;
 
-    /// The text at `path`, or "".
+    /// Returns the string at `path`, or an empty one.
     fn text(&self, path: &[&str]) -> &str {
         self.at(path).as_str().unwrap_or_default()
     }
 
-    /// The list at `path`, or an empty one.
+    /// Returns the list at `path`, or an empty one.
     fn list(&self, path: &[&str]) -> &[Value] {
         self.at(path).as_array().map_or(&[], Vec::as_slice)
     }
@@ -118,7 +118,7 @@ pub trait Json {
         self.at(&["metadata", "annotations", key]).as_str()
     }
 
-    /// `daemonset/name`, as kubectl prints it.
+    /// Returns the kind and name as kubectl prints them, such as `daemonset/name`.
     fn reference(&self) -> String {
         format!("{}/{}", self.kind().to_lowercase(), self.name())
     }

@@ -1,4 +1,4 @@
-//! Whether a pod may run on a node, room aside.
+//! Whether a pod may run on a node, without regard to free resources.
 
 use std::fmt;
 
@@ -31,7 +31,10 @@ pub fn may_run<'a>(spec: &'a PodSpec, node: &'a Node) -> Result<(), Refusal<'a>>
         return Err(Refusal::OtherNode);
     }
     selects(spec, node)?;
-    blocking_taint(spec, node).map_or(Ok(()), |taint| Err(Refusal::Taint(taint)))
+    match blocking_taint(spec, node) {
+        Some(taint) => Err(Refusal::Taint(taint)),
+        None => Ok(()),
+    }
 }
 
 /// Upstream: `nodeaffinity.RequiredNodeAffinity.Match`.
@@ -53,7 +56,7 @@ pub fn tolerates(spec: &PodSpec, taint: &Taint) -> bool {
     spec.tolerations.iter().any(|toleration| toleration.tolerates(taint))
 }
 
-/// A template's spec as its DaemonSet's pods get it. Upstream: `AddOrUpdateDaemonPodTolerations`.
+/// Adds the tolerations that the DaemonSet controller gives its pods. Upstream: `AddOrUpdateDaemonPodTolerations`.
 pub fn as_daemon(mut spec: PodSpec) -> PodSpec {
     let always = [
         ("not-ready", "NoExecute"),

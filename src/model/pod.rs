@@ -1,4 +1,4 @@
-//! A pod in about 250 bytes of its own: whatever replicas have in common is shared.
+//! A compact pod. It takes about 250 bytes, because whatever replicas have in common is shared.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use super::resources::{Requirements, Resources};
 use super::selector::Labels;
 use super::sharing::Pool;
 
-/// The annotations that some command reads. The rest are often unique to a pod, and large.
+/// The prefixes of the annotations that some command reads. The others are often large and unique to a pod.
 const KEPT_ANNOTATIONS: [&str; 5] = [
     "kubernetes.io/config.",
     "descheduler.alpha.kubernetes.io/",
@@ -31,7 +31,7 @@ pub struct Pod {
     pub spec: Arc<PodSpec>,
     /// The node that it is bound to.
     pub node: Option<Arc<String>>,
-    /// The node that its DaemonSet made it for, known before it is bound.
+    /// The node for which its DaemonSet created it. This is known before the pod is bound.
     pub pinned_node: Option<Arc<String>>,
     pub nominated_node: Option<Arc<String>>,
     pub phase: Phase,
@@ -55,7 +55,7 @@ impl Pod {
         self.node.as_deref().map(String::as_str)
     }
 
-    /// Whether it holds room on a node, or is waiting to. Terminating pods do.
+    /// Whether the pod holds resources on a node, or is waiting to. A terminating pod still does.
     pub fn is_active(&self) -> bool {
         !matches!(self.phase, Phase::Succeeded | Phase::Failed)
     }
@@ -137,9 +137,13 @@ impl PodStatus {
     }
 
     fn trouble(&self) -> String {
-        let unscheduled = self.condition("PodScheduled").filter(|condition| condition.status == "False");
-        let waiting = || self.containers().find_map(|container| Some(container.state.waiting.as_ref()?.reason.clone()));
-        unscheduled.map(|condition| condition.message.clone()).or_else(waiting).unwrap_or_default()
+        if let Some(scheduled) = self.condition("PodScheduled")
+            && scheduled.status == "False"
+        {
+            return scheduled.message.clone();
+        }
+        let waiting = self.containers().find_map(|container| container.state.waiting.as_ref());
+        waiting.map(|waiting| waiting.reason.clone()).unwrap_or_default()
     }
 
     fn allocation(&self) -> Allocation {
@@ -158,6 +162,7 @@ impl PodStatus {
     }
 }
 
+/// Turns [`PodObject`]s into [`Pod`]s that share what they have in common.
 #[derive(Default)]
 pub struct PodPools {
     texts: Pool<String>,
@@ -172,6 +177,7 @@ impl PodPools {
         metadata.annotations.retain(|key, _| KEPT_ANNOTATIONS.iter().any(|prefix| key.starts_with(prefix)));
         spec.volumes.retain(|volume| volume.affects_placement());
         let of_daemon_set = metadata.labels.contains_key("controller-revision-hash");
+        let pinned_node = if of_daemon_set { take_pinned_node(&mut spec) } else { None };
         let ready = status.condition("Ready");
         Pod {
             name: metadata.name,
@@ -181,7 +187,7 @@ impl PodPools {
             annotations: self.maps.share(metadata.annotations),
             owners: self.owners.share(metadata.owner_references),
             node: self.text(std::mem::take(&mut spec.node_name)),
-            pinned_node: of_daemon_set.then(|| take_pinned_node(&mut spec)).flatten().and_then(|name| self.text(name)),
+            pinned_node: pinned_node.and_then(|name| self.text(name)),
             spec: self.specs.share(spec),
             nominated_node: self.text(status.nominated_node_name.clone()),
             phase: status.phase,
@@ -200,7 +206,8 @@ impl PodPools {
     }
 }
 
-/// The DaemonSet controller pins each pod with an affinity of its own, which would keep specs from being shared.
+/// Removes the node affinity with which the DaemonSet controller pins a pod, and returns the node that it names.
+/// That affinity differs for each pod, so it would keep their specs from being shared.
 fn take_pinned_node(spec: &mut PodSpec) -> Option<String> {
     let required = &mut spec.affinity.node_affinity.required;
     let [term] = required.as_ref()?.terms.as_slice() else { return None };

@@ -15,7 +15,7 @@ pub struct PodSpec {
     /// Pod-level resources.
     pub resources: Requirements,
     pub overhead: Resources,
-    /// Only on templates: a pod's own node is [`super::pod::Pod::node`].
+    /// This is set only on templates. The node of a pod is in [`super::pod::Pod::node`].
     pub node_name: String,
     pub node_selector: Labels,
     pub affinity: Affinity,
@@ -28,22 +28,22 @@ pub struct PodSpec {
     pub termination_grace_period_seconds: Option<i64>,
     pub scheduling_gates: Vec<Named>,
     pub resource_claims: Vec<Named>,
-    /// On a pod, only those for which [`Volume::affects_placement`].
+    /// A pod keeps only the volumes for which [`Volume::affects_placement`] is true.
     pub volumes: Vec<Volume>,
 }
 
 impl PodSpec {
-    /// A regular or an init container.
+    /// Finds a regular or an init container.
     pub fn container(&self, name: &str) -> Option<&Container> {
         self.containers.iter().chain(&self.init_containers).find(|container| container.name == name)
     }
 
-    /// Regular containers and sidecars: those that run for as long as the pod does.
+    /// Returns the containers that run for as long as the pod does: regular ones and sidecars.
     pub fn lasting_containers(&self) -> impl Iterator<Item = &Container> {
         self.containers.iter().chain(self.init_containers.iter().filter(|container| container.is_sidecar()))
     }
 
-    /// The ports that the pod holds on its node, with the defaults that the server gives a pod.
+    /// Returns the ports that the pod uses on its node, with the API server's defaults filled in.
     pub fn host_ports(&self) -> impl Iterator<Item = HostPort<'_>> {
         self.lasting_containers().flat_map(|container| &container.ports).filter_map(|port| {
             let number = if port.host_port == 0 && self.host_network { port.container_port } else { port.host_port };
@@ -74,7 +74,7 @@ pub struct Container {
 }
 
 impl Container {
-    /// Meaningful for an init container only.
+    /// Call this only on an init container.
     pub fn is_sidecar(&self) -> bool {
         self.restart_policy == "Always"
     }
@@ -112,7 +112,7 @@ pub struct Volume {
 }
 
 impl Volume {
-    /// The others (ConfigMaps, Secrets, tokens) are dropped: their random names keep replicas from sharing a spec.
+    /// This is false for ConfigMaps, Secrets and tokens. Their random names would keep replicas from sharing a spec.
     pub fn affects_placement(&self) -> bool {
         *self != Self { name: self.name.clone(), ..Self::default() }
     }

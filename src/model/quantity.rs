@@ -12,7 +12,7 @@ const LARGEST: i128 = i64::MAX as i128 * NANOS_PER_UNIT;
 const BINARY_SUFFIXES: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 
-/// A value in billionths, the finest that Kubernetes keeps.
+/// A value in billionths of a unit, which is the finest precision that Kubernetes keeps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Quantity(i128);
 
@@ -24,7 +24,7 @@ impl Quantity {
         Self(i128::from(amount) * nanos_per_amount(resource))
     }
 
-    /// Millicores for `cpu`, bytes or units for the rest, rounded up as the scheduler does.
+    /// Returns millicores for `cpu`, and bytes or units for the rest. It rounds up, as the scheduler does.
     pub fn amount(self, resource: &str) -> i64 {
         let step = nanos_per_amount(resource);
         let rounded = (self.0 + self.0.signum() * (step - 1)) / step;
@@ -37,7 +37,7 @@ impl Quantity {
         if Self::from_amount(resource, amount) == self { exact(resource, amount) } else { format!("{}n", self.0) }
     }
 
-    /// Millionths of what [`Self::amount`] counts, for rates.
+    /// Returns millionths of the unit of [`Self::amount`]. Rates need that precision.
     pub fn millionths(self, resource: &str) -> i128 {
         self.0 / (nanos_per_amount(resource) / 1_000_000)
     }
@@ -51,7 +51,7 @@ fn counts_bytes(resource: &str) -> bool {
     resource == "memory" || resource.ends_with("storage") || resource.starts_with("hugepages-")
 }
 
-/// An amount as a manifest spells it, losing nothing: `158m`, `2`, `611Mi`.
+/// Formats an amount without loss, as a manifest would: `158m`, `2` or `611Mi`.
 pub fn exact(resource: &str, amount: i64) -> String {
     if resource == "cpu" {
         return if amount % 1000 == 0 { (amount / 1000).to_string() } else { format!("{amount}m") };
@@ -73,7 +73,7 @@ pub fn exact(resource: &str, amount: i64) -> String {
     if decimal.len() < binary.len() && amount % (1 << 20) != 0 { decimal } else { binary }
 }
 
-/// An amount for the eye, cut to one decimal: `158m`, `31.8`, `29.8Gi`.
+/// Formats an amount for display, cut to one decimal: `158m`, `31.8` or `29.8Gi`.
 pub fn approximate(resource: &str, amount: i64) -> String {
     let size = u128::from(amount.unsigned_abs());
     let (unit, suffix) = match resource {
@@ -119,7 +119,7 @@ fn parse(text: &str) -> Option<i128> {
         return None;
     }
     let (power_of_1024, power_of_10) = scale(suffix)?;
-    // Decimal digits, lowest first: a long fraction times 2^60 fits no machine integer.
+    // This works on decimal digits, lowest first, because a long fraction times 2^60 fits no machine integer.
     let mut digits: Vec<u8> = whole.bytes().chain(fraction.bytes()).rev().map(|b| b - b'0').collect();
     for _ in 0..power_of_1024 {
         multiply_by_1024(&mut digits);
@@ -133,6 +133,7 @@ fn parse(text: &str) -> Option<i128> {
     Some(if text.starts_with('-') { -rounded } else { rounded })
 }
 
+/// Returns the power of 1024 and the power of 10 that a suffix stands for.
 fn scale(suffix: &str) -> Option<(usize, i64)> {
     if let Some(index) = BINARY_SUFFIXES.iter().position(|known| *known == suffix) {
         return Some((index + 1, 0));

@@ -1,4 +1,4 @@
-//! What a command needs to read. A live cluster and a file answer it alike.
+//! What a command needs to read. A live cluster and a file answer the same queries.
 
 use std::str::FromStr;
 
@@ -11,20 +11,20 @@ use super::selector::{Labels, Selector};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     pub kind: Kind,
-    /// All namespaces if none.
+    /// None means all namespaces.
     pub namespace: Option<String>,
     pub name: Option<String>,
     pub labels: Selector,
-    /// Pods only: those bound to this node.
+    /// For pods, keep only those that are bound to this node.
     pub node: Option<String>,
-    /// Pods only: leave out those that have finished.
+    /// For pods, leave out those that have finished.
     pub active_only: bool,
     /// If the server refuses it, the snapshot says so and the command goes on.
     pub optional: bool,
     pub fields: FieldSelector,
-    /// Other than nodes and pods: keep only each object's identity and owners.
+    /// For kinds other than nodes and pods, keep only each object's identity and owners.
     pub metadata_only: bool,
-    /// Nodes and pods only: a long list may come from the server's cache, which can be a moment behind.
+    /// For nodes and pods, allow a long list to come from the server's cache, which can be a moment behind.
     pub cached: bool,
 }
 
@@ -106,7 +106,7 @@ impl Query {
         self.admits_identity("", &node.name, &node.labels) && self.fields.admits(|field| node_field(node, field))
     }
 
-    /// A field of the selector that only a server can test.
+    /// Returns the first field in the selector that only a server can test.
     pub fn server_only_field(&self) -> Option<&str> {
         let known = |field: &str| {
             identity_field("", "", field).is_some()
@@ -117,8 +117,8 @@ impl Query {
     }
 
     fn admits_identity(&self, namespace: &str, name: &str, labels: &Labels) -> bool {
-        self.namespace.as_deref().is_none_or(|own| own == namespace)
-            && self.name.as_deref().is_none_or(|own| own == name)
+        self.namespace.as_deref().is_none_or(|wanted| wanted == namespace)
+            && self.name.as_deref().is_none_or(|wanted| wanted == name)
             && self.labels.matches(labels)
             && self.fields.admits(|field| identity_field(namespace, name, field))
     }
@@ -140,7 +140,7 @@ impl FieldSelector {
         self.0.iter().any(|test| test.field == field)
     }
 
-    /// Fields that `value_of` does not know are left to others.
+    /// Tests the fields that `value_of` knows, and ignores the others.
     fn admits(&self, value_of: impl Fn(&str) -> Option<String>) -> bool {
         self.0.iter().all(|test| value_of(&test.field).is_none_or(|value| (value == test.value) == test.equal))
     }

@@ -20,7 +20,7 @@ impl PodSpec {
 
 fn effective(spec: &PodSpec, allocation: &Allocation) -> Requirements {
     let during_resize = |container: &Container, wanted: Resources, granted: fn(&ContainerAllocation) -> Resources| {
-        let resizable = container.is_sidecar() || spec.containers.iter().any(|own| own.name == container.name);
+        let resizable = container.is_sidecar() || spec.containers.iter().any(|regular| regular.name == container.name);
         let Some(status) = allocation.containers.iter().find(|status| resizable && status.name == container.name)
         else {
             return wanted;
@@ -43,7 +43,7 @@ fn effective(spec: &PodSpec, allocation: &Allocation) -> Requirements {
     });
     for (resource, limit) in pod_level(&spec.resources.limits) {
         limits.set(resource, limit);
-        // The server does this on pods; templates have not been through it.
+        // The API server defaults the request to the limit on pods, but not on templates.
         if requests.get(resource).is_none() {
             requests.set(resource, limit);
         }
@@ -64,16 +64,17 @@ fn pod_level(resources: &Resources) -> impl Iterator<Item = (&str, Quantity)> {
     resources.iter().filter(|(resource, _)| [CPU, MEMORY].contains(resource) || resource.starts_with("hugepages-"))
 }
 
-/// The peak over the pod's life: each init container beside the sidecars started before it, then all that last.
+/// Returns the peak over the pod's life. Each init container runs together with the sidecars that started before it.
+/// After that, the regular containers run together with all sidecars.
 pub fn aggregate(spec: &PodSpec, of: impl Fn(&Container) -> Resources) -> Resources {
     let (mut running, mut peak) = (Resources::default(), Resources::default());
     for container in &spec.init_containers {
-        let mut own = of(container);
+        let mut resources = of(container);
         if container.is_sidecar() {
-            running.add(&own);
+            running.add(&resources);
         } else {
-            own.add(&running);
-            peak.raise_to(&own);
+            resources.add(&running);
+            peak.raise_to(&resources);
         }
     }
     for container in &spec.containers {

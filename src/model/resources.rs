@@ -20,7 +20,7 @@ impl Resources {
         self.0.get(resource).copied()
     }
 
-    /// Millicores, bytes or units; 0 when absent.
+    /// Returns millicores, bytes or units, and 0 for a resource that is absent.
     pub fn amount(&self, resource: &str) -> i64 {
         self.get(resource).unwrap_or_default().amount(resource)
     }
@@ -28,7 +28,9 @@ impl Resources {
     pub fn set(&mut self, resource: &str, quantity: Quantity) {
         match self.0.get_mut(resource) {
             Some(present) => *present = quantity,
-            None => drop(self.0.insert(resource.to_owned(), quantity)),
+            None => {
+                self.0.insert(resource.to_owned(), quantity);
+            }
         }
     }
 
@@ -46,7 +48,7 @@ impl Resources {
         }
     }
 
-    /// Each amount rounded up to whole millicores, bytes or units, then multiplied.
+    /// Rounds each amount up to whole millicores, bytes or units, then multiplies it.
     pub fn times(&self, count: i64) -> Self {
         let multiplied = |resource, quantity: Quantity| quantity.amount(resource).saturating_mul(count);
         self.iter()
@@ -57,7 +59,7 @@ impl Resources {
     /// Keeps the larger of the two for each resource.
     pub fn raise_to(&mut self, other: &Self) {
         for (resource, quantity) in other.iter() {
-            self.set(resource, self.get(resource).map_or(quantity, |own| own.max(quantity)));
+            self.set(resource, self.get(resource).map_or(quantity, |present| present.max(quantity)));
         }
     }
 }
@@ -82,7 +84,7 @@ pub struct Requirements {
 }
 
 impl Requirements {
-    /// The requests once the API server has filled each missing one from its limit, as it does on pods.
+    /// Returns the requests with each missing one taken from its limit, as the API server does on pods.
     pub fn defaulted_requests(&self) -> Resources {
         self.limits.iter().chain(self.requests.iter()).collect()
     }

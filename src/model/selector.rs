@@ -16,7 +16,7 @@ pub enum Operator {
     DoesNotExist,
     Gt,
     Lt,
-    /// One that a later Kubernetes added. It matches nothing.
+    /// An operator that a later Kubernetes added. It matches nothing.
     #[serde(other)]
     Unknown,
 }
@@ -40,7 +40,7 @@ impl Requirement {
 
     /// Upstream: `labels.Requirement.Matches`. A malformed requirement accepts nothing.
     pub fn accepts(&self, value: Option<&str>) -> bool {
-        let listed = || value.is_some_and(|value| self.values.iter().any(|own| own == value));
+        let listed = || value.is_some_and(|value| self.values.iter().any(|listed| listed == value));
         let numbers = || match self.values.as_slice() {
             [bound] => Some((value?.parse::<i64>().ok()?, bound.parse::<i64>().ok()?)),
             _ => None,

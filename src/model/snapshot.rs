@@ -16,28 +16,28 @@ use super::object::{Json, Meta, decode};
 use super::pod::{Pod, PodObject, PodPools};
 use super::query::Query;
 
-/// Sorted by namespace and name, with each object once.
+/// Each object is held once, and they are sorted by namespace and name.
 #[derive(Debug, Default)]
 pub struct Snapshot {
     pub nodes: Vec<Node>,
     pub pods: Vec<Pod>,
-    /// Every other kind as JSON text, a tenth of the size of a parsed tree.
+    /// Every other kind is held as JSON text, which takes a tenth of the memory of a parsed value.
     others: BTreeMap<Kind, BTreeMap<(String, String), Box<RawValue>>>,
     /// The optional queries that the server refused.
     pub refused: Vec<Query>,
-    /// The kinds asked for that the files were saved without, though the cluster may have had some.
+    /// The kinds that were asked for but never saved in the files. The cluster may still have had some.
     pub never_saved: Vec<Kind>,
-    /// Read from files that were saved without the pods of some or all namespaces.
+    /// The snapshot was read from files that lack the pods of some or all namespaces.
     pub lacks_pods: bool,
 }
 
 impl Snapshot {
-    /// The objects of a kind other than nodes and pods, as `Value` or as any type that reads them.
+    /// Returns the objects of a kind other than nodes and pods, as `Value` or as any type that can read them.
     pub fn all<T: DeserializeOwned>(&self, kind: &Kind) -> Result<Vec<T>> {
         self.each(kind).collect()
     }
 
-    /// As [`Self::all`], one at a time.
+    /// Like [`Self::all`], but decodes one object at a time.
     pub fn each<T: DeserializeOwned>(&self, kind: &Kind) -> impl Iterator<Item = Result<T>> {
         let objects = self.others.get(kind).into_iter().flatten();
         objects.map(|((_, name), text)| {
@@ -63,16 +63,21 @@ pub struct SnapshotBuilder {
     unwanted_pods: Unwanted<(Arc<String>, String)>,
 }
 
-/// Objects that no query wanted, each with the number kept before it. An earlier copy among those is out of date.
+/// The objects that no query wanted, each with the number of objects that had been kept before it came.
+/// If one of those is an earlier copy of the same object, that copy is out of date.
 #[derive(Default)]
 struct Unwanted<K>(FxHashMap<K, usize>);
 
 impl<K: Eq + Hash> Unwanted<K> {
     fn drop_earlier_copies<T>(&self, kept: &mut Vec<T>, key: impl Fn(&T) -> K) {
-        if !self.0.is_empty() {
-            let mut places = 0..;
-            kept.retain(|object| self.0.get(&key(object)).copied() <= places.next());
+        if self.0.is_empty() {
+            return;
         }
+        let mut seen = 0;
+        kept.retain(|object| {
+            seen += 1;
+            self.0.get(&key(object)).is_none_or(|kept_before| *kept_before < seen)
+        });
     }
 }
 
@@ -88,19 +93,16 @@ impl SnapshotBuilder {
             self.offer_node(decode(object).with_context(context)?, queries);
         } else {
             let meta: Meta = decode(&object["metadata"]).with_context(context)?;
-            let text = match of_kind(queries, &kind)
-                .filter(|query| query.admits(&meta))
-                .map(|query| query.metadata_only)
-                .min()
-            {
-                None => {
-                    self.snapshot.others.entry(kind).or_default().remove(&(meta.namespace, meta.name));
-                    return Ok(());
-                }
-                Some(true) => to_raw_value(&outline(object))?,
-                Some(false) => to_raw_value(object)?,
-            };
-            self.snapshot.others.entry(kind).or_default().insert((meta.namespace, meta.name), text);
+            let admitting: Vec<&Query> = of_kind(queries, &query.kind).filter(|query| query.admits(&meta)).collect();
+            let (objects, key) = (self.snapshot.others.entry(kind).or_default(), (meta.namespace, meta.name));
+            if admitting.is_empty() {
+                // An earlier copy of the object is out of date.
+                objects.remove(&key);
+            } else if admitting.iter().all(|query| query.metadata_only) {
+                objects.insert(key, to_raw_value(&identity_and_owners(object))?);
+            } else {
+                objects.insert(key, to_raw_value(object)?);
+            }
         }
         Ok(())
     }
@@ -125,7 +127,7 @@ impl SnapshotBuilder {
 
     pub fn add_pods(&mut self, pods: Vec<Pod>) {
         if self.snapshot.pods.is_empty() {
-            // Spares a second copy of the largest list.
+            // Taking the vector avoids a second copy of the largest list.
             self.snapshot.pods = pods;
         } else {
             self.snapshot.pods.extend(pods);
@@ -149,7 +151,7 @@ impl SnapshotBuilder {
         self.snapshot.refused.push(query.clone());
     }
 
-    /// Of an object given twice, the later one counts.
+    /// Sorts the objects. If an object was given twice, the later one is kept.
     pub fn finish(self) -> Snapshot {
         let mut snapshot = self.snapshot;
         self.unwanted_nodes.drop_earlier_copies(&mut snapshot.nodes, |node| node.name.clone());
@@ -168,8 +170,7 @@ fn of_kind<'a>(queries: &'a [Query], kind: &'a Kind) -> impl Iterator<Item = &'a
     queries.iter().filter(move |query| query.kind == *kind)
 }
 
-/// What identifies an object and its owners.
-fn outline(object: &Value) -> Value {
+fn identity_and_owners(object: &Value) -> Value {
     let owners = object.list(&["metadata", "ownerReferences"]);
     json!({
         "apiVersion": object["apiVersion"], "kind": object["kind"],
@@ -177,7 +178,7 @@ fn outline(object: &Value) -> Value {
     })
 }
 
-/// As [`decode`], without building a tree unless the text holds a null or a mistake.
+/// Like [`decode`], but it builds a `Value` only if the text holds a null or an error.
 pub fn decode_text<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_json::from_str(text).or_else(|_| decode(&serde_json::from_str(text)?))
 }

@@ -1,11 +1,11 @@
 //! Small pieces of English for reasons and summaries.
 
-/// `1 node`, `2 nodes`.
+/// Returns `1 node` or `2 nodes`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// `a, b, c and 4 more`, so that a message stays short on a large cluster.
+/// Returns the first few names followed by `and 4 more`, so that a message stays short on a large cluster.
 pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 5;
     let names: Vec<T> = names.into_iter().collect();

@@ -23,9 +23,9 @@ pub struct ContainerRow<'a> {
     pub requests: &'a Resources,
     #[serde(serialize_with = "as_amounts")]
     pub limits: &'a Resources,
-    /// The root one; none for a bare pod.
+    /// The root controller, or None for a bare pod.
     pub controller: Option<Controller<'a>>,
-    /// The pod's.
+    /// The labels of the pod.
     pub labels: &'a Labels,
 }
 
@@ -35,7 +35,7 @@ pub struct Controller<'a> {
     pub name: &'a str,
 }
 
-/// In the order in which they start.
+/// Returns the rows of each pod in the order in which its containers start.
 pub fn rows<'a>(pods: &'a [Pod], owners: &'a OwnerIndex, only: Option<&str>) -> Vec<ContainerRow<'a>> {
     let mut rows = Vec::new();
     for pod in pods {

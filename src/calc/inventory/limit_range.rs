@@ -37,7 +37,8 @@ impl LimitRange {
         self.spec.limits.iter().filter(move |rule| rule.subject == subject)
     }
 
-    /// Later entries win. Upstream: `SetDefaults_LimitRangeItem` and `defaultContainerResourceRequirements`.
+    /// Returns a container's defaults, where later entries win.
+    /// Upstream: `SetDefaults_LimitRangeItem` and `defaultContainerResourceRequirements`.
     fn defaults(&self) -> Requirements {
         let rules = || self.rules("Container");
         let limits = rules().flat_map(|rule| [&rule.max, &rule.default]);
@@ -49,63 +50,65 @@ impl LimitRange {
     }
 }
 
-/// The spec that a pod made from this template gets.
+/// Returns the spec that a pod gets from this template once the defaults are filled in.
 pub fn admitted(template: &PodSpec, ranges: &[&LimitRange]) -> PodSpec {
     let defaults: Vec<Requirements> = ranges.iter().map(|range| range.defaults()).collect();
     let mut spec = template.clone();
     for container in spec.containers.iter_mut().chain(&mut spec.init_containers) {
-        let own = &mut container.resources;
-        own.requests = own.defaulted_requests();
+        let resources = &mut container.resources;
+        resources.requests = resources.defaulted_requests();
         for default in &defaults {
-            own.requests = default.requests.iter().chain(own.requests.iter()).collect();
-            own.limits = default.limits.iter().chain(own.limits.iter()).collect();
+            resources.requests = default.requests.iter().chain(resources.requests.iter()).collect();
+            resources.limits = default.limits.iter().chain(resources.limits.iter()).collect();
         }
     }
     spec
 }
 
-/// Why the server would refuse a pod made from this template.
+/// Returns the reasons why the server would refuse a pod made from this template.
 pub fn violations(template: &PodSpec, ranges: &[&LimitRange]) -> Vec<String> {
     let spec = admitted(template, ranges);
     let mut reasons = Vec::new();
-    for (container, written) in spec
-        .containers
-        .iter()
-        .chain(&spec.init_containers)
-        .zip(template.containers.iter().chain(&template.init_containers))
-    {
-        let (subject, own) = (format!("container {}", container.name), &container.resources);
-        for (resource, request) in own.requests.iter() {
-            if let Some(limit) = own.limits.get(resource).filter(|limit| request > *limit) {
+    let containers = spec.containers.iter().chain(&spec.init_containers);
+    for (container, written) in containers.zip(template.containers.iter().chain(&template.init_containers)) {
+        let (subject, resources) = (format!("container {}", container.name), &container.resources);
+        for (resource, request) in resources.requests.iter() {
+            if let Some(limit) = resources.limits.get(resource).filter(|limit| request > *limit) {
                 let origin =
                     if written.resources.limits.get(resource).is_some() { "its" } else { "the LimitRange's default" };
                 let (request, limit) = (spelled(resource, request), spelled(resource, limit));
                 reasons.push(format!("{subject}: the {resource} request {request} is above {origin} limit {limit}"));
             }
         }
-        reasons.extend(outside(ranges, "Container", own).map(|reason| format!("{subject}: {reason}")));
+        reasons.extend(outside(ranges, "Container", resources).map(|reason| format!("{subject}: {reason}")));
     }
     let pod = PodSpec { overhead: Resources::default(), ..spec }.effective();
     reasons.extend(outside(ranges, "Pod", &pod).map(|reason| format!("the pod: {reason}")));
     reasons
 }
 
-fn outside<'a>(ranges: &'a [&LimitRange], subject: &'a str, own: &'a Requirements) -> impl Iterator<Item = String> {
+fn outside<'a>(
+    ranges: &'a [&LimitRange],
+    subject: &'a str,
+    resources: &'a Requirements,
+) -> impl Iterator<Item = String> {
     ranges.iter().flat_map(move |range| {
-        let reasons = range.rules(subject).flat_map(|rule| rule.broken_by(own));
+        let reasons = range.rules(subject).flat_map(|rule| rule.broken_by(resources));
         reasons.map(|reason| format!("{reason} of LimitRange {}", range.metadata.name))
     })
 }
 
 impl Rule {
     /// Upstream: `minConstraint`, `maxConstraint` and `limitRequestRatioConstraint`.
-    fn broken_by(&self, own: &Requirements) -> Vec<String> {
+    fn broken_by(&self, resources: &Requirements) -> Vec<String> {
         let mut reasons = Vec::new();
         let bounds = [(&self.min, "minimum", "below", "request"), (&self.max, "maximum", "above", "limit")];
         for (bounds, name, side, required) in bounds {
             for (resource, bound) in bounds.iter() {
                 let stated = format!("the {name} {}", spelled(resource, bound));
-                for (field, value) in [("request", own.requests.get(resource)), ("limit", own.limits.get(resource))] {
+                for (field, value) in
+                    [("request", resources.requests.get(resource)), ("limit", resources.limits.get(resource))]
+                {
                     match value {
                         None if field == required => {
                             reasons.push(format!("a {resource} {field} is needed for {stated}"))
@@ -122,7 +125,8 @@ impl Rule {
             }
         }
         for (resource, ratio) in self.max_limit_request_ratio.iter() {
-            let [request, limit] = [&own.requests, &own.limits].map(|amounts| i128::from(amounts.amount(resource)));
+            let [request, limit] =
+                [&resources.requests, &resources.limits].map(|amounts| i128::from(amounts.amount(resource)));
             let thousandths = ratio.amount(CPU);
             if request == 0 || limit == 0 || limit * 1000 > request * i128::from(thousandths) {
                 let ratio = thousandths as f64 / 1000.0;

@@ -22,9 +22,9 @@ const POOL: [&str; 12] = [
     "kubectl-nodeagent/pool",
 ];
 const ROLE_PREFIX: &str = "node-role.kubernetes.io/";
-/// kOps marks spot nodes with what looks like a role.
+/// kOps marks spot nodes with this label, which looks like a role but is not one.
 const SPOT_ROLE: &str = "node-role.kubernetes.io/spot-worker";
-/// Platforms that label only their spot nodes.
+/// These labels identify platforms that mark only their spot nodes. Their other nodes are on-demand.
 const ON_DEMAND_UNLESS_SPOT: [&str; 5] = [
     "cloud.google.com/gke-nodepool",
     "kubernetes.azure.com/agentpool",
@@ -33,7 +33,7 @@ const ON_DEMAND_UNLESS_SPOT: [&str; 5] = [
     "node.alibabacloud.com/instance-charge-type",
 ];
 
-/// What is not known is empty.
+/// A field is empty if it is not known.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Machine<'a> {
@@ -102,7 +102,7 @@ fn family_and_size(instance_type: &str) -> (String, String) {
 }
 
 fn capacity_type(node: &Node) -> &str {
-    let is = |key, value: &str| node.label(key).is_some_and(|own| own.eq_ignore_ascii_case(value));
+    let is = |key, value: &str| node.label(key).is_some_and(|label| label.eq_ignore_ascii_case(value));
     let strategy = node.label("node.alibabacloud.com/spot-strategy");
     let spot = is("eks.amazonaws.com/capacityType", "spot")
         || is("cloud.google.com/gke-spot", "true")

@@ -27,7 +27,7 @@ pub struct NodeMetrics {
 #[serde(rename_all = "camelCase")]
 pub struct Load {
     pub pods: usize,
-    /// Regular containers and sidecars.
+    /// The number of regular containers and sidecars.
     pub containers: usize,
     #[serde(serialize_with = "as_amounts")]
     pub capacity: Resources,
@@ -37,7 +37,7 @@ pub struct Load {
     pub requests: Resources,
     #[serde(serialize_with = "as_amounts")]
     pub limits: Resources,
-    /// Allocatable less requests; empty where some pods could not be seen.
+    /// Allocatable minus requests. It is empty if some pods could not be read.
     #[serde(serialize_with = "as_amounts")]
     pub free: Resources,
     pub daemon_sets: Share,
@@ -70,14 +70,14 @@ impl Default for Load {
 }
 
 impl Load {
-    fn add_pod(&mut self, pod: &Pod, held: &Requirements) {
+    fn add_pod(&mut self, pod: &Pod, requested: &Requirements) {
         self.pods += 1;
         self.containers += pod.spec.lasting_containers().count();
-        self.requests.add(&held.requests);
-        self.limits.add(&held.limits);
+        self.requests.add(&requested.requests);
+        self.limits.add(&requested.limits);
         if pod.controller().is_some_and(|owner| owner.kind == "DaemonSet") {
             self.daemon_sets.pods += 1;
-            self.daemon_sets.requests.add(&held.requests);
+            self.daemon_sets.requests.add(&requested.requests);
         }
     }
 
@@ -96,7 +96,7 @@ impl Load {
         }
     }
 
-    /// What is requested of a resource, with each pod taking one of `pods`.
+    /// Returns the amount of a resource that is requested. For `pods`, that is the number of pods.
     pub fn taken(&self, resource: &str) -> i64 {
         if resource == PODS { self.pods as i64 } else { self.requests.amount(resource) }
     }
@@ -111,7 +111,7 @@ impl Load {
 #[serde(rename_all = "camelCase")]
 pub struct NodeRow<'a> {
     pub name: &'a str,
-    /// As `kubectl get nodes` prints it.
+    /// The status as `kubectl get nodes` prints it.
     pub status: String,
     pub ready: bool,
     #[serde(flatten)]
@@ -132,7 +132,8 @@ pub struct NodeRow<'a> {
 
 impl<'a> NodeRow<'a> {
     fn of(node: &'a Node, load: Load) -> Self {
-        let address = |kind| node.addresses.iter().find(|own| own.kind == kind).map_or("", |own| own.address.as_str());
+        let address =
+            |kind| node.addresses.iter().find(|entry| entry.kind == kind).map_or("", |entry| entry.address.as_str());
         let readiness = match &node.ready {
             None => "Unknown",
             Some(_) if node.is_ready() => "Ready",
@@ -156,7 +157,7 @@ impl<'a> NodeRow<'a> {
     }
 }
 
-/// Stand-ins for the nodes that the pods run on, for a user who may not read nodes.
+/// Returns a placeholder for each node that the pods run on. It serves a user who may not read nodes.
 pub fn nodes_named_by(pods: &[Pod]) -> Vec<Node> {
     let names: std::collections::BTreeSet<&str> = pods.iter().filter_map(Pod::node_name).collect();
     names.into_iter().map(|name| Node { name: name.to_owned(), ..Node::default() }).collect()
@@ -164,12 +165,12 @@ pub fn nodes_named_by(pods: &[Pod]) -> Vec<Node> {
 
 pub fn rows<'a>(nodes: &'a [Node], pods: &[Pod], all_pods_seen: bool, metrics: &[NodeMetrics]) -> Vec<NodeRow<'a>> {
     let mut loads: FxHashMap<&str, Load> = FxHashMap::default();
-    // Replicas share their spec, so each distinct one is worked out once.
-    let mut held_by_spec = FxHashMap::default();
+    // Replicas share their spec, so the requests of each distinct spec are calculated only once.
+    let mut requested_by_spec = FxHashMap::default();
     for pod in pods.iter().filter(|pod| pod.is_active()) {
         let Some(node) = pod.node_name() else { continue };
         let key = (Arc::as_ptr(&pod.spec), Arc::as_ptr(&pod.allocation));
-        loads.entry(node).or_default().add_pod(pod, held_by_spec.entry(key).or_insert_with(|| held(pod)));
+        loads.entry(node).or_default().add_pod(pod, requested_by_spec.entry(key).or_insert_with(|| requested(pod)));
     }
     for item in metrics {
         loads.entry(&item.metadata.name).or_default().usage = Some(item.usage.clone());
@@ -185,8 +186,8 @@ pub fn rows<'a>(nodes: &'a [Node], pods: &[Pod], all_pods_seen: bool, metrics: &
     nodes.iter().map(row).collect()
 }
 
-/// The scheduler rounds up each pod, not the node's sum. Upstream: `framework.Resource.Add`.
-fn held(pod: &Pod) -> Requirements {
+/// Rounds up the pod's amounts, as the scheduler does before it adds them up. Upstream: `framework.Resource.Add`.
+fn requested(pod: &Pod) -> Requirements {
     let Requirements { requests, limits } = pod.effective();
     Requirements { requests: requests.times(1), limits: limits.times(1) }
 }
@@ -196,7 +197,7 @@ fn held(pod: &Pod) -> Requirements {
 pub struct GroupRow {
     /// The labels' values, joined by commas.
     pub name: String,
-    /// Those of the grouping labels that these nodes have.
+    /// The `--group-by` labels that these nodes have.
     pub labels: Labels,
     pub nodes: usize,
     pub ready_nodes: usize,
@@ -212,7 +213,7 @@ impl GroupRow {
     }
 }
 
-/// The groups, and the total over all of them.
+/// Returns the groups, and the total over all of them.
 pub fn group(nodes: &[NodeRow<'_>], keys: &[String]) -> (Vec<GroupRow>, GroupRow) {
     let mut groups = BTreeMap::new();
     let mut total = GroupRow { name: "TOTAL".into(), ..GroupRow::default() };

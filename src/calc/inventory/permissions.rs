@@ -11,16 +11,16 @@ pub enum Scope {
     Namespace,
 }
 
-/// Every verb on every resource, as in a rule of a Role.
+/// Allows each of the verbs on each of the resources, as a rule of a Role does.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
     pub scope: Scope,
     pub verbs: &'static [&'static str],
     /// Empty for the core group.
     pub group: &'static str,
-    /// `pods`, `pods/eviction`.
+    /// Such as `pods` or `pods/eviction`.
     pub resources: &'static [&'static str],
-    /// What is lost without it, if the command runs all the same.
+    /// If the command can run without this rule, this names what is lost.
     pub only_for: Option<&'static str>,
 }
 
@@ -50,7 +50,7 @@ const ALL_PODS: Rule = cluster(LIST, "", &["pods"]);
 const PODS: Rule = namespace(LIST, "", &["pods"]);
 const AGENTS: Rule = namespace(LIST, "apps", &["daemonsets"]);
 const REVISIONS: Rule = namespace(LIST, "apps", &["controllerrevisions"]);
-/// One run at a time changes an agent.
+/// The Lease ensures that only one run at a time changes an agent.
 const LOCK: Rule = namespace(&["get", "create", "patch", "delete"], "coordination.k8s.io", &["leases"]);
 const SEE_LOCK: Rule = namespace(GET, "coordination.k8s.io", &["leases"]).only_for("seeing a run under way");
 const EVENTS: Rule = namespace(&["create"], "", &["events"]).only_for("events");
@@ -231,7 +231,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
     ),
 ];
 
-/// One thing that the server can be asked about.
+/// One verb on one resource, which is what an access review asks about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Permission {
     pub scope: Scope,
@@ -250,7 +250,7 @@ impl Rule {
 }
 
 impl Permission {
-    /// As `kubectl auth can-i` takes it: `daemonsets.apps`, `pods/eviction`.
+    /// Returns the resource as `kubectl auth can-i` takes it, such as `daemonsets.apps` or `pods/eviction`.
     pub fn qualified_resource(&self) -> String {
         if self.group.is_empty() { self.resource.to_owned() } else { format!("{}.{}", self.resource, self.group) }
     }

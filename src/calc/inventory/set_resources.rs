@@ -18,9 +18,9 @@ use crate::model::resources::{CPU, MEMORY};
 use crate::model::selector::is_label_key;
 use crate::model::workload::pod_spec_path;
 
-/// No container can start in less, so a smaller number has lost its unit.
+/// No container can start with less memory, so a smaller number must be missing its unit.
 const LEAST_MEMORY: i64 = 1 << 20;
-/// In millicores. Few containers get 100 cores, and many get 100m.
+/// From this many millicores on we warn of a missing `m`. Few containers get 100 cores, and many get 100m.
 const SUSPECT_CPU: i64 = 100_000;
 
 /// `cpu=250m`, or `cpu=none` to remove the value.
@@ -41,8 +41,10 @@ impl FromStr for Setting {
                 "the resources are cpu, memory, ephemeral-storage, hugepages-SIZE and names like nvidia.com/gpu".into(),
             );
         }
-        let value =
-            (value != "none").then(|| value.parse::<Quantity>()).transpose().map_err(|error| error.to_string())?;
+        let value = match value {
+            "none" => None,
+            text => Some(text.parse::<Quantity>().map_err(|error| error.to_string())?),
+        };
         match value.map(|value| value.amount(resource)) {
             Some(..=-1) => Err("an amount cannot be negative".into()),
             Some(1..LEAST_MEMORY) if resource == MEMORY => Err("that is under 1Mi; write memory like 512Mi".into()),
@@ -55,14 +57,14 @@ impl FromStr for Setting {
 }
 
 pub struct Wanted<'a> {
-    /// None for the only one; `*` is every regular one.
+    /// If this is empty, the pod must have a single container. `*` means every regular container.
     pub containers: &'a [String],
     pub requests: &'a [Setting],
     pub limits: &'a [Setting],
     pub replicas: Option<i32>,
 }
 
-/// Amounts are integers, and none where the field is not set.
+/// Amounts are millicores, bytes or units. They are None where the field is not set.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Edit {
     pub container: Option<String>,
@@ -80,14 +82,14 @@ pub struct Plan {
     pub name: String,
     pub changes: Vec<Edit>,
     pub warnings: Vec<String>,
-    /// A JSON merge patch, which the server takes only for the very version that was read.
+    /// A JSON merge patch. It holds the resourceVersion, so the server refuses it if the object has changed.
     #[serde(skip)]
     pub patch: Value,
 }
 
 pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRange]) -> Result<Plan> {
     let resizes = !wanted.requests.is_empty() || !wanted.limits.is_empty();
-    refuse_fixed(kind, object, resizes, wanted.replicas.is_some())?;
+    refuse_immutable(kind, object, resizes, wanted.replicas.is_some())?;
     let version = object.at(&["metadata", "resourceVersion"]);
     let (mut changes, mut patch) = (Vec::new(), json!({"metadata": {"resourceVersion": version}}));
     let mut warnings = Vec::new();
@@ -118,18 +120,22 @@ pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRan
             return Err(problem(message, "nothing was changed; set --requests and --limits that fit together"));
         }
     }
-    warnings.extend(rollout_warning(kind, object).filter(|_| !changes.is_empty()));
+    if !changes.is_empty() {
+        warnings.extend(rollout_warning(kind, object));
+    }
     let (from, to) = (object.at(&["spec", "replicas"]).as_i64(), wanted.replicas.map(i64::from));
     if to.is_some() && to != from {
         changes.push(Edit { container: None, field: "replicas", resource: None, from, to });
         *patch.make(&["spec", "replicas"]) = to.into();
     }
     let meta: Meta = decode(&object["metadata"])?;
-    warnings.extend(overwrite_warning(object, &meta).filter(|_| !changes.is_empty()));
+    if !changes.is_empty() {
+        warnings.extend(overwrite_warning(object, &meta));
+    }
     Ok(Plan { namespace: meta.namespace, kind: kind.name.to_string(), name: meta.name, changes, warnings, patch })
 }
 
-fn refuse_fixed(kind: &Kind, object: &Value, resizes: bool, scales: bool) -> Result<()> {
+fn refuse_immutable(kind: &Kind, object: &Value, resizes: bool, scales: bool) -> Result<()> {
     let reference = object.reference();
     let scalable =
         [kind::DEPLOYMENT, kind::STATEFUL_SET, kind::REPLICA_SET, kind::REPLICATION_CONTROLLER].contains(kind);
@@ -148,7 +154,8 @@ fn refuse_fixed(kind: &Kind, object: &Value, resizes: bool, scales: bool) -> Res
 }
 
 fn choose(object: &Value, spec: &PodSpec, typed: &[String]) -> Result<Vec<String>> {
-    let all: Vec<&str> = spec.containers.iter().chain(&spec.init_containers).map(|own| own.name.as_str()).collect();
+    let all: Vec<&str> =
+        spec.containers.iter().chain(&spec.init_containers).map(|container| container.name.as_str()).collect();
     let regular = || spec.containers.iter().map(|container| container.name.clone());
     let hint = format!("pass --container with one of {}, or '*' for every regular one", all.join(", "));
     if let Some(unknown) = typed.iter().find(|name| *name != "*" && !all.contains(&name.as_str())) {
@@ -157,7 +164,8 @@ fn choose(object: &Value, spec: &PodSpec, typed: &[String]) -> Result<Vec<String
     match typed {
         [] if spec.containers.len() > 1 => Err(problem(format!("{} has several containers", object.reference()), hint)),
         [] => Ok(regular().collect()),
-        _ => Ok(regular().filter(|_| typed.iter().any(|name| name == "*")).chain(typed.iter().cloned()).collect()),
+        _ if typed.iter().any(|name| name == "*") => Ok(regular().chain(typed.iter().cloned()).collect()),
+        _ => Ok(typed.to_vec()),
     }
 }
 
@@ -171,7 +179,9 @@ fn edit(container: &mut Value, field: &'static str, settings: &[Setting], change
         }
         match to {
             Some(amount) => *container.make(&path) = exact(resource, amount).into(),
-            None => drop(container.take_at(&path)),
+            None => {
+                container.take_at(&path);
+            }
         }
         let container = Some(container.text(&["name"]).to_owned());
         changes.push(Edit { container, field, resource: Some(resource.clone()), from, to });
@@ -179,15 +189,18 @@ fn edit(container: &mut Value, field: &'static str, settings: &[Setting], change
     Ok(())
 }
 
-/// Where the pods would get something other than the user is likely to mean.
+/// Warns if the pods would get a size that the user probably did not mean.
 fn size_warning(edit: &Edit, spec: &PodSpec) -> Option<String> {
     let (name, resource) = (edit.container.as_deref()?, edit.resource.as_deref()?);
     if let Some(cores) = edit.to.filter(|to| resource == CPU && *to >= SUSPECT_CPU).map(|to| exact(CPU, to)) {
         return Some(format!("cpu={cores} means {cores} whole cores; millicores are written like 250m"));
     }
-    let own = &spec.containers.iter().chain(&spec.init_containers).find(|own| own.name == name)?.resources;
-    let limit = own.limits.get(resource).filter(|_| own.requests.get(resource).is_none() && !resource.contains('/'))?;
-    let limit = exact(resource, limit.amount(resource));
+    let resources =
+        &spec.containers.iter().chain(&spec.init_containers).find(|container| container.name == name)?.resources;
+    if resources.requests.get(resource).is_some() || resource.contains('/') {
+        return None;
+    }
+    let limit = exact(resource, resources.limits.get(resource)?.amount(resource));
     Some(format!("container {name} has no {resource} request, so its pods will request the limit, {limit}"))
 }
 
@@ -223,11 +236,14 @@ fn overwrite_warning(object: &Value, meta: &Meta) -> Option<String> {
     }
 }
 
-/// The autoscaler that would undo a change of replicas.
+/// Warns if an autoscaler would undo a change of replicas.
 pub fn autoscaler_warning(object: &Value, autoscalers: &[Value]) -> Option<String> {
     let scales_it = |autoscaler: &&Value| {
         let target = autoscaler.at(&["spec", "scaleTargetRef"]);
         target.kind() == object.kind() && target.text(&["name"]) == object.name()
     };
-    autoscalers.iter().find(scales_it).map(|own| format!("{} sets its replicas and will undo this", own.reference()))
+    autoscalers
+        .iter()
+        .find(scales_it)
+        .map(|autoscaler| format!("{} sets its replicas and will undo this", autoscaler.reference()))
 }

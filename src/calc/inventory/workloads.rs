@@ -24,13 +24,13 @@ pub struct WorkloadRow {
     pub per_pod: Requirements,
     #[serde(serialize_with = "as_amounts")]
     pub total: Requirements,
-    /// Whether a LimitRange supplied any of it.
+    /// Whether a LimitRange supplied any of the requests or limits.
     pub defaulted: bool,
     pub images: Vec<String>,
     pub labels: Labels,
 }
 
-/// Without `with_owned`, what another listed kind controls is left out, so that no pod counts twice.
+/// Unless `with_owned` is set, workloads that another listed kind controls are left out, so no pod counts twice.
 pub fn rows(snapshot: &Snapshot, kinds: &[Kind], with_owned: bool) -> Result<Vec<WorkloadRow>> {
     let ranges: Vec<LimitRange> = snapshot.all(&kind::LIMIT_RANGE)?;
     let is_owned = |workload: &Workload| {

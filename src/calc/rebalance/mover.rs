@@ -105,7 +105,7 @@ impl<'a> Mover<'a> {
         Ok(Self { spread, replacement, has_grace_period, evictable, receivers: BTreeSet::new(), tried_last })
     }
 
-    /// Allows only the planned pods to be evicted. Among equally full nodes, the node of the next planned pod goes first.
+    /// Allows only the planned pods to be evicted. Among equally full nodes, the plan decides which goes first.
     pub fn restrict_to(&mut self, moves: &[Move]) {
         let positions: BTreeMap<_, _> = moves.iter().map(|planned| &planned.uid).zip(0..).collect();
         for pods in self.evictable.values_mut().flatten() {
@@ -122,7 +122,8 @@ impl<'a> Mover<'a> {
         pods.last().copied()
     }
 
-    /// Returns the nodes that have a replica too many, fullest first. Ties go by `tried_last`, then to the fullest zone.
+    /// Returns the nodes that have a replica too many, fullest first. Among equally full nodes, those in
+    /// `tried_last` come last, and otherwise the node in the fullest zone comes first.
     fn sources(&self, scheduler: &Scheduler) -> Vec<NodeId> {
         let zone = |node: &NodeId| scheduler.nodes[*node].label(ZONE);
         let mut in_zone = BTreeMap::<_, usize>::new();

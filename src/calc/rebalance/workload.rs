@@ -18,11 +18,11 @@ pub struct Replicas<'a> {
     pub replica_set: Workload,
     /// The name of the Deployment that owns it.
     pub deployment: Option<String>,
-    /// Those of the ReplicaSet and the Deployment together.
+    /// The labels of the ReplicaSet and of the Deployment together.
     pub labels: Labels,
     /// The keys that the Deployment keeps copying to its ReplicaSet.
     pub inherited_annotations: Vec<String>,
-    /// Neither finished nor terminating.
+    /// The pods that are neither finished nor terminating.
     pub pods: Vec<&'a Pod>,
     pub is_rolling_out: bool,
 }
@@ -44,7 +44,7 @@ impl Replicas<'_> {
         self.deployment.as_deref().unwrap_or(&self.replica_set.metadata.name)
     }
 
-    /// Fails with the reason why this is no time to take a replica away.
+    /// Fails with the reason why no replica should be evicted now.
     pub fn check_steady(&self) -> Result<(), String> {
         let (wanted, ready) = (self.desired(), self.pods.iter().filter(|pod| pod.ready).count());
         if self.replica_set.metadata.deletion_timestamp.is_some() {
@@ -62,7 +62,9 @@ impl Replicas<'_> {
         }
     }
 
-    /// Upstream: `IsPodAvailable`. Only for the plan: a run times its own replacements, whatever the nodes' clocks say.
+    /// Checks minReadySeconds. Upstream: `IsPodAvailable`.
+    ///
+    /// Only the plan uses this. A run times its replacements itself, because the nodes' clocks may be wrong.
     pub fn check_available(&self, now: Timestamp) -> Result<(), String> {
         let seconds = self.replica_set.spec.min_ready_seconds;
         let mut ready_since = self.pods.iter().filter_map(|pod| pod.ready_changed);
@@ -78,13 +80,13 @@ fn is_rolling_out(deployment: &Workload) -> bool {
     status.observed_generation < deployment.metadata.generation || status.updated_replicas < status.replicas
 }
 
-/// The ReplicaSet that counts this pod as one of its replicas, by UID.
+/// Returns the UID of the ReplicaSet that counts this pod as one of its replicas.
 pub fn counted_by(pod: &Pod) -> Option<&str> {
     let owner = pod.controller().filter(|owner| kind::REPLICA_SET.is(&owner.api_version, &owner.kind))?;
     (pod.is_active() && !pod.terminating).then_some(&owner.uid)
 }
 
-/// Of the revisions that one owner has, the largest stands for all.
+/// Returns one entry for each workload. If an owner has several ReplicaSets, the largest one is used.
 pub fn workloads(snapshot: &Snapshot) -> Result<Vec<Replicas<'_>>> {
     let mut pods = FxHashMap::<_, Vec<_>>::default();
     for pod in &snapshot.pods {
@@ -93,29 +95,37 @@ pub fn workloads(snapshot: &Snapshot) -> Result<Vec<Replicas<'_>>> {
         }
     }
     let deployments: Vec<Workload> = snapshot.all(&kind::DEPLOYMENT)?;
-    let deployments: FxHashMap<_, _> =
-        deployments.iter().map(|own| ((&own.metadata.namespace, &own.metadata.name), own)).collect();
-    let mut families = BTreeMap::<_, Vec<Replicas>>::new();
+    let deployments: FxHashMap<_, _> = deployments
+        .iter()
+        .map(|deployment| ((&deployment.metadata.namespace, &deployment.metadata.name), deployment))
+        .collect();
+    let mut by_owner = BTreeMap::<_, Vec<Replicas>>::new();
     for replica_set in snapshot.all::<Workload>(&kind::REPLICA_SET)? {
         let meta = &replica_set.metadata;
         let owner = controller(&meta.owner_references);
         let name = owner.filter(|owner| kind::DEPLOYMENT.is(&owner.api_version, &owner.kind)).map(|owner| &owner.name);
         let deployment = name.and_then(|name| deployments.get(&(&meta.namespace, name)));
         let mut labels = meta.labels.clone();
-        labels.extend(deployment.into_iter().flat_map(|own| own.metadata.labels.clone()));
-        let head = owner.map_or((&meta.name, ""), |owner| (&owner.name, &owner.kind));
-        families.entry((meta.namespace.clone(), head.0.clone(), head.1.to_owned())).or_default().push(Replicas {
-            deployment: name.cloned(),
-            labels,
-            inherited_annotations: deployment.iter().flat_map(|own| own.metadata.annotations.keys()).cloned().collect(),
-            pods: pods.get(&(meta.namespace.as_str(), meta.uid.as_str())).cloned().unwrap_or_default(),
-            is_rolling_out: deployment.is_some_and(|deployment| is_rolling_out(deployment)),
-            replica_set,
-        });
+        labels.extend(deployment.into_iter().flat_map(|deployment| deployment.metadata.labels.clone()));
+        let (owner_name, owner_kind) = owner.map_or((&meta.name, ""), |owner| (&owner.name, &owner.kind));
+        by_owner.entry((meta.namespace.clone(), owner_name.clone(), owner_kind.to_owned())).or_default().push(
+            Replicas {
+                deployment: name.cloned(),
+                labels,
+                inherited_annotations: deployment
+                    .iter()
+                    .flat_map(|deployment| deployment.metadata.annotations.keys())
+                    .cloned()
+                    .collect(),
+                pods: pods.get(&(meta.namespace.as_str(), meta.uid.as_str())).cloned().unwrap_or_default(),
+                is_rolling_out: deployment.is_some_and(|deployment| is_rolling_out(deployment)),
+                replica_set,
+            },
+        );
     }
-    let largest = families.into_values().filter_map(|revisions| {
-        let size = |own: &Replicas| own.pods.len().max(own.desired());
-        let running = revisions.iter().filter(|own| size(own) > 0).count();
+    let largest = by_owner.into_values().filter_map(|revisions| {
+        let size = |revision: &Replicas| revision.pods.len().max(revision.desired());
+        let running = revisions.iter().filter(|revision| size(revision) > 0).count();
         let largest = revisions.into_iter().max_by_key(size)?;
         Some(Replicas { is_rolling_out: largest.is_rolling_out || running > 1, ..largest })
     });

@@ -101,7 +101,7 @@ impl<'a> Cycle<'a> {
         (0..self.view.scheduler.nodes.len()).filter(|node| self.filter(*node).is_ok()).collect()
     }
 
-    /// Returns every node that the scheduler might choose, best first. There can be several, as it breaks ties at random.
+    /// Returns every node that the scheduler might choose, best first. It breaks ties at random.
     pub fn targets(&self) -> Vec<NodeId> {
         let feasible = self.feasible();
         let totals = scores::totals(&scores::run_plugins(&self.view, self.pod, &feasible));

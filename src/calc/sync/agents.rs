@@ -11,7 +11,7 @@ use crate::model::placement;
 use crate::model::pod_spec::PodSpec;
 use crate::model::workload::Workload;
 
-/// `from` and `to` are DaemonSets; `None` is no agent at all.
+/// `from` and `to` name DaemonSets. `None` means that the agent does not run on the node.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Move {
     pub namespace: String,
@@ -47,11 +47,14 @@ impl Agents {
                 None => relabelled.labels.remove(change.key),
             };
         }
-        let moves = self.0.iter().filter_map(|((namespace, agent), members)| {
+        let mut moves = Vec::new();
+        for ((namespace, agent), members) in &self.0 {
             let running = |node| members.iter().find(|(_, spec)| placement::may_run(spec, node).is_ok());
             let [from, to] = [node, &relabelled].map(|node| running(node).map(|(name, _)| name.clone()));
-            (from != to).then(|| Move { namespace: namespace.clone(), agent: agent.clone(), from, to })
-        });
-        moves.collect()
+            if from != to {
+                moves.push(Move { namespace: namespace.clone(), agent: agent.clone(), from, to });
+            }
+        }
+        moves
     }
 }

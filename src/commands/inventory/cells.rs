@@ -11,29 +11,29 @@ pub fn amount(resources: &Resources, resource: &str) -> String {
     resources.get(resource).map_or("-".into(), |quantity| approximate(resource, quantity.amount(resource)))
 }
 
-/// `250m/1`.
+/// Returns text such as `250m/1`.
 pub fn request_and_limit(requests: &Resources, limits: &Resources, resource: &str) -> String {
     format!("{}/{}", amount(requests, resource), amount(limits, resource))
 }
 
-/// Everything but CPU and memory, as `name=amount`.
+/// Lists every resource but CPU and memory, each as `name=amount`.
 pub fn others(resources: &Resources) -> String {
     let others = resources.iter().filter(|(resource, _)| ![CPU, MEMORY].contains(resource));
     others.map(|(resource, _)| format!("{resource}={}", amount(resources, resource))).collect::<Vec<_>>().join(",")
 }
 
-/// Cut off, not rounded, as in `kubectl describe node`.
+/// Rounds down, as `kubectl describe node` does.
 fn percent(part: i64, whole: i64) -> Option<i128> {
     (whole > 0).then(|| i128::from(part) * 100 / i128::from(whole))
 }
 
-/// `1.2(62%)`, in one word so that `awk` can count columns.
+/// Returns text such as `1.2(62%)`. It has no space, so that `awk` can count columns.
 pub fn with_percent(resource: &str, part: i64, whole: i64) -> String {
     let share = percent(part, whole).map(|percent| format!("({percent}%)"));
     approximate(resource, part) + &share.unwrap_or_default()
 }
 
-/// `███░░ 62%`.
+/// Returns a bar such as `███░░ 62%`.
 pub fn bar(part: i64, whole: i64) -> Cell {
     let Some(percent) = percent(part, whole) else { return "-".into() };
     let colour = match percent {
@@ -45,4 +45,12 @@ pub fn bar(part: i64, whole: i64) -> Cell {
     Cell::styled(colour, "█".repeat(filled as usize))
         .followed_by(Cell::styled(style::FAINT, "░".repeat((BAR_LENGTH - filled) as usize)))
         .followed_by(format!(" {percent:>3}%").into())
+}
+
+/// Returns the note that takes the place of an empty table.
+pub fn nothing_in(namespace: Option<&str>) -> String {
+    match namespace {
+        Some(namespace) => format!("No resources found in {namespace} namespace."),
+        None => "No resources found.".into(),
+    }
 }

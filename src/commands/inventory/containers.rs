@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::cells::{others, request_and_limit};
-use super::{nothing_in, owners};
+use super::cells::{nothing_in, others, request_and_limit};
+use super::owners;
 use crate::calc::inventory::containers::{self, ContainerRow};
 use crate::cli::inventory::ContainersArgs;
 use crate::model::kind;

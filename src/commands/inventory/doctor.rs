@@ -25,9 +25,9 @@ struct Report<'a> {
     context: &'a str,
     server: &'a str,
     server_version: &'a str,
-    /// Empty if the server does not say.
+    /// This is empty if the server does not say.
     user: &'a str,
-    /// None for all.
+    /// None means all namespaces.
     namespace: Option<&'a str>,
     items: Vec<Verdict>,
 }
@@ -53,8 +53,9 @@ pub async fn run(args: &DoctorArgs, source: &Source) -> Result<Outcome> {
         cluster.call(&Request::get(Path::fixed("/version"))).await.context("cannot read the server's version")?;
     let identity =
         review(cluster, "authentication.k8s.io/v1", "SelfSubjectReview", Value::Null).await.unwrap_or_default();
-    let chosen =
-        || COMMANDS.iter().filter(|(name, _)| args.commands.is_empty() || args.commands.iter().any(|own| own == name));
+    let chosen = || {
+        COMMANDS.iter().filter(|(name, _)| args.commands.is_empty() || args.commands.iter().any(|asked| asked == name))
+    };
     let needed: BTreeSet<Permission> = chosen().flat_map(|(_, rules)| *rules).flat_map(Rule::permissions).collect();
     let answers = stream::iter(needed)
         .map(async |permission| is_granted(cluster, permission, namespace).await.map(|granted| (permission, granted)));
@@ -64,8 +65,8 @@ pub async fn run(args: &DoctorArgs, source: &Source) -> Result<Outcome> {
         let all = rules
             .iter()
             .flat_map(|rule| rule.permissions().map(|permission| Missing { permission, only_for: rule.only_for }));
-        let missing: Vec<Missing> = all.filter(|own| !granted[&own.permission]).collect();
-        Verdict { name, allowed: missing.iter().all(|own| own.only_for.is_some()), missing }
+        let missing: Vec<Missing> = all.filter(|entry| !granted[&entry.permission]).collect();
+        Verdict { name, allowed: missing.iter().all(|entry| entry.only_for.is_some()), missing }
     };
     let report = Report {
         context: cluster.context(),
@@ -75,7 +76,10 @@ pub async fn run(args: &DoctorArgs, source: &Source) -> Result<Outcome> {
         namespace,
         items: chosen().map(verdict).collect(),
     };
-    args.output.map_or_else(|| print(&report), |format| format.print(&report))?;
+    match args.output {
+        Some(format) => format.print(&report)?,
+        None => print(&report)?,
+    }
     Ok(Outcome::found_if(report.items.iter().any(|verdict| !verdict.allowed)))
 }
 
@@ -89,7 +93,7 @@ async fn is_granted(cluster: &Cluster, permission: Permission, namespace: Option
     Ok(answer.context("cannot ask the server about your permissions")?.at(&["status", "allowed"]) == true)
 }
 
-/// A review stores nothing; as a dry run it may also be repeated after a failure.
+/// Creates a review. It stores nothing, and is marked as a dry run so that it may be retried after a failure.
 async fn review(cluster: &Cluster, api_version: &str, kind: &str, spec: Value) -> Result<Value> {
     let mut body = json!({"apiVersion": api_version, "kind": kind});
     if !spec.is_null() {
@@ -117,12 +121,14 @@ fn print(report: &Report<'_>) -> Result<()> {
         };
         let mut lines = missing_lines(&verdict.missing).into_iter();
         table.row([verdict.name.into(), answer, lines.next().map_or(Cell::blank(), Cell::from)]);
-        lines.for_each(|line| table.row([Cell::blank(), Cell::blank(), line.into()]));
+        for line in lines {
+            table.row([Cell::blank(), Cell::blank(), line.into()]);
+        }
     }
     table.print()
 }
 
-/// One for each resource: `get, patch daemonsets.apps`.
+/// Returns one line for each resource, such as `get, patch daemonsets.apps`.
 fn missing_lines(missing: &[Missing]) -> Vec<String> {
     let mut verbs: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for Missing { permission, only_for } in missing {

@@ -37,7 +37,7 @@ pub async fn run(args: &FindControllerArgs, source: &Source) -> Result<Outcome> 
     if let Some(node) = chain.static_pod_node() {
         output::note(format!("This is a static pod: the kubelet runs it from a file on the node {node}."));
     }
-    let mut container = args.container.as_deref().map(|name| defined(&chain, name)).transpose()?;
+    let mut container = args.container.as_deref().map(|name| container_definition(&chain, name)).transpose()?;
     if !args.no_mask && container.as_mut().is_some_and(mask) {
         output::note("Env values, args and commands are masked; --no-mask shows them.");
     }
@@ -55,13 +55,14 @@ pub async fn run(args: &FindControllerArgs, source: &Source) -> Result<Outcome> 
     Ok(Outcome::Done)
 }
 
-/// From the highest link that has it: an injected sidecar is only in the pod, and an operator may keep no template.
-fn defined(chain: &Chain, name: &str) -> Result<Value> {
+/// Returns the container from the highest owner that defines it. That is not always the root: an injected sidecar is
+/// only in the pod, and an operator's resource may have no pod template.
+fn container_definition(chain: &Chain, name: &str) -> Result<Value> {
     for link in chain.links().iter().rev() {
         if let Some(container) = containers(&link.object).find(|container| container.text(&["name"]) == name) {
             if !std::ptr::eq(link, chain.root()) {
-                let (root, own) = (chain.root().reference(), link.reference());
-                output::warn(format!("{root} shows no container {name}; this is the one in {own}"));
+                let (root, found_in) = (chain.root().reference(), link.reference());
+                output::warn(format!("{root} shows no container {name}; this is the one in {found_in}"));
             }
             return Ok(container.clone());
         }

@@ -1,4 +1,4 @@
-//! What metrics-server measures. Most failures here mean only that it is not there.
+//! Reads node usage from metrics-server. Most failures here only mean that it is not installed.
 
 use std::borrow::Cow;
 use std::time::Duration;
@@ -20,18 +20,18 @@ pub const NODE_METRICS: Kind = Kind {
     namespaced: false,
 };
 
-/// The API server itself waits far longer for an extension that is down.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// Without this limit, we would wait far longer for the API server to give up on a metrics-server that is down.
+const TIMEOUT: Duration = Duration::from_secs(5);
 
-/// One request with no retries, since metrics-server does not page.
+/// Makes one request and does not retry it. metrics-server does not page its lists.
 pub async fn of_nodes(source: &Source) -> Result<Vec<Value>> {
     let query = Query::all(NODE_METRICS);
     let Some(cluster) = source.live() else {
         let saved: Vec<Value> = source.read(&[query]).await?.all(&NODE_METRICS)?;
         return if saved.is_empty() { bail!("the snapshot holds none") } else { Ok(saved) };
     };
-    let answer = tokio::time::timeout(PATIENCE, cluster.call(&Request::list(&query).once())).await;
-    let list = answer.map_err(|_| anyhow!("metrics-server did not answer within {PATIENCE:?}"))?;
+    let answer = tokio::time::timeout(TIMEOUT, cluster.call(&Request::list(&query).once())).await;
+    let list = answer.map_err(|_| anyhow!("metrics-server did not answer within {TIMEOUT:?}"))?;
     let list = list.map_err(|error| match error.kind() {
         ErrorKind::NotFound => anyhow!("metrics-server is not installed"),
         ErrorKind::Transient if error.refusal().is_some() => anyhow!("metrics-server is not answering"),

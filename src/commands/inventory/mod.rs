@@ -28,7 +28,3 @@ pub async fn run(command: Command, source: &Source) -> Result<Outcome> {
         Command::Doctor(args) => doctor::run(&args, source).await,
     }
 }
-
-fn nothing_in(namespace: Option<&str>) -> String {
-    namespace.map_or("No resources found.".into(), |namespace| format!("No resources found in {namespace} namespace."))
-}

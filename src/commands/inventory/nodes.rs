@@ -41,11 +41,11 @@ pub async fn run(args: &NodesArgs, source: &Source) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
-/// As much as the user may see.
+/// Reads the nodes and pods, or as many of them as the user may see.
 async fn read(args: &NodesArgs, source: &Source) -> Result<Snapshot> {
     let mut nodes = Query::all(kind::NODE).labelled(args.selector.clone()).with_fields(args.field_selector.clone());
     let mut pods = Query::all(kind::POD).active().cached();
-    // Without the nodes, a selection of them cannot be made.
+    // If the user selects or groups nodes, the command cannot go on without the Node objects.
     let selects_all = nodes == Query::all(kind::NODE);
     nodes.optional = selects_all && args.group_by.is_empty();
     if let [name] = args.names.as_slice() {
@@ -55,12 +55,15 @@ async fn read(args: &NodesArgs, source: &Source) -> Result<Snapshot> {
     let nodes_refused = snapshot.was_refused(&kind::NODE);
     if snapshot.was_refused(&kind::POD) {
         let namespace = source.namespace();
-        let own = source.read(&[Query { optional: !nodes_refused, ..pods.within(namespace) }]).await?;
-        output::warn(match own.was_refused(&kind::POD) {
-            true => "you may not list pods, so requests, limits and free room are missing".into(),
-            false => format!("you may not list the pods of all namespaces, so only those in {namespace} are counted"),
-        });
-        snapshot.pods = own.pods;
+        let in_namespace = source.read(&[Query { optional: !nodes_refused, ..pods.within(namespace) }]).await?;
+        if in_namespace.was_refused(&kind::POD) {
+            output::warn("you may not list pods, so requests, limits and free room are missing");
+        } else {
+            output::warn(format!(
+                "you may not list the pods of all namespaces, so only those in {namespace} are counted"
+            ));
+        }
+        snapshot.pods = in_namespace.pods;
     }
     if nodes_refused {
         output::warn("you may not list nodes, so their status, labels and allocatable resources are missing");
@@ -189,7 +192,7 @@ impl<'a> LoadColumns<'a> {
     }
 }
 
-/// `1.2/7.9`.
+/// Returns requested over allocatable, such as `1.2/7.9`.
 fn taken_of_all(load: &Load, resource: &str) -> String {
     match (load.taken(resource), load.allocatable.get(resource)) {
         (0, None) => "-".into(),

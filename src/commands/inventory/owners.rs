@@ -1,4 +1,4 @@
-//! Looking up owners: one object's by single GETs, many pods' by lists.
+//! Looks up owners: with single GETs for one object, and with lists for many pods.
 
 use std::collections::BTreeSet;
 
@@ -17,7 +17,7 @@ use crate::model::workload::KINDS;
 use crate::output;
 use crate::source::Source;
 
-/// A bare name is a pod's.
+/// Gets the object that the user named. A name without a kind means a pod.
 pub async fn get(source: &Source, reference: &Reference) -> Result<(Kind, Value)> {
     let kind = match &reference.kind {
         Some(typed) => source.kind_typed(typed).await?,
@@ -48,13 +48,16 @@ async fn look_up(source: &Source, owner: &Owner) -> Result<Result<Value, State>>
     Ok(source.get(&kind, source.namespace(), &owner.name).await?.ok_or(State::Missing))
 }
 
-/// The pods and all that controls them. The usual owners are read beside the pods, others once they turn up.
+/// Reads the pods and their controllers. The built-in workload kinds are listed together with the pods. Other kinds
+/// are listed when they turn up as owners.
 pub async fn pods_with_owners(source: &Source, pods: Query) -> Result<(Snapshot, OwnerIndex)> {
     let namespace = pods.namespace.clone();
-    let outline = |kind: &Kind| Query::all(kind.clone()).within(namespace.as_deref()).metadata_only().optional();
-    let snapshot = source.read(&KINDS.iter().map(outline).chain([pods]).collect::<Vec<_>>()).await?;
+    let metadata_of = |kind: &Kind| Query::all(kind.clone()).within(namespace.as_deref()).metadata_only().optional();
+    let snapshot = source.read(&KINDS.iter().map(metadata_of).chain([pods]).collect::<Vec<_>>()).await?;
     let (mut index, mut seen) = (OwnerIndex::default(), BTreeSet::new());
-    KINDS.iter().try_for_each(|kind| index.add(&snapshot, kind))?;
+    for kind in &KINDS {
+        index.add(&snapshot, kind)?;
+    }
     loop {
         let new: Vec<_> =
             index.root_kinds(&snapshot.pods).into_iter().filter(|kind| seen.insert(kind.clone())).collect();
@@ -69,7 +72,8 @@ pub async fn pods_with_owners(source: &Source, pods: Query) -> Result<(Snapshot,
                 }
                 Ok(Some(kind)) if kind != kind::POD => {
                     // Files do not say whether a custom kind has namespaces.
-                    let query = if source.live().is_some() { outline(&kind) } else { outline(&kind).within(None) };
+                    let query =
+                        if source.live().is_some() { metadata_of(&kind) } else { metadata_of(&kind).within(None) };
                     let more = source.read(&[query]).await?;
                     index.add(&more, &kind)?;
                     more.was_refused(&kind)

@@ -26,7 +26,7 @@ use crate::output::{self, data::DataFormat};
 use crate::source::Backend;
 use crate::source::Source;
 
-/// Beside the workloads.
+/// The kinds that are saved besides the workloads.
 const KINDS: [Kind; 11] = [
     kind::NODE,
     kind::POD,
@@ -43,7 +43,9 @@ const KINDS: [Kind; 11] = [
 
 pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
     let file = Some(args.file.as_path()).filter(|file| *file != Path::new("-"));
-    file.map_or(Ok(()), check_writable)?;
+    if let Some(file) = file {
+        check_writable(file)?;
+    }
     let named_yaml = args.file.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
     let format = args.output.unwrap_or(if named_yaml { DataFormat::Yaml } else { DataFormat::Json });
     let namespace = source.chosen_namespace.as_deref().filter(|_| !args.all_namespaces);
@@ -80,14 +82,15 @@ pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
             output::note(format!("Saved {objects} to {}, with env values, args and commands masked.", file.display()));
         }
         None => match write_list(&mut io::stdout().lock(), &header, parts, format) {
-            Err(error) if error.downcast_ref::<io::Error>().is_some_and(|own| own.kind() == ErrorKind::BrokenPipe) => {}
+            Err(error)
+                if error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe) => {}
             written => written.context("cannot write to standard output")?,
         },
     }
     Ok(Outcome::Done)
 }
 
-/// Nodes and pods come first.
+/// Returns a query for each kind to save. The first two are for nodes and pods.
 async fn queries(args: &SnapshotArgs, source: &Source, namespace: Option<&str>) -> Result<Vec<Query>> {
     let of = |kind| Query::all(kind).within(namespace);
     let mut queries: Vec<Query> = KINDS.into_iter().chain(workload::KINDS).map(|kind| of(kind).optional()).collect();
@@ -106,7 +109,7 @@ async fn queries(args: &SnapshotArgs, source: &Source, namespace: Option<&str>) 
     Ok(queries)
 }
 
-/// None if the server refuses.
+/// Returns None if the server refuses an optional query.
 async fn list(cluster: &Cluster, query: &Query, format: DataFormat) -> Result<Option<Part>> {
     match cluster.gather(query, |part, object| add(part, object, format)).await {
         Ok((part, _)) => Ok(Some(part)),
@@ -123,7 +126,8 @@ fn copy(
 ) -> Result<Vec<Option<Part>>> {
     let mut parts: Vec<Part> = queries.iter().map(|_| Part::default()).collect();
     let contents = files.each(&queries.iter().map(|query| &query.kind).collect::<Vec<_>>(), |index, object| {
-        let in_scope = queries[index].namespace.as_deref().is_none_or(|own| [own, ""].contains(&object.namespace()));
+        let in_scope =
+            queries[index].namespace.as_deref().is_none_or(|namespace| [namespace, ""].contains(&object.namespace()));
         if in_scope { add(&mut parts[index], object, format) } else { Ok(()) }
     })?;
     header.from_dump = contents.is_dump();

@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 
-use super::cells::{amount, others, request_and_limit};
-use super::nothing_in;
+use super::cells::{amount, nothing_in, others, request_and_limit};
 use crate::calc::inventory::workloads::{self, WorkloadRow};
 use crate::cli::inventory::WorkloadsArgs;
 use crate::error::problem;
@@ -38,7 +37,7 @@ pub async fn run(args: &WorkloadsArgs, source: &Source) -> Result<Outcome> {
     if snapshot.was_refused(&kind::LIMIT_RANGE) {
         output::warn("you may not list limitranges, so their defaults are missing");
     }
-    // Where the Deployments were never saved, their ReplicaSets stand for them.
+    // If the Deployments were never saved, their ReplicaSets are shown instead.
     kinds.retain(|kind| !snapshot.never_saved.contains(kind));
     if kinds.is_empty() {
         output::warn("the snapshot holds no such workloads; `kubectl nodeagent snapshot` saves them");
