@@ -286,7 +286,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__apply)
-            opts="-f -R -c -y -o -w -n -s -v -h --prune --only-group --owner --filename --recursive --template --requests --limits --min --max --group-by --bands --container --config --force --force-conflicts --sync-paused --timeout --parallel --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-f -R -c -y -o -w -n -s -v -h --prune --only-group --owner --filename --recursive --template --requests --limits --min --max --group-by --bands --container --config --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -371,6 +371,10 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-unavailable)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2748,13 +2752,17 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__restart)
-            opts="-y -o -n -s -v -h --timeout --parallel --yes --dry-run --exit-code --output --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-y -o -n -s -v -h --force --timeout --parallel --max-unavailable --yes --dry-run --exit-code --output --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-unavailable)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2907,13 +2915,17 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__revert)
-            opts="-y -o -n -s -v -h --force --sync-paused --timeout --parallel --yes --dry-run --exit-code --output --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-y -o -n -s -v -h --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --yes --dry-run --exit-code --output --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-unavailable)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

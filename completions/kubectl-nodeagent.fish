@@ -55,7 +55,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a 
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "diff" -d 'Show what apply would change; exit 1 if anything'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "apply" -d 'Give each group a DaemonSet of its own size, handing running pods over gently'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "status" -d 'Check that every node has exactly one agent; exit 1 if not'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "restart" -d 'Roll the agent\'s pods, group by group, within one budget'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "restart" -d 'Replace all of the agent\'s pods, within one budget'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "revert" -d 'Go back to the single, original DaemonSet'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "remove" -d 'Uninstall the agent: all its DaemonSets, and their pods'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "resize" -d 'Size each running pod for its own node, in place: no split, no restart'
@@ -206,6 +206,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l max-unavailable -d 'Replace this many pods at a time over all groups [default: the DaemonSet\'s maxUnavailable or maxSurge]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
@@ -274,6 +275,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand stat
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l max-unavailable -d 'Replace this many pods at a time over all groups [default: the DaemonSet\'s maxUnavailable or maxSurge]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
@@ -302,12 +304,14 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rest
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l force -d 'Go ahead although the server refuses a dry run of the pods that you make'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l max-unavailable -d 'Replace this many pods at a time over all groups [default: the DaemonSet\'s maxUnavailable or maxSurge]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
@@ -336,7 +340,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reve
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l force -d 'Allow the original\'s size to preempt other pods'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l force -d 'Allow the original\'s size to preempt other pods, or to lower the memory limit of an edited catch-all'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l force-conflicts -d 'Discard an upgrade or another edit that reached only the catch-all'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s y -l yes -d 'Go ahead without asking'
@@ -780,7 +785,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "diff" -d 'Show what apply would change; exit 1 if anything'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "apply" -d 'Give each group a DaemonSet of its own size, handing running pods over gently'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "status" -d 'Check that every node has exactly one agent; exit 1 if not'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "restart" -d 'Roll the agent\'s pods, group by group, within one budget'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "restart" -d 'Replace all of the agent\'s pods, within one budget'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "revert" -d 'Go back to the single, original DaemonSet'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "remove" -d 'Uninstall the agent: all its DaemonSets, and their pods'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from groups render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "resize" -d 'Size each running pod for its own node, in place: no split, no restart'

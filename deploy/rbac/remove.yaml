@@ -19,6 +19,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [delete]
+  # Optional: for an unfinished handover.
+  - apiGroups: ["apps"]
+    resources: [daemonsets]
+    verbs: [patch]
   # Optional: for events.
   - apiGroups: [""]
     resources: [events]

@@ -28,6 +28,14 @@ rules:
   - apiGroups: ["coordination.k8s.io"]
     resources: [leases]
     verbs: [get, create, patch, delete]
+  # Optional: for the check against quotas.
+  - apiGroups: [""]
+    resources: [limitranges, resourcequotas]
+    verbs: [list]
+  # Optional: for a dry run of the new pods.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create]
   # Optional: for events.
   - apiGroups: [""]
     resources: [events]

@@ -40,6 +40,22 @@ rules:
   - apiGroups: ["apps"]
     resources: [controllerrevisions]
     verbs: [delete]
+  # Optional: for the check against quotas.
+  - apiGroups: [""]
+    resources: [limitranges, resourcequotas]
+    verbs: [list]
+  # Optional: for a dry run of the new pods.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create]
+  # Optional: for the check for other adopters.
+  - apiGroups: ["apps"]
+    resources: [replicasets]
+    verbs: [list]
+  # Optional: for the check for other adopters.
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [list]
   # Optional: for events.
   - apiGroups: [""]
     resources: [events]

@@ -1,10 +1,21 @@
-//! From a snapshot to a report or a plan. Pure: no network, file, clock or printing.
+//! From a snapshot to a report or a plan. Nothing here touches the network, a file, the clock or the terminal.
+//!
+//! The agent's folders build on each other in this order: `sizing`, `agent`, `render`, `rollout`.
 
 pub mod agent;
+pub mod groups;
 pub mod inventory;
+pub mod kubescape;
 pub mod mask;
 pub mod owners;
 pub mod rebalance;
+pub mod render;
+pub mod resize;
+pub mod risks;
+pub mod rollout;
+pub mod room;
 pub mod scheduler;
+pub mod sizing;
+pub mod status;
 pub mod sync;
 pub mod watch;

@@ -1,5 +1,14 @@
-//! The one way to change a cluster.
+//! The one way to change a cluster. A command describes its plan as a [`driver::Change`], and [`driver::run`] does
+//! the rest.
 
+pub mod conflict;
+mod consent;
+pub mod driver;
+pub mod event;
+mod lease;
 pub mod mode;
+pub mod progress;
 mod prompt;
 pub mod stop;
+pub mod wait;
+pub mod writer;

@@ -1,4 +1,4 @@
-//! The rules that every change follows: name the context, show the plan, ask, then act.
+//! Whether a change is real, a server dry run or a client dry run, and how its results are printed.
 
 use anyhow::Result;
 
@@ -8,17 +8,18 @@ use crate::cluster::Cluster;
 use crate::error::problem;
 use crate::outcome::Outcome;
 use crate::output;
+use crate::output::data::DataFormat;
 use crate::source::Source;
 
 #[derive(Clone, Copy)]
-pub struct Change<'a> {
+pub struct Mode<'a> {
     args: &'a ChangeArgs,
     cluster: Option<&'a Cluster>,
     dry_run: DryRun,
 }
 
-impl<'a> Change<'a> {
-    /// Without a live cluster, every run is a dry one.
+impl<'a> Mode<'a> {
+    /// Checks the flags and names the context. Without a live cluster, every run is a client dry run.
     pub fn begin(args: &'a ChangeArgs, source: &'a Source) -> Result<Self> {
         let cluster = match args.dry_run {
             DryRun::Server => Some(source.require_live("--dry-run=server")?),
@@ -44,21 +45,26 @@ impl<'a> Change<'a> {
         self.dry_run != DryRun::None
     }
 
-    /// The server on which to try the plan with `dryRun`: any live one, except in a client dry run.
-    pub fn checker(&self) -> Option<&'a Cluster> {
+    /// The server that writes go to, with or without `dryRun`. There is none in a client dry run.
+    pub fn server(&self) -> Option<&'a Cluster> {
         self.cluster.filter(|_| self.dry_run != DryRun::Client)
     }
 
-    /// Call it once the plan is shown. Gives the cluster to change, or nothing in a dry run.
-    pub fn confirm(&self, action: &str) -> Result<Option<&'a Cluster>> {
-        let cluster = self.cluster.filter(|_| !self.is_dry_run());
-        if let Some(cluster) = cluster.filter(|_| !self.args.yes) {
-            prompt::confirm(&format!("{action} in {}?", cluster.context()))?;
-        }
-        Ok(cluster)
+    pub(super) fn format(&self) -> Option<DataFormat> {
+        self.args.output
     }
 
-    /// A result line such as `daemonset.apps/x created`. With `-o`, standard output is left to the data.
+    /// Asks the user, unless this is a dry run or `--yes` is given. Fails if they do not agree.
+    pub(super) fn confirm(&self, question: &str) -> Result<()> {
+        match self.cluster {
+            Some(cluster) if !self.is_dry_run() && !self.args.yes => {
+                prompt::confirm(&format!("{question} in {}?", cluster.context()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Prints a result line such as `daemonset.apps/x created`. With `-o`, it goes to standard error.
     pub fn report(&self, line: impl AsRef<str>) -> Result<()> {
         let suffix = match self.dry_run {
             DryRun::None => "",
@@ -73,8 +79,8 @@ impl<'a> Change<'a> {
         Ok(())
     }
 
-    /// How a run that met no error ends.
-    pub fn outcome(&self, had_work: bool) -> Outcome {
-        Outcome::found_if(had_work && self.is_dry_run() && self.args.exit_code)
+    /// How a run ends that had work to do and met no error.
+    pub(super) fn outcome_of_work(&self) -> Outcome {
+        Outcome::found_if(self.is_dry_run() && self.args.exit_code)
     }
 }

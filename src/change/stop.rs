@@ -1,5 +1,6 @@
 //! SIGTERM and Ctrl-C. The first asks the command to stop after its current step; the second ends it.
 
+use std::fmt;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -14,11 +15,28 @@ use crate::output;
 
 /// A main thread that answers nothing for this long is stuck writing to a pipe that nobody reads.
 const LONGEST_BLOCK: Duration = Duration::from_secs(5);
-/// For the main thread to end its handlers after a second signal.
-const LAST_MOMENT: Duration = Duration::from_secs(1);
+/// After a second signal, the main thread gets this long to end its handlers and give its account.
+const EXIT_DELAY: Duration = Duration::from_secs(1);
 
 static LISTENING: AtomicBool = AtomicBool::new(false);
 static SIGNALS: LazyLock<watch::Sender<u8>> = LazyLock::new(|| watch::Sender::new(0));
+
+/// The error of a run that has stopped because it was asked to.
+#[derive(Debug)]
+pub struct Stopped;
+
+impl fmt::Display for Stopped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("stopped on request")
+    }
+}
+
+impl std::error::Error for Stopped {}
+
+/// Call this where it is safe to stop.
+pub fn ensure_not_stopped() -> Result<(), Stopped> {
+    if stop_requested() { Err(Stopped) } else { Ok(()) }
+}
 
 /// Whether to stop before the next step. Always false outside [`gracefully`].
 pub fn stop_requested() -> bool {
@@ -37,12 +55,12 @@ async fn signalled(times: u8) {
 
 /// Runs `work`, which ends by itself once a stop is requested.
 pub async fn gracefully<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    // A pass of `--watch` is inside another call already.
+    // Under `--watch`, each pass runs inside an outer call, which is listening already.
     if LISTENING.swap(true, Ordering::Relaxed) {
         return work.await;
     }
     listen().await.context("cannot listen for signals")?;
-    let impatience = async {
+    let second_signal = async {
         stopping().await;
         sleep(Duration::from_millis(300)).await;
         output::note("Finishing the current step. Press Ctrl-C again to stop at once.");
@@ -50,11 +68,11 @@ pub async fn gracefully<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     };
     tokio::select! {
         outcome = work => outcome,
-        () = impatience => anyhow::bail!("stopped in the middle of a step; run the command again to finish it"),
+        () = second_signal => anyhow::bail!("stopped in the middle of a step; run the command again to finish it"),
     }
 }
 
-/// On a thread of its own, since a blocked standard output blocks the main one.
+/// Listens on a thread of its own, because a full pipe on standard output blocks the main one.
 async fn listen() -> Result<()> {
     let (main, (ready, listening)) = (Handle::current(), oneshot::channel());
     std::thread::Builder::new().spawn(move || -> std::io::Result<()> {
@@ -73,7 +91,7 @@ async fn listen() -> Result<()> {
                 () = blocked => {}
             }
             SIGNALS.send_replace(2);
-            sleep(LAST_MOMENT).await;
+            sleep(EXIT_DELAY).await;
             std::process::exit(Outcome::Failed as i32)
         })
     })?;

@@ -1,9 +1,12 @@
 //! The commands that size an agent and look after it.
 
+use std::num::NonZeroUsize;
+
 use super::change::ChangeArgs;
 use super::sizing::{AgentArgs, SizingArgs};
 use super::values::{Reference, duration};
 use super::watch::RepeatArgs;
+use crate::calc::rollout::plan::RolloutOptions;
 use crate::files::input::Input;
 use crate::model::selector::Selector;
 use crate::output::data::DataFormat;
@@ -42,7 +45,7 @@ pub enum Command {
   kubectl nodeagent status log-shipper --demo
   kubectl nodeagent status fluent-bit -n logging -o json")]
     Status(StatusArgs),
-    /// Roll the agent's pods, group by group, within one budget
+    /// Replace all of the agent's pods, within one budget
     #[command(after_help = "Examples:
   kubectl nodeagent restart log-shipper --demo
   kubectl nodeagent restart fluent-bit -n logging --yes")]
@@ -157,10 +160,20 @@ pub struct RolloutArgs {
     /// Let all groups roll at once, each with a maxUnavailable of its own
     #[arg(long)]
     pub parallel: bool,
+    /// Replace this many pods at a time over all groups [default: the DaemonSet's maxUnavailable or maxSurge]
+    #[arg(long, value_name = "COUNT", conflicts_with = "parallel")]
+    pub max_unavailable: Option<NonZeroUsize>,
+}
+
+impl RolloutArgs {
+    pub fn options(self) -> RolloutOptions {
+        let max_unavailable = self.max_unavailable.map(NonZeroUsize::get);
+        RolloutOptions { parallel: self.parallel, max_unavailable, skips_waiting: self.timeout.is_zero() }
+    }
 }
 
 #[derive(clap::Args)]
-pub struct NamedAgent {
+pub struct AgentName {
     /// The agent: NAME or daemonset/NAME
     #[arg(value_name = "NAME")]
     pub name: Reference,
@@ -169,7 +182,7 @@ pub struct NamedAgent {
 #[derive(clap::Args)]
 pub struct StatusArgs {
     #[command(flatten)]
-    pub agent: NamedAgent,
+    pub agent: AgentName,
     /// Print the findings as data
     #[arg(short, long, value_name = "FORMAT")]
     pub output: Option<DataFormat>,
@@ -178,7 +191,10 @@ pub struct StatusArgs {
 #[derive(clap::Args)]
 pub struct RestartArgs {
     #[command(flatten)]
-    pub agent: NamedAgent,
+    pub agent: AgentName,
+    /// Go ahead although the server refuses a dry run of the pods that you make
+    #[arg(long, help_heading = "Consent")]
+    pub force: bool,
     #[command(flatten)]
     pub rollout: RolloutArgs,
     #[command(flatten)]
@@ -188,10 +204,13 @@ pub struct RestartArgs {
 #[derive(clap::Args)]
 pub struct RevertArgs {
     #[command(flatten)]
-    pub agent: NamedAgent,
-    /// Allow the original's size to preempt other pods
+    pub agent: AgentName,
+    /// Allow the original's size to preempt other pods, or to lower the memory limit of an edited catch-all
     #[arg(long, help_heading = "Consent")]
     pub force: bool,
+    /// Discard an upgrade or another edit that reached only the catch-all
+    #[arg(long, help_heading = "Consent")]
+    pub force_conflicts: bool,
     #[command(flatten)]
     pub sync: SyncArgs,
     #[command(flatten)]
@@ -203,7 +222,7 @@ pub struct RevertArgs {
 #[derive(clap::Args)]
 pub struct RemoveArgs {
     #[command(flatten)]
-    pub agent: NamedAgent,
+    pub agent: AgentName,
     #[command(flatten)]
     pub sync: SyncArgs,
     #[command(flatten)]
@@ -213,7 +232,7 @@ pub struct RemoveArgs {
 #[derive(clap::Args)]
 pub struct ResizeArgs {
     #[command(flatten)]
-    pub agent: NamedAgent,
+    pub agent: AgentName,
     /// Allow a lower memory limit
     #[arg(long)]
     pub force: bool,

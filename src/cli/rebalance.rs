@@ -40,7 +40,7 @@ pub struct RebalanceArgs {
     #[arg(long, value_name = "COUNT", default_value = "4")]
     pub parallel: NonZeroUsize,
     /// How long to wait for each replacement to be Ready, and for a disruption budget
-    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = patience)]
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = nonzero_duration)]
     pub timeout: Duration,
     /// How long later runs leave a workload alone after a move went wrong; 0 records nothing
     #[arg(long, value_name = "DURATION", default_value = "24h", value_parser = duration)]
@@ -58,6 +58,6 @@ fn share(text: &str) -> Result<f64, &'static str> {
     share.filter(|share| *share > 0.0 && *share <= 1.0).ok_or("write a share above 0 and up to 1, like 0.25 or 25%")
 }
 
-fn patience(text: &str) -> Result<Duration, String> {
+fn nonzero_duration(text: &str) -> Result<Duration, String> {
     Some(duration(text)?).filter(|length| !length.is_zero()).ok_or_else(|| "allow some time, like 30s or 5m".into())
 }

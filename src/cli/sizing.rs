@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::values::{Reference, label_key};
-use crate::calc::agent::amount::{self, Amount, SIZED_RESOURCES};
+use crate::calc::sizing::amount::{self, Amount, SIZED_RESOURCES};
 use crate::files::input::Input;
 use crate::model::object::{Json, drop_nulls};
 

@@ -54,6 +54,7 @@ impl Path {
 #[derive(Clone, Copy, Debug)]
 pub enum Patch {
     Apply { force: bool },
+    Json,
     Merge,
     Strategic,
 }
@@ -89,6 +90,7 @@ impl Request {
     pub fn patch(path: Path, patch: Patch, body: &Value) -> Self {
         let content_type = match patch {
             Patch::Apply { .. } => "application/apply-patch+yaml",
+            Patch::Json => "application/json-patch+json",
             Patch::Merge => "application/merge-patch+json",
             Patch::Strategic => "application/strategic-merge-patch+json",
         };
@@ -106,6 +108,12 @@ impl Request {
     pub fn with(mut self, name: &'static str, value: impl ToString) -> Self {
         self.parameters.extend(Some((name, value.to_string())).filter(|(_, value)| !value.is_empty()));
         self
+    }
+
+    /// Writes under this field manager in place of ours.
+    pub fn by_manager(mut self, manager: &str) -> Self {
+        self.parameters.retain(|(name, _)| *name != "fieldManager");
+        self.with("fieldManager", manager)
     }
 
     pub fn dry_run(mut self, dry_run: bool) -> Self {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::calc::agent::family::agent_of;
+use crate::calc::agent::installed::agent_of;
 use crate::calc::agent::record::{Record, Stored};
 use crate::cli::complete::{self, Candidate, Wanted};
 use crate::cli::connection::SourceArgs;

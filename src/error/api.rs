@@ -16,10 +16,14 @@ pub enum ErrorKind {
     Unauthorized,
     /// The user lacks the permission.
     Forbidden,
-    /// Admission control denied the object: a webhook, a policy, a quota, a LimitRange or Pod Security.
+    /// Admission control denied the object: a webhook, a policy, a LimitRange or Pod Security.
     Denied,
+    /// A ResourceQuota has no room for the object at the moment.
+    QuotaExceeded,
     /// The request or its object is not valid.
     Invalid,
+    /// A list names one key twice, such as an env variable. Only server-side apply refuses that.
+    DuplicateListKey,
     NotFound,
     /// The object exists already, or has changed since it was read.
     Conflict,
@@ -115,6 +119,9 @@ impl Refusal {
     /// `is_read` says that the request was a GET, which admission control never sees.
     pub fn from_status(status: Status, is_read: bool) -> Self {
         let (kind, message, hint) = match schema_errors(&status.message) {
+            Some(errors) if errors.contains("duplicate entries for key") => {
+                (ErrorKind::DuplicateListKey, errors, Some("remove one of the two entries"))
+            }
             Some(errors) => {
                 let hint = "correct the manifest there; a number that is meant as text needs quotes";
                 (ErrorKind::Invalid, errors, Some(hint))
@@ -140,6 +147,7 @@ fn classify(status: &Status, is_read: bool) -> ErrorKind {
         _ if !is_read && is_admission_denial(&status.message) => ErrorKind::Denied,
         401 => ErrorKind::Unauthorized,
         403 if is_read || names_missing_permission(&status.message) => ErrorKind::Forbidden,
+        403 if status.message.contains(": exceeded quota: ") => ErrorKind::QuotaExceeded,
         403 => ErrorKind::Denied,
         404 => ErrorKind::NotFound,
         409 => ErrorKind::Conflict,
@@ -169,6 +177,7 @@ fn hint_for(kind: ErrorKind) -> Option<&'static str> {
         ErrorKind::Denied => {
             Some("the cluster's admission control denies this: meet its rule, or ask for an exemption")
         }
+        ErrorKind::QuotaExceeded => Some("raise that quota, or free some of it"),
         ErrorKind::Transient => Some("the API server is overloaded or failing; try again in a moment"),
         _ => None,
     }
@@ -224,6 +233,19 @@ impl ApiError {
             self.kind(),
             ErrorKind::Unauthorized | ErrorKind::Forbidden | ErrorKind::Transient | ErrorKind::Garbled
         )
+    }
+
+    /// Whether the server objects to this very object, and would do so again.
+    pub fn is_about_the_object(&self) -> bool {
+        matches!(
+            self.kind(),
+            ErrorKind::Denied | ErrorKind::QuotaExceeded | ErrorKind::Invalid | ErrorKind::DuplicateListKey
+        )
+    }
+
+    /// Whether the server has said no, and would say so again.
+    pub fn is_lasting_refusal(&self) -> bool {
+        self.is_about_the_object() || self.kind() == ErrorKind::Forbidden
     }
 
     /// Whether the user may not read this kind, or the server does not serve it.
@@ -325,7 +347,14 @@ mod tests {
             (500, r#"admission webhook "w" denied the request: no"#, "", Denied),
             (422, "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: no", "", Denied),
             (403, "containers cannot run as root", "", Denied),
-            (403, r#"daemonsets.apps "a" is forbidden: exceeded quota: q"#, "", Denied),
+            (403, r#"daemonsets.apps "a" is forbidden: exceeded quota: q"#, "", QuotaExceeded),
+            (403, r#"pods "a" is forbidden: violates PodSecurity "baseline:latest""#, "", Denied),
+            (
+                500,
+                "failed to create typed patch object (a/b): .env: duplicate entries for key [name=A]",
+                "",
+                DuplicateListKey,
+            ),
             (422, "spec.replicas: Invalid value: -1: too low", "", Invalid),
             (500, "failed to create typed patch object (a/b; apps/v1): .spec.x: field not declared", "", Invalid),
             (500, r#"failed calling webhook "w": connection refused"#, "", Transient),

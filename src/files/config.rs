@@ -5,11 +5,11 @@ use serde_json::Value;
 
 use super::documents;
 use super::input::Input;
-use crate::calc::agent::kubescape;
-use crate::calc::agent::settings::Settings;
+use crate::calc::kubescape;
+use crate::calc::sizing::rules::Rules;
 use crate::error::problem;
 
-/// Checked, and in our format.
+/// Returns the config in our format, after checking it.
 pub fn read(input: &Input) -> Result<Value> {
     let mut documents = documents::parse(&input.text()?, &input.to_string())?;
     // Under --watch, a file caught while it is being written would otherwise undo every rule.
@@ -19,6 +19,6 @@ pub fn read(input: &Input) -> Result<Value> {
     if !documents.is_empty() {
         return Err(problem(format!("{input} holds several documents"), "a config is one; manifests go to -f"));
     }
-    let config = kubescape::settings(&config).unwrap_or(config);
-    Ok(Settings::parse(&config).with_context(|| input.to_string())?.source)
+    let config = kubescape::translate_config(&config).unwrap_or(config);
+    Ok(Rules::parse(&config).with_context(|| input.to_string())?.document)
 }

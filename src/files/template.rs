@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::documents;
 use super::input::Input;
-use crate::calc::agent::templated::{Dialect, Template};
+use crate::calc::kubescape::KubescapeDialect;
+use crate::calc::render::template::{Dialect, Template};
+use crate::calc::render::tera::TeraDialect;
 use crate::error::problem;
 
 const BUILT_IN: &str = include_str!("../../templates/daemonset.yaml.tera");
@@ -69,8 +71,8 @@ fn for_go(value: &Value) -> gtmpl_ng::Value {
 }
 
 impl Template for TemplateFile {
-    fn dialect(&self) -> Dialect {
-        if matches!(self.engine, Engine::Go(_)) { Dialect::Kubescape } else { Dialect::Tera }
+    fn dialect(&self) -> &dyn Dialect {
+        if matches!(self.engine, Engine::Go(_)) { &KubescapeDialect } else { &TeraDialect }
     }
 
     fn render(&self, variables: &Value) -> Result<Vec<Value>> {

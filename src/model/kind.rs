@@ -36,6 +36,7 @@ built_in_kinds! {
     SECRET = core::v1::Secret, true, "";
     EVENT = core::v1::Event, true, "ev";
     LIMIT_RANGE = core::v1::LimitRange, true, "limits";
+    RESOURCE_QUOTA = core::v1::ResourceQuota, true, "quota";
     VOLUME = core::v1::PersistentVolume, false, "pv";
     VOLUME_CLAIM = core::v1::PersistentVolumeClaim, true, "pvc";
     REPLICATION_CONTROLLER = core::v1::ReplicationController, true, "rc";

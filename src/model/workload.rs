@@ -129,6 +129,15 @@ impl UpdateStrategy {
     pub fn max_unavailable(&self, nodes: usize) -> usize {
         if self.surges() { 0 } else { scaled(&self.rolling_update.max_unavailable, nodes).unwrap_or(1).max(1) }
     }
+
+    /// How many pods a rolling update of `nodes` replaces at a time: its `maxSurge`, or else its `maxUnavailable`.
+    pub fn pods_at_once(&self, nodes: usize) -> usize {
+        if self.surges() {
+            scaled(&self.rolling_update.max_surge, nodes).unwrap_or(1).max(1)
+        } else {
+            self.max_unavailable(nodes)
+        }
+    }
 }
 
 /// Reads a number, or a percentage of `total` rounded up.

@@ -1,28 +1,12 @@
-//! One agent as several DaemonSets: their sizes, their manifests, and the way there from what runs now.
+//! An agent as the cluster holds it: its DaemonSets, their pods, and the records that we store on them.
 
-pub mod amount;
-pub mod canonical;
-pub mod family;
-pub mod fit;
-pub mod goal;
-pub mod grouping;
-pub mod handover;
-pub mod kubescape;
+pub mod affinity;
+pub mod daemon_set;
+pub mod digest;
+pub mod installed;
+pub mod managers;
 pub mod manifest;
-pub mod marks;
 pub mod names;
-pub mod plan;
+pub mod pods;
 pub mod record;
-pub mod report;
-pub mod resize;
-pub mod risks;
-pub mod rollout;
-pub mod settings;
-pub mod sizing;
-pub mod split;
-pub mod status;
-pub mod step;
-pub mod templated;
-
-#[cfg(test)]
-mod split_tests;
+pub mod state;

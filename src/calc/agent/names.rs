@@ -1,13 +1,13 @@
-//! Names for the groups' DaemonSets: valid, distinct, short, and never changed once given.
+//! Names for the groups' DaemonSets: valid, distinct, short, and never changed once names.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::grouping::GroupKey;
+use crate::calc::sizing::grouping::GroupKey;
 
-const LONGEST: usize = 63;
+const MAX_LENGTH: usize = 63;
 
 /// The first hex digits of the text's SHA-256.
-pub fn digest(text: &str, digits: usize) -> String {
+pub fn short_hash(text: &str, digits: usize) -> String {
     let hash = ring::digest::digest(&ring::digest::SHA256, text.as_bytes());
     hash.as_ref()
         .iter()
@@ -27,55 +27,56 @@ pub fn cut(text: &str, length: usize) -> &str {
     text[..text.floor_char_boundary(length)].trim_end_matches(['-', '.'])
 }
 
-/// `agent-suffix`, shortened and made unique by a hash if it is too long or `hashed` is asked for.
-pub fn suffixed(agent: &str, suffix: &str, hashed: Option<usize>) -> String {
+/// Returns `agent-suffix`. If that is too long, or `attempt` is given, it is shortened and ends in a hash.
+pub fn suffixed(agent: &str, suffix: &str, attempt: Option<usize>) -> String {
     let slug = Some(slug(suffix)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "empty".into());
     let plain = format!("{agent}-{slug}");
-    if hashed.is_none() && plain.len() <= LONGEST {
+    if attempt.is_none() && plain.len() <= MAX_LENGTH {
         return plain;
     }
-    let hash = digest(&format!("{agent}/{suffix}/{}", hashed.unwrap_or_default()), 6);
-    let room = LONGEST - hash.len() - 2;
+    let hash = short_hash(&format!("{agent}/{suffix}/{}", attempt.unwrap_or_default()), 6);
+    let room = MAX_LENGTH - hash.len() - 2;
     let agent = cut(agent, room - slug.len().min(room / 2));
     format!("{agent}-{}-{hash}", cut(&slug, room - agent.len()))
 }
 
 /// The agent's name as a label value.
 pub fn agent_label(agent: &str) -> String {
-    if agent.len() <= LONGEST { agent.to_owned() } else { suffixed(agent, "agent", None) }
+    if agent.len() <= MAX_LENGTH { agent.to_owned() } else { suffixed(agent, "agent", None) }
 }
 
-/// The DaemonSet that keeps the original safe while a handover is under way.
-pub fn journal(agent: &str) -> String {
+/// The name of the DaemonSet that holds the journal and the original during a handover.
+pub fn journal_holder(agent: &str) -> String {
     suffixed(agent, "nodeagent-handover", None)
 }
 
-/// The Lease of the run that is changing the agent.
+/// The name of the Lease that a command holds while it changes the agent.
 pub fn lease(agent: &str) -> String {
     format!("kubectl-nodeagent-{}", agent_label(agent))
 }
 
-/// A name for each key. `name(key, attempt)` proposes one; groups that would share theirs each get a later attempt.
+/// Returns a name for each key. A key in `names` keeps the one that it has, and `name(key, attempt)` proposes one for
+/// the others. If two groups would get the same name, both go on to a numbered attempt.
 pub fn assign(
     keys: &[&GroupKey],
-    mut given: BTreeMap<GroupKey, String>,
+    mut names: BTreeMap<GroupKey, String>,
     reserved: &[String],
     name: impl Fn(&GroupKey, Option<usize>) -> String,
 ) -> Vec<String> {
-    let mut taken: BTreeSet<String> = given.values().chain(reserved).cloned().collect();
-    let mut new: Vec<&GroupKey> = keys.iter().copied().filter(|key| !given.contains_key(key)).collect();
+    let mut taken: BTreeSet<String> = names.values().chain(reserved).cloned().collect();
+    let mut new: Vec<&GroupKey> = keys.iter().copied().filter(|key| !names.contains_key(key)).collect();
     new.sort();
-    let mut claims = BTreeMap::<String, usize>::new();
-    new.iter().for_each(|key| *claims.entry(name(key, None)).or_default() += 1);
+    let mut wanted_by = BTreeMap::<String, usize>::new();
+    new.iter().for_each(|key| *wanted_by.entry(name(key, None)).or_default() += 1);
     for key in new {
-        let plain = Some(name(key, None)).filter(|plain| claims[plain] == 1);
+        let plain = Some(name(key, None)).filter(|plain| wanted_by[plain] == 1);
         let free = plain
             .into_iter()
             .chain((0..).map(|attempt| name(key, Some(attempt))))
-            .find(|own| taken.insert(own.clone()));
-        given.extend(free.map(|free| (key.clone(), free)));
+            .find(|proposed| taken.insert(proposed.clone()));
+        names.extend(free.map(|free| (key.clone(), free)));
     }
-    keys.iter().map(|key| given[key].clone()).collect()
+    keys.iter().map(|key| names[key].clone()).collect()
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! What we leave on DaemonSets. Each format has a version, and every later release must read it.
+//! What we store in the cluster. Each format has a version, and every later release must read it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,21 +7,26 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::amount::Basis;
-use super::grouping::GroupKey;
+use crate::calc::sizing::amount::Allocatable;
+use crate::calc::sizing::grouping::GroupKey;
 use crate::error::problem;
 use crate::model::object::Json;
 
 pub const AGENT_LABEL: &str = "kubectl-nodeagent/agent";
 pub const GROUP_LABEL: &str = "kubectl-nodeagent/group";
-/// On a template's other objects, which may be cluster-wide: the agent's namespace.
+/// The pod labels that tell an agent's groups apart: ours, and the one that kubescape's templates set.
+/// Stored digests leave these out, so the list must not change.
+pub const GROUP_SELECTOR_LABELS: [&str; 2] = [GROUP_LABEL, "kubescape.io/node-group"];
+/// The agent's namespace, on its companions. They need it because they may be cluster-wide.
 pub const NAMESPACE_LABEL: &str = "kubectl-nodeagent/namespace";
 /// The digest of the pod template as the server admitted it, where that differs from the record's.
 pub const ADMITTED_ANNOTATION: &str = "kubectl-nodeagent/admitted";
+/// Keeps a deleted catch-all in place during a handover, so that nothing else can create one of its name.
+pub const NAME_FINALIZER: &str = "kubectl-nodeagent/handover";
 
 const VERSION: u64 = 1;
 
-/// JSON in an annotation.
+/// A value that is stored as JSON in an annotation.
 pub trait Stored: Serialize + DeserializeOwned {
     const ANNOTATION: &str;
 
@@ -47,21 +52,21 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// On every DaemonSet of an agent, in the cluster and in rendered manifests.
+/// Every DaemonSet of a split agent has this, in the cluster and in rendered manifests.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Record {
     pub agent: String,
     pub group_by: String,
-    /// None on the catch-all.
+    /// `None` on the catch-all.
     #[serde(skip_serializing_if = "is_default")]
     pub group: Option<GroupKey>,
     /// What the size was calculated from.
     #[serde(skip_serializing_if = "is_default")]
-    pub allocatable: Option<Basis>,
-    /// Of the pod template as rendered, to notice edits by hand.
+    pub allocatable: Option<Allocatable>,
+    /// The digest of the pod template as it was rendered. An edit by hand no longer matches it.
     pub digest: String,
-    /// The apiVersion and kind of every other object that the template has ever rendered.
+    /// The apiVersion and kind of every companion that the template has ever rendered.
     #[serde(skip_serializing_if = "is_default")]
     pub kinds: BTreeSet<(String, String)>,
     #[serde(skip_serializing_if = "is_default")]
@@ -75,51 +80,58 @@ pub struct CatchAll {
     pub alternatives: usize,
     /// The digest of the original.
     pub revision: String,
-    /// In the config file's format.
-    pub settings: Value,
-    /// Values of a banded label that are no integers.
+    /// The sizing rules, in the config file's format.
+    #[serde(rename = "settings")]
+    pub config: Value,
+    /// The values of a banded label that are not integers.
     #[serde(skip_serializing_if = "is_default")]
     pub odd_values: BTreeSet<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub templated: bool,
+    #[serde(rename = "templated", skip_serializing_if = "is_default")]
+    pub from_template: bool,
 }
 
 impl Stored for Record {
     const ANNOTATION: &str = "kubectl-nodeagent/record";
 }
 
-/// A DaemonSet of an earlier render or apply.
+/// A record with the name of its DaemonSet.
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Previous {
+pub struct NamedRecord {
     pub name: String,
     pub record: Record,
 }
 
-/// What `revert` returns to. `apply` keeps it on the catch-all, so it is exactly as readable as the DaemonSet.
+/// What `revert` returns to. It is stored on the catch-all, so only those who may read DaemonSets see its env values.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Original {
-    /// Out of date if it is not the catch-all's: something else has installed a later render.
+    /// If this differs from the catch-all's revision, another tool has installed a later render since it was stored.
     pub revision: String,
     pub manifest: Value,
-    /// It ran before a template took its place.
+    /// Whether it was running before a template replaced it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub adopted: bool,
+    /// The tool that managed it, if only its managed fields said so. Recreating the DaemonSet loses those.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reconciler: Option<String>,
 }
 
 impl Stored for Original {
     const ANNOTATION: &str = "kubectl-nodeagent/original";
 }
 
-/// What a handover must not lose while DaemonSets are gone. Its holder also carries the [`Original`].
+/// What a handover would lose when it deletes DaemonSets. The DaemonSet that holds it also has the [`Original`].
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Journal {
     pub agent: String,
-    pub previous: Vec<Previous>,
-    /// The labels and annotations with which other tools claim the catch-all.
-    pub claims: Value,
-    /// The essence of each pod template by its revision hash.
-    pub essences: BTreeMap<String, String>,
+    /// The records from before the handover.
+    pub previous: Vec<NamedRecord>,
+    /// The labels and annotations with which other tools track the catch-all.
+    #[serde(rename = "claims")]
+    pub tracking_metadata: Value,
+    /// The template hash of each revision that has pods, by its revision hash.
+    #[serde(rename = "essences")]
+    pub template_hashes: BTreeMap<String, String>,
     /// Label selectors that together find the agent's pods.
     pub selectors: BTreeSet<String>,
 }
@@ -128,7 +140,7 @@ impl Stored for Journal {
     const ANNOTATION: &str = "kubectl-nodeagent/journal";
 }
 
-/// On a DaemonSet whose update strategy is changed until its turn to roll: its own.
+/// The update strategy that a DaemonSet gets back, once a rollout no longer needs to impose another.
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Held {
@@ -139,11 +151,32 @@ impl Stored for Held {
     const ANNOTATION: &str = "kubectl-nodeagent/held";
 }
 
-/// On the Lease of a run, which stays until the job is done.
+impl Held {
+    /// Returns the object with another update strategy, and with the one that it had in the annotation.
+    pub fn impose(object: &Value, strategy: Value) -> Value {
+        let mut object = object.clone();
+        let update_strategy = std::mem::replace(object.make(&["spec", "updateStrategy"]), strategy);
+        Self { update_strategy }.write(&mut object);
+        object
+    }
+
+    /// Returns the object as it was before [`Self::impose`].
+    pub fn undo(object: &Value) -> Result<Value> {
+        let mut object = object.clone();
+        if let Some(held) = Self::read(&object)? {
+            *object.make(&["spec", "updateStrategy"]) = held.update_strategy;
+            object.take_at(&["metadata", "annotations", Self::ANNOTATION]);
+        }
+        Ok(object)
+    }
+}
+
+/// Which command holds the agent's Lease. The Lease stays until that command has finished its work.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Run {
-    /// The command, such as `apply`.
-    pub operation: String,
+    /// Such as `apply`.
+    #[serde(rename = "operation")]
+    pub command: String,
     pub started: String,
 }
 

@@ -64,6 +64,13 @@ const HAND_OVER_PODS: Rule = namespace(&["list", "patch"], "", &["pods"]);
 const CLEAR_REVISIONS: Rule =
     namespace(&["delete"], "apps", &["controllerrevisions"]).only_for("clearing old revisions");
 
+const LIMITS: Rule = namespace(LIST, "", &["limitranges", "resourcequotas"]).only_for("the check against quotas");
+/// Whoever may write a DaemonSet can have any pod created already.
+const TRY_PODS: Rule = namespace(&["create"], "", &["pods"]).only_for("a dry run of the new pods");
+const REPLICA_SETS: Rule = namespace(LIST, "apps", &["replicasets"]).only_for("the check for other adopters");
+const REPLICATION_CONTROLLERS: Rule =
+    namespace(LIST, "", &["replicationcontrollers"]).only_for("the check for other adopters");
+
 /// deploy/rbac/ is generated from this.
 pub const COMMANDS: &[(&str, &[Rule])] = &[
     ("groups", &[NODES, AGENTS.only_for("a live agent")]),
@@ -88,6 +95,10 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             REVISIONS,
             LOCK,
             CLEAR_REVISIONS,
+            LIMITS,
+            TRY_PODS,
+            REPLICA_SETS,
+            REPLICATION_CONTROLLERS,
             ROOM,
             PRIORITIES,
             EVENTS,
@@ -105,6 +116,8 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             PODS,
             REVISIONS,
             LOCK,
+            LIMITS,
+            TRY_PODS,
             EVENTS,
             STUCK_EVENTS,
         ],
@@ -118,6 +131,10 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             REVISIONS,
             LOCK,
             CLEAR_REVISIONS,
+            LIMITS,
+            TRY_PODS,
+            REPLICA_SETS,
+            REPLICATION_CONTROLLERS,
             ROOM,
             PRIORITIES,
             EVENTS,
@@ -131,6 +148,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             PODS,
             LOCK,
             namespace(&["delete"], "", &["pods"]).only_for("an unfinished handover"),
+            namespace(&["patch"], "apps", &["daemonsets"]).only_for("an unfinished handover"),
             EVENTS,
         ],
     ),
@@ -194,8 +212,6 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             namespace(&["create"], "", &["pods/eviction"]),
             namespace(&["patch"], "apps", &["replicasets"]),
             namespace(LIST, "", &["services"]).only_for("exact spread scores"),
-            namespace(LIST, "", &["persistentvolumeclaims"]).only_for("pods with claims"),
-            cluster(LIST, "", &["persistentvolumes"]).only_for("pods with claims"),
             cluster(LIST, "", &["namespaces"]).only_for("namespace selectors"),
         ],
     ),

@@ -1,5 +1,6 @@
 //! The plan for changing a workload's requests, limits and replicas.
 
+use std::fmt;
 use std::str::FromStr;
 
 use anyhow::Result;
@@ -7,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::limit_range::{LimitRange, violations};
-use crate::calc::agent::marks::reconciler;
+use crate::calc::agent::managers::reconciler;
 use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
@@ -85,6 +86,12 @@ pub struct Plan {
     /// A JSON merge patch. It holds the resourceVersion, so the server refuses it if the object has changed.
     #[serde(skip)]
     pub patch: Value,
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "change {}/{}", self.kind.to_lowercase(), self.name)
+    }
 }
 
 pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRange]) -> Result<Plan> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::model::selector::Selector;
+use crate::model::words::count;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,6 +34,12 @@ pub struct WorkloadPlan {
     pub reason: Option<String>,
     /// The eviction that was considered next and would not help.
     pub rejected: Option<Box<Move>>,
+}
+
+impl std::fmt::Display for WorkloadPlan {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "evict {} of {} in {}", count(self.moves.len(), "pod"), self.reference(), self.namespace)
+    }
 }
 
 impl WorkloadPlan {

@@ -10,6 +10,7 @@ use super::instance::{INSTANCE_TYPE, Instance, Listing, State, ZONE};
 use super::join::{By, Link, exclusion, join};
 use super::prune::{Evidence, default_max_deletes, silent_since};
 use super::update::{Update, is_uninitialized};
+use crate::error::problem;
 use crate::model::node::Node;
 use crate::model::selector::Selector;
 use crate::model::words::count;
@@ -67,6 +68,22 @@ pub enum PruneRefusal {
     TooMany { wanted: usize, most: usize },
 }
 
+impl std::fmt::Display for Step<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} node/{}", if self.action == Action::Delete { "delete" } else { "update" }, self.name)
+    }
+}
+
+impl PruneRefusal {
+    pub fn to_error(&self) -> anyhow::Error {
+        let hint = match self {
+            Self::Doubt(_) => "list every instance of the cluster's account and regions, with all pages".into(),
+            Self::TooMany { wanted, .. } => format!("if they are all gone, pass --max-deletes {wanted}"),
+        };
+        problem(format!("no node is deleted: {self}"), hint)
+    }
+}
+
 impl std::fmt::Display for PruneRefusal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
@@ -120,8 +137,9 @@ impl<'a> Plan<'a> {
         self.steps.iter().filter(move |step| step.action == action)
     }
 
-    pub fn has_work(&self) -> bool {
-        self.with(Action::Update).chain(self.with(Action::Delete)).next().is_some()
+    /// The steps that write, in the order in which they are carried out. Nodes are deleted last.
+    pub fn operations(&self) -> Vec<&Step<'a>> {
+        self.with(Action::Update).chain(self.with(Action::Delete)).collect()
     }
 }
 

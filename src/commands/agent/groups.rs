@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::given::{Given, GivenAgent};
-use super::resolve::{self, Options};
+use super::input::AgentInput;
+use super::read::{RenderOptions, read_and_render};
 use super::show::pair;
-use crate::calc::agent::amount::SIZED_RESOURCES;
-use crate::calc::agent::report::{self, GroupRow, Reserved};
-use crate::calc::agent::sizing::{Bound, Bounds};
-use crate::calc::agent::split::Inputs;
+use crate::calc::groups::{self, GroupRow, Reserved};
+use crate::calc::render::agents::agents;
+use crate::calc::sizing::amount::SIZED_RESOURCES;
+use crate::calc::sizing::size::{Bound, Bounds};
 use crate::cli::agent::GroupsArgs;
 use crate::model::kind;
 use crate::model::quantity::approximate;
@@ -36,7 +36,7 @@ pub async fn run(args: &GroupsArgs, source: &Source) -> Result<Outcome> {
     let rows = read(args, source).await?;
     let several = |of: fn(&GroupRow) -> &Option<String>| rows.iter().flat_map(of).collect::<BTreeSet<_>>().len() > 1;
     let text = |value: &Option<String>| value.clone().unwrap_or_default();
-    let reserved = report::reserved(&rows);
+    let reserved = groups::reserved(&rows);
     let mut listing = Listing::new(&args.listing).when_empty("No groups found.");
     if several(|row| &row.agent) {
         listing = listing.column("AGENT", |row: &GroupRow| text(&row.agent));
@@ -47,7 +47,9 @@ pub async fn run(args: &GroupsArgs, source: &Source) -> Result<Outcome> {
     }
     listing = listing
         .column("NODES", |row| row.nodes.to_string())
-        .if_room("ALLOCATABLE", |row| row.allocatable.map_or("-".into(), |basis| rough(basis.cpu, basis.memory)))
+        .if_room("ALLOCATABLE", |row| {
+            row.allocatable.map_or("-".into(), |allocatable| rough(allocatable.cpu, allocatable.memory))
+        })
         .column("REQUESTS", |row| pair(&row.size.requests))
         .column("LIMITS", |row| pair(&row.size.limits))
         .column("BOUND", |row| bounds(&row.bounds));
@@ -64,26 +66,18 @@ pub async fn run(args: &GroupsArgs, source: &Source) -> Result<Outcome> {
 }
 
 async fn read(args: &GroupsArgs, source: &Source) -> Result<Vec<GroupRow>> {
-    let given = Given::read(&args.agent, &args.sizing, source)?;
-    if let GivenAgent::None = given.agent {
-        let snapshot = source.read(&[Query::all(kind::NODE).labelled(args.selector.clone())]).await?;
-        let inputs =
-            Inputs { settings: &given.sizing.settings(None)?, nodes: &snapshot.nodes, previous: &[], prune: false };
-        let (rows, warnings) = report::without_agent(&inputs)?;
+    let input = AgentInput::read(&args.agent, &args.sizing, source)?;
+    if input.manifest.is_none() {
+        let nodes = source.read(&[Query::all(kind::NODE).labelled(args.selector.clone())]).await?;
+        let (rows, warnings) = groups::without_agent(&input.rules.rules(None)?, &nodes.nodes)?;
         warnings.iter().for_each(output::warn);
-        return Ok(report::with_shared_labels(rows, &snapshot));
+        return Ok(groups::with_shared_labels(rows, &nodes));
     }
-    let resolved = resolve::resolve(
-        &given,
-        source,
-        &Options { nodes: args.selector.clone(), only_looks: true, ..Options::default() },
-    )
-    .await?;
-    let rows = resolved
-        .agents
-        .iter()
-        .flat_map(|agent| report::of_agent(&agent.split, &agent.live, &agent.inputs(&resolved.snapshot.nodes)));
-    Ok(report::with_shared_labels(rows.collect(), &resolved.snapshot))
+    let options =
+        RenderOptions { node_selector: args.selector.clone(), are_daemon_sets_optional: true, ..Default::default() };
+    let render = read_and_render(&input, source, &options).await?;
+    let rows = agents(&render.items).flat_map(|agent| groups::of_agent(agent, &render.nodes));
+    Ok(groups::with_shared_labels(rows.collect(), &render.nodes))
 }
 
 fn rough(cpu: i64, memory: i64) -> String {

@@ -1,19 +1,20 @@
 //! The commands that size an agent and look after it.
 
 mod apply;
+mod change;
 mod diff;
-mod given;
+mod executor;
 mod groups;
+mod input;
 mod planning;
+mod preflight;
+mod read;
 mod remove;
 mod render;
 mod resize;
-mod resolve;
 mod restart;
 mod revert;
-mod runner;
 mod show;
-mod state;
 mod status;
 
 use anyhow::Result;

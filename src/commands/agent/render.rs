@@ -1,11 +1,13 @@
 //! `render`: manifests in, manifests out.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
-use super::given::{Given, require_unmasked};
-use super::resolve::{self, Agent, Entry, Options};
-use crate::calc::agent::risks;
+use super::input::{AgentInput, require_unmasked};
+use super::read::{RenderOptions, read_and_render};
+use crate::calc::render::agents::{Item, RenderedAgent, agents};
+use crate::calc::rollout::risks;
 use crate::cli::agent::RenderArgs;
 use crate::files::documents;
 use crate::files::input::{Input, expand_folders};
@@ -14,41 +16,55 @@ use crate::output;
 use crate::output::data::{self, DataFormat};
 use crate::source::Source;
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct List<'a> {
+    api_version: &'static str,
+    items: &'a [&'a Value],
+    kind: &'static str,
+}
+
 pub async fn run(args: &RenderArgs, source: &Source) -> Result<Outcome> {
-    let given = Given::read(&args.agent, &args.sizing, source)?;
+    let input = AgentInput::read(&args.agent, &args.sizing, source)?;
     let previous = args.previous.as_ref().map(read_previous).transpose()?;
-    let options = Options { prune: args.prune, previous: previous.as_deref(), only_looks: true, ..Options::default() };
-    let resolved = resolve::resolve(&given, source, &options).await?;
-    if resolved.agents.is_empty() {
+    let options = RenderOptions {
+        prune: args.prune,
+        previous: previous.as_deref(),
+        are_daemon_sets_optional: true,
+        ..Default::default()
+    };
+    let render = read_and_render(&input, source, &options).await?;
+    if agents(&render.items).next().is_none() {
         output::warn("there is no DaemonSet to split; everything passes through");
     }
     let mut objects: Vec<&Value> = Vec::new();
-    for entry in &resolved.layout {
-        match entry {
-            Entry::Other(object) => objects.push(object),
-            Entry::Agent(index) => {
-                let Agent { split, live, .. } = &resolved.agents[*index];
-                require_unmasked(&split.original.object)?;
-                risks::surge_clash(&split.original).into_iter().for_each(output::warn);
-                if !live.is_empty() && !live.is_split() {
-                    output::warn(format!(
-                        "{} is running unsplit. Installed over it, this output leaves every node with two agents or none \
-                         for a while; `kubectl nodeagent apply` hands the pods over gently",
-                        split.agent
-                    ));
-                }
-                let (groups, catch_all): (Vec<_>, Vec<_>) = split.parts.iter().partition(|part| part.group.is_some());
-                objects.extend(
-                    split.companions.iter().chain(catch_all.iter().chain(&groups).map(|part| &part.daemon_set.object)),
-                );
-            }
+    for item in &render.items {
+        match item {
+            Item::Other(object) => objects.push(object),
+            Item::Agent(agent) => objects.extend(objects_of(agent)?),
         }
     }
     match args.output {
-        DataFormat::Json => args.output.print(&json!({"apiVersion": "v1", "kind": "List", "items": objects}))?,
+        DataFormat::Json => args.output.print(&List { api_version: "v1", items: &objects, kind: "List" })?,
         DataFormat::Yaml => output::print(&objects.iter().map(data::yaml).collect::<Result<Vec<_>>>()?.join("---\n"))?,
     }
     Ok(Outcome::Done)
+}
+
+/// The companions come first and then the catch-all, so that it has given up its nodes before a group takes them.
+fn objects_of(RenderedAgent { split, installed, .. }: &RenderedAgent) -> Result<Vec<&Value>> {
+    require_unmasked(&split.original.object)?;
+    risks::surge_cannot_finish(&split.original, &split.agent).into_iter().for_each(output::warn);
+    if !installed.is_empty() && !installed.is_split() {
+        output::warn(format!(
+            "{} is running unsplit. Installed over it, this output leaves every node with two agents or none for a \
+             while; `kubectl nodeagent apply` hands the pods over gently",
+            split.agent
+        ));
+    }
+    let (groups, catch_all): (Vec<_>, Vec<_>) = split.rendered.iter().partition(|rendered| rendered.group.is_some());
+    let daemon_sets = catch_all.into_iter().chain(groups).map(|rendered| &rendered.daemon_set.object);
+    Ok(split.companions.iter().chain(daemon_sets).collect())
 }
 
 fn read_previous(input: &Input) -> Result<Vec<Value>> {

@@ -2,107 +2,66 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use futures::{StreamExt, stream};
 
-use super::given::Sizing;
-use super::show::{pair, require_consent};
-use super::state::{Named, agent_queries, read_named};
-use crate::calc::agent::resize::{self, Action, Resize};
-use crate::calc::agent::risks::{Consent, Risks};
-use crate::change::mode::Change;
+use super::input::read_rules;
+use super::read::{NamedAgent, agent_queries, read_named};
+use super::show::pair;
+use crate::calc::resize::{self, Action, Resize};
+use crate::calc::risks::{Consent, Risks};
+use crate::calc::sizing::rules::RulesInput;
+use crate::change::driver::{self, Change, Done, WRITES_AT_ONCE};
+use crate::change::mode::Mode;
+use crate::change::progress::Progress;
+use crate::change::writer::Writer;
 use crate::cli::agent::ResizeArgs;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
 use crate::commands::watch::repeat::{LastGood, Repeat, Watched};
-use crate::error::api::ErrorKind;
-use crate::error::api::{ApiError, if_present};
+use crate::error::api::ApiError;
 use crate::model::kind;
 use crate::model::object::Json;
 use crate::model::query::Query;
-use crate::model::words::{count, some_of};
+use crate::model::words::count;
 use crate::outcome::Outcome;
 use crate::output;
-use crate::output::data::Items;
+use crate::output::data::{DataFormat, Items};
 use crate::output::table::Table;
 use crate::source::Source;
 
-const WRITES_AT_ONCE: usize = 8;
-
 pub async fn run(args: &ResizeArgs, source: &Source) -> Result<Outcome> {
     let repeat = Repeat::begin(&args.repeat, &args.change, source, args.sizing.config.as_slice())?;
-    let sizing = Sizing::read(&args.sizing)?;
-    let change = Change::begin(&args.change, source)?;
-    let Some(repeat) = repeat else { return pass(args, &sizing, source, change).await };
-    let selectors = read_named(&args.agent, source).await?.family.selectors([]);
+    let rules = read_rules(&args.sizing)?;
+    let mode = Mode::begin(&args.change, source)?;
+    let Some(repeat) = repeat else { return pass(args, &rules, source, mode).await };
+    let selectors = read_named(&args.agent, source).await?.agent.selectors([]);
     let pods = agent_queries(&kind::POD, source.namespace(), &selectors)?.into_iter().map(Watched::pods);
     let watched: Vec<_> = pods.chain([Watched::nodes(Query::all(kind::NODE))]).collect();
-    let mut sizing = LastGood::new(sizing);
-    repeat.run(&watched, async || pass(args, sizing.update(Sizing::read(&args.sizing)), source, change).await).await
+    let mut rules = LastGood::new(rules);
+    repeat.run(&watched, async || pass(args, rules.update(read_rules(&args.sizing)), source, mode).await).await
 }
 
-async fn pass(args: &ResizeArgs, sizing: &Sizing, source: &Source, change: Change<'_>) -> Result<Outcome> {
-    let mut plan = make_plan(args, sizing, source).await?;
-    if let Some(cluster) = change.checker() {
-        check(cluster, &mut plan).await?;
+async fn pass(args: &ResizeArgs, rules: &RulesInput, source: &Source, mode: Mode<'_>) -> Result<Outcome> {
+    let mut pods = plan(args, rules, source).await?;
+    if let Some(cluster) = mode.server() {
+        skip_refused(&Writer::dry_run(cluster), &mut pods).await.context("nothing was changed")?;
     }
-    let pending = || plan.iter().filter(|resize| resize.action == Action::Resize);
-    let has_work = pending().next().is_some();
-    match args.change.output {
-        _ if args.repeat.watch && !has_work => {}
-        Some(format) => format.print(&Items { items: &plan })?,
-        None => print(&plan)?,
-    }
-    warn_of_skipped(&plan);
-    let mut risks = Risks::default();
-    risks.check_lowered(
-        pending().flat_map(|resize| resize.lowered_limits.iter().map(|drop| format!("{} ({drop})", resize.name))),
-    );
-    require_consent([&risks], &[(Consent::Force, args.force)], &change)?;
-    let Some(cluster) = (if has_work { change.confirm("Resize them")? } else { None }) else {
-        pending().try_for_each(|resize| change.report(format!("pod/{} resized", resize.name)))?;
-        return Ok(change.outcome(has_work));
-    };
-    let mut results = stream::iter(pending())
-        .map(async |resize| (resize, send(cluster, resize, false).await))
-        .buffered(WRITES_AT_ONCE);
-    let mut failed = Vec::new();
-    while let Some((resize, result)) = results.next().await {
-        match result {
-            Ok(true) => change.report(format!("pod/{} resized", resize.name))?,
-            Ok(false) => output::warn(format!("pod {} is gone", resize.name)),
-            Err(error) => {
-                output::error(&anyhow::Error::from(error).context(format!("cannot resize {}", resize.name)));
-                failed.push(&resize.name);
-            }
-        }
-        // Something is wrong with the server, and the rest would fail as slowly.
-        if failed.len() >= WRITES_AT_ONCE {
-            break;
-        }
-    }
-    if failed.is_empty() {
-        return Ok(Outcome::Done);
-    }
-    output::note(format!("Not resized: {}, and any pod not reported above. Run the command again.", some_of(failed)));
-    Ok(Outcome::Failed)
+    let pending = pods.iter().filter(|pod| pod.action == Action::Resize).cloned().collect();
+    let consents = Consent::given([(Consent::Force, args.force)]);
+    driver::run(&ResizeChange { pods, pending, consents, is_watching: args.repeat.watch }, mode).await
 }
 
-async fn make_plan(args: &ResizeArgs, sizing: &Sizing, source: &Source) -> Result<Vec<Resize>> {
-    let Named { mut snapshot, family, .. } = read_named(&args.agent, source).await?;
-    let agents = source.read(&agent_queries(&kind::POD, source.namespace(), &family.selectors([]))?).await?.pods;
-    let settings = sizing.settings(family.catch_all_record().map(|record| record.settings))?;
-    let minor = match source.live() {
-        Some(cluster) => cluster
-            .call(&Request::get(Path::fixed("/version")))
-            .await?
-            .text(&["minor"])
-            .trim_end_matches('+')
-            .parse()
-            .ok(),
-        None => None,
-    };
-    let plan = resize::plan(&family, &agents, &snapshot, &settings, minor)?;
+async fn plan(args: &ResizeArgs, rules: &RulesInput, source: &Source) -> Result<Vec<Resize>> {
+    let NamedAgent { agent, nodes: mut snapshot, .. } = read_named(&args.agent, source).await?;
+    let pods = source.read(&agent_queries(&kind::POD, source.namespace(), &agent.selectors([]))?).await?.pods;
+    let rules = rules.rules(agent.catch_all_record().map(|record| record.config))?;
+    let mut minor = None;
+    if let Some(cluster) = source.live() {
+        let version = cluster.call(&Request::get(Path::fixed("/version"))).await?;
+        minor = version.text(&["minor"]).trim_end_matches('+').parse().ok();
+    }
+    let plan = resize::plan(&agent, &pods, &snapshot, &rules, minor)?;
     if plan.iter().all(|resize| resize.action != Action::Resize) {
         return Ok(plan);
     }
@@ -112,40 +71,96 @@ async fn make_plan(args: &ResizeArgs, sizing: &Sizing, source: &Source) -> Resul
         output::warn("you may not list the pods of all namespaces, so whether there is room is unchecked");
     }
     snapshot.pods = everything.pods;
-    resize::plan(&family, &agents, &snapshot, &settings, minor)
+    resize::plan(&agent, &pods, &snapshot, &rules, minor)
 }
 
-/// What the server would refuse, for a LimitRange or a quota say, is skipped with its reason.
-async fn check(cluster: &Cluster, plan: &mut [Resize]) -> Result<()> {
-    let pending = plan.iter_mut().filter(|resize| resize.action == Action::Resize);
-    let mut results =
-        stream::iter(pending).map(async |resize| (send(cluster, resize, true).await, resize)).buffered(WRITES_AT_ONCE);
-    while let Some((result, resize)) = results.next().await {
+/// A pod that the server would refuse to resize, because of a LimitRange or a quota for example, is skipped.
+async fn skip_refused(dry_run: &Writer<'_>, pods: &mut [Resize]) -> Result<()> {
+    let pending = pods.iter_mut().filter(|pod| pod.action == Action::Resize);
+    let trials = stream::iter(pending).map(async |pod| (dry_run.write_if_present(request(pod)).await, pod));
+    let mut trials = trials.buffered(WRITES_AT_ONCE);
+    while let Some((result, pod)) = trials.next().await {
         match result {
-            Err(error) if matches!(error.kind(), ErrorKind::Denied | ErrorKind::Invalid) => {
-                (resize.action, resize.reason) = (Action::Skip, Some(error.to_string()));
+            Err(error) if ApiError::within(&error).is_some_and(ApiError::is_about_the_object) => {
+                (pod.action, pod.reason) = (Action::Skip, Some(error.to_string()));
             }
-            Err(error) => return Err(anyhow::Error::from(error).context("nothing was changed")),
+            Err(error) => return Err(error),
             Ok(_) => {}
         }
     }
     Ok(())
 }
 
-/// False if the pod is gone.
-async fn send(cluster: &Cluster, resize: &Resize, dry_run: bool) -> Result<bool, ApiError> {
-    let path = Path::object(&kind::POD, &resize.namespace, &resize.name).join("resize");
-    Ok(if_present(cluster.call(&Request::patch(path, Patch::Strategic, &resize.patch).dry_run(dry_run)).await)?
-        .is_some())
+fn request(pod: &Resize) -> Request {
+    Request::patch(Path::object(&kind::POD, &pod.namespace, &pod.name).join("resize"), Patch::Strategic, &pod.patch)
 }
 
-fn warn_of_skipped(plan: &[Resize]) {
-    let mut by_reason = BTreeMap::<&str, Vec<String>>::new();
-    for (reason, resize) in plan.iter().filter_map(|resize| Some((resize.reason.as_deref()?, resize))) {
-        by_reason.entry(reason).or_default().push(format!("\n  {} on {}", resize.name, resize.node));
+struct ResizeChange {
+    /// All of the agent's pods, and those of them that are to be resized.
+    pods: Vec<Resize>,
+    pending: Vec<Resize>,
+    consents: Vec<Consent>,
+    is_watching: bool,
+}
+
+impl Change for ResizeChange {
+    type Operation = Resize;
+
+    const IS_ALL_OR_NOTHING: bool = false;
+
+    fn operations(&self) -> &[Resize] {
+        &self.pending
     }
-    for (reason, pods) in by_reason {
-        output::warn(format!("cannot resize {}: {reason}{}", count(pods.len(), "pod"), pods.concat()));
+
+    fn show(&self, format: Option<DataFormat>) -> Result<()> {
+        match format {
+            _ if self.is_watching && self.pending.is_empty() => Ok(()),
+            Some(format) => format.print(&Items { items: &self.pods }),
+            None => print(&self.pods),
+        }
+    }
+
+    fn question(&self) -> String {
+        "Resize them".into()
+    }
+
+    fn risks(&self) -> (Risks, &[Consent]) {
+        let mut skipped = BTreeMap::<&str, Vec<String>>::new();
+        for pod in &self.pods {
+            if let Some(reason) = &pod.reason {
+                skipped.entry(reason).or_default().push(format!("\n  {} on {}", pod.name, pod.node));
+            }
+        }
+        let mut risks = Risks::default();
+        for (reason, pods) in skipped {
+            risks.warn(format!("cannot resize {}: {reason}{}", count(pods.len(), "pod"), pods.concat()));
+        }
+        let lowered = self
+            .pending
+            .iter()
+            .flat_map(|pod| pod.lowered_limits.iter().map(|limit| format!("{} ({limit})", pod.name)));
+        risks.require_force_for_lower_limits(lowered);
+        (risks, &self.consents)
+    }
+
+    fn expected_results(&self, pod: &Resize) -> Vec<String> {
+        vec![format!("pod/{} resized", pod.name)]
+    }
+
+    fn concurrency(&self, _: &Resize) -> usize {
+        WRITES_AT_ONCE
+    }
+
+    async fn execute(&self, pod: &Resize, writer: &Writer<'_>) -> Result<Option<Done>> {
+        if writer.write_if_present(request(pod)).await.with_context(|| format!("cannot {pod}"))?.is_none() {
+            output::warn(format!("pod {} is gone", pod.name));
+            return Ok(None);
+        }
+        Ok(self.expected_results(pod).pop().map(Done::with_result))
+    }
+
+    async fn account(&self, progress: &Progress, _: &Cluster) -> Vec<String> {
+        progress.summary("pod", self.pending.iter().map(|pod| pod.name.as_str()))
     }
 }
 

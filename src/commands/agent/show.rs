@@ -1,172 +1,230 @@
-//! Plans, for the eye and as data.
+//! Prints an agent's plan, as text or as data.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::planning::Planned;
-use crate::calc::agent::plan::Plan;
+use super::preflight::Planned;
 use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
-use crate::calc::agent::risks::{Consent, Obstacle, Risks};
-use crate::calc::agent::sizing::Subject;
-use crate::calc::agent::step::{Action, Step};
-use crate::change::mode::Change;
-use crate::error::problem;
+use crate::calc::risks::Obstacle;
+use crate::calc::rollout::diff::Diff;
+use crate::calc::rollout::fit::Misfit;
+use crate::calc::rollout::object_change::{Action, ObjectChange};
+use crate::calc::rollout::plan::{Command, Plan};
 use crate::model::object::Json;
-use crate::model::quantity::exact;
-use crate::model::resources::{CPU, MEMORY, Requirements, Resources, ToAmounts};
-use crate::model::snapshot::Snapshot;
+use crate::model::resources::{CPU, MEMORY, Requirements, Resources, as_amounts};
 use crate::model::words::{count, some_of};
-use crate::output::data::DataFormat;
+use crate::output::data::{DataFormat, Items};
 use crate::output::table::{Cell, Table};
 use crate::output::{self, style};
 
-/// `158m/611Mi`, with `-` for what is not set.
-pub fn pair(resources: &Resources) -> String {
-    let spelled =
-        |resource| resources.get(resource).map_or("-".into(), |amount| exact(resource, amount.amount(resource)));
-    format!("{}/{}", spelled(CPU), spelled(MEMORY))
+/// What `diff`, `apply` and `revert` print with `-o`.
+#[derive(Serialize)]
+struct Report<'a> {
+    items: Vec<ObjectItem<'a>>,
+    agents: Vec<AgentItem<'a>>,
 }
 
-/// Of the sized containers together; of the default container where none is sized.
-fn size(step: &Step, plan: &Plan) -> Option<Requirements> {
-    let daemon_set = &step.part.as_ref()?.daemon_set;
-    let Subject::Pod { spec, default_container } = daemon_set.subject() else { return None };
-    let sized = plan.daemon_sets.iter().flat_map(|step| &step.part).flat_map(|part| &part.sizes);
-    let mut containers: Vec<_> = sized
-        .map(|size| size.container.as_str())
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .filter_map(|name| spec.container(name))
-        .collect();
+#[derive(Serialize)]
+struct ObjectItem<'a> {
+    kind: &'a str,
+    name: &'a str,
+    namespace: &'a str,
+    agent: &'a str,
+    group: Option<&'a str>,
+    action: Action,
+    nodes: Option<usize>,
+    restarts: usize,
+    #[serde(flatten, serialize_with = "as_amounts")]
+    size: Requirements,
+    /// The fields of the pod template that change.
+    changes: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct AgentItem<'a> {
+    name: &'a str,
+    namespace: &'a str,
+    handover: bool,
+    restarts: usize,
+    max_unavailable: usize,
+    misfits: &'a [Misfit],
+    warnings: &'a [String],
+    obstacles: &'a [Obstacle],
+    /// What the run would do, in order and in words.
+    operations: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct RestartItem<'a> {
+    name: &'a str,
+    namespace: &'a str,
+    restarts: usize,
+}
+
+#[derive(Serialize)]
+struct RemoveItem<'a> {
+    kind: &'a str,
+    name: &'a str,
+    namespace: &'a str,
+    action: Action,
+}
+
+pub fn plans(plans: &[Planned], format: Option<DataFormat>) -> Result<()> {
+    match (plans, format) {
+        ([Planned { plan, .. }], _) if plan.command == Command::Restart => restart(plan, format),
+        ([Planned { plan, .. }], _) if plan.command == Command::Remove => removal(&plan.diff, format),
+        (_, Some(format)) => format.print(&report(plans)),
+        (_, None) => plans.iter().filter(|planned| planned.plan.diff.has_work()).try_for_each(table),
+    }
+}
+
+/// `158m/611Mi`, with `-` for what is not set.
+pub fn pair(resources: &Resources) -> String {
+    let text = |resource| resources.get(resource).map_or("-".into(), |quantity| quantity.to_text(resource));
+    format!("{}/{}", text(CPU), text(MEMORY))
+}
+
+/// The sum over the containers that the plan sizes. If it sizes none, this is the default container's.
+fn size(change: &ObjectChange, diff: &Diff) -> Option<Requirements> {
+    let pod = change.wanted_daemon_set()?.pod_to_size();
+    let sizes = diff.daemon_sets.iter().flat_map(|change| &change.rendered).flat_map(|rendered| &rendered.sizes);
+    let names: BTreeSet<&str> = sizes.map(|size| size.container.as_str()).collect();
+    let mut containers: Vec<_> = names.into_iter().filter_map(|name| pod.spec.container(name)).collect();
     if containers.is_empty() {
-        containers.extend(spec.container(default_container));
+        containers.extend(pod.spec.container(pod.default_container));
     }
     Some(Requirements::sum(containers.iter().map(|container| &container.resources)))
 }
 
-pub fn result_word(action: Action) -> &'static str {
-    match action {
-        Action::Create => "created",
-        Action::Update | Action::Recreate => "configured",
-        Action::Delete => "deleted",
-        Action::Unchanged => "unchanged",
+fn report(plans: &[Planned]) -> Report<'_> {
+    let mut report = Report { items: Vec::new(), agents: Vec::new() };
+    for Planned { plan, risks, misfits, .. } in plans {
+        let diff = &plan.diff;
+        let (agent, namespace) = (diff.state.agent.name.as_str(), diff.state.namespace.as_str());
+        report.items.extend(diff.changes().map(|change| ObjectItem {
+            kind: &change.kind.name,
+            name: change.name(),
+            namespace,
+            agent,
+            group: change.object().label(GROUP_LABEL),
+            action: change.action,
+            nodes: change.rendered.as_ref().map(|rendered| rendered.nodes.len()),
+            restarts: change.restarts,
+            size: size(change, diff).unwrap_or_default(),
+            changes: change.template_changes(),
+        }));
+        report.agents.push(AgentItem {
+            name: agent,
+            namespace,
+            handover: diff.handover.is_some(),
+            restarts: diff.restarts(),
+            max_unavailable: plan.budget().max_unavailable(),
+            misfits,
+            warnings: &risks.warnings,
+            obstacles: &risks.obstacles,
+            operations: plan.steps.iter().map(|step| step.operation.to_string()).collect(),
+        });
     }
+    report
 }
 
-/// As `groups` and `--only-group` name it. A DaemonSet that is not split goes by its own name.
-fn group_of(step: &Step) -> &str {
-    let object = step.object();
-    object.label(GROUP_LABEL).or(object.label(AGENT_LABEL).and(Some("(catch-all)"))).unwrap_or(step.name())
+fn table(Planned { plan, misfits, .. }: &Planned) -> Result<()> {
+    let (diff, state) = (&plan.diff, &plan.diff.state);
+    output::line(format!(
+        "Plan for {} in the namespace {} (sizes are CPU/memory):",
+        state.agent.name, state.namespace
+    ))?;
+    let mut table = Table::new(["GROUP", "ACTION", "NODES", "REQUESTS", "LIMITS", "RESTARTS"]);
+    for change in &diff.daemon_sets {
+        let figures = match size(change, diff) {
+            Some(size) => [
+                change.nodes().len().to_string(),
+                pair(&size.requests),
+                pair(&size.limits),
+                change.restarts.to_string(),
+            ],
+            None => ["-"; 4].map(str::to_owned),
+        };
+        table.row([group_of(change).into(), action_cell(change.action)].into_iter().chain(figures.map(Cell::from)));
+    }
+    table.print()?;
+    output::line("")?;
+    for action in [Action::Create, Action::Update, Action::Delete] {
+        let companions = diff.companions.iter().filter(|change| change.action == action);
+        let references: Vec<String> = companions.map(ObjectChange::reference).collect();
+        if !references.is_empty() {
+            output::line(format!("Also {}: {}.", action.past_tense(), references.join(", ")))?;
+        }
+    }
+    let mut fields: BTreeSet<String> = diff.daemon_sets.iter().flat_map(ObjectChange::template_changes).collect();
+    fields.retain(|field| !field.contains(".resources") && !field.starts_with("spec.affinity"));
+    if !fields.is_empty() {
+        output::line(format!("The pod template also changes in {}.", some_of(fields)))?;
+    }
+    if let Some(run) = &state.run {
+        output::line(format!("An unfinished `{}` from {} is taken over.", run.command, run.started))?;
+    }
+    if diff.handover.is_some() {
+        output::line("Running pods are handed over to their new DaemonSet first, without stopping.")?;
+    }
+    output::line(restart_summary(plan))?;
+    misfits.iter().try_for_each(|misfit| output::line(format!("Does not fit: {misfit}.")))
+}
+
+/// The name that `groups` shows and `--only-group` takes. A DaemonSet that is not split goes by its own name.
+fn group_of(change: &ObjectChange) -> &str {
+    let object = change.object();
+    object.label(GROUP_LABEL).or(object.label(AGENT_LABEL).and(Some("(catch-all)"))).unwrap_or(change.name())
 }
 
 fn action_cell(action: Action) -> Cell {
     match action {
         Action::Create => Cell::styled(style::GOOD, "create"),
-        Action::Update => Cell::styled(style::CAUTION, "update"),
+        Action::Update | Action::Restart => Cell::styled(style::CAUTION, "update"),
         Action::Recreate => Cell::styled(style::CAUTION, "recreate"),
         Action::Delete => Cell::styled(style::BAD, "delete"),
         Action::Unchanged => Cell::styled(style::FAINT, "none"),
     }
 }
 
-pub fn as_data(plans: &[Planned], nodes: &Snapshot, format: DataFormat) -> Result<()> {
-    let item = |plan: &Plan, step: &Step| {
-        let size = size(step, plan).unwrap_or_default();
-        json!({
-            "kind": step.kind.name, "name": step.name(), "namespace": plan.state.namespace, "agent": plan.state.family.agent,
-            "group": step.object().label(GROUP_LABEL),
-            "action": step.action, "nodes": step.part.as_ref().map(|part| part.nodes.len()), "restarts": step.restarts,
-            "requests": size.requests.to_amounts(), "limits": size.limits.to_amounts(), "changes": step.template_changes(),
-        })
-    };
-    let agent = |Planned { plan, risks, misfits }: &Planned| {
-        json!({
-            "name": plan.state.family.agent, "namespace": plan.state.namespace, "handover": plan.handover.is_some(),
-            "restarts": plan.restarts(), "maxUnavailable": plan.budget(nodes),
-            "misfits": misfits, "warnings": risks.warnings, "obstacles": risks.obstacles,
-        })
-    };
-    let items: Vec<Value> = plans.iter().flat_map(|own| own.plan.steps().map(|step| item(&own.plan, step))).collect();
-    format.print(&json!({"items": items, "agents": plans.iter().map(agent).collect::<Vec<_>>()}))
-}
-
-pub fn as_text(Planned { plan, misfits, .. }: &Planned, nodes: &Snapshot, parallel: bool) -> Result<()> {
-    output::line(format!(
-        "Plan for {} in the namespace {} (sizes are CPU/memory):",
-        plan.state.family.agent, plan.state.namespace
-    ))?;
-    let mut table = Table::new(["GROUP", "ACTION", "NODES", "REQUESTS", "LIMITS", "RESTARTS"]);
-    for step in &plan.daemon_sets {
-        let figures = step.part.as_ref().zip(size(step, plan)).map(|(part, size)| {
-            [part.nodes.len().to_string(), pair(&size.requests), pair(&size.limits), step.restarts.to_string()]
-        });
-        let figures = figures.unwrap_or(["-"; 4].map(str::to_owned)).map(Cell::from);
-        table.row([group_of(step).into(), action_cell(step.action)].into_iter().chain(figures));
-    }
-    table.print()?;
-    let mut notes = Vec::new();
-    for action in [Action::Create, Action::Update, Action::Delete] {
-        let names: Vec<String> =
-            plan.companions.iter().filter(|step| step.action == action).map(Step::reference).collect();
-        notes.extend((!names.is_empty()).then(|| format!("Also {}: {}.", result_word(action), names.join(", "))));
-    }
-    let changed: BTreeSet<String> = plan.daemon_sets.iter().flat_map(Step::template_changes).collect();
-    let beyond_size: Vec<_> =
-        changed.iter().filter(|field| !field.contains(".resources") && !field.starts_with("spec.affinity")).collect();
-    notes.extend(
-        (!beyond_size.is_empty()).then(|| format!("The pod template also changes in {}.", some_of(beyond_size))),
-    );
-    notes.extend(
-        plan.state
-            .run
-            .iter()
-            .map(|run| format!("An unfinished `{}` from {} is taken over.", run.operation, run.started)),
-    );
-    notes.extend(
-        plan.handover
-            .iter()
-            .map(|_| "Running pods are handed over to their new DaemonSet first, without stopping.".into()),
-    );
-    notes.push(restart_summary(plan.restarts(), plan.budget(nodes), parallel));
-    notes.extend(misfits.iter().map(|misfit| format!("Does not fit: {misfit}.")));
-    output::line("")?;
-    notes.iter().try_for_each(output::line)
-}
-
-pub fn restart_summary(restarts: usize, budget: usize, parallel: bool) -> String {
+fn restart_summary(plan: &Plan) -> String {
+    let (restarts, budget) = (plan.diff.restarts(), plan.budget());
     let pods = format!("{} will restart", count(restarts, "pod"));
-    match (restarts, budget) {
-        (0, _) => "No pod will restart.".into(),
-        _ if parallel => format!("{pods}, in all groups at once."),
-        (_, 0) => format!("{pods}, group by group; each new pod starts beside the old one."),
-        _ => format!("{pods}, group by group; at most {} without an agent at a time.", count(budget, "node")),
+    if restarts == 0 {
+        "No pod will restart.".into()
+    } else if plan.options.parallel {
+        format!("{pods}, in all groups at once.")
+    } else if budget.surges {
+        format!("{pods}, {} at a time; each new pod starts beside the old one.", budget.pods)
+    } else {
+        format!("{pods}, with at most {} without an agent at a time.", count(budget.pods, "node"))
     }
 }
 
-/// Tells of the risks, and fails if one lacks the user's consent. A client dry run only tells.
-pub fn require_consent<'a>(
-    risks: impl IntoIterator<Item = &'a Risks>,
-    given: &[(Consent, bool)],
-    change: &Change,
-) -> Result<()> {
-    let mut standing: Vec<&Obstacle> = Vec::new();
-    for risks in risks {
-        risks.warnings.iter().for_each(output::warn);
-        for obstacle in &risks.obstacles {
-            match obstacle.flag {
-                Some(flag) if given.contains(&(flag, true)) => output::warn(&obstacle.message),
-                Some(flag) if change.checker().is_none() => output::warn(format!(
-                    "{}, which needs {}",
-                    obstacle.message,
-                    json!(flag).as_str().unwrap_or_default()
-                )),
-                _ => standing.push(obstacle),
-            }
-        }
+fn restart(plan: &Plan, format: Option<DataFormat>) -> Result<()> {
+    let Diff { state, daemon_sets, .. } = &plan.diff;
+    let Some(format) = format else { return output::line(format!("{}: {}", state.agent.name, restart_summary(plan))) };
+    let namespace = &state.namespace;
+    let items =
+        daemon_sets.iter().map(|change| RestartItem { name: change.name(), namespace, restarts: change.restarts });
+    format.print(&Items { items: items.collect::<Vec<_>>() })
+}
+
+fn removal(diff: &Diff, format: Option<DataFormat>) -> Result<()> {
+    let (agent, namespace) = (&diff.state.agent, &diff.state.namespace);
+    if let Some(format) = format {
+        let items = diff.changes().map(|change| RemoveItem {
+            kind: &change.kind.name,
+            name: change.name(),
+            namespace,
+            action: change.action,
+        });
+        return format.print(&Items { items: items.collect::<Vec<_>>() });
     }
-    let Some((last, others)) = standing.split_last() else { return Ok(()) };
-    others.iter().for_each(|obstacle| output::error(&problem(&obstacle.message, &obstacle.hint)));
-    Err(problem(format!("{}; nothing was changed", last.message), &last.hint))
+    let pods = count(diff.state.pods.iter().filter(|pod| agent.has(pod)).count(), "pod");
+    output::line(format!("This uninstalls {} from the namespace {namespace}, and stops {pods}:", agent.name))?;
+    diff.changes().try_for_each(|change| output::line(format!("  {}", change.reference())))
 }

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::state::{Depth, Named, read_named, read_state};
-use crate::calc::agent::status::Status;
+use super::read::{Depth, NamedAgent, read_named, read_state};
+use crate::calc::status::Status;
 use crate::cli::agent::StatusArgs;
 use crate::model::words::{count, some_of};
 use crate::outcome::Outcome;
@@ -12,10 +12,10 @@ use crate::output::{self, style};
 use crate::source::Source;
 
 pub async fn run(args: &StatusArgs, source: &Source) -> Result<Outcome> {
-    let Named { snapshot, family, .. } = read_named(&args.agent, source).await?;
-    let selectors = family.selectors([]);
-    let state = read_state(source, source.namespace(), family, &selectors, Depth::Pods).await?;
-    let status = Status::of(&state, &snapshot.nodes)?;
+    let NamedAgent { agent, nodes, .. } = read_named(&args.agent, source).await?;
+    let selectors = agent.selectors([]);
+    let state = read_state(source, source.namespace(), agent, &selectors, Depth::Pods).await?;
+    let status = Status::of(&state, &nodes.nodes)?;
     match args.output {
         Some(format) => format.print(&status)?,
         None => print(&status)?,

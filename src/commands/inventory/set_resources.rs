@@ -7,26 +7,30 @@ use serde_json::Value;
 use super::owners;
 use crate::calc::inventory::limit_range::LimitRange;
 use crate::calc::inventory::set_resources::{self, Edit, Plan, Wanted};
-use crate::change::mode::Change;
+use crate::calc::risks::{Consent, Risks};
+use crate::change::conflict::retry_on_conflict;
+use crate::change::driver::{self, Change, Done};
+use crate::change::mode::Mode;
+use crate::change::progress::Progress;
+use crate::change::writer::Writer;
 use crate::cli::inventory::SetResourcesArgs;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
-use crate::error::api::ErrorKind;
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
 use crate::model::quantity::exact;
 use crate::model::query::Query;
 use crate::outcome::Outcome;
-use crate::output::data::Items;
+use crate::output::data::{DataFormat, Items};
 use crate::output::table::{Cell, Table};
 use crate::output::{self, style};
 use crate::source::Source;
 
 pub const AUTOSCALER: Kind = Kind::of::<HorizontalPodAutoscaler>(true);
 
-/// A busy controller writes the status often, and each write makes a patch stale.
-const MOST_ATTEMPTS: usize = 10;
+/// A busy controller writes the workload's status often, and each of its writes is a conflict for us.
+const CONFLICT_RETRIES: usize = 9;
 
 struct Target<'a> {
     kind: Kind,
@@ -36,7 +40,7 @@ struct Target<'a> {
 }
 
 pub async fn run(args: &SetResourcesArgs, source: &Source) -> Result<Outcome> {
-    let change = Change::begin(&args.change, source)?;
+    let mode = Mode::begin(&args.change, source)?;
     let (kind, object) = workload(args, source).await?;
     let beside = |kind| Query::all(kind).within(source.namespace()).optional();
     let queries: Vec<_> =
@@ -56,26 +60,7 @@ pub async fn run(args: &SetResourcesArgs, source: &Source) -> Result<Outcome> {
     if plan.changes.iter().any(|edit| edit.container.is_none()) {
         plan.warnings.extend(set_resources::autoscaler_warning(&target.object, &snapshot.all(&AUTOSCALER)?));
     }
-
-    match args.change.output {
-        Some(format) => format.print(&Items { items: [&plan] })?,
-        None if plan.changes.is_empty() => {}
-        None => print_changes(&plan.changes)?,
-    }
-    plan.warnings.iter().for_each(output::warn);
-    let reference = target.object.reference();
-    if plan.changes.is_empty() {
-        change.report(format!("{reference} unchanged"))?;
-        return Ok(Outcome::Done);
-    }
-    if let Some(cluster) = change.checker() {
-        target.write(cluster, &plan, true).await.with_context(|| format!("{reference} was not changed"))?;
-    }
-    if let Some(cluster) = change.confirm(&format!("Change {reference}"))? {
-        target.write(cluster, &plan, false).await.with_context(|| format!("cannot change {reference}"))?;
-    }
-    change.report(format!("{reference} configured"))?;
-    Ok(change.outcome(true))
+    driver::run(&SetResources { target, plan }, mode).await
 }
 
 async fn workload(args: &SetResourcesArgs, source: &Source) -> Result<(Kind, Value)> {
@@ -107,26 +92,87 @@ impl Target<'_> {
     fn plan(&self, object: &Value) -> Result<Plan> {
         set_resources::plan(&self.kind, object, &self.wanted, &self.ranges)
     }
+}
 
-    /// If the object has changed since it was read, goes on only while the plan stays the one that was shown.
-    async fn write(&self, cluster: &Cluster, shown: &Plan, dry_run: bool) -> Result<()> {
-        let path = Path::object(&self.kind, &shown.namespace, &shown.name);
-        let mut patch = shown.patch.clone();
-        for _ in 0..MOST_ATTEMPTS {
-            match cluster.call(&Request::patch(path.clone(), Patch::Merge, &patch).dry_run(dry_run)).await {
-                Err(error) if error.kind() == ErrorKind::Conflict => {}
-                answer => return Ok(answer.map(drop)?),
-            }
-            let current = cluster.get(&self.kind, &shown.namespace, &shown.name).await?;
-            let same = current.filter(|current| current.uid() == self.object.uid());
-            match same.map(|current| self.plan(&current)).transpose()? {
-                // An attempt whose answer was lost went through.
-                Some(plan) if plan.changes.is_empty() => return Ok(()),
-                Some(plan) if plan.changes == shown.changes => patch = plan.patch,
-                _ => break,
-            }
+struct SetResources<'a> {
+    target: Target<'a>,
+    plan: Plan,
+}
+
+impl Change for SetResources<'_> {
+    /// The whole plan is one patch.
+    type Operation = Plan;
+
+    const IS_ALL_OR_NOTHING: bool = true;
+
+    fn operations(&self) -> &[Plan] {
+        if self.plan.changes.is_empty() { &[] } else { std::slice::from_ref(&self.plan) }
+    }
+
+    fn show(&self, format: Option<DataFormat>) -> Result<()> {
+        match format {
+            Some(format) => format.print(&Items { items: [&self.plan] }),
+            None if self.plan.changes.is_empty() => Ok(()),
+            None => print_changes(&self.plan.changes),
         }
-        Err(problem("something else changed it after the plan was made", "run the command again to see a new plan"))
+    }
+
+    fn question(&self) -> String {
+        format!("Change {}", self.target.object.reference())
+    }
+
+    fn risks(&self) -> (Risks, &[Consent]) {
+        (Risks { warnings: self.plan.warnings.clone(), obstacles: Vec::new() }, &[])
+    }
+
+    fn unchanged(&self) -> Vec<String> {
+        Vec::from_iter(self.plan.changes.is_empty().then(|| format!("{} unchanged", self.target.object.reference())))
+    }
+
+    fn expected_results(&self, _: &Plan) -> Vec<String> {
+        vec![format!("{} configured", self.target.object.reference())]
+    }
+
+    fn refusal(&self, _: &Plan) -> String {
+        format!("{} was not changed", self.target.object.reference())
+    }
+
+    /// If the object has changed since it was read, this goes on only while the plan stays the one that was shown.
+    async fn execute(&self, shown: &Plan, writer: &Writer<'_>) -> Result<Option<Done>> {
+        let Target { kind, object, .. } = &self.target;
+        let attempt = async |is_retry| {
+            let mut patch = shown.patch.clone();
+            if is_retry {
+                let current = writer.cluster.get(kind, &shown.namespace, &shown.name).await?;
+                let current = current.filter(|current| current.uid() == object.uid());
+                match current.map(|current| self.target.plan(&current)).transpose()? {
+                    // An earlier attempt went through, and only its answer was lost.
+                    Some(plan) if plan.changes.is_empty() => return Ok(()),
+                    Some(plan) if plan.changes == shown.changes => patch = plan.patch,
+                    _ => {
+                        let hint = "run the command again to see a new plan";
+                        return Err(problem("something else changed it after the plan was made", hint));
+                    }
+                }
+            }
+            writer
+                .write(Request::patch(Path::object(kind, &shown.namespace, &shown.name), Patch::Merge, &patch))
+                .await
+                .map(drop)
+        };
+        let result = retry_on_conflict(CONFLICT_RETRIES, attempt).await;
+        if writer.is_dry_run() { result } else { result.with_context(|| format!("cannot {shown}")) }?;
+        Ok(self.expected_results(shown).pop().map(Done::with_result))
+    }
+
+    async fn account(&self, progress: &Progress, _: &Cluster) -> Vec<String> {
+        let doubt = || {
+            format!(
+                "{} may or may not have been changed. Running the command again is safe.",
+                self.target.object.reference()
+            )
+        };
+        Vec::from_iter((!progress.is_complete()).then(doubt))
     }
 }
 

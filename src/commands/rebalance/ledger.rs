@@ -1,65 +1,65 @@
-//! What became of each planned eviction. It is right at every instant, since a run can be stopped at any.
+//! What became of each planned eviction. It is kept up to date, since a run can stop at any moment.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use crate::calc::rebalance::WorkloadPlan;
 use crate::model::words::{count, some_of};
-use crate::output;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Fate {
+pub enum PodState {
     /// The server's answer has not arrived.
-    Asked,
+    EvictionSent,
     Evicted,
     Moved,
-    Wasted,
+    MovedToNoGain,
     /// Its workload was scaled down or deleted meanwhile.
-    Unneeded,
+    NotReplaced,
 }
 
-/// By the pod's UID. A pod that is not in it has not been evicted.
+/// The key is the pod's UID. A pod that is not in it has not been evicted.
 #[derive(Default)]
-pub struct Ledger(RefCell<BTreeMap<String, Fate>>);
+pub struct Ledger(RefCell<BTreeMap<String, PodState>>);
 
 impl Ledger {
-    pub fn set(&self, uid: &str, fate: Fate) {
-        self.0.borrow_mut().insert(uid.to_owned(), fate);
+    pub fn set(&self, uid: &str, state: PodState) {
+        self.0.borrow_mut().insert(uid.to_owned(), state);
     }
 
-    pub fn strike(&self, uid: &str) {
+    pub fn remove(&self, uid: &str) {
         self.0.borrow_mut().remove(uid);
     }
 
-    pub fn fate(&self, uid: &str) -> Option<Fate> {
+    pub fn get(&self, uid: &str) -> Option<PodState> {
         self.0.borrow().get(uid).copied()
     }
 
     /// Whether this run may have left the workload without one of its replicas.
     pub fn leaves_short(&self, plan: &WorkloadPlan) -> bool {
-        plan.moves.iter().any(|planned| matches!(self.fate(&planned.uid), Some(Fate::Asked | Fate::Evicted)))
+        plan.moves
+            .iter()
+            .any(|planned| matches!(self.get(&planned.uid), Some(PodState::EvictionSent | PodState::Evicted)))
     }
 
-    pub fn settled(&self) -> usize {
-        self.0.borrow().values().filter(|fate| matches!(fate, Fate::Moved | Fate::Wasted)).count()
-    }
-
-    pub fn give_account(&self, plans: &[&WorkloadPlan]) {
+    pub fn account(&self, plans: &[&WorkloadPlan]) -> Vec<String> {
         let moves = || plans.iter().flat_map(|plan| &plan.moves);
-        let pods =
-            |fate| moves().filter(|own| self.fate(&own.uid) == fate).map(|own| own.pod.as_str()).collect::<Vec<_>>();
-        output::note(format!("Moved {} of {}.", pods(Some(Fate::Moved)).len(), count(moves().count(), "pod")));
-        for (fate, heading) in [
-            (Some(Fate::Wasted), "Evicted, to no gain"),
-            (Some(Fate::Unneeded), "Evicted, with no replacement needed"),
-            (Some(Fate::Evicted), "Evicted, with no replacement seen Ready"),
-            (Some(Fate::Asked), "Perhaps evicted, as no answer came"),
+        let pods = |state| -> Vec<&str> {
+            moves().filter(|planned| self.get(&planned.uid) == state).map(|planned| planned.pod.as_str()).collect()
+        };
+        let mut lines =
+            vec![format!("Moved {} of {}.", pods(Some(PodState::Moved)).len(), count(moves().count(), "pod"))];
+        for (state, heading) in [
+            (Some(PodState::MovedToNoGain), "Evicted, to no gain"),
+            (Some(PodState::NotReplaced), "Evicted, with no replacement needed"),
+            (Some(PodState::Evicted), "Evicted, with no replacement seen Ready"),
+            (Some(PodState::EvictionSent), "Perhaps evicted, as no answer came"),
             (None, "Not evicted"),
         ] {
-            let pods = pods(fate);
+            let pods = pods(state);
             if !pods.is_empty() {
-                output::note(format!("{heading}: {}", some_of(pods)));
+                lines.push(format!("{heading}: {}", some_of(pods)));
             }
         }
+        lines
     }
 }

@@ -64,7 +64,7 @@ pub fn select<'a>(
         output::warn("you may not list services, which affect how replicas are spread; predictions may be off");
     }
     let mut all = workloads(snapshot)?;
-    let mut in_scope = snapshot.pods.iter().filter(|pod| namespace.is_none_or(|own| own == *pod.namespace));
+    let mut in_scope = snapshot.pods.iter().filter(|pod| namespace.is_none_or(|namespace| namespace == *pod.namespace));
     if all.is_empty() && in_scope.any(|pod| counted_by(pod).is_some()) {
         return Err(problem("there are pods of ReplicaSets, but no ReplicaSets", SAVE_HINT));
     }
@@ -90,7 +90,7 @@ pub fn warn_of_unseen_pods(saved: &Snapshot) {
 fn not_found(snapshot: &Snapshot, named: &Named, all: &[Replicas], namespace: &str) -> Result<anyhow::Error> {
     let (kind, name) = (named.kind.name.to_lowercase(), named.name);
     let revisions: Vec<Workload> = snapshot.all(&kind::REPLICA_SET)?;
-    if named.kind == kind::REPLICA_SET && revisions.iter().any(|own| own.metadata.name == name) {
+    if named.kind == kind::REPLICA_SET && revisions.iter().any(|revision| revision.metadata.name == name) {
         return Ok(problem(format!("{kind}/{name} is not its owner's main revision"), "name the Deployment instead"));
     }
     let hint = match closest(name, all.iter().filter_map(|workload| named.name_of(workload))) {

@@ -1,4 +1,4 @@
-//! The plan for the eye.
+//! Prints the plan as text.
 
 use std::collections::BTreeMap;
 

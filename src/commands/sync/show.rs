@@ -1,4 +1,4 @@
-//! The plan as text and as data.
+//! Prints the plan, as text or as data.
 
 use std::collections::BTreeMap;
 
@@ -43,9 +43,9 @@ pub fn print(plan: &Plan) -> Result<()> {
     table(["LEFT ALONE", "REASON"], skipped)?;
     let stopped = plan.steps.iter().filter(|step| step.state == Some(State::Stopped));
     table(["STOPPED", "INSTANCE"], stopped.map(|step| [step.name, step.instance.unwrap_or_default()]))?;
-    let unjoined = plan.unjoined.iter().map(|own| {
-        let state = Some(if own.state == State::Stopped { "stopped" } else { "running" });
-        [Some(own.instance), state, own.instance_type, own.zone, own.internal_ip.as_deref()]
+    let unjoined = plan.unjoined.iter().map(|unjoined| {
+        let state = Some(if unjoined.state == State::Stopped { "stopped" } else { "running" });
+        [Some(unjoined.instance), state, unjoined.instance_type, unjoined.zone, unjoined.internal_ip.as_deref()]
             .map(Option::unwrap_or_default)
     });
     table(["NEVER JOINED", "STATE", "TYPE", "ZONE", "INTERNAL-IP"], unjoined)?;
@@ -72,7 +72,7 @@ pub fn print(plan: &Plan) -> Result<()> {
     output::line(format!("{}: {}.", count(plan.steps.len(), "node"), counts.join(", ")))
 }
 
-/// Nothing without rows.
+/// Prints nothing if there are no rows.
 fn table<const N: usize>(headers: [&str; N], rows: impl Iterator<Item = [impl AsRef<str>; N]>) -> Result<()> {
     let (mut table, mut rows) = (Table::new(headers), rows.peekable());
     if rows.peek().is_none() {
@@ -113,12 +113,12 @@ fn changes(step: &Step) -> String {
 
 fn address_lines(AddressChange { from, to }: &AddressChange) -> Vec<(char, String)> {
     let only_in = |sign, these: &[Address], those: &[Address]| {
-        let only = these.iter().filter(|own| !those.contains(own));
-        only.map(|own| (sign, format!("{} {}", own.kind, own.address))).collect::<Vec<_>>()
+        let only = these.iter().filter(|address| !those.contains(address));
+        only.map(|address| (sign, format!("{} {}", address.kind, address.address))).collect::<Vec<_>>()
     };
     let mut lines = [only_in('-', from, to), only_in('+', to, from)].concat();
-    if !from.iter().filter(|own| to.contains(own)).eq(to.iter().filter(|own| from.contains(own))) {
-        let order: Vec<_> = to.iter().map(|own| own.address.as_str()).collect();
+    if !from.iter().filter(|address| to.contains(address)).eq(to.iter().filter(|address| from.contains(address))) {
+        let order: Vec<_> = to.iter().map(|address| address.address.as_str()).collect();
         lines.push(('~', format!("address order: {}", order.join(", "))));
     }
     lines

@@ -4,12 +4,12 @@
 //! ```ignore
 //! // Call this first, so that standard input is refused before it is read. It returns None without --watch.
 //! let repeat = Repeat::begin(&args.repeat, &args.change, source, &files)?;
-//! let change = Change::begin(&args.change, source)?;
+//! let mode = Mode::begin(&args.change, source)?;
 //! let config = load(&files)?;
-//! let Some(repeat) = repeat else { return pass(&config, change).await };
+//! let Some(repeat) = repeat else { return pass(&config, mode).await };
 //! let mut config = LastGood::new(config);
 //! let watched = [Watched::nodes(Query::all(kind::NODE))];
-//! repeat.run(&watched, async || pass(config.update(load(&files)), change).await).await
+//! repeat.run(&watched, async || pass(config.update(load(&files)), mode).await).await
 //! ```
 //!
 //! A pass must read the cluster anew, and write nothing if nothing differs, because its writes trigger one more pass.

@@ -12,7 +12,7 @@ use crate::calc::watch::backlog::Job;
 use crate::calc::watch::cached::CachedObject;
 use crate::calc::watch::condition::{require_custom, result_patch};
 use crate::calc::watch::known::Key;
-use crate::change::mode::Change;
+use crate::change::mode::Mode;
 use crate::cli::change::{ChangeArgs, DryRun};
 use crate::cli::watch::HandlerArgs;
 use crate::cluster::Cluster;
@@ -25,7 +25,7 @@ use crate::model::object::Json;
 pub struct Writer<'a> {
     args: &'a HandlerArgs,
     cluster: &'a Cluster,
-    change: Change<'a>,
+    mode: Mode<'a>,
     kind: &'a Kind,
     owned: SetWriter<'a>,
 }
@@ -52,9 +52,9 @@ impl<'a> Writer<'a> {
             let hint = "pass --yes to go ahead, or --dry-run to only look";
             return Err(problem(format!("{flag} cannot ask before each change"), hint));
         }
-        let change = Change::begin(change, list_watch.source)?;
-        let owned = SetWriter::new(&args.set, cluster, change, kind, list_watch.source.namespace());
-        Ok(Some(Self { args, cluster, change, kind, owned }))
+        let mode = Mode::begin(change, list_watch.source)?;
+        let owned = SetWriter::new(&args.set, cluster, mode, kind, list_watch.source.namespace());
+        Ok(Some(Self { args, cluster, mode, kind, owned }))
     }
 
     /// Reads the object again, because the watch may lag behind our own writes. Returns None if it is gone.
@@ -66,9 +66,7 @@ impl<'a> Writer<'a> {
     fn patch(&self, key: &Key, patch: &Value) -> Request {
         let path = Path::object(self.kind, &key.namespace, &key.name);
         let path = if patch.get("status").is_some() { path.join("status") } else { path };
-        Request::patch(path, Patch::Strategic, patch)
-            .with("fieldValidation", "Strict")
-            .dry_run(self.change.is_dry_run())
+        Request::patch(path, Patch::Strategic, patch).with("fieldValidation", "Strict").dry_run(self.mode.is_dry_run())
     }
 
     /// Records the handler's result in the condition that `--condition` names.
@@ -84,7 +82,7 @@ impl<'a> Writer<'a> {
             return Ok(());
         }
         let status = if failure.is_some() { "False" } else { "True" };
-        self.change.report(format!("{} condition {name}={status}", object.reference()))
+        self.mode.report(format!("{} condition {name}={status}", object.reference()))
     }
 
     /// Applies a handler's answer, for `--apply`. The server checks every write before the first is made. The patch
@@ -130,11 +128,11 @@ impl<'a> Writer<'a> {
                 }
                 patched => patched.context("cannot patch it")?,
             };
-            if !self.change.is_dry_run() {
+            if !self.mode.is_dry_run() {
                 patched_states.push(cached(&owner).state);
             }
             let part = if patch.get("status").is_some() { " status" } else { "" };
-            self.change.report(format!("{}{part} patched", owner.reference()))?;
+            self.mode.report(format!("{}{part} patched", owner.reference()))?;
         }
         Ok(None)
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 
 use crate::calc::watch::owned::{Member, OwnedSet};
-use crate::change::mode::Change;
+use crate::change::mode::Mode;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
 use crate::cluster::write::Dependents;
@@ -24,7 +24,7 @@ struct Write {
 pub struct SetWriter<'a> {
     set_name: &'a str,
     cluster: &'a Cluster,
-    change: Change<'a>,
+    mode: Mode<'a>,
     owner_kind: &'a Kind,
     default_namespace: &'a str,
     /// This is held while an object is created, so that two owners cannot both take the same name.
@@ -35,11 +35,11 @@ impl<'a> SetWriter<'a> {
     pub fn new(
         set_name: &'a str,
         cluster: &'a Cluster,
-        change: Change<'a>,
+        mode: Mode<'a>,
         owner_kind: &'a Kind,
         default_namespace: &'a str,
     ) -> Self {
-        Self { set_name, cluster, change, owner_kind, default_namespace, creating: Mutex::new(()) }
+        Self { set_name, cluster, mode, owner_kind, default_namespace, creating: Mutex::new(()) }
     }
 
     /// Applies `objects`, and deletes the other objects of the owner's set.
@@ -109,12 +109,12 @@ impl<'a> SetWriter<'a> {
     }
 
     async fn apply(&self, set: OwnedSet<'_>, Write { kind, object, is_new }: &Write) -> Result<()> {
-        if !self.change.is_dry_run() {
+        if !self.mode.is_dry_run() {
             let _only_one = if *is_new { Some(self.creating.lock().await) } else { None };
             self.live(set, kind, object).await?;
             self.cluster.call(&Request::apply(kind, object, true)).await?;
         }
-        self.change.report(format!("{} {}", object.reference(), if *is_new { "created" } else { "configured" }))
+        self.mode.report(format!("{} {}", object.reference(), if *is_new { "created" } else { "configured" }))
     }
 
     async fn prune(&self, set: OwnedSet<'_>, member: &Member) -> Result<()> {
@@ -122,9 +122,9 @@ impl<'a> SetWriter<'a> {
             let Some(kind) = self.cluster.kind_of(&member.api_version, &member.kind).await? else { return Ok(()) };
             let live = self.cluster.get(&kind, &member.namespace, &member.name).await?;
             let Some(live) = live.filter(|live| set.holds(live)) else { return Ok(()) };
-            let delete = Request::delete_object(&kind, &live, Dependents::Delete).dry_run(self.change.is_dry_run());
+            let delete = Request::delete_object(&kind, &live, Dependents::Delete).dry_run(self.mode.is_dry_run());
             if_present(self.cluster.call(&delete).await)?;
-            self.change.report(format!("{member} deleted"))
+            self.mode.report(format!("{member} deleted"))
         };
         pruned.await.with_context(|| format!("cannot delete {member}"))
     }
@@ -132,7 +132,7 @@ impl<'a> SetWriter<'a> {
     async fn write_record(&self, set: OwnedSet<'_>, from: &BTreeSet<Member>, to: &BTreeSet<Member>) -> Result<()> {
         if from != to {
             let path = Path::object(self.owner_kind, set.owner.namespace(), set.owner.name());
-            let request = Request::patch(path, Patch::Merge, &set.record_patch(to)).dry_run(self.change.is_dry_run());
+            let request = Request::patch(path, Patch::Merge, &set.record_patch(to)).dry_run(self.mode.is_dry_run());
             self.cluster.call(&request).await.context("cannot record its objects")?;
         }
         Ok(())

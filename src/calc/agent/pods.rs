@@ -1,0 +1,47 @@
+//! How a DaemonSet's controller labels its pods, and what we read from that.
+
+use serde_json::Value;
+
+use super::daemon_set::DaemonSet;
+use crate::model::object::Json;
+use crate::model::pod::Pod;
+
+/// The hash of the ControllerRevision that a pod was made from. The revision has the same label.
+pub const REVISION_LABEL: &str = "controller-revision-hash";
+/// The controller also takes a pod for up to date if this label equals its DaemonSet's template generation.
+pub const GENERATION_LABEL: &str = "pod-template-generation";
+
+/// Whether a DaemonSet made the pod, and no controller owns it now.
+pub fn is_orphan(pod: &Pod) -> bool {
+    pod.controller().is_none() && pod.labels.contains_key(REVISION_LABEL)
+}
+
+/// The node that the pod runs on, or was made for.
+pub fn node_of(pod: &Pod) -> &str {
+    pod.node.as_ref().or(pod.pinned_node.as_ref()).map_or("", |name| name)
+}
+
+pub fn revision_of(pod: &Pod) -> Option<&str> {
+    pod.labels.get(REVISION_LABEL).map(String::as_str)
+}
+
+/// The revision hash that the DaemonSet gives its new pods.
+pub fn current_revision<'a>(daemon_set: &DaemonSet, revisions: &'a [Value]) -> Option<&'a str> {
+    let owned = revisions.iter().filter(|revision| {
+        revision.list(&["metadata", "ownerReferences"]).iter().any(|owner| owner["uid"] == daemon_set.meta.uid)
+    });
+    owned.max_by_key(|revision| revision["revision"].as_i64())?.label(REVISION_LABEL)
+}
+
+/// Says why a node has no ready agent, given the DaemonSet that selects it and the pod that it has.
+pub fn why_no_agent(daemon_set: Option<&str>, pod: Option<&Pod>) -> String {
+    match (pod, daemon_set) {
+        (Some(pod), _) => {
+            let state = if pod.node.is_none() { "not scheduled" } else { "not Ready" };
+            let cause = pod.trouble.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
+            format!("pod {} is {state}{cause}", pod.name)
+        }
+        (None, Some(name)) => format!("{name} has made no pod for it"),
+        (None, None) => "no DaemonSet of the agent selects it; run `apply` again".into(),
+    }
+}

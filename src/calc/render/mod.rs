@@ -1,0 +1,10 @@
+//! From manifests or a template, nodes and rules to one DaemonSet for each group. [`agents::render`] is the way in.
+
+pub mod agents;
+mod companions;
+pub mod container;
+pub mod split;
+pub mod template;
+pub mod tera;
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,143 @@
+//! Splits an agent that comes from a template, by rendering it once for each group and once for the catch-all.
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::companions::Companions;
+use super::split::{Split, SplitInput};
+use crate::calc::agent::daemon_set::DaemonSet;
+use crate::calc::agent::installed::InstalledAgent;
+use crate::calc::agent::manifest;
+use crate::calc::agent::record::{NamedRecord, Record, Stored};
+use crate::calc::sizing::amount::Allocatable;
+use crate::calc::sizing::grouping::GroupKey;
+use crate::calc::sizing::groups::{self, Group, Groups};
+use crate::calc::sizing::rules::Rules;
+use crate::calc::sizing::size::{self, Size};
+use crate::error::problem;
+use crate::model::kind;
+use crate::model::node::Node;
+use crate::model::object::Json;
+
+pub trait Template {
+    fn dialect(&self) -> &dyn Dialect;
+    fn render(&self, variables: &Value) -> Result<Vec<Value>>;
+}
+
+/// The conventions of a kind of template: which variables it gets, and how much of the split it does by itself.
+pub trait Dialect {
+    fn variables(&self, rules: &Rules, target: &Target, sizes: &[Size]) -> Value;
+
+    fn agent_name<'a>(&self, catch_all: &'a DaemonSet) -> &'a str;
+
+    /// The name that the template is told to give the catch-all. Empty if the template chooses it.
+    fn catch_all_name(&self, rules: &Rules) -> String;
+
+    fn group_names(&self, input: &SplitInput, agent: &str, groups: &[Group]) -> Vec<String>;
+
+    /// Makes a group's DaemonSet run on the group's nodes only, unless the template has done so.
+    fn restrict_to_group(&self, input: &SplitInput, object: &mut Value, name: &str, key: &GroupKey);
+
+    /// Makes the catch-all's DaemonSet run on all of the agent's nodes, unless the template has done so.
+    fn widen_catch_all(&self, rules: &Rules, object: &mut Value) -> Result<()>;
+
+    /// Refuses a split in which the template has done its part wrong.
+    fn check(&self, split: &Split, nodes: &[Node]) -> Result<()>;
+
+    /// Finds the agent among a namespace's DaemonSets, with the records of the groups that it has.
+    fn find_installed(
+        &self,
+        agent: &str,
+        daemon_sets: &[Value],
+        rules: &Rules,
+    ) -> Result<(InstalledAgent, Vec<NamedRecord>)>;
+}
+
+/// What the template is rendered for: one group, or the catch-all.
+pub struct Target<'a> {
+    /// Empty for the catch-all, whose rendering decides the agent's name.
+    pub agent: &'a str,
+    /// `None` for the catch-all.
+    pub group: Option<&'a GroupKey>,
+    /// The name of its DaemonSet.
+    pub name: &'a str,
+    pub nodes: &'a [&'a Node],
+    pub allocatable: Allocatable,
+}
+
+struct Output {
+    daemon_set: Value,
+    companions: Vec<Value>,
+    sizes: Vec<Size>,
+}
+
+/// Renders the template for no node in particular, to learn the agent's name, namespace and placement.
+pub fn probe(template: &dyn Template, rules: &Rules) -> Result<(String, DaemonSet)> {
+    let original = DaemonSet::new(render_catch_all(template, rules, &[], Allocatable::default())?.daemon_set)?;
+    Ok((template.dialect().agent_name(&original).to_owned(), original))
+}
+
+pub fn split(template: &dyn Template, input: &SplitInput, namespace: &str) -> Result<Split> {
+    let dialect = template.dialect();
+    let (agent, probed) = probe(template, input.rules)?;
+    let Groups { groups, rest, warnings } = input.groups_for(&probed);
+    // A catch-all that has never had a node is sized for a node of size zero. It gets the lower bounds.
+    let previous = input.previous.iter().find(|named| named.record.group.is_none());
+    let previous = previous.and_then(|named| named.record.allocatable);
+    let allocatable = groups::without_jitter(groups::smallest(&rest), previous).unwrap_or_default();
+    let catch_all = render_catch_all(template, input.rules, &rest, allocatable)?;
+    let original = DaemonSet::new(catch_all.daemon_set)?;
+
+    let mut companions = Companions::new(&agent, namespace);
+    companions.add(catch_all.companions, None)?;
+    let mut rendered = Vec::new();
+    for (group, name) in groups.iter().zip(&dialect.group_names(input, &agent, &groups)) {
+        let Group { key, nodes, allocatable } = group;
+        let target = Target { agent: &agent, group: Some(key), name, nodes, allocatable: *allocatable };
+        let mut output = render(template, input.rules, &target)?;
+        dialect.restrict_to_group(input, &mut output.daemon_set, name, key);
+        companions.add(output.companions, Some(&key.label()))?;
+        rendered.push(input.finish_group(&agent, group, output.sizes, output.daemon_set)?);
+    }
+    let keys: Vec<&GroupKey> = groups.iter().map(|group| &group.key).collect();
+    rendered.push(input.catch_all(&agent, &original, &keys, Some((allocatable, catch_all.sizes)))?);
+
+    let companions = companions.finish();
+    let kinds = companions.iter().map(|object| (object.text(&["apiVersion"]).to_owned(), object.kind().to_owned()));
+    for object in rendered.iter_mut().map(|rendered| &mut rendered.daemon_set.object) {
+        let mut record = Record::read(object)?.unwrap_or_default();
+        record.kinds.extend(kinds.clone());
+        record.write(object);
+    }
+    let split = Split { agent, original, rendered, companions, from_template: true, warnings };
+    dialect.check(&split, input.nodes)?;
+    Ok(split)
+}
+
+fn render_catch_all(
+    template: &dyn Template,
+    rules: &Rules,
+    nodes: &[&Node],
+    allocatable: Allocatable,
+) -> Result<Output> {
+    let name = &template.dialect().catch_all_name(rules);
+    let mut output = render(template, rules, &Target { agent: "", group: None, name, nodes, allocatable })?;
+    template.dialect().widen_catch_all(rules, &mut output.daemon_set)?;
+    Ok(output)
+}
+
+fn render(template: &dyn Template, rules: &Rules, target: &Target) -> Result<Output> {
+    let label = target.group.map(GroupKey::label);
+    let place = label.as_ref().map_or("the catch-all".into(), |label| format!("group {label}"));
+    let sizes = size::sizes(rules, None, label.as_deref(), &target.allocatable, &place)?;
+    let context = || format!("cannot render {place}");
+    let objects = template.render(&template.dialect().variables(rules, target, &sizes)).with_context(context)?;
+    let (daemon_sets, companions): (Vec<_>, Vec<_>) =
+        objects.into_iter().partition(|object| kind::DAEMON_SET.describes(object));
+    let [daemon_set] = daemon_sets.as_slice() else {
+        let message = format!("the template gives {} DaemonSets for {place}", daemon_sets.len());
+        return Err(problem(message, "it must give exactly one apps/v1 DaemonSet each time"));
+    };
+    let daemon_set = DaemonSet::checked(manifest::cleaned(daemon_set)).with_context(context)?.object;
+    Ok(Output { daemon_set, companions, sizes })
+}

@@ -1,0 +1,211 @@
+//! Sizing each running pod for its own node, in place.
+
+use std::fmt;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::calc::agent::installed::{InstalledAgent, Member};
+use crate::calc::render::container::set_resources;
+use crate::calc::sizing::amount::{Allocatable, SIZED_RESOURCES};
+use crate::calc::sizing::rules::Rules;
+use crate::calc::sizing::size::{self, PodToSize, Size};
+use crate::calc::{risks, room};
+use crate::model::node::Node;
+use crate::model::object::Json;
+use crate::model::pod::Pod;
+use crate::model::pod_spec::PodSpec;
+use crate::model::quantity::Quantity;
+use crate::model::resources::{MEMORY, Requirements, Resources, as_amounts};
+use crate::model::snapshot::Snapshot;
+
+/// The minor version from which the `resize` subresource is on by default.
+const FIRST_MINOR: u32 = 33;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Resize,
+    Unchanged,
+    Skip,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Resize {
+    pub name: String,
+    pub namespace: String,
+    pub node: String,
+    pub action: Action,
+    pub reason: Option<String>,
+    /// This and `after` are the sums over the sized containers.
+    #[serde(serialize_with = "as_amounts")]
+    pub before: Requirements,
+    #[serde(flatten, serialize_with = "as_amounts")]
+    pub after: Requirements,
+    #[serde(skip)]
+    pub lowered_limits: Vec<String>,
+    /// A strategic merge patch for the `resize` subresource.
+    #[serde(skip)]
+    pub patch: Value,
+}
+
+impl fmt::Display for Resize {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "resize {}", self.name)
+    }
+}
+
+/// `pods` are the agent's. `snapshot` has the nodes, and the pods of all namespaces if those could be read.
+pub fn plan(
+    agent: &InstalledAgent,
+    pods: &[Pod],
+    snapshot: &Snapshot,
+    rules: &Rules,
+    server_minor: Option<u32>,
+) -> Result<Vec<Resize>> {
+    let by_node = room::pods_by_node(&snapshot.pods);
+    let mut plan = Vec::new();
+    for pod in pods.iter().filter(|pod| pod.is_active() && !pod.terminating) {
+        let owner = agent.members.iter().find(|member| member.owns(pod));
+        let Some((owner, node)) = owner.zip(pod.node_name().and_then(|name| snapshot.node(name))) else { continue };
+        let Some(allocatable) = Allocatable::of(node) else { continue };
+        let group = rules.grouping.key_of(node).map(|key| key.label());
+        let to_size = PodToSize { spec: &pod.spec, ..owner.pod_to_size() };
+        let sizes = size::sizes(rules, Some(to_size), group.as_deref(), &allocatable, &format!("pod {}", pod.name))?;
+        let after = resized(&pod.spec, &sizes);
+        let neighbours = by_node.get(node.name.as_str()).map_or(&[][..], Vec::as_slice);
+        let verdict = if after == *pod.spec && pod.allocation.resize_infeasible {
+            Err("its kubelet reports the resize as infeasible".into())
+        } else if after == *pod.spec {
+            Ok(Action::Unchanged)
+        } else if let Some(minor) = server_minor.filter(|minor| *minor < FIRST_MINOR) {
+            Err(format!("the server is 1.{minor}, and resizing needs 1.{FIRST_MINOR}; use `apply`"))
+        } else {
+            check(pod, &after, owner).and_then(|()| check_room(pod, &after, node, neighbours)).map(|()| Action::Resize)
+        };
+        plan.push(Resize {
+            name: pod.name.clone(),
+            namespace: pod.namespace.to_string(),
+            node: node.name.clone(),
+            action: verdict.clone().unwrap_or(Action::Skip),
+            lowered_limits: if verdict == Ok(Action::Resize) {
+                risks::lowered_limits(&[&pod.spec], &after)
+            } else {
+                Vec::new()
+            },
+            reason: verdict.err(),
+            before: total(&pod.spec, &sizes),
+            after: total(&after, &sizes),
+            patch: patch(pod, &sizes),
+        });
+    }
+    plan.sort_by(|a, b| (&a.node, &a.name).cmp(&(&b.node, &b.name)));
+    Ok(plan)
+}
+
+fn resized(spec: &PodSpec, sizes: &[Size]) -> PodSpec {
+    let mut spec = spec.clone();
+    for container in spec.containers.iter_mut().chain(&mut spec.init_containers) {
+        let Some(size) = sizes.iter().find(|size| size.container == container.name) else { continue };
+        let merged = |present: &Resources, sized: &Resources| {
+            present.iter().filter(|(name, _)| !SIZED_RESOURCES.contains(name)).chain(sized.iter()).collect()
+        };
+        container.resources = Requirements {
+            requests: merged(&container.resources.requests, &size.resources.requests),
+            limits: merged(&container.resources.limits, &size.resources.limits),
+        };
+    }
+    spec
+}
+
+fn total(spec: &PodSpec, sizes: &[Size]) -> Requirements {
+    Requirements::sum(
+        sizes.iter().filter_map(|size| spec.container(&size.container)).map(|container| &container.resources),
+    )
+}
+
+fn patch(pod: &Pod, sizes: &[Size]) -> Value {
+    let mut patch = json!({"metadata": {"uid": pod.uid}});
+    for (key, containers) in [("containers", &pod.spec.containers), ("initContainers", &pod.spec.init_containers)] {
+        let sized = sizes
+            .iter()
+            .filter(|size| containers.iter().any(|container| container.name == size.container))
+            .map(|size| {
+                let mut container = json!({"name": size.container});
+                set_resources(&mut container, size);
+                container
+            });
+        if let list @ [_, ..] = sized.collect::<Vec<_>>().as_slice() {
+            *patch.make(&["spec", key]) = list.into();
+        }
+    }
+    patch
+}
+
+/// Upstream: `qos.ComputePodQOS`.
+fn qos_class(spec: &PodSpec) -> &'static str {
+    let containers = || spec.containers.iter().chain(&spec.init_containers);
+    let pairs = || {
+        containers().flat_map(|container| {
+            let set = |amount: Option<Quantity>| amount.filter(|amount| *amount != Quantity::ZERO);
+            SIZED_RESOURCES
+                .map(|name| (set(container.resources.requests.get(name)), set(container.resources.limits.get(name))))
+        })
+    };
+    if pairs().all(|pair| pair == (None, None)) {
+        "BestEffort"
+    } else if pairs().all(|(request, limit)| limit.is_some() && request == limit) {
+        "Guaranteed"
+    } else {
+        "Burstable"
+    }
+}
+
+/// Fails with the reason why the server would refuse the resize (upstream: `ValidatePodResize`), or why it would
+/// restart a container after all.
+fn check(pod: &Pod, after: &PodSpec, owner: &Member) -> Result<(), String> {
+    let (class, new_class) = (qos_class(&pod.spec), qos_class(after));
+    if class != new_class {
+        let remedy = if class == "Guaranteed" { "give --requests and --limits the same values" } else { "use `apply`" };
+        return Err(format!("its QoS class would change from {class} to {new_class}; {remedy}"));
+    }
+    let old_containers = pod.spec.containers.iter().chain(&pod.spec.init_containers);
+    for (old, new) in old_containers.zip(after.containers.iter().chain(&after.init_containers)) {
+        let (name, written) = (&old.name, owner.container(&old.name));
+        for resource in SIZED_RESOURCES {
+            let [(old_request, old_limit), (new_request, new_limit)] = [&old.resources, &new.resources]
+                .map(|resources| (resources.requests.get(resource), resources.limits.get(resource)));
+            if (old_request, old_limit) == (new_request, new_limit) {
+                continue;
+            }
+            if pod.spec.lasting_containers().all(|container| container.name != *name) {
+                return Err(format!("{name} is an init container that has run"));
+            }
+            if old_request.is_some() && new_request.is_none() || old_limit.is_some() && new_limit.is_none() {
+                return Err("a running pod cannot lose a request or a limit".into());
+            }
+            let restarts =
+                |policy: &Value| policy["resourceName"] == resource && policy["restartPolicy"] == "RestartContainer";
+            if written.list(&["resizePolicy"]).iter().any(restarts) {
+                return Err(format!("its resizePolicy restarts {name} when {resource} changes"));
+            }
+            let has_go_mem_limit = written.list(&["env"]).iter().any(|variable| variable["name"] == "GOMEMLIMIT");
+            if resource == MEMORY && old_limit != new_limit && has_go_mem_limit {
+                let remedy = "use `apply`, or --limits memory=keep";
+                return Err(format!("its GOMEMLIMIT cannot follow the memory limit without a restart; {remedy}"));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_room(pod: &Pod, after: &PodSpec, node: &Node, neighbours: &[&Pod]) -> Result<(), String> {
+    let held = pod.effective().requests;
+    let requests = after.effective().requests;
+    let growing: Resources = requests.iter().filter(|(resource, amount)| Some(*amount) > held.get(resource)).collect();
+    let others =
+        neighbours.iter().copied().filter(|other| (&other.namespace, &other.name) != (&pod.namespace, &pod.name));
+    let short = room::shortfall(node, others, &growing);
+    if short.is_empty() { Ok(()) } else { Err(format!("no room: its node is {}", room::short_by(&short))) }
+}

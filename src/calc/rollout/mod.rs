@@ -1,0 +1,25 @@
+//! From what is installed and what is wanted to the operations that lead from one to the other.
+//!
+//! The files in reading order:
+//!
+//! 1. [`desired`]: the objects that a command wants in the cluster.
+//! 2. [`diff`]: what happens to each object ([`object_change`]), and whether pods need a [`handover`].
+//! 3. [`plan`]: the [`operation`]s, in order. **Start here to see what `apply` writes.**
+//! 4. [`risks`], [`admission`], [`quota`] and [`fit`]: what should stop the plan before its first write.
+//! 5. [`pace`]: how fast each group may roll, given its [`progress`].
+//! 6. [`account`]: what the user is told after a failure.
+
+pub mod account;
+pub mod admission;
+pub mod compare;
+pub mod desired;
+pub mod diff;
+pub mod fit;
+pub mod handover;
+pub mod object_change;
+pub mod operation;
+pub mod pace;
+pub mod plan;
+pub mod progress;
+pub mod quota;
+pub mod risks;

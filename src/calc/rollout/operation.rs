@@ -1,0 +1,97 @@
+//! The operations that a plan is made of. Each one is a single write, the same write to many pods, or a wait.
+
+use std::fmt;
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::object_change::{Action, ObjectChange};
+use crate::model::object::Json;
+use crate::model::words::some_of;
+
+#[derive(Clone, Debug)]
+pub enum Operation {
+    /// Takes the agent's Lease, so that no other run changes the agent at the same time.
+    AcquireLease,
+    /// Fails if the cluster has changed, since the plan was made, in a way that makes the plan unsafe.
+    RequireUnchanged,
+    /// Writes the object as it is wanted, with server-side apply.
+    Apply(Rc<ObjectChange>),
+    /// Writes a DaemonSet with `OnDelete` in place of its update strategy, so that it restarts no pod yet.
+    ApplyHeld(Rc<ObjectChange>),
+    /// Deletes the object. The garbage collector then deletes a DaemonSet's pods.
+    Delete(Rc<ObjectChange>),
+    /// Writes this DaemonSet, which has no pods and holds the journal and the original.
+    StoreJournal(Rc<Value>),
+    /// Waits until the DaemonSet controller has seen the journal's holder, which shows that the controller runs.
+    WaitForController,
+    /// Gives pods the labels of their next owner: the orphans, and the pods whose present owner would not mind.
+    LabelPods,
+    /// Adds our finalizer to a DaemonSet. Once it is deleted, nothing else can then create another of its name.
+    HoldName(Rc<ObjectChange>),
+    /// Deletes a DaemonSet and leaves its pods running.
+    Orphan(Rc<ObjectChange>),
+    /// Waits until the garbage collector has removed these DaemonSets from their pods' owner references.
+    WaitForOrphans(Vec<Rc<ObjectChange>>),
+    /// Deletes the ControllerRevisions of the deleted DaemonSets. A new one would adopt them, and `kubectl rollout
+    /// undo` would then give it the wrong nodes.
+    DeleteOrphanedRevisions,
+    /// Waits for orphans that are terminating. No DaemonSet adopts one, so it would start a second pod beside it.
+    WaitForTerminatingPods,
+    /// Removes our finalizer from a deleted DaemonSet, which then disappears.
+    ReleaseName(Rc<ObjectChange>),
+    /// Waits until every orphan that one of the agent's DaemonSets selects has been adopted.
+    WaitForAdoption,
+    /// Gives each pod of these DaemonSets that needs no restart the revision hash of its owner.
+    MarkPodsUpToDate(Vec<Rc<ObjectChange>>),
+    /// Writes each of `changes` when the budget allows, and waits until their pods and those of `watched` are ready.
+    /// [`super::pace`] decides when, and with which `maxUnavailable`.
+    RollOut {
+        changes: Vec<Rc<ObjectChange>>,
+        watched: Vec<String>,
+    },
+    /// Deletes the DaemonSet that holds the journal.
+    DeleteJournal,
+    DeleteLease,
+}
+
+impl Operation {
+    /// The objects that are as wanted once this operation is done.
+    pub fn completes(&self) -> &[Rc<ObjectChange>] {
+        match self {
+            Self::Apply(change) | Self::Delete(change) => std::slice::from_ref(change),
+            Self::Orphan(change) if change.action == Action::Delete => std::slice::from_ref(change),
+            Self::RollOut { changes, .. } => changes,
+            _ => &[],
+        }
+    }
+}
+
+/// Completes the sentence "the server refuses to ...".
+impl fmt::Display for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = |changes: &[Rc<ObjectChange>]| some_of(changes.iter().map(|change| change.name()));
+        match self {
+            Self::AcquireLease => write!(f, "take the agent's Lease"),
+            Self::RequireUnchanged => write!(f, "check that the plan still holds"),
+            Self::Apply(change) => write!(f, "write {}", change.reference()),
+            Self::ApplyHeld(change) => write!(f, "write {} as OnDelete", change.reference()),
+            Self::Delete(change) => write!(f, "delete {}", change.reference()),
+            Self::StoreJournal(holder) => write!(f, "store the original in daemonset.apps/{}", holder.name()),
+            Self::WaitForController => write!(f, "wait for the DaemonSet controller"),
+            Self::LabelPods => write!(f, "label the pods for their next owner"),
+            Self::HoldName(change) => write!(f, "add a finalizer to {}", change.reference()),
+            Self::Orphan(change) => write!(f, "delete {} and leave its pods running", change.reference()),
+            Self::WaitForOrphans(changes) => write!(f, "wait until the pods of {} have no owner", names(changes)),
+            Self::DeleteOrphanedRevisions => write!(f, "delete the old ControllerRevisions"),
+            Self::WaitForTerminatingPods => write!(f, "wait for terminating pods"),
+            Self::ReleaseName(change) => write!(f, "remove the finalizer from {}", change.reference()),
+            Self::WaitForAdoption => write!(f, "wait until the pods are adopted"),
+            Self::MarkPodsUpToDate(_) => write!(f, "mark the pods that need no restart as up to date"),
+            Self::RollOut { changes, watched } if changes.is_empty() => write!(f, "wait for {}", some_of(watched)),
+            Self::RollOut { changes, .. } => write!(f, "roll out {}", names(changes)),
+            Self::DeleteJournal => write!(f, "delete the stored journal"),
+            Self::DeleteLease => write!(f, "delete the agent's Lease"),
+        }
+    }
+}

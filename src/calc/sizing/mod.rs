@@ -1,0 +1,9 @@
+//! From sizing rules and nodes to node groups, and to each container's requests and limits.
+
+pub mod amount;
+pub mod config;
+mod config_reader;
+pub mod grouping;
+pub mod groups;
+pub mod rules;
+pub mod size;

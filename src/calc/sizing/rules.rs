@@ -1,0 +1,71 @@
+//! The sizing rules of one agent: which containers are sized, and by which sections of the config.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::config::{Config, ContainerRules, DEFAULT_GROUP_BY, with_flags};
+use super::grouping::Grouping;
+
+#[derive(Clone, Debug)]
+pub struct Rules {
+    /// The config as it was written. The catch-all's record stores this, so that a later run which spells it the
+    /// same way finds nothing to change.
+    pub document: Value,
+    pub config: Config,
+    pub grouping: Grouping,
+}
+
+impl Rules {
+    pub fn parse(document: &Value) -> Result<Self> {
+        let config = Config::read(document)?;
+        let label = config.group_by.clone().unwrap_or_else(|| DEFAULT_GROUP_BY.to_owned());
+        Ok(Self {
+            document: if document.is_null() { json!({}) } else { document.clone() },
+            grouping: Grouping { label, bands: config.bands.clone() },
+            config,
+        })
+    }
+
+    /// The containers to size in a group, each with its rules.
+    pub fn containers(&self, group: Option<&str>, default_container: &str) -> Vec<(String, ContainerRules)> {
+        let config = &self.config;
+        let group = group.and_then(|name| config.groups.get(name));
+        let first = config.container.as_deref().or(config.containers.is_empty().then_some(default_container));
+        let mut names: Vec<&str> = first.into_iter().collect();
+        for name in config.containers.keys().chain(group.iter().flat_map(|group| group.containers.keys())) {
+            if !names.contains(&name.as_str()) {
+                names.push(name);
+            }
+        }
+        // Each section overwrites the ones before it.
+        let rules_of = |name: &str| {
+            let mut rules = ContainerRules::default();
+            config.apply_to(&mut rules);
+            if let Some(container) = config.containers.get(name) {
+                container.apply_to(&mut rules);
+            }
+            if let Some(group) = group {
+                group.apply_to(&mut rules);
+                if let Some(container) = group.containers.get(name) {
+                    container.apply_to(&mut rules);
+                }
+            }
+            rules
+        };
+        names.into_iter().map(|name| (name.to_owned(), rules_of(name))).collect()
+    }
+}
+
+/// What the user said about sizes in this run. Both parts are in the config file's format.
+pub struct RulesInput {
+    pub config: Option<Value>,
+    pub flags: Value,
+}
+
+impl RulesInput {
+    /// `stored` is the config that the agent was last split with. A config file replaces it, and flags add to it.
+    pub fn rules(&self, stored: Option<Value>) -> Result<Rules> {
+        let document = self.config.clone().or(stored).unwrap_or_else(|| json!({}));
+        Rules::parse(&with_flags(document, &self.flags))
+    }
+}

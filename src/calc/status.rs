@@ -1,0 +1,184 @@
+//! Whether every node has exactly one agent.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::calc::agent::daemon_set::DaemonSet;
+use crate::calc::agent::installed::{InstalledAgent, Member};
+use crate::calc::agent::pods::why_no_agent;
+use crate::calc::agent::record::Record;
+use crate::calc::agent::state::{AgentState, unfinished};
+use crate::calc::rollout::{compare, risks};
+use crate::model::node::Node;
+use crate::model::pod::Pod;
+use crate::model::words::some_of;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    pub items: Vec<GroupStatus>,
+    /// The nodes that should have an agent, and are Ready.
+    pub nodes: usize,
+    pub without_agent: Vec<NodeFault>,
+    pub with_several: Vec<NodeFault>,
+    pub on_catch_all: Vec<String>,
+    pub not_ready: Vec<String>,
+    /// Everything else that makes the exit code 1.
+    pub problems: Vec<String>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct GroupStatus {
+    pub name: String,
+    pub group: Option<String>,
+    pub desired: usize,
+    pub ready: usize,
+    pub updated: usize,
+    pub complete: bool,
+    pub edited: bool,
+    pub state: &'static str,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NodeFault {
+    pub node: String,
+    pub reason: String,
+}
+
+impl Status {
+    pub fn is_healthy(&self) -> bool {
+        self.without_agent.is_empty() && self.with_several.is_empty() && self.problems.is_empty()
+    }
+
+    pub fn of(state: &AgentState, nodes: &[Node]) -> Result<Self> {
+        let agent = &state.agent;
+        let original = agent.original()?.map(|original| DaemonSet::new(original.manifest)).transpose()?;
+        let pods = agent.pods_by_node(&state.pods);
+        let mut status = Self {
+            items: Vec::new(),
+            nodes: 0,
+            without_agent: Vec::new(),
+            with_several: Vec::new(),
+            on_catch_all: Vec::new(),
+            not_ready: Vec::new(),
+            problems: unfinished(agent, state.run.as_ref()).into_iter().collect(),
+            warnings: original
+                .iter()
+                .filter_map(|original| risks::surge_cannot_finish(original, &agent.name))
+                .collect(),
+        };
+        if agent.is_split() && agent.journal.is_none() && agent.catch_all().is_none_or(|member| member.is_terminating())
+        {
+            status.problems.push(format!(
+                "the catch-all {} is gone, so a node of a new type gets no agent; `apply -f` its manifest to bring it back",
+                agent.name
+            ));
+        }
+        let mut not_ready = BTreeMap::<&str, usize>::new();
+        for node in nodes {
+            let selecting: Vec<&Member> =
+                agent.members.iter().filter(|member| member.is_for(node) && !member.is_terminating()).collect();
+            if selecting.is_empty() && !original.as_ref().is_some_and(|original| original.is_for(node)) {
+                continue;
+            }
+            if node.is_ready() {
+                status.check_node(node, &selecting, pods.get(node.name.as_str()).map_or(&[], Vec::as_slice));
+            } else {
+                // If the node has its NotReady taint, the controller no longer counts it as desired.
+                let counting = selecting.iter().filter(|member| member.may_run(node));
+                counting.for_each(|member| *not_ready.entry(member.name()).or_default() += 1);
+                status.not_ready.push(node.name.clone());
+            }
+        }
+        let mut members: Vec<&Member> = agent.members.iter().collect();
+        members.sort_by_key(|member| {
+            member.record.as_ref().map(|record| {
+                (record.group.is_none(), record.allocatable.map(|allocatable| (allocatable.cpu, allocatable.memory)))
+            })
+        });
+        // If all of them differ from their records, a pipeline or a webhook probably changed them after `render`.
+        let all_edited = members.len() > 1 && members.iter().all(|member| member.is_edited());
+        if all_edited {
+            status
+                .warnings
+                .push("every DaemonSet differs from what was rendered, so edits by hand cannot be told".into());
+        }
+        for member in members {
+            status.check_member(
+                member,
+                agent,
+                not_ready.get(member.name()).copied().unwrap_or(0),
+                member.is_edited() && !all_edited,
+            );
+        }
+        Ok(status)
+    }
+
+    fn check_node(&mut self, node: &Node, selecting: &[&Member], pods: &[&Pod]) {
+        self.nodes += 1;
+        let fault = |reason| NodeFault { node: node.name.clone(), reason };
+        if matches!(selecting, [Member { record: Some(Record { group: None, .. }), .. }]) {
+            self.on_catch_all.push(node.name.clone());
+        }
+        if selecting.len() > 1 {
+            self.with_several
+                .push(fault(format!("it is selected by {}", some_of(selecting.iter().map(|member| member.name())))));
+        } else if pods.len() > 1 {
+            let owned = pods
+                .iter()
+                .map(|pod| format!("{} of {}", pod.name, pod.controller().map_or("no DaemonSet", |owner| &owner.name)));
+            self.with_several.push(fault(format!("it runs {}", some_of(owned))));
+        } else if !pods.iter().any(|pod| pod.ready) {
+            self.without_agent
+                .push(fault(why_no_agent(selecting.first().map(|member| member.name()), pods.first().copied())));
+        }
+    }
+
+    fn check_member(&mut self, member: &Member, agent: &InstalledAgent, not_ready: usize, edited: bool) {
+        let status = &member.status;
+        // Pods on nodes that are not Ready can be neither updated nor available.
+        let reachable = status.desired_number_scheduled.saturating_sub(not_ready);
+        let state = if !member.is_observed() {
+            "not yet observed"
+        } else if member.is_held() {
+            "waiting for its turn"
+        } else if status.updated_number_scheduled < reachable && member.strategy.is_on_delete() {
+            "waiting for pods to be deleted"
+        } else if status.updated_number_scheduled < reachable {
+            "rolling out"
+        } else if status.number_available < reachable {
+            "pods not ready"
+        } else {
+            "complete"
+        };
+        let (name, complete) = (member.name().to_owned(), state == "complete");
+        if !complete {
+            self.problems.push(format!("{name}: {state}"));
+        }
+        if edited {
+            self.problems.push(format!(
+                "{name} was edited by hand{}; no other group has the edit",
+                edited_fields(member, agent)
+            ));
+        }
+        let (desired, ready, updated) =
+            (status.desired_number_scheduled, status.number_ready, status.updated_number_scheduled);
+        self.items.push(GroupStatus { name, group: member.group(), desired, ready, updated, complete, edited, state });
+    }
+}
+
+/// Names the edited fields by comparing with an unedited sibling, apart from the fields in which groups always differ.
+fn edited_fields(member: &Member, agent: &InstalledAgent) -> String {
+    let Some(sibling) = agent.members.iter().find(|other| other.record.is_some() && !other.is_edited()) else {
+        return String::new();
+    };
+    let [edited, other] = [member, sibling].map(|member| compare::normalized_template(member.pod_template()));
+    let expected = [".resources", "[GOMEMLIMIT]", "spec.affinity", "spec.nodeSelector", "group"];
+    let mut fields = compare::differences(&edited, &other, "");
+    fields.retain(|field| !expected.iter().any(|part| field.contains(part)));
+    if fields.is_empty() { String::new() } else { format!(" ({})", some_of(fields)) }
+}

@@ -1,0 +1,147 @@
+//! Carries out one operation.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+
+use super::apply::apply;
+use super::context::Executor;
+use super::{handover, rollout};
+use crate::calc::agent::installed::InstalledAgent;
+use crate::calc::agent::record::{Record, Stored};
+use crate::calc::agent::state::AgentState;
+use crate::calc::risks::Risks;
+use crate::calc::rollout::account::Reached;
+use crate::calc::rollout::object_change::{Action, ObjectChange};
+use crate::calc::rollout::operation::Operation;
+use crate::calc::rollout::pace::Pace;
+use crate::calc::rollout::plan::Command;
+use crate::calc::rollout::{handover as pods_to_move, risks};
+use crate::change::wait::Wait;
+use crate::change::writer::Writer;
+use crate::cluster::write::Dependents;
+use crate::error::api::{ErrorKind, kind_of};
+use crate::error::problem;
+use crate::model::kind;
+use crate::model::object::Json;
+
+/// A quota counts a deleted object until its controller has seen the deletion.
+const QUOTA_LAG: Duration = Duration::from_secs(5);
+
+pub async fn operation(executor: &Executor<'_>, operation: &Operation, writer: &Writer<'_>) -> Result<()> {
+    let (planned, cluster) = (executor.planned(), writer.cluster);
+    let cannot = || format!("cannot {operation}");
+    match operation {
+        Operation::AcquireLease => {
+            writer.acquire_lease(&planned.namespace, &planned.agent.name, &executor.plan.command.to_string()).await?;
+        }
+        Operation::RequireUnchanged => require_unchanged(executor, writer).await?,
+        Operation::Apply(change) => place(executor, change, Pace::AsWritten, writer).await?,
+        Operation::ApplyHeld(change) => place(executor, change, Pace::Held, writer).await?,
+        Operation::Delete(change) => delete(executor, change, Dependents::Delete, writer).await.with_context(cannot)?,
+        Operation::StoreJournal(holder) => {
+            apply(writer, &kind::DAEMON_SET, holder, |_| true).await.with_context(cannot)?;
+        }
+        Operation::WaitForController => handover::wait_for_controller(executor, cluster).await?,
+        Operation::LabelPods => handover::label_pods(executor, writer).await?,
+        Operation::HoldName(change) => handover::hold_name(change, writer).await.with_context(cannot)?,
+        Operation::Orphan(change) => delete(executor, change, Dependents::Orphan, writer).await.with_context(cannot)?,
+        Operation::WaitForOrphans(changes) => handover::wait_for_orphans(executor, changes, cluster).await?,
+        Operation::DeleteOrphanedRevisions => handover::delete_orphaned_revisions(executor, writer).await?,
+        Operation::WaitForTerminatingPods => handover::wait_for_terminating_pods(executor, cluster).await?,
+        Operation::ReleaseName(change) => {
+            handover::release_name(executor, change, writer).await.with_context(cannot)?
+        }
+        Operation::WaitForAdoption => handover::wait_for_adoption(executor, cluster).await?,
+        Operation::MarkPodsUpToDate(changes) => handover::mark_pods_up_to_date(executor, changes, writer).await?,
+        // The rollout reports each DaemonSet as soon as that one is done.
+        Operation::RollOut { changes, watched } => return rollout::roll_out(executor, changes, watched, writer).await,
+        Operation::DeleteJournal => {
+            if let Some(holder) = executor.read_agent(cluster).await?.journal_holder() {
+                writer.delete(&kind::DAEMON_SET, holder, Dependents::Delete).await.with_context(cannot)?;
+            }
+        }
+        Operation::DeleteLease => writer.delete_lease().await?,
+    }
+    for change in operation.completes() {
+        executor.complete(change, writer).await?;
+    }
+    Ok(())
+}
+
+async fn delete(
+    executor: &Executor<'_>,
+    change: &ObjectChange,
+    dependents: Dependents,
+    writer: &Writer<'_>,
+) -> Result<()> {
+    let live = executor.latest(change);
+    let reached = if dependents == Dependents::Orphan { Reached::Orphaned } else { Reached::Done };
+    executor
+        .track(change, reached, async { writer.delete(&change.kind, &live, dependents).await.map(|()| live.clone()) })
+        .await
+}
+
+/// The first write of an object in this run.
+async fn place(executor: &Executor<'_>, change: &ObjectChange, pace: Pace, writer: &Writer<'_>) -> Result<()> {
+    let mut wait = Wait::new(QUOTA_LAG);
+    while let Err(error) = rollout::write(executor, change, pace, writer).await {
+        if kind_of(&error) != Some(ErrorKind::QuotaExceeded) || !wait.pause().await {
+            return Err(error);
+        }
+    }
+    // Between the release of its name and this write, something else may have created the DaemonSet again.
+    if change.action == Action::Recreate && executor.latest(change).at(&["metadata", "generation"]) != 1 {
+        return Err(problem(
+            format!(
+                "something else created {} during the handover, so some nodes may have had two agents",
+                change.reference()
+            ),
+            "find and pause whatever installs it, then run the command again",
+        ));
+    }
+    Ok(())
+}
+
+/// The plan may have waited at the prompt for any length of time.
+async fn require_unchanged(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
+    let (plan, planned) = (executor.plan, executor.planned());
+    let has_changed =
+        |what: &str| problem(format!("{what} changed since the plan was made"), "run the command again for a new plan");
+    let daemon_sets = executor.read_daemon_sets(writer.cluster).await?;
+    let agent = planned.agent.find_again(&daemon_sets)?;
+    if versions(&agent, &planned.agent) != versions(&planned.agent, &planned.agent) {
+        return Err(has_changed(&format!("{} has", agent.name)));
+    }
+    if plan.command == Command::Remove {
+        return Ok(());
+    }
+    let mut nodes = executor.read(writer.cluster, &[kind::NODE, kind::POD]).await?;
+    let now = AgentState { agent, pods: std::mem::take(&mut nodes.pods), ..AgentState::default() };
+    executor
+        .failing_before
+        .replace(now.nodes_without_ready_agent(&nodes).iter().map(|node| node.name.clone()).collect());
+
+    // A node that has joined may have a pod which the plan does not hand over, and which its owner would delete.
+    let places = plan.diff.changed_daemon_sets().any(|change| change.live.is_none() || change.is_held_first);
+    let to_orphan = pods_to_move::to_orphan(&now.agent, &plan.diff.wanted_daemon_sets(), &nodes, &now.pods);
+    if places && to_orphan.is_some_and(|names| names.iter().any(|name| !plan.diff.orphans(name))) {
+        return Err(has_changed("the nodes have"));
+    }
+    let mut risks = Risks::default();
+    risks::check_handover(&plan.diff, &nodes, &daemon_sets, &mut risks);
+    risks.obstacles.pop().map_or(Ok(()), |obstacle| Err(problem(obstacle.message, obstacle.hint)))
+}
+
+/// What identifies the spec and the record of each DaemonSet. One that the plan found terminating may be gone by now.
+fn versions(agent: &InstalledAgent, planned: &InstalledAgent) -> Vec<Value> {
+    let was_terminating = |object: &Value| {
+        planned.members.iter().any(|member| member.is_terminating() && member.meta.uid == object.uid())
+    };
+    let objects = agent.members.iter().map(|member| &member.object).chain(agent.journal_holder());
+    let version = |object: &Value| {
+        json!([object.uid(), object.at(&["metadata", "generation"]), object.annotation(Record::ANNOTATION)])
+    };
+    objects.filter(|object| !was_terminating(object)).map(version).collect()
+}

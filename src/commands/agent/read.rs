@@ -1,0 +1,204 @@
+//! Reads what the cluster holds of an agent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::input::{AgentInput, Manifest, daemon_set_name};
+use crate::calc::agent::installed::{InstalledAgent, agent_of};
+use crate::calc::agent::names;
+use crate::calc::agent::record::{AGENT_LABEL, NAMESPACE_LABEL, Run, Stored};
+use crate::calc::agent::state::AgentState;
+use crate::calc::render::agents::{self, AgentSource, Item, RenderInput};
+use crate::cli::agent::AgentName;
+use crate::error::api::ErrorKind;
+use crate::error::{closest, problem};
+use crate::model::kind::{self, Kind};
+use crate::model::object::Json;
+use crate::model::query::Query;
+use crate::model::selector::Selector;
+use crate::model::snapshot::Snapshot;
+use crate::output;
+use crate::source::Source;
+
+#[derive(Default)]
+pub struct RenderOptions<'a> {
+    pub prune: bool,
+    /// The objects of `--previous`.
+    pub previous: Option<&'a [Value]>,
+    pub node_selector: Selector,
+    /// Whether the command can go on if the user may not list DaemonSets.
+    pub are_daemon_sets_optional: bool,
+}
+
+/// A render, with what was read for it.
+pub struct Render {
+    pub items: Vec<Item>,
+    pub nodes: Snapshot,
+    /// All DaemonSets in the agents' namespaces, by namespace.
+    pub daemon_sets: BTreeMap<String, Vec<Value>>,
+}
+
+pub async fn read_and_render(input: &AgentInput, source: &Source, options: &RenderOptions<'_>) -> Result<Render> {
+    let (manifest, namespaces) = (input.require_manifest()?, input.namespaces(source)?);
+    let optional = options.are_daemon_sets_optional && !matches!(manifest, Manifest::Live(_));
+    let mut queries = vec![Query::all(kind::NODE).labelled(options.node_selector.clone())];
+    queries
+        .extend(namespaces.iter().map(|name| Query { optional, ..Query::all(kind::DAEMON_SET).within(name.as_str()) }));
+    let nodes = source.read(&queries).await?;
+    if nodes.was_refused(&kind::DAEMON_SET) && options.previous.is_none() {
+        output::warn(
+            "you may not list DaemonSets, so the names and sizes of running groups are not taken into account",
+        );
+    }
+    let mut daemon_sets: BTreeMap<String, Vec<Value>> = namespaces.into_iter().map(|name| (name, Vec::new())).collect();
+    for object in nodes.all::<Value>(&kind::DAEMON_SET)? {
+        daemon_sets.entry(object.namespace().to_owned()).or_default().push(object);
+    }
+    let default_namespace = source.namespace();
+    let agent = match manifest {
+        Manifest::Objects(objects) => AgentSource::Manifests(objects),
+        Manifest::Template(template) => AgentSource::Template(template),
+        Manifest::Live(name) => {
+            AgentSource::Installed(find_agent(name, default_namespace, &daemon_sets[default_namespace])?)
+        }
+    };
+    let RenderOptions { previous, prune, .. } = *options;
+    let input = RenderInput {
+        rules: &input.rules,
+        nodes: &nodes.nodes,
+        daemon_sets: &daemon_sets,
+        previous,
+        default_namespace,
+        prune,
+    };
+    let items = agents::render(agent, &input)?;
+    agents::agents(&items).flat_map(|agent| &agent.split.warnings).for_each(output::warn);
+    Ok(Render { items, nodes, daemon_sets })
+}
+
+/// Finds the agent that the named DaemonSet is part of, among the DaemonSets of its namespace.
+pub fn find_agent(name: &str, namespace: &str, daemon_sets: &[Value]) -> Result<InstalledAgent> {
+    let named = daemon_sets.iter().find(|object| object.name() == name);
+    let agent_name = named.map(agent_of).transpose()?.unwrap_or_else(|| name.to_owned());
+    let agent = InstalledAgent::find(&agent_name, daemon_sets)?;
+    if !agent.is_empty() {
+        return Ok(agent);
+    }
+    let hint = match closest(name, daemon_sets.iter().map(Json::name)) {
+        _ if std::path::Path::new(name).is_file() => "a file goes after -f".into(),
+        Some(meant) => format!("did you mean {meant}?"),
+        None => "choose the namespace with -n; `kubectl nodeagent workloads -A --kind ds` lists them all".into(),
+    };
+    Err(problem(format!("there is no DaemonSet {name} in the namespace {namespace}"), hint))
+}
+
+/// An agent that is named on the command line.
+pub struct NamedAgent {
+    pub agent: InstalledAgent,
+    pub nodes: Snapshot,
+    /// All DaemonSets of its namespace.
+    pub daemon_sets: Vec<Value>,
+}
+
+pub async fn read_named(agent: &AgentName, source: &Source) -> Result<NamedAgent> {
+    let (name, namespace) = (daemon_set_name(&agent.name)?, source.namespace());
+    let nodes = source.read(&[Query::all(kind::NODE), Query::all(kind::DAEMON_SET).within(namespace)]).await?;
+    let daemon_sets = nodes.all(&kind::DAEMON_SET)?;
+    Ok(NamedAgent { agent: find_agent(name, namespace, &daemon_sets)?, nodes, daemon_sets })
+}
+
+/// Queries for the objects of a kind that carry the labels of the agent's pods.
+pub fn agent_queries(kind: &Kind, namespace: &str, selectors: &BTreeSet<String>) -> Result<Vec<Query>> {
+    let query = |text: &String| {
+        let selector =
+            text.parse::<Selector>().map_err(anyhow::Error::msg).context("the DaemonSet's selector is not valid")?;
+        Ok(Query { active_only: *kind == kind::POD, ..Query::all(kind.clone()).within(namespace).labelled(selector) })
+    };
+    selectors.iter().map(query).collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Pods,
+    /// Pods, and the revisions with the pod templates that the pods were made from.
+    Revisions,
+    /// Pods and revisions, as far as the user may read them.
+    WhateverIsAllowed,
+}
+
+pub async fn read_state(
+    source: &Source,
+    namespace: &str,
+    agent: InstalledAgent,
+    selectors: &BTreeSet<String>,
+    depth: Depth,
+) -> Result<AgentState> {
+    let mut queries = agent_queries(&kind::POD, namespace, selectors)?;
+    if depth != Depth::Pods {
+        queries.extend(agent_queries(&kind::CONTROLLER_REVISION, namespace, selectors)?);
+    }
+    queries.iter_mut().for_each(|query| query.optional = depth == Depth::WhateverIsAllowed);
+    let (snapshot, run) = tokio::try_join!(source.read(&queries), read_run(source, namespace, &agent.name))?;
+    if !snapshot.refused.is_empty() {
+        output::warn("you may not list pods or controllerrevisions, so restarts and handovers are estimates");
+    }
+    let revisions = snapshot.all(&kind::CONTROLLER_REVISION)?;
+    Ok(AgentState {
+        namespace: namespace.to_owned(),
+        agent,
+        pods: snapshot.pods,
+        revisions,
+        run,
+        companions: Vec::new(),
+    })
+}
+
+/// Returns `None` also if the user may not read Leases. They still see an unfinished handover by its journal.
+pub async fn read_run(source: &Source, namespace: &str, agent: &str) -> Result<Option<Run>> {
+    let Some(cluster) = source.live() else { return Ok(None) };
+    match cluster.get(&kind::LEASE, namespace, &names::lease(agent)).await {
+        Err(error) if error.kind() == ErrorKind::Forbidden => Ok(None),
+        lease => Ok(lease.context("cannot read the agent's Lease")?.as_ref().map(Run::read).transpose()?.flatten()),
+    }
+}
+
+/// Adds the live companions to `state`, and returns the kinds of the `wanted` ones.
+pub async fn read_companions(source: &Source, state: &mut AgentState, wanted: &[Value]) -> Result<Vec<Kind>> {
+    let mut names: BTreeSet<(String, String)> =
+        state.agent.records().into_iter().flat_map(|named| named.record.kinds).collect();
+    names.extend(wanted.iter().map(|object| (object.text(&["apiVersion"]).to_owned(), object.kind().to_owned())));
+    let mut kinds: Vec<Kind> = Vec::new();
+    for (api_version, name) in &names {
+        let found = match source.live() {
+            Some(cluster) => cluster.kind_of(api_version, name).await?,
+            None => Kind::built_in(api_version, name),
+        };
+        match found {
+            Some(kind) if !kinds.iter().any(|known| known.is(api_version, name)) => kinds.push(kind),
+            None if wanted.iter().any(|object| object.kind() == name && object["apiVersion"] == *api_version) => {
+                let message = format!("the template renders a {name} ({api_version}), which the cluster does not know");
+                return Err(problem(
+                    message,
+                    "install its CustomResourceDefinition first; from a snapshot, use `render`",
+                ));
+            }
+            _ => {}
+        }
+    }
+    let mut ours = Selector::of(AGENT_LABEL, &names::agent_label(&state.agent.name));
+    ours.match_labels.insert(NAMESPACE_LABEL.into(), state.namespace.clone());
+    for kind in &kinds {
+        let listed =
+            source.read(&[Query::all(kind.clone()).within(state.namespace.as_str()).labelled(ours.clone())]).await?;
+        let mut live: Vec<Value> = listed.all(kind)?;
+        for object in wanted.iter().filter(|object| kind.describes(object)) {
+            if live.iter().all(|found| found.name() != object.name()) {
+                live.extend(source.get(kind, &state.namespace, object.name()).await?);
+            }
+        }
+        state.companions.extend(live.into_iter().map(|object| (kind.clone(), object)));
+    }
+    Ok(kinds)
+}
