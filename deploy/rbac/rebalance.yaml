@@ -12,6 +12,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
+  # Optional: for pods with claims.
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [list]
   # Optional: for namespace selectors.
   - apiGroups: [""]
     resources: [namespaces]
@@ -38,4 +42,8 @@ rules:
   # Optional: for exact spread scores.
   - apiGroups: [""]
     resources: [services]
+    verbs: [list]
+  # Optional: for pods with claims.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
     verbs: [list]

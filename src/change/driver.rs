@@ -163,12 +163,17 @@ async fn carry_out<C: Change>(change: &C, cluster: &Cluster, mode: Mode<'_>) -> 
         result = gracefully(walk(change, &writer, mode, &mut states)) => result,
         lost = writer.keep_lease() => Err(lost),
     };
+    let is_resumed = writer.has_taken_lease_over();
     let _ = timeout(CLEANUP_TIMEOUT, writer.abandon_lease()).await;
     let progress = Progress { states, is_stopped: stop_requested(), is_dry_run: mode.is_dry_run() };
-    if C::IS_ALL_OR_NOTHING && !writer.has_written() && result.is_err() {
+    let has_failed_untouched = C::IS_ALL_OR_NOTHING && !writer.has_written() && result.is_err();
+    // What an earlier run has left unfinished needs an account, even if this one has changed nothing.
+    if !has_failed_untouched || is_resumed {
+        change.account(&progress, cluster).await.iter().for_each(output::note);
+    }
+    if has_failed_untouched {
         return result.map(|()| Outcome::Failed).context("nothing was changed");
     }
-    change.account(&progress, cluster).await.iter().for_each(output::note);
     result?;
     if !progress.is_complete() {
         return Ok(Outcome::Failed);

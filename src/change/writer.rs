@@ -97,6 +97,10 @@ impl<'a> Writer<'a> {
         !self.is_dry_run && self.writes.get() > 0
     }
 
+    pub(super) fn has_taken_lease_over(&self) -> bool {
+        self.lease().is_some_and(|lease| !lease.is_new)
+    }
+
     fn lease(&self) -> Option<Rc<Lease<'a>>> {
         self.lease.borrow().clone()
     }

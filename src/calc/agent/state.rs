@@ -1,8 +1,11 @@
 //! Everything that the cluster holds of one agent, at one moment.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::installed::InstalledAgent;
+use super::pods::node_of;
 use super::record::Run;
 use crate::model::kind::Kind;
 use crate::model::node::Node;
@@ -25,12 +28,16 @@ pub struct AgentState {
 }
 
 impl AgentState {
-    /// The nodes that should have an agent, and have no ready one.
+    /// The nodes that a DaemonSet's controller counts as unavailable: they have a pod or should have one, and none
+    /// is ready.
     pub fn nodes_without_ready_agent<'a>(&self, nodes: &'a Snapshot) -> Vec<&'a Node> {
-        let pods = self.agent.pods_by_node(&self.pods);
+        let (members, pods) = (&self.agent.members, self.agent.pods_by_node(&self.pods));
+        let is_owned = |pod: &&Pod| members.iter().any(|member| member.owns(pod));
+        let terminating: BTreeSet<&str> =
+            self.pods.iter().filter(|pod| pod.terminating).filter(is_owned).map(node_of).collect();
         let lacks_agent = |node: &&Node| match pods.get(node.name.as_str()) {
             Some(pods) => !pods.iter().any(|pod| pod.ready),
-            None => self.agent.members.iter().any(|member| member.is_for(node)),
+            None => terminating.contains(node.name.as_str()) || members.iter().any(|member| member.may_run(node)),
         };
         nodes.nodes.iter().filter(lacks_agent).collect()
     }

@@ -212,6 +212,8 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             namespace(&["create"], "", &["pods/eviction"]),
             namespace(&["patch"], "apps", &["replicasets"]),
             namespace(LIST, "", &["services"]).only_for("exact spread scores"),
+            namespace(LIST, "", &["persistentvolumeclaims"]).only_for("pods with claims"),
+            cluster(LIST, "", &["persistentvolumes"]).only_for("pods with claims"),
             cluster(LIST, "", &["namespaces"]).only_for("namespace selectors"),
         ],
     ),

@@ -6,11 +6,13 @@
 //! labels. [`super::plan`] has the order.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 
+use super::object_change::ObjectChange;
 use crate::calc::agent::daemon_set::DaemonSet;
-use crate::calc::agent::installed::InstalledAgent;
+use crate::calc::agent::installed::{InstalledAgent, Member};
 use crate::calc::agent::pods::{GENERATION_LABEL, REVISION_LABEL, current_revision, is_orphan, node_of, revision_of};
 use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL, Journal, NAME_FINALIZER, Original, Stored};
 use crate::calc::agent::{digest, managers, manifest, names};
@@ -51,14 +53,20 @@ pub fn to_orphan(
             names.insert(member.name());
         }
     }
-    for pod in pods.iter().filter(|pod| agent.has(pod) && !pod.terminating) {
-        let Some(next_owner) = selecting(wanted, nodes.node(node_of(pod))) else { continue };
-        let owner = pod.controller().map(|owner| owner.name.as_str());
-        let is_being_adopted =
-            owner.is_none() && is_labelled_for(pod, next_owner) && agent.member(next_owner.name()).is_some();
-        if owner != Some(next_owner.name()) && !is_being_adopted {
-            names.extend(owner);
-            names.insert(next_owner.name());
+    let pods_by_node = agent.pods_by_node(pods);
+    for node in &nodes.nodes {
+        let Some(next_owner) = selecting(wanted, Some(node)) else { continue };
+        let owners: Vec<Option<&Member>> = match pods_by_node.get(node.name.as_str()) {
+            Some(pods) => pods.iter().map(|pod| present_owner(agent, pod, nodes)).collect(),
+            // The node has just joined, or its pod is being replaced. It may get one at any moment.
+            None if !pods.is_empty() => agent.members.iter().filter(|member| member.may_run(node)).map(Some).collect(),
+            None => Vec::new(),
+        };
+        for owner in owners.into_iter().map(|owner| owner.map(|member| member.name())) {
+            if owner != Some(next_owner.name()) {
+                names.extend(owner);
+                names.insert(next_owner.name());
+            }
         }
     }
     if names.is_empty() && agent.journal.is_none() {
@@ -71,9 +79,15 @@ pub fn to_orphan(
     Some(names.into_iter().filter(|name| agent.member(name).is_some()).map(str::to_owned).collect())
 }
 
-fn is_labelled_for(pod: &Pod, daemon_set: &DaemonSet) -> bool {
-    daemon_set.selector.matches(&pod.labels)
-        && pod.labels.get(GROUP_LABEL) == daemon_set.template.metadata.labels.get(GROUP_LABEL)
+/// The DaemonSet that owns the pod. For an orphan, it is the one that may adopt and keep it at any moment.
+fn present_owner<'a>(agent: &'a InstalledAgent, pod: &Pod, nodes: &Snapshot) -> Option<&'a Member> {
+    let is_adopting = |member: &Member| {
+        !member.is_terminating()
+            && member.selector.matches(&pod.labels)
+            && pod.labels.get(GROUP_LABEL) == member.template.metadata.labels.get(GROUP_LABEL)
+            && nodes.node(node_of(pod)).is_some_and(|node| member.selects(node))
+    };
+    agent.members.iter().find(|member| if is_orphan(pod) { is_adopting(member) } else { member.owns(pod) })
 }
 
 /// The DaemonSet that is to adopt a pod, and the label changes that let it.
@@ -122,17 +136,41 @@ pub fn label_changes<'a>(
         };
         // A handover that was given up early leaves its group label on pods that stay with their owner.
         let has_stale_label = |name: &str| name == next.name() && changes.contains_key(GROUP_LABEL);
-        let owner = agent.members.iter().find(|member| member.owns(pod));
-        let owner = owner.filter(|owner| to_orphan.contains(owner.name()) || has_stale_label(owner.name()));
-        // The owner must still select the pod, and must know it as up to date without the generation label.
-        let is_harmless = owner.is_some_and(|owner| {
-            owner.selector.matches(&relabelled(pod, &changes)) && revision_of(pod) == current_revision(owner, revisions)
-        });
-        if is_orphan(pod) || is_harmless {
+        let may_label = match present_owner(agent, pod, snapshot) {
+            None => is_orphan(pod),
+            // The owner must still select the pod, and must know it as up to date without the generation label.
+            Some(owner) => {
+                (to_orphan.contains(owner.name()) || has_stale_label(owner.name()))
+                    && owner.selector.matches(&relabelled(pod, &changes))
+                    && revision_of(pod) == current_revision(owner, revisions)
+            }
+        };
+        if may_label {
             all.push((pod, changes));
         }
     }
     all
+}
+
+/// Whether the garbage collector is still taking one of these deleted DaemonSets out of its pods' owner references.
+pub fn is_releasing_pods(agent: &InstalledAgent, deleted: &[Rc<ObjectChange>]) -> bool {
+    let is_deleted = |uid: &str| deleted.iter().flat_map(|change| &change.live).any(|live| live.uid() == uid);
+    // The garbage collector removes the `orphan` finalizer when it has released the last pod.
+    let mut members = agent.members.iter().filter(|member| is_deleted(&member.meta.uid));
+    members.any(|member| member.finalizers().any(|name| name != NAME_FINALIZER))
+}
+
+/// How many orphans will soon be gone. One on a node that is not Ready stays for as long as the node is down.
+pub fn terminating_orphans(pods: &[Pod], nodes: &Snapshot) -> usize {
+    let is_node_ready = |pod: &Pod| nodes.node(node_of(pod)).is_none_or(|node| node.is_ready());
+    pods.iter().filter(|pod| is_orphan(pod) && pod.terminating && is_node_ready(pod)).count()
+}
+
+/// How many orphans one of the agent's DaemonSets selects, and has yet to adopt.
+pub fn awaiting_adoption(agent: &InstalledAgent, pods: &[Pod]) -> usize {
+    let is_selected =
+        |pod: &Pod| agent.members.iter().any(|member| !member.is_terminating() && member.selector.matches(&pod.labels));
+    pods.iter().filter(|pod| is_orphan(pod) && !pod.terminating && is_selected(pod)).count()
 }
 
 /// The template hash of each revision that has pods, by revision hash. The journal has those of deleted revisions.

@@ -5,9 +5,9 @@
 //! 1. [`desired`]: the objects that a command wants in the cluster.
 //! 2. [`diff`]: what happens to each object ([`object_change`]), and whether pods need a [`handover`].
 //! 3. [`plan`]: the [`operation`]s, in order. **Start here to see what `apply` writes.**
-//! 4. [`risks`], [`admission`], [`quota`] and [`fit`]: what should stop the plan before its first write.
+//! 4. [`risks`], [`admission`], [`quota`], [`fit`] and [`outdated`]: what stops a plan before its first write.
 //! 5. [`pace`]: how fast each group may roll, given its [`progress`].
-//! 6. [`account`]: what the user is told after a failure.
+//! 6. [`rollback`] and [`account`]: what is undone after a failure, and what the user is told.
 
 pub mod account;
 pub mod admission;
@@ -18,8 +18,12 @@ pub mod fit;
 pub mod handover;
 pub mod object_change;
 pub mod operation;
+pub mod outdated;
 pub mod pace;
 pub mod plan;
 pub mod progress;
 pub mod quota;
 pub mod risks;
+pub mod rollback;
+#[cfg(test)]
+mod tests;

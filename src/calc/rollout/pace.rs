@@ -183,14 +183,14 @@ impl Rollout {
             let claim = self.claim(progress, budget);
             // Pods that are down already cost nothing to replace, and the change may be their cure.
             let allowance = claim.saturating_add_signed(free).clamp(usize::from(may_cure), useful);
-            let as_written = strategy.pods_at_once(progress.daemon_set.status.desired_number_scheduled);
+            let (least_as_written, as_written) = progress.pods_at_once(strategy).into_inner();
 
             let has_nothing_to_replace = group.template == Template::Observed && to_replace == 0 && !may_cure;
             let pace = if strategy.is_on_delete() || has_nothing_to_replace {
                 Pace::AsWritten
             } else if matches!(group.pace, Some(Pace::Allowed(pods)) if pods.min(useful) == allowance) {
                 continue;
-            } else if as_written.min(useful) == allowance {
+            } else if [least_as_written, as_written].map(|pods| pods.min(useful)) == [allowance; 2] {
                 Pace::AsWritten
             } else if allowance > 0 {
                 Pace::Allowed(allowance)
@@ -285,7 +285,7 @@ impl Rollout {
         let surges = self.budget.is_some_and(|budget| budget.surges);
         let is_blocked = |group: &Group| {
             let (Some(strategy), Some(progress)) = (&group.strategy, find(observed, &group.name)) else { return false };
-            let as_written = strategy.pods_at_once(progress.daemon_set.status.desired_number_scheduled);
+            let as_written = *progress.pods_at_once(strategy).end();
             // An agent with a single DaemonSet is left to roll as any DaemonSet would.
             group.template != Template::NotWritten && (observed.len() == 1 || progress.disrupted(surges) >= as_written)
         };
@@ -351,7 +351,7 @@ fn find<'a>(observed: &'a [GroupProgress], name: &str) -> Option<&'a GroupProgre
     observed.iter().find(|progress| progress.daemon_set.name() == name)
 }
 
-fn live_allowance(GroupProgress { daemon_set, .. }: &GroupProgress) -> usize {
-    let strategy = &daemon_set.strategy;
-    if strategy.is_on_delete() { 0 } else { strategy.pods_at_once(daemon_set.status.desired_number_scheduled) }
+fn live_allowance(progress: &GroupProgress) -> usize {
+    let strategy = &progress.daemon_set.strategy;
+    if strategy.is_on_delete() { 0 } else { *progress.pods_at_once(strategy).end() }
 }

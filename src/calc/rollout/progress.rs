@@ -3,6 +3,7 @@
 //! A DaemonSet's status would be cheaper to read, but it lags, and it counts a terminating pod as available.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -14,6 +15,7 @@ use crate::calc::agent::pods::{GENERATION_LABEL, current_revision, node_of, revi
 use crate::model::object::Json;
 use crate::model::pod::Pod;
 use crate::model::snapshot::Snapshot;
+use crate::model::workload::UpdateStrategy;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NodeState {
@@ -42,11 +44,21 @@ pub struct NodeProgress {
 pub struct GroupProgress {
     pub daemon_set: DaemonSet,
     pub nodes: Vec<NodeProgress>,
+    /// How many nodes should run its pod. A percentage in its update strategy is a share of these.
+    pub desired: usize,
 }
 
 impl GroupProgress {
     pub fn count(&self, state: NodeState) -> usize {
         self.nodes.iter().filter(|node| node.state == state).count()
+    }
+
+    /// How many pods the controller replaces at once under this strategy, at the least and at the most.
+    /// The two differ if it has yet to count a node that has joined or died, or if we have.
+    pub fn pods_at_once(&self, strategy: &UpdateStrategy) -> RangeInclusive<usize> {
+        let [ours, theirs] =
+            [self.desired, self.daemon_set.status.desired_number_scheduled].map(|nodes| strategy.pods_at_once(nodes));
+        ours.min(theirs)..=ours.max(theirs)
     }
 
     /// The nodes that use up the budget.
@@ -86,6 +98,7 @@ fn observe_group(
     // The controller counts the nodes that should run its pod, and any other node that still has one.
     let should_run = nodes.nodes.iter().filter(|node| daemon_set.may_run(node));
     let mut pods_by_node: BTreeMap<&str, Vec<&Pod>> = should_run.map(|node| (node.name.as_str(), Vec::new())).collect();
+    let desired = pods_by_node.len();
     for pod in pods.iter().filter(|pod| pod.is_active() && daemon_set.owns(pod)) {
         // A surge replaces no pod on a node that could not take a second one.
         let is_skipped =
@@ -127,5 +140,5 @@ fn observe_group(
         };
         progress.push(NodeProgress { name: name.to_owned(), is_ready, state, cause });
     }
-    GroupProgress { daemon_set: daemon_set.clone(), nodes: progress }
+    GroupProgress { daemon_set: daemon_set.clone(), nodes: progress, desired }
 }

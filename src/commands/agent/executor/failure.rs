@@ -9,10 +9,9 @@ use super::rollout::BlockedByEarlierFailures;
 use super::run;
 use crate::calc::agent::state::AgentState;
 use crate::calc::rollout::account::{self, Reached};
-use crate::calc::rollout::desired::DesiredState;
-use crate::calc::rollout::diff::Diff;
 use crate::calc::rollout::operation::Operation;
-use crate::calc::rollout::plan::{Command, Phase, Plan, Step};
+use crate::calc::rollout::plan::Step;
+use crate::calc::rollout::rollback::{self, Cause, Target};
 use crate::change::driver::CLEANUP_TIMEOUT;
 use crate::change::event::Event;
 use crate::change::writer::Writer;
@@ -22,41 +21,38 @@ use crate::output::{self, log};
 
 /// Undoes a handover that cannot be finished, rather than leave pods without an owner or DaemonSets on hold.
 pub async fn roll_back_if_needed(executor: &Executor<'_>, step: &Step, error: &anyhow::Error, writer: &Writer<'_>) {
-    let (plan, before) = (executor.plan, &executor.planned().agent);
-    // If this run continues an earlier one, the last sound state is the original.
-    let was_sound = before.journal.is_none() && !before.members.iter().any(|member| member.is_held());
-    let is_needed = match &step.operation {
-        Operation::WaitForController => was_sound && error.is::<ControllerIsDown>(),
-        Operation::LabelPods => is_refusal(error),
-        Operation::RollOut { .. } => {
-            was_sound && plan.command == Command::Apply && error.is::<BlockedByEarlierFailures>()
+    for target in rollback::targets(executor.plan, step, cause_of(error)) {
+        let is_split = target == Target::AsFound && executor.planned().agent.is_split();
+        let what = if is_split { "DaemonSets as they were" } else { "original DaemonSet" };
+        output::note(format!("The handover cannot be finished. Putting back the {what}."));
+        let Err(error) = roll_back(executor, target, writer).await else { return executor.forget_progress() };
+        let is_refused = is_refusal(&error);
+        output::error(&error.context(format!("cannot put back the {what}")));
+        if !is_refused {
+            return;
         }
-        _ => step.phase == Phase::Exposed && is_refusal(error),
-    };
-    if plan.diff.handover.is_none() || !is_needed {
-        return;
-    }
-    let what = if was_sound && before.is_split() { "DaemonSets as they were" } else { "original DaemonSet" };
-    output::note(format!("The handover cannot be finished. Putting back the {what}."));
-    match roll_back(executor, was_sound, writer).await {
-        Ok(()) => executor.forget_progress(),
-        Err(error) => output::error(&error.context(format!("cannot put back the {what}"))),
     }
 }
 
-async fn roll_back(executor: &Executor<'_>, was_sound: bool, writer: &Writer<'_>) -> Result<()> {
-    let before = executor.planned();
+fn cause_of(error: &anyhow::Error) -> Cause {
+    if error.is::<ControllerIsDown>() {
+        Cause::ControllerIsDown
+    } else if error.is::<BlockedByEarlierFailures>() {
+        Cause::EarlierFailures
+    } else if is_refusal(error) {
+        Cause::Refused
+    } else {
+        Cause::Other
+    }
+}
+
+async fn roll_back(executor: &Executor<'_>, target: Target, writer: &Writer<'_>) -> Result<()> {
     let agent = executor.read_agent(writer.cluster).await?;
     let mut nodes = executor.read(writer.cluster, &[kind::NODE, kind::POD, kind::CONTROLLER_REVISION]).await?;
-    let desired = match was_sound {
-        true => DesiredState::as_installed(&before.agent, &nodes.nodes)?,
-        false => DesiredState::for_revert(&agent, &nodes.nodes, &before.namespace)?,
-    };
     let (pods, revisions) = (std::mem::take(&mut nodes.pods), nodes.all(&kind::CONTROLLER_REVISION)?);
-    let state = AgentState { namespace: before.namespace.clone(), agent, pods, revisions, ..AgentState::default() };
-    let mut diff = Diff::draft(desired, state, &nodes, &[])?;
-    diff.finish(&nodes);
-    let plan = Plan::for_rollback(diff);
+    let namespace = executor.planned().namespace.clone();
+    let now = AgentState { namespace, agent, pods, revisions, ..AgentState::default() };
+    let plan = rollback::plan(target, executor.plan, now, &nodes)?;
     let rollback = Executor::new(&plan, &nodes, executor.timeout, true, None);
     for step in &plan.steps {
         log::decision(format_args!("Rollback: {}", step.operation));

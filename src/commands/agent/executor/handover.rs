@@ -12,7 +12,7 @@ use tokio::time::sleep;
 use super::context::Executor;
 use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::installed::{InstalledAgent, Member};
-use crate::calc::agent::pods::{REVISION_LABEL, current_revision, is_orphan, node_of, revision_of};
+use crate::calc::agent::pods::{REVISION_LABEL, current_revision, revision_of};
 use crate::calc::agent::record::NAME_FINALIZER;
 use crate::calc::rollout::handover::{self, LabelChanges};
 use crate::calc::rollout::object_change::ObjectChange;
@@ -137,11 +137,8 @@ pub async fn release_name(executor: &Executor<'_>, change: &ObjectChange, writer
 
 pub async fn wait_for_orphans(executor: &Executor<'_>, changes: &[Rc<ObjectChange>], cluster: &Cluster) -> Result<()> {
     let is_deleted = |uid: &str| changes.iter().flat_map(|change| &change.live).any(|live| live.uid() == uid);
-    // The garbage collector removes the `orphan` finalizer when it has released the last pod.
-    let is_pending =
-        |member: &Member| is_deleted(&member.meta.uid) && member.finalizers().any(|name| name != NAME_FINALIZER);
     let mut wait = wait_on_controllers(executor, "pods released");
-    while executor.read_agent(cluster).await?.members.iter().any(is_pending) {
+    while handover::is_releasing_pods(&executor.read_agent(cluster).await?, changes) {
         let pods = executor.read(cluster, &[kind::POD]).await?.pods;
         wait.set_remaining(
             pods.iter().filter(|pod| pod.controller().is_some_and(|owner| is_deleted(&owner.uid))).count(),
@@ -175,12 +172,10 @@ pub async fn delete_orphaned_revisions(executor: &Executor<'_>, writer: &Writer<
 
 /// Goes on after the timeout, since a pod that is stuck must not keep all the others from their owners.
 pub async fn wait_for_terminating_pods(executor: &Executor<'_>, cluster: &Cluster) -> Result<()> {
-    // A pod on a node that is not Ready stays Terminating for as long as the node is down.
-    let is_node_ready = |pod: &Pod| executor.planned_nodes.node(node_of(pod)).is_none_or(|node| node.is_ready());
     let mut wait = Wait::new(MIN_CONTROLLER_TIMEOUT).with_progress_bar("pods shutting down");
     loop {
         let pods = executor.read(cluster, &[kind::POD]).await?.pods;
-        let terminating = pods.iter().filter(|pod| is_orphan(pod) && pod.terminating && is_node_ready(pod)).count();
+        let terminating = handover::terminating_orphans(&pods, executor.planned_nodes);
         wait.set_remaining(terminating);
         if terminating == 0 || !wait.pause().await {
             sleep(CACHE_LAG).await;
@@ -191,13 +186,11 @@ pub async fn wait_for_terminating_pods(executor: &Executor<'_>, cluster: &Cluste
 
 pub async fn wait_for_adoption(executor: &Executor<'_>, cluster: &Cluster) -> Result<()> {
     let agent = executor.read_agent(cluster).await?;
-    let is_selected =
-        |pod: &Pod| agent.members.iter().any(|member| !member.is_terminating() && member.selector.matches(&pod.labels));
     let mut wait = wait_on_controllers(executor, "pods adopted");
     loop {
         let pods = executor.read(cluster, &[kind::POD]).await?.pods;
         require_no_stranger(executor, &agent, &pods)?;
-        let waiting = pods.iter().filter(|pod| is_orphan(pod) && !pod.terminating && is_selected(pod)).count();
+        let waiting = handover::awaiting_adoption(&agent, &pods);
         if waiting == 0 {
             return Ok(());
         }

@@ -3,21 +3,17 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
 
 use super::apply::apply;
 use super::context::Executor;
 use super::{handover, rollout};
-use crate::calc::agent::installed::InstalledAgent;
-use crate::calc::agent::record::{Record, Stored};
 use crate::calc::agent::state::AgentState;
-use crate::calc::risks::Risks;
 use crate::calc::rollout::account::Reached;
 use crate::calc::rollout::object_change::{Action, ObjectChange};
 use crate::calc::rollout::operation::Operation;
+use crate::calc::rollout::outdated;
 use crate::calc::rollout::pace::Pace;
 use crate::calc::rollout::plan::Command;
-use crate::calc::rollout::{handover as pods_to_move, risks};
 use crate::change::wait::Wait;
 use crate::change::writer::Writer;
 use crate::cluster::write::Dependents;
@@ -104,44 +100,16 @@ async fn place(executor: &Executor<'_>, change: &ObjectChange, pace: Pace, write
     Ok(())
 }
 
-/// The plan may have waited at the prompt for any length of time.
 async fn require_unchanged(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
-    let (plan, planned) = (executor.plan, executor.planned());
-    let has_changed =
-        |what: &str| problem(format!("{what} changed since the plan was made"), "run the command again for a new plan");
     let daemon_sets = executor.read_daemon_sets(writer.cluster).await?;
-    let agent = planned.agent.find_again(&daemon_sets)?;
-    if versions(&agent, &planned.agent) != versions(&planned.agent, &planned.agent) {
-        return Err(has_changed(&format!("{} has", agent.name)));
-    }
-    if plan.command == Command::Remove {
+    let agent = executor.planned().agent.find_again(&daemon_sets)?;
+    outdated::require_same_daemon_sets(executor.plan, &agent)?;
+    if executor.plan.command == Command::Remove {
         return Ok(());
     }
     let mut nodes = executor.read(writer.cluster, &[kind::NODE, kind::POD]).await?;
     let now = AgentState { agent, pods: std::mem::take(&mut nodes.pods), ..AgentState::default() };
-    executor
-        .failing_before
-        .replace(now.nodes_without_ready_agent(&nodes).iter().map(|node| node.name.clone()).collect());
-
-    // A node that has joined may have a pod which the plan does not hand over, and which its owner would delete.
-    let places = plan.diff.changed_daemon_sets().any(|change| change.live.is_none() || change.is_held_first);
-    let to_orphan = pods_to_move::to_orphan(&now.agent, &plan.diff.wanted_daemon_sets(), &nodes, &now.pods);
-    if places && to_orphan.is_some_and(|names| names.iter().any(|name| !plan.diff.orphans(name))) {
-        return Err(has_changed("the nodes have"));
-    }
-    let mut risks = Risks::default();
-    risks::check_handover(&plan.diff, &nodes, &daemon_sets, &mut risks);
-    risks.obstacles.pop().map_or(Ok(()), |obstacle| Err(problem(obstacle.message, obstacle.hint)))
-}
-
-/// What identifies the spec and the record of each DaemonSet. One that the plan found terminating may be gone by now.
-fn versions(agent: &InstalledAgent, planned: &InstalledAgent) -> Vec<Value> {
-    let was_terminating = |object: &Value| {
-        planned.members.iter().any(|member| member.is_terminating() && member.meta.uid == object.uid())
-    };
-    let objects = agent.members.iter().map(|member| &member.object).chain(agent.journal_holder());
-    let version = |object: &Value| {
-        json!([object.uid(), object.at(&["metadata", "generation"]), object.annotation(Record::ANNOTATION)])
-    };
-    objects.filter(|object| !was_terminating(object)).map(version).collect()
+    let failing = now.nodes_without_ready_agent(&nodes);
+    executor.failing_before.replace(failing.iter().map(|node| node.name.clone()).collect());
+    outdated::require_same_handover(executor.plan, &now, &nodes, &daemon_sets)
 }
