@@ -3,7 +3,7 @@
 #[path = "../../tests/cli/support/api.rs"]
 pub mod api;
 #[path = "../../tests/cli/support/kubelet.rs"]
-mod kubelet;
+pub mod kubelet;
 #[path = "../../tests/cli/support/objects.rs"]
 pub mod objects;
 #[path = "../../tests/cli/support/plane.rs"]

@@ -1,7 +1,9 @@
 //! The binary, run as a user runs it. Tests in a module named `live` use a real control plane.
 
 mod agent;
+mod changes;
 mod inventory;
+mod layout;
 mod rebalance;
 mod shipping;
 mod support;

@@ -158,3 +158,16 @@ pub fn template_hash(pod_template: &Value) -> String {
     }
     hash(&canonical_template(&template, is_frozen_default))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The digests are those that version 0.1.0 stored for this manifest.
+    #[test]
+    fn the_digests_of_version_1_never_change() {
+        let manifest: Value = serde_json::from_str(include_str!("digest_sample.json")).unwrap();
+        let digests = [of_manifest(&manifest), of_template(&manifest), template_hash(&manifest["spec"]["template"])];
+        assert_eq!(digests, ["e2887255b06c", "8fc48161a39d", "db043606e3cd"]);
+    }
+}

@@ -32,9 +32,8 @@ impl AgentState {
     /// is ready.
     pub fn nodes_without_ready_agent<'a>(&self, nodes: &'a Snapshot) -> Vec<&'a Node> {
         let (members, pods) = (&self.agent.members, self.agent.pods_by_node(&self.pods));
-        let is_owned = |pod: &&Pod| members.iter().any(|member| member.owns(pod));
         let terminating: BTreeSet<&str> =
-            self.pods.iter().filter(|pod| pod.terminating).filter(is_owned).map(node_of).collect();
+            self.pods.iter().filter(|pod| pod.terminating && self.agent.has(pod)).map(node_of).collect();
         let lacks_agent = |node: &&Node| match pods.get(node.name.as_str()) {
             Some(pods) => !pods.iter().any(|pod| pod.ready),
             None => terminating.contains(node.name.as_str()) || members.iter().any(|member| member.may_run(node)),

@@ -165,7 +165,8 @@ impl Rollout {
     }
 
     fn share(&mut self, budget: Budget, observed: &[GroupProgress]) -> Vec<Decision> {
-        let claimed: usize = observed.iter().map(|progress| self.claim(progress, budget)).sum();
+        let claimed: usize =
+            observed.iter().map(|progress| self.claim(progress, budget) + progress.abandoned(budget.surges)).sum();
         // This is negative if pods have failed since the allowances were given. They are then lowered.
         let mut free = budget.pods as isize - claimed as isize;
         let others_are_finished = self.groups.iter().all(|group| group.goes_last || group.is_finished);
@@ -316,7 +317,8 @@ impl Rollout {
     pub fn is_blocked_by_earlier_failures(&self, observed: &[GroupProgress]) -> bool {
         let Some(budget) = self.budget else { return false };
         let disrupted = || observed.iter().flat_map(|progress| progress.disrupted_nodes(budget.surges));
-        disrupted().count() >= budget.pods
+        let abandoned: usize = observed.iter().map(|progress| progress.abandoned(budget.surges)).sum();
+        disrupted().count() + abandoned >= budget.pods
             && disrupted().all(|node| !node.is_ready || self.failing_before.contains(&node.name))
     }
 }
@@ -333,7 +335,7 @@ impl Group {
         progress.nodes.iter().filter(|node| node.is_ready).any(|node| match node.state {
             NodeState::OutdatedAndUnavailable => true,
             NodeState::Unavailable | NodeState::Surging => self.template != Template::Observed,
-            NodeState::UpToDate | NodeState::Outdated => false,
+            NodeState::UpToDate | NodeState::Outdated | NodeState::Abandoned => false,
         })
     }
 

@@ -17,6 +17,8 @@ use crate::model::pod::Pod;
 use crate::model::snapshot::Snapshot;
 use crate::model::workload::UpdateStrategy;
 
+const NODE_IS_NOT_READY: &str = "the node is not Ready";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NodeState {
     /// It has an available pod of the current template.
@@ -29,6 +31,9 @@ pub enum NodeState {
     OutdatedAndUnavailable,
     /// Its pod is missing, terminating, or new and not available.
     Unavailable,
+    /// It is dead, and its pod is stuck terminating since before a handover. No DaemonSet adopts such a pod, so no
+    /// controller counts this node any more. We do, as the original's controller would have.
+    Abandoned,
 }
 
 #[derive(Clone, Debug)]
@@ -61,13 +66,18 @@ impl GroupProgress {
         ours.min(theirs)..=ours.max(theirs)
     }
 
-    /// The nodes that use up the budget.
+    /// The nodes that the controller counts against its allowance.
     pub fn disrupted_nodes(&self, surges: bool) -> impl Iterator<Item = &NodeProgress> {
         self.nodes.iter().filter(move |node| match node.state {
             NodeState::Surging => surges,
             NodeState::OutdatedAndUnavailable | NodeState::Unavailable => !surges,
-            NodeState::UpToDate | NodeState::Outdated => false,
+            NodeState::UpToDate | NodeState::Outdated | NodeState::Abandoned => false,
         })
+    }
+
+    /// How many nodes use up the budget without the controller's knowing.
+    pub fn abandoned(&self, surges: bool) -> usize {
+        if surges { 0 } else { self.count(NodeState::Abandoned) }
     }
 
     pub fn disrupted(&self, surges: bool) -> usize {
@@ -135,10 +145,18 @@ fn observe_group(
         let is_ready = nodes.node(name).is_none_or(|node| node.is_ready());
         let cause = match state {
             NodeState::UpToDate | NodeState::Outdated => String::new(),
-            _ if !is_ready => "the node is not Ready".to_owned(),
+            _ if !is_ready => NODE_IS_NOT_READY.to_owned(),
             _ => why_no_agent(Some(daemon_set.name()), new.first().or(old.first()).copied()),
         };
         progress.push(NodeProgress { name: name.to_owned(), is_ready, state, cause });
+    }
+    for node in
+        pods.iter().filter(|pod| pod.terminating && revision_of(pod).is_some()).flat_map(|pod| nodes.node(node_of(pod)))
+    {
+        if !node.is_ready() && daemon_set.selects(node) && progress.iter().all(|known| known.name != node.name) {
+            let (name, cause) = (node.name.clone(), NODE_IS_NOT_READY.to_owned());
+            progress.push(NodeProgress { name, is_ready: false, state: NodeState::Abandoned, cause });
+        }
     }
     GroupProgress { daemon_set: daemon_set.clone(), nodes: progress, desired }
 }

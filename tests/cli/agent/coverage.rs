@@ -19,7 +19,7 @@ pub struct Worst {
 pub struct Coverage(JoinHandle<Worst>);
 
 impl Coverage {
-    /// Every node must have its ready agent when this starts.
+    /// Watches the nodes that have a pod now.
     pub fn watch(lab: &Lab) -> Self {
         let nodes: BTreeSet<String> = lab.uids().into_keys().collect();
         let events = lab.api.watch(&format!("/api/v1/namespaces/{}/pods", lab.namespace));
@@ -39,7 +39,10 @@ impl Coverage {
                 // The first events are the pods that were there.
                 if seen + 1 >= nodes.len() {
                     let on = |node: &String| {
-                        pods.values().filter(|(own, _)| own == node).map(|(_, ready)| *ready).collect::<Vec<_>>()
+                        pods.values()
+                            .filter(|(its_node, _)| its_node == node)
+                            .map(|(_, ready)| *ready)
+                            .collect::<Vec<_>>()
                     };
                     worst.nodes_without =
                         worst.nodes_without.max(nodes.iter().filter(|node| !on(node).contains(&true)).count());

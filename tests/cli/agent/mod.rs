@@ -1,16 +1,24 @@
 //! Sizing an agent, and looking after it.
 
+mod accidents;
 mod applying;
+mod budget;
+mod chaos;
 mod connecting;
 mod coverage;
 mod faults;
 mod files;
 mod gaps;
 mod handover;
+mod interference;
+mod killing;
 mod kubescape;
 mod offline;
+mod preflight;
+mod released;
 mod resizing;
 mod resuming;
+mod reverting;
 mod status;
 mod templates;
 mod watching;
@@ -31,6 +39,8 @@ const SIZES: [&str; 6] = [
     "637m 4Gi 1592m 4Gi",
     "1913m 4Gi 2 4Gi",
 ];
+const THREE_TYPES: [&str; 3] = ["m5.large", "m5.2xlarge", "c6i.4xlarge"];
+const APPLY: &str = "apply daemonset/agent --yes";
 const ORIGINAL_SIZE: &str = "50m 100Mi 250m 180Mi";
 
 fn size_of_type(instance_type: &str) -> &'static str {
@@ -46,6 +56,10 @@ fn agent(image: &str) -> Value {
         "resources": {"limits": {"cpu": "250m", "memory": "180Mi"}},
     }));
     workload("DaemonSet", "agent", template)
+}
+
+fn with_max_unavailable(agent: Value, pods: impl Into<Value>) -> Value {
+    agent.with(json!({"spec": {"updateStrategy": {"rollingUpdate": {"maxUnavailable": pods.into()}}}}))
 }
 
 fn size(pod_spec: &Value) -> String {
@@ -83,6 +97,13 @@ impl Lab {
         let lab = Self::new();
         lab.add_machines(types, each);
         lab.save_agent(&agent("1"));
+        lab
+    }
+
+    /// Six nodes of three types, on which `agent` runs as a single DaemonSet.
+    fn running(agent: &Value) -> Self {
+        let lab = Self::with_machines(&THREE_TYPES, 2);
+        lab.run_original(agent);
         lab
     }
 
@@ -151,5 +172,36 @@ impl Lab {
     #[track_caller]
     fn assert_refuses(&self, command: &str, message: &str) {
         assert_eq!(self.writes_during(|| drop(self.run(command).exits(2).says(message))), [""; 0]);
+    }
+
+    /// Both the real run and a server dry run exit 2 with the message, and write nothing.
+    #[track_caller]
+    fn assert_always_refuses(&self, command: &str, message: &str) {
+        self.assert_refuses(&format!("{command} --dry-run=server"), message);
+        self.assert_refuses(command, message);
+    }
+
+    /// Nothing temporary is left: no Lease, no journal, no finalizer, no held strategy and no pod without an owner.
+    #[track_caller]
+    fn assert_tidy(&self) {
+        self.kubectl("get leases").says("No resources found");
+        self.assert_covered();
+        for daemon_set in self.api.list(&self.daemon_sets_path()) {
+            let metadata = &daemon_set["metadata"];
+            let is_temporary = |key| metadata["annotations"][format!("kubectl-nodeagent/{key}")].is_string();
+            assert!(
+                !is_temporary("held") && !is_temporary("journal") && metadata["finalizers"].is_null(),
+                "{metadata}"
+            );
+        }
+    }
+
+    /// Every pod has an owner, and a new node would get an agent.
+    #[track_caller]
+    fn assert_covered(&self) {
+        assert!(self.daemon_set("agent")["metadata"]["deletionTimestamp"].is_null());
+        for metadata in self.pods().iter().map(|pod| &pod["metadata"]) {
+            assert!(metadata["ownerReferences"].is_array() || metadata["deletionTimestamp"].is_string(), "{metadata}");
+        }
     }
 }

@@ -2,48 +2,14 @@
 
 mod live {
     use std::process::Stdio;
-    use std::sync::mpsc;
     use std::thread;
 
     use serde_json::json;
 
+    use super::super::killing::{expire_lease, kill_at_write};
     use super::super::*;
     use crate::support::Run;
     use crate::support::objects::INSTANCE_TYPE;
-    use crate::support::proxy::{Fault, is_write};
-
-    /// Kills the command just before its write number `cut`. False if it finished with fewer writes.
-    /// Events change nothing, and renewals of the Lease come by the clock, so neither counts.
-    fn kill_at_write(lab: &Lab, command: &str, cut: usize) -> bool {
-        let (reached, signal) = mpsc::channel();
-        let mut writes = 0;
-        let proxied = lab.behind(move |request| {
-            let (path, dry) = (request.uri().path(), String::from_utf8_lossy(request.body()).contains("dryRun"));
-            let renewal = path.contains("/leases/") && request.method() == "PATCH";
-            writes += usize::from(is_write(request) && !dry && !renewal && !path.ends_with("/events"));
-            if writes <= cut {
-                return Fault::None;
-            }
-            let _ = reached.send(());
-            Fault::Stall
-        });
-        proxied.write("agent.json", std::fs::read(lab.path().join("agent.json")).unwrap());
-        let mut child = proxied.command(command).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let mut was_cut = false;
-        eventually("the command ends or reaches the write", || {
-            was_cut = signal.try_recv().is_ok();
-            was_cut || child.try_wait().unwrap().is_some()
-        });
-        child.kill().unwrap();
-        assert!(child.wait().unwrap().success() || was_cut);
-        was_cut
-    }
-
-    /// Spares the next run the seconds for which it would watch the dead one's Lease.
-    fn expire_lease(lab: &Lab) {
-        let path = format!("/apis/coordination.k8s.io/v1/namespaces/{}/leases/kubectl-nodeagent-agent", lab.namespace);
-        lab.api.patch(&path, &json!({"spec": {"renewTime": "2020-01-01T00:00:00.000000Z"}}));
-    }
 
     /// For each write in turn: `prepare`, cut the command off there, run it again, and `check`.
     fn cut_off_everywhere(command: &str, least_writes: usize, prepare: impl Fn(&Lab), check: impl Fn(&Lab)) {

@@ -5,7 +5,7 @@ mod live {
     use std::sync::atomic::{AtomicUsize, Ordering};
     use std::sync::mpsc;
 
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::super::{await_pods, project, with_running_agent};
     use crate::support::http::Request;
@@ -35,26 +35,7 @@ mod live {
                 kept.extend([line, "\n"]);
             }
         }
-        let mut granted = BTreeSet::new();
-        for role in serde_saphyr::from_multiple::<Value>(&kept).unwrap() {
-            let words = |list: &Value| serde_json::from_value::<Vec<String>>(list.clone()).unwrap();
-            for rule in role["rules"].as_array().into_iter().flatten() {
-                for verb in words(&rule["verbs"]) {
-                    granted.extend(words(&rule["resources"]).iter().map(|resource| format!("{verb} {resource}")));
-                }
-            }
-            let scope = role["metadata"]["name"].as_str().unwrap().rsplit(':').next().unwrap().to_owned();
-            let name = format!("{user}-{scope}");
-            let binding = json!({
-                "apiVersion": role["apiVersion"], "metadata": {"name": name},
-                "roleRef": {"kind": "ClusterRole", "name": name}, "subjects": [{"kind": "User", "name": user}],
-            });
-            lab.api.create(&role.with(json!({"metadata": {"name": name}})));
-            match scope.as_str() {
-                "cluster" => lab.api.create(&binding.with(json!({"kind": "ClusterRoleBinding"}))),
-                _ => lab.create(&binding.with(json!({"kind": "RoleBinding"}))),
-            };
-        }
+        let granted = lab.grant(&user, &kept);
         eventually(&format!("doctor lets {user} run {command}"), || {
             let verdict = lab.run(&format!("doctor {command} --as {user} -o json")).items().remove(0);
             verdict["allowed"] == true && (grant == Grant::Required || verdict["missing"] == json!([]))

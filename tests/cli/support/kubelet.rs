@@ -1,5 +1,5 @@
 //! Stands in for every node's kubelet. A bound pod turns Ready, unless one of its images is tagged `:broken`.
-//! A deleted pod is removed.
+//! A deleted pod is removed. A node's [`HEALTH`] annotation makes its kubelet misbehave.
 
 use std::sync::Weak;
 use std::thread;
@@ -12,6 +12,9 @@ use super::objects::With;
 
 /// A deleted pod holds its resources and ports this long, so it is still there when its replacement is scheduled.
 const SHUTDOWN: Duration = Duration::from_millis(400);
+
+/// With the value `dead`, the kubelet does nothing. With `failing`, it starts pods that never get Ready.
+pub const HEALTH: &str = "tests.example/kubelet";
 
 pub fn start(api: Api, running: Weak<()>) {
     thread::spawn(move || {
@@ -28,16 +31,26 @@ pub fn start(api: Api, running: Weak<()>) {
 
 /// Failed writes are ignored. They mean that the pod has changed again, so another event follows.
 fn sync_pod(api: &Api, pod: Value) {
-    if pod["metadata"]["deletionTimestamp"].is_string() {
+    let is_deleted = pod["metadata"]["deletionTimestamp"].is_string();
+    if !is_deleted && pod["status"]["phase"] != "Pending" {
+        return;
+    }
+    let node = api.try_get(&format!("/api/v1/nodes/{}", pod["spec"]["nodeName"].as_str().unwrap())).unwrap_or_default();
+    let health = &node["metadata"]["annotations"][HEALTH];
+    if health == "dead" {
+        return;
+    }
+    if is_deleted {
         let api = api.clone();
         thread::spawn(move || {
             thread::sleep(SHUTDOWN);
             let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
             api.try_call("DELETE", &path_of(&pod), "application/json", &options)
         });
-    } else if pod["status"]["phase"] == "Pending" {
+    } else {
         let containers = pod["spec"]["containers"].as_array().unwrap();
-        let broken = containers.iter().any(|container| container["image"].as_str().unwrap().ends_with(":broken"));
+        let broken = health == "failing"
+            || containers.iter().any(|container| container["image"].as_str().unwrap().ends_with(":broken"));
         let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
         let conditions = [("PodScheduled", "True"), ("Ready", if broken { "False" } else { "True" })]
             .map(|(name, status)| json!({"type": name, "status": status, "lastTransitionTime": now}));

@@ -114,6 +114,26 @@ impl Lab {
         self.api.list(&format!("/api/v1/namespaces/{}/pods", self.namespace))
     }
 
+    /// Has the server refuse these operations on these resources of the test's namespace, unless `expression` holds.
+    /// Returns once `probe`, a kubectl command that the policy forbids, is refused.
+    pub fn enforce(&self, operations: &[&str], resources: &[&str], expression: &str, probe: &str) {
+        let rule = json!({"apiGroups": ["*"], "apiVersions": ["*"], "operations": operations, "resources": resources});
+        let object = |kind: &str, spec: Value| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": self.namespace}, "spec": spec});
+        let namespaces = json!({"matchLabels": {"kubernetes.io/metadata.name": self.namespace}});
+        let policy = json!({
+            "matchConstraints": {"resourceRules": [rule], "namespaceSelector": namespaces},
+            "validations": [{"expression": expression, "message": "our policy forbids that", "reason": "Forbidden"}],
+        });
+        let binding = json!({"policyName": self.namespace, "validationActions": ["Deny"]});
+        self.write_list(
+            "policy.json",
+            &[object("ValidatingAdmissionPolicy", policy), object("ValidatingAdmissionPolicyBinding", binding)],
+        );
+        self.kubectl("apply -f policy.json").ok();
+        let probe = format!("{probe} --dry-run=server");
+        eventually("the policy is in force", || self.kubectl(&probe).stderr.contains("our policy forbids that"));
+    }
+
     pub fn kubectl(&self, arguments: &str) -> Run {
         Run::of(&mut self.program(PROGRAMS.join("kubectl"), arguments))
     }

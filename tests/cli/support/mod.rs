@@ -2,11 +2,12 @@
 
 pub mod api;
 pub mod http;
-mod kubelet;
+pub mod kubelet;
 pub mod lab;
 pub mod objects;
 pub mod plane;
 pub mod proxy;
+pub mod roles;
 pub mod run;
 pub mod running;
 

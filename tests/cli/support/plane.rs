@@ -13,8 +13,8 @@ use super::api::Api;
 use super::{eventually, kubelet};
 
 /// Without the node lifecycle controller, a node keeps the conditions that a test gives it.
-const CONTROLLERS: &str =
-    "deployment,replicaset,replicationcontroller,daemonset,statefulset,job,cronjob,disruption,garbagecollector";
+const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,daemonset,statefulset,job,cronjob,disruption,\
+    garbagecollector,resourcequota";
 
 /// The folder with kubectl and the servers.
 pub static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -62,6 +62,7 @@ pub struct Plane {
     pub token: String,
     api_flags: Vec<String>,
     api_server: Option<ChildGuard>,
+    controller_manager: Option<ChildGuard>,
     others: Vec<ChildGuard>,
     /// The fake kubelet stops when this is dropped.
     running: Arc<()>,
@@ -105,6 +106,7 @@ impl Plane {
             token,
             api_flags,
             api_server: None,
+            controller_manager: None,
             running: Arc::new(()),
         };
         plane.start_api_server();
@@ -129,13 +131,22 @@ impl Plane {
         eventually("the API server is ready", ready);
     }
 
-    fn start_controllers(&mut self, options: &Options) {
+    pub fn stop_controller_manager(&mut self) {
+        self.controller_manager = None;
+    }
+
+    pub fn start_controller_manager(&mut self) {
         let kubeconfig = self.kubeconfig().display().to_string();
         let controllers = flags(&format!(
             "kubeconfig={kubeconfig} | controllers={CONTROLLERS} | leader-elect=false | secure-port=0 | \
              kube-api-qps=500 | kube-api-burst=1000"
         ));
-        self.others.push(ChildGuard::server(&self.folder, "kube-controller-manager", &controllers));
+        self.controller_manager = Some(ChildGuard::server(&self.folder, "kube-controller-manager", &controllers));
+    }
+
+    fn start_controllers(&mut self, options: &Options) {
+        self.start_controller_manager();
+        let kubeconfig = self.kubeconfig().display().to_string();
         let config = json!({
             "apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
             "clientConnection": {"kubeconfig": kubeconfig, "qps": 500, "burst": 1000},

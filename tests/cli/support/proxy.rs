@@ -2,13 +2,15 @@
 
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
-use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::json;
 
 use super::api::Api;
 use super::http::{Request, respond, serve, write_head};
-use super::{Lab, Sandbox, objects};
+use super::running::Running;
+use super::{Lab, Sandbox, eventually, objects};
 
 pub enum Fault {
     /// Pass the request on.
@@ -19,6 +21,8 @@ pub enum Fault {
     Answer(serde_json::Value),
     /// Answer 429 in plain text with `Retry-After`, as an overloaded server does.
     Throttle,
+    /// Pass the request on once this is set.
+    Delay(Arc<OnceLock<()>>),
     /// Never answer.
     Stall,
     /// Pass the request on, then hang up halfway through the answer's first chunk.
@@ -26,7 +30,10 @@ pub enum Fault {
 }
 
 pub fn is_write(request: &Request) -> bool {
-    request.method() != "GET" && !request.uri().to_string().contains("dryRun=All")
+    // A deletion and an eviction say it in their bodies.
+    let is_dry_run = request.uri().to_string().contains("dryRun=All")
+        || String::from_utf8_lossy(request.body()).contains(r#""dryRun""#);
+    request.method() != "GET" && !is_dry_run
 }
 
 impl Lab {
@@ -37,6 +44,10 @@ impl Lab {
             let fault = rule.lock().unwrap()(&request);
             match fault {
                 Fault::None => forward(&api, request, stream, false),
+                Fault::Delay(until) => {
+                    until.wait();
+                    forward(&api, request, stream, false)
+                }
                 Fault::ResetMidBody => forward(&api, request, stream, true),
                 Fault::Answer(body) => respond(stream, 200, &[("content-type", "application/json")], &body.to_string()),
                 Fault::Stall => stream.read(&mut [0]).map(drop),
@@ -53,6 +64,40 @@ impl Lab {
         config["contexts"][0]["context"]["namespace"] = self.namespace.as_str().into();
         let port = url.rsplit(':').next().unwrap();
         Sandbox::with_kubeconfig(self.write(&format!("proxy-{port}.kubeconfig"), config.to_string()))
+    }
+}
+
+/// Holds requests back, so that a test can act at an exact moment of a run.
+pub struct Gate {
+    pub sandbox: Sandbox,
+    reached: Receiver<()>,
+    opened: Arc<OnceLock<()>>,
+}
+
+impl Gate {
+    /// The requests that `is_held` picks wait until [`Self::open`].
+    pub fn new(lab: &Lab, is_held: impl Fn(&Request) -> bool + Send + 'static) -> Self {
+        let ((has_reached, reached), opened) = (mpsc::channel(), Arc::default());
+        let until = Arc::clone(&opened);
+        let sandbox = lab.behind(move |request| {
+            if !is_held(request) {
+                return Fault::None;
+            }
+            let _ = has_reached.send(());
+            Fault::Delay(Arc::clone(&until))
+        });
+        Self { sandbox, reached, opened }
+    }
+
+    /// Starts the command, and returns when it has sent the first such request.
+    pub fn run_up_to(&self, command: &str) -> Running {
+        let running = Running::in_background(&self.sandbox, command);
+        eventually("the run has reached the gate", || self.reached.try_recv().is_ok());
+        running
+    }
+
+    pub fn open(&self) {
+        self.opened.set(()).unwrap();
     }
 }
 

@@ -31,12 +31,23 @@ impl Running {
 
     /// Like `start`, but nothing reads the command's standard output.
     pub fn unread(sandbox: &Sandbox, arguments: &str) -> Self {
+        let running = Self::spawn(sandbox, arguments);
+        running.says("Watching ");
+        running
+    }
+
+    /// Starts any command, and does not wait for it.
+    pub fn in_background(sandbox: &Sandbox, arguments: &str) -> Self {
+        let mut running = Self::spawn(sandbox, arguments);
+        running.read_stdout();
+        running
+    }
+
+    fn spawn(sandbox: &Sandbox, arguments: &str) -> Self {
         let mut child = sandbox.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let stderr = Arc::default();
         let readers = vec![collect(child.stderr.take().unwrap(), &stderr)];
-        let running = Self { child, stdout: Arc::default(), stderr, readers };
-        running.says("Watching ");
-        running
+        Self { child, stdout: Arc::default(), stderr, readers }
     }
 
     pub fn read_stdout(&mut self) {

@@ -14,7 +14,7 @@ use crate::calc::sizing::grouping::GroupKey;
 use crate::model::kind;
 
 /// A DaemonSet that its controller has seen, with one letter for each node: `n` has a new pod, `o` an old one,
-/// `x` none that is available, `f` an old one that fails, and `d` is dead.
+/// `x` none that is available, `f` an old one that fails, `d` is dead, and `a` is dead and abandoned.
 fn group(name: &str, nodes: &str, pace: Pace, max_unavailable: &Value) -> GroupProgress {
     let mut object = agent("1", rolling_update(json!({"maxUnavailable": max_unavailable})));
     let count = |letters: &str| nodes.chars().filter(|letter| letters.contains(*letter)).count();
@@ -26,11 +26,12 @@ fn group(name: &str, nodes: &str, pace: Pace, max_unavailable: &Value) -> GroupP
     });
     let node = |(number, letter): (usize, char)| NodeProgress {
         name: format!("{name}{number}"),
-        is_ready: letter != 'd',
+        is_ready: !"da".contains(letter),
         state: match letter {
             'n' => NodeState::UpToDate,
             'o' => NodeState::Outdated,
             'f' => NodeState::OutdatedAndUnavailable,
+            'a' => NodeState::Abandoned,
             _ => NodeState::Unavailable,
         },
         cause: String::new(),
@@ -92,7 +93,7 @@ impl Scene {
 #[test]
 fn the_budget_is_used_in_full_and_never_exceeded() {
     // Each look is what the pods are like, and then the paces that follow.
-    let cases: [(&str, Value, usize, &[(&str, &str)]); 9] = [
+    let cases: [(&str, Value, usize, &[(&str, &str)]); 10] = [
         ("one at a time", json!(1), 1, &[("oo oo", "own -"), ("nx oo", "own -"), ("nn oo", "own own")]),
         ("small groups roll side by side", json!(4), 4, &[("o o o oooo", "own own own 1")]),
         ("a group may use the whole budget", json!("10%"), 4, &[("oooooo oooooo", "4 -")]),
@@ -103,6 +104,7 @@ fn the_budget_is_used_in_full_and_never_exceeded() {
             &[("oooooo oooooo", "4 -"), ("nnnnxx oooooo", "own 2"), ("nnnnnn xxoooo", "own 4")],
         ),
         ("a dead node takes its share", json!("25%"), 3, &[("oood oooo", "3 -")]),
+        ("so does one that its controller no longer counts", json!(3), 3, &[("oooa oooo", "2 -")]),
         ("a node that lacks its agent elsewhere slows a group down", json!(3), 3, &[("oooo nx", "2 own")]),
         (
             "a pod that fails in a finished group pauses the others",

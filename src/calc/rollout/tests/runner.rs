@@ -296,6 +296,8 @@ impl Runner<'_> {
                     .history
                     .push(format!("  stalls on {:?}", lagging.map(|node| &node.name).collect::<Vec<_>>()));
                 let is_earlier = rollout.is_blocked_by_earlier_failures(&observed);
+                // A DaemonSet that gets its own strategy back is left to a controller that does not count these.
+                self.world.accidents += observed.iter().map(|group| group.abandoned(false)).sum::<usize>();
                 self.carry_out(plan, changes, rollout.release_blocked(&observed))?;
                 return Err(Stop::Failed(if is_earlier { Cause::EarlierFailures } else { Cause::Other }));
             }

@@ -118,9 +118,7 @@ impl World {
     pub fn nodes_down(&self) -> Vec<&str> {
         let has_agent =
             |node: &str| self.cluster.pods.iter().any(|pod| pod.ready && !pod.terminating && node_of(pod) == node);
-        let exists = |uid: &str| self.cluster.daemon_sets.values().any(|daemon_set| daemon_set.meta.uid == uid);
-        let is_kept = |pod: &&Pod| !pod.terminating || pod.controller().is_some_and(|owner| exists(&owner.uid));
-        let has_pod = |node: &str| self.cluster.pods.iter().filter(is_kept).any(|pod| node_of(pod) == node);
+        let has_pod = |node: &str| self.cluster.pods.iter().any(|pod| node_of(pod) == node);
         let counted = self.cluster.nodes.nodes.iter().filter(|node| node.is_ready() || has_pod(&node.name));
         counted.map(|node| node.name.as_str()).filter(|node| !has_agent(node)).collect()
     }

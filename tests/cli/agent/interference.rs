@@ -1,0 +1,155 @@
+//! The world changes in the middle of a run.
+
+mod live {
+    use super::super::killing::kill_at_write;
+    use super::super::*;
+    use crate::support::http::Request;
+    use crate::support::plane::Options;
+    use crate::support::proxy::{Fault, Gate, is_write};
+
+    fn writes(request: &Request, method: &str, path_end: &str) -> bool {
+        is_write(request) && request.method() == method && request.uri().path().ends_with(path_end)
+    }
+
+    fn creates_catch_all(request: &Request) -> bool {
+        writes(request, "PATCH", "/daemonsets/agent") && String::from_utf8_lossy(request.body()).contains("OnDelete")
+    }
+
+    #[test]
+    fn the_original_cannot_be_created_again_while_its_pods_have_no_owner() {
+        let lab = Lab::running(&agent("1"));
+        lab.assert_within_budget(1, || {
+            let gate = Gate::new(&lab, |request| writes(request, "PATCH", "/agent-m5-large"));
+            let running = gate.run_up_to(APPLY);
+            lab.kubectl("create -f original.json").exits(1).says("is being deleted");
+            lab.kubectl("apply -f original.json").ok();
+            gate.open();
+            running.ended().ok();
+        });
+        lab.assert_sizes(6, size_of_type);
+        lab.assert_tidy();
+    }
+
+    #[test]
+    fn an_original_that_slips_in_before_the_catch_all_is_narrowed_and_reported() {
+        let lab = Lab::running(&agent("1"));
+        let gate = Gate::new(&lab, creates_catch_all);
+        let running = gate.run_up_to(APPLY);
+        let before = lab.uids();
+        lab.kubectl("create -f original.json").ok();
+        eventually("it has a pod for each node", || lab.pods().len() == 12);
+        gate.open();
+        running.ended().exits(2).says("something else created daemonset.apps/agent during the handover");
+        lab.await_agents(6);
+        assert_eq!(lab.uids(), before);
+        lab.assert_within_budget(1, || drop(lab.run(APPLY).ok()));
+        lab.assert_sizes(6, size_of_type);
+    }
+
+    #[test]
+    fn nodes_of_a_new_type_that_join_while_the_prompt_waits_share_the_budget() {
+        let lab = Lab::running(&agent("1"));
+        for (new_type, image, nodes) in [("t3.medium", "2", 9), ("r6i.8xlarge", "3", 12)] {
+            let gate = Gate::new(&lab, |request| writes(request, "POST", "/leases"));
+            gate.sandbox.save_agent(&agent(image));
+            let running = gate.run_up_to("apply -f agent.json --yes");
+            lab.add_machines(&[new_type], 3);
+            lab.await_agents(nodes);
+            lab.assert_within_budget(1, || {
+                gate.open();
+                let run = running.ended();
+                // A plan that would now move a pod which it does not hand over is given up, and made again.
+                if run.code != 0 {
+                    run.exits(2).says("nothing was changed").says("the nodes have changed");
+                    gate.sandbox.run("apply -f agent.json --yes").ok();
+                }
+            });
+            assert_eq!(lab.pods_with_image(image), nodes);
+        }
+    }
+
+    #[test]
+    fn a_run_that_is_killed_just_after_deleting_the_original_can_be_repeated_at_once() {
+        let lab = Lab::running(&agent("1"));
+        lab.assert_within_budget(1, || {
+            // The Lease, the journal, six labels, the finalizer and the deletion.
+            assert!(kill_at_write(&lab, APPLY, 10));
+            assert!(lab.daemon_set("agent")["metadata"]["deletionTimestamp"].is_string());
+            lab.run(APPLY).ok();
+        });
+        lab.assert_sizes(6, size_of_type);
+        lab.assert_tidy();
+    }
+
+    #[test]
+    fn a_refusal_in_mid_handover_puts_the_original_back_with_the_same_pods() {
+        let lab = Lab::running(&agent("1"));
+        let (before, spec) = (lab.uids(), lab.daemon_set("agent")["spec"].take());
+        let gate = Gate::new(&lab, |request| writes(request, "DELETE", "/daemonsets/agent"));
+        let running = gate.run_up_to(APPLY);
+        lab.write("group.json", agent("1").with(json!({"metadata": {"name": "agent-m5-2xlarge"}})).to_string());
+        lab.enforce(&["CREATE"], &["daemonsets"], "object.metadata.name != 'agent-m5-2xlarge'", "create -f group.json");
+        gate.open();
+        running
+            .ended()
+            .exits(2)
+            .says("our policy forbids that")
+            .says("agent now has 1 DaemonSet (agent) and 6 pods, of which 6 ready")
+            .says("Every pod has an owner, and a new node gets an agent");
+        assert_eq!((lab.uids(), lab.daemon_set("agent")["spec"].take()), (before, spec));
+        lab.run("revert agent --yes").ok();
+        lab.assert_tidy();
+    }
+
+    #[test]
+    fn groups_that_cannot_be_put_back_give_way_to_the_original() {
+        let lab = Lab::with_machines(&THREE_TYPES, 1);
+        lab.run("apply -f agent.json --yes").ok();
+        let refusing = lab.behind(|request| match request.uri().path().rsplit_once("/daemonsets/agent-") {
+            Some((_, group)) if is_write(request) && request.method() == "PATCH" && !group.contains("handover") => {
+                Fault::Status(403, "admission webhook \"freeze\" denied the request")
+            }
+            _ => Fault::None,
+        });
+        lab.assert_within_budget(1, || {
+            let run = refusing.run(&format!("{APPLY} --group-by kubernetes.io/hostname")).exits(2);
+            run.says("cannot put back the DaemonSets as they were").says("Every pod has an owner");
+        });
+        assert_eq!(lab.daemon_set_names(), ["agent"]);
+    }
+
+    #[test]
+    fn without_a_controller_manager_the_account_says_what_runs_and_what_covers_new_nodes() {
+        let mut lab = Lab::dedicated(&Options::default());
+        lab.add_machines(&THREE_TYPES, 2);
+        lab.run_original(&agent("1"));
+        let (before, impatient) = (lab.uids(), format!("{APPLY} --timeout 5s"));
+
+        lab.plane_mut().stop_controller_manager();
+        lab.run(&impatient)
+            .exits(2)
+            .says("is kube-controller-manager running?")
+            .says("agent now has 1 DaemonSet (agent) and 6 pods, of which 6 ready")
+            .says("Every pod has an owner, and a new node gets an agent");
+        lab.plane_mut().start_controller_manager();
+
+        // This time it goes down just as the original is deleted.
+        let gate = Gate::new(&lab, |request| writes(request, "DELETE", "/daemonsets/agent"));
+        let running = gate.run_up_to(&impatient);
+        lab.plane_mut().stop_controller_manager();
+        gate.open();
+        running
+            .ended()
+            .exits(2)
+            .says("Deleted, and not created again: daemonset.apps/agent")
+            .says("No DaemonSet owns 6 of the pods")
+            .says("A new node gets no agent")
+            .says("Running the command again");
+        assert_eq!(lab.uids(), before);
+
+        lab.plane_mut().start_controller_manager();
+        lab.assert_within_budget(1, || drop(lab.run(APPLY).ok()));
+        lab.assert_sizes(6, size_of_type);
+        lab.assert_tidy();
+    }
+}

@@ -1,0 +1,58 @@
+# What `kubectl nodeagent apply` needs. Generated from the table that `doctor` checks.
+---
+# Bind it with a ClusterRoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubectl-nodeagent:apply:cluster
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
+  # Optional: for the check for room.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  # Optional: for the check for room.
+  - apiGroups: ["scheduling.k8s.io"]
+    resources: [priorityclasses]
+    verbs: [list]
+  # Optional: for --watch.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [watch]
+---
+# Bind it with a RoleBinding in each namespace that the command works in.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubectl-nodeagent:apply:namespace
+rules:
+  - apiGroups: ["apps"]
+    resources: [daemonsets]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, patch]
+  - apiGroups: ["apps"]
+    resources: [controllerrevisions]
+    verbs: [list]
+  - apiGroups: ["coordination.k8s.io"]
+    resources: [leases]
+    verbs: [get, create, patch, delete]
+  # Optional: for clearing old revisions.
+  - apiGroups: ["apps"]
+    resources: [controllerrevisions]
+    verbs: [delete]
+  # Optional: for events.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  # Optional: for why a rollout is stuck.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
+  # Optional: for --watch.
+  - apiGroups: ["apps"]
+    resources: [daemonsets]
+    verbs: [watch]
