@@ -32,7 +32,7 @@ pub fn read(inputs: &[Input]) -> Result<Listing> {
         }
         let empty = file.instances.is_empty().then(|| format!("{origin} lists no instance"));
         let cut_off = file.is_cut_off.then(|| format!("{origin} is only a part of a longer listing"));
-        listing.doubt = listing.doubt.or(cut_off).or(empty);
+        listing.why_incomplete = listing.why_incomplete.or(cut_off).or(empty);
         listing.saved = listing.saved.into_iter().chain(saved(&input)).min();
         listing.instances.extend(file.instances);
     }

@@ -42,7 +42,7 @@ pub struct Pod {
     pub created: Option<Timestamp>,
     pub started: Option<Timestamp>,
     /// Why it does not run: the scheduler's message, or a container's reason for waiting.
-    pub trouble: Option<Arc<String>>,
+    pub waiting_reason: Option<Arc<String>>,
     pub allocation: Arc<Allocation>,
 }
 
@@ -136,7 +136,7 @@ impl PodStatus {
         self.init_container_statuses.iter().chain(&self.container_statuses)
     }
 
-    fn trouble(&self) -> String {
+    fn waiting_reason(&self) -> String {
         if let Some(scheduled) = self.condition("PodScheduled")
             && scheduled.status == "False"
         {
@@ -196,7 +196,7 @@ impl PodPools {
             ready_changed: ready.and_then(|ready| ready.last_transition_time),
             created: metadata.creation_timestamp,
             started: status.start_time,
-            trouble: self.text(status.trouble()),
+            waiting_reason: self.text(status.waiting_reason()),
             allocation: self.allocations.share(status.allocation()),
         }
     }

@@ -83,7 +83,7 @@ impl<K: Eq + Hash> Unwanted<K> {
 
 impl SnapshotBuilder {
     /// Keeps the object if one of the queries wants it.
-    pub fn offer(&mut self, object: &Value, queries: &[Query]) -> Result<()> {
+    pub fn add_if_wanted(&mut self, object: &Value, queries: &[Query]) -> Result<()> {
         let Some(query) = queries.iter().find(|query| query.kind.describes(object)) else { return Ok(()) };
         let kind = query.kind.clone();
         let context = || format!("cannot read {}", object.reference());
@@ -139,7 +139,7 @@ impl SnapshotBuilder {
     }
 
     /// Takes over what another builder has gathered.
-    pub fn absorb(&mut self, other: Self) {
+    pub fn merge(&mut self, other: Self) {
         self.add_nodes(other.snapshot.nodes);
         self.add_pods(other.snapshot.pods);
         for (kind, objects) in other.snapshot.others {

@@ -66,6 +66,9 @@ mod live {
     fn every_command_fails_a_refused_server_dry_run_and_stops_on_sigterm_with_an_account() {
         let (lab, machines) = cluster();
         for (command, account) in COMMANDS {
+            if command.starts_with("remove") {
+                lab.run("apply daemonset/agent --force --yes").ok();
+            }
             let asked = Arc::new(AtomicBool::new(false));
             let was_asked = Arc::clone(&asked);
             let refusing = lab.behind(move |request| {

@@ -38,7 +38,7 @@ pub fn why_no_agent(daemon_set: Option<&str>, pod: Option<&Pod>) -> String {
     match (pod, daemon_set) {
         (Some(pod), _) => {
             let state = if pod.node.is_none() { "not scheduled" } else { "not Ready" };
-            let cause = pod.trouble.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
+            let cause = pod.waiting_reason.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
             format!("pod {} is {state}{cause}", pod.name)
         }
         (None, Some(name)) => format!("{name} has made no pod for it"),

@@ -104,7 +104,7 @@ fn snapshot(nodes: Vec<Node>, objects: &[Value]) -> Snapshot {
     let mut builder = SnapshotBuilder::default();
     builder.add_nodes(nodes);
     for object in objects {
-        builder.offer(object, &queries).unwrap();
+        builder.add_if_wanted(object, &queries).unwrap();
     }
     builder.finish()
 }

@@ -69,7 +69,7 @@ impl Instance {
 pub struct Listing {
     pub instances: Vec<Instance>,
     /// If the listing is empty or cut off, this says so. Such a listing cannot show that a machine is gone.
-    pub doubt: Option<String>,
+    pub why_incomplete: Option<String>,
     /// When the file was saved, if the listing comes from a file.
     pub saved: Option<Timestamp>,
 }

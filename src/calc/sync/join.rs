@@ -18,7 +18,7 @@ const EXCLUDING_LABELS: [&str; 3] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub enum By {
+pub enum MatchedBy {
     #[serde(rename = "providerID")]
     ProviderId,
     #[serde(rename = "internalIP")]
@@ -28,7 +28,7 @@ pub enum By {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Link {
     /// The node is the instance at this index of the listing.
-    Found(usize, By),
+    Found(usize, MatchedBy),
     /// The listing has machines of the node's provider, but not this one.
     Absent,
     /// The node may be one of the listed machines, but we cannot tell which.
@@ -95,7 +95,7 @@ pub fn join(nodes: &[Node], instances: &[Instance]) -> Vec<Link> {
     for ((node, id), found) in nodes.iter().zip(&ids).zip(&by_id) {
         links.push(match (exclusion(node), found) {
             (Some(reason), _) => Link::Foreign(reason),
-            (None, Some(position)) => Link::Found(*position, By::ProviderId),
+            (None, Some(position)) => Link::Found(*position, MatchedBy::ProviderId),
             (None, None) => index.by_ip(node, id.as_ref(), &footprint),
         });
     }
@@ -108,7 +108,7 @@ pub fn join(nodes: &[Node], instances: &[Instance]) -> Vec<Link> {
         }
     }
     for (node, link) in nodes.iter().zip(&mut links) {
-        if let Link::Found(position, By::InternalIp) = *link
+        if let Link::Found(position, MatchedBy::InternalIp) = *link
             && let Some(other) = claims[&position].iter().find(|name| **name != node.name)
         {
             *link = Link::Unsure(format!("its IP leads to {}, as does node {other}", instances[position].name));
@@ -197,7 +197,7 @@ impl<'a> Index<'a> {
             (&[position], _) if node.is_ready() && is_off(&self.instances[position]) => {
                 Link::Unsure(format!("it is Ready, but its IP leads to the stopped {}", self.instances[position].name))
             }
-            (&[position], _) if has_all(position) => Link::Found(position, By::InternalIp),
+            (&[position], _) if has_all(position) => Link::Found(position, MatchedBy::InternalIp),
             ([_], _) => Link::Unsure("it has several internal IPs".into()),
             ([_, ..], _) => {
                 let names = positions.iter().map(|position| &self.instances[*position].name);

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::agents::{Agents, Move};
 use super::instance::{INSTANCE_TYPE, Instance, Listing, State, ZONE};
-use super::join::{By, Link, exclusion, join};
+use super::join::{Link, MatchedBy, exclusion, join};
 use super::prune::{Evidence, default_max_deletes, silent_since};
 use super::update::{Update, is_uninitialized};
 use crate::error::problem;
@@ -45,7 +45,7 @@ pub struct Step<'a> {
     pub reason: Option<String>,
     pub instance: Option<&'a str>,
     pub state: Option<State>,
-    pub joined_by: Option<By>,
+    pub joined_by: Option<MatchedBy>,
     #[serde(flatten)]
     pub update: Update,
     pub agent_moves: Vec<Move>,
@@ -64,7 +64,7 @@ pub struct Unjoined<'a> {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum PruneRefusal {
-    Doubt(String),
+    IncompleteListing(String),
     TooMany { wanted: usize, most: usize },
 }
 
@@ -77,7 +77,9 @@ impl std::fmt::Display for Step<'_> {
 impl PruneRefusal {
     pub fn to_error(&self) -> anyhow::Error {
         let hint = match self {
-            Self::Doubt(_) => "list every instance of the cluster's account and regions, with all pages".into(),
+            Self::IncompleteListing(_) => {
+                "list every instance of the cluster's account and regions, with all pages".into()
+            }
             Self::TooMany { wanted, .. } => format!("if they are all gone, pass --max-deletes {wanted}"),
         };
         problem(format!("no node is deleted: {self}"), hint)
@@ -87,7 +89,7 @@ impl PruneRefusal {
 impl std::fmt::Display for PruneRefusal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Doubt(doubt) => f.write_str(doubt),
+            Self::IncompleteListing(why_incomplete) => f.write_str(why_incomplete),
             Self::TooMany { wanted, most } => {
                 write!(f, "{} to delete, and --max-deletes is {most}", count(*wanted, "node"))
             }
@@ -101,7 +103,7 @@ pub struct Plan<'a> {
     /// The cluster's instances that have no node.
     pub unjoined: Vec<Unjoined<'a>>,
     /// Why the listing cannot show that anything is gone.
-    pub doubt: Option<String>,
+    pub why_incomplete: Option<String>,
     /// Why `--prune` deletes nothing. The command reports this as an error.
     pub prune_refusal: Option<PruneRefusal>,
 }
@@ -111,15 +113,18 @@ impl<'a> Plan<'a> {
         let links = join(nodes, &listing.instances);
         let evidence = Evidence::new(nodes, &links, listing);
         let is_unrelated = !nodes.is_empty() && links.iter().all(|link| link.index().is_none());
-        let doubt = listing.doubt.clone().or(is_unrelated.then(|| "the listing holds none of these nodes".into()));
+        let why_incomplete =
+            listing.why_incomplete.clone().or(is_unrelated.then(|| "the listing holds none of these nodes".into()));
         let selected = nodes.iter().zip(&links).filter(|(node, _)| rules.selector.matches(&node.labels));
         let steps = selected.map(|(node, link)| Step::new(node, link, listing, &evidence, agents, rules.now)).collect();
-        let mut plan = Self { steps, unjoined: unjoined(nodes, &links, listing), doubt, prune_refusal: None };
+        let mut plan = Self { steps, unjoined: unjoined(nodes, &links, listing), why_incomplete, prune_refusal: None };
 
         let wanted = plan.with(Action::Delete).count();
         let most = rules.max_deletes.unwrap_or(default_max_deletes(nodes.len()));
-        let (refusal, kept) = match &plan.doubt {
-            Some(doubt) => (Some(PruneRefusal::Doubt(doubt.clone())), Some("the listing is not whole")),
+        let (refusal, kept) = match &plan.why_incomplete {
+            Some(why_incomplete) => {
+                (Some(PruneRefusal::IncompleteListing(why_incomplete.clone())), Some("the listing is not whole"))
+            }
             None if !rules.prune => (None, Some("--prune would delete it")),
             None if wanted > most => (Some(PruneRefusal::TooMany { wanted, most }), Some("over --max-deletes")),
             None => (None, None),

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::cached::{CachedObject, Event};
-use super::known::{Delta, Key, Store, Update};
 use super::queue::Queue;
+use super::store::{Delta, Key, Store, Update};
 
 /// This many attempts take about an hour. Without a limit, removals that always fail would pile up.
 const MOST_REMOVAL_ATTEMPTS: u32 = 20;
@@ -48,9 +48,9 @@ pub struct Backlog {
 }
 
 impl Backlog {
-    pub fn absorb(&mut self, update: Update<Rc<CachedObject>>, now: Duration) {
+    pub fn update(&mut self, update: Update<Rc<CachedObject>>, now: Duration) {
         let arrival = if self.store.has_listed() { Event::Added } else { Event::Existing };
-        for Delta { key, before, after } in self.store.absorb(update) {
+        for Delta { key, before, after } in self.store.update(update) {
             match (before, after) {
                 (Some(before), Some(after)) if before.uid == after.uid => {
                     if before.state != after.state {
@@ -185,11 +185,11 @@ mod tests {
             Rc::new(CachedObject { state: state.parse().unwrap(), uid: uid.into(), text: "".into() })
         };
         let (mut backlog, mut now, mut running, mut jobs) = (Backlog::default(), Duration::ZERO, None, Vec::new());
-        backlog.absorb(Update::Listed([(key.clone(), cached("u1", "1"))].into()), now);
+        backlog.update(Update::Listed([(key.clone(), cached("u1", "1"))].into()), now);
         for step in steps.split(", ") {
             match step.split(' ').collect::<Vec<_>>()[..] {
-                ["put", uid, state] => backlog.absorb(Update::Put(key.clone(), cached(uid, state)), now),
-                ["gone"] => backlog.absorb(Update::Gone(key.clone()), now),
+                ["put", uid, state] => backlog.update(Update::Modified(key.clone(), cached(uid, state)), now),
+                ["gone"] => backlog.update(Update::Deleted(key.clone()), now),
                 ["resync"] => backlog.resync(now),
                 ["wait"] => now += Duration::from_hours(1),
                 ["take"] => {

@@ -57,7 +57,11 @@ pub async fn list(args: &EcsArgs, nodes: &[Node]) -> Result<Listing> {
         instances.extend(describe_all(&client, clusters.into_iter().map(by_tag).collect()).await?);
     }
     let empty = "ECS lists no instance, as it does for a key without ecs:DescribeInstances";
-    Ok(Listing { doubt: instances.is_empty().then(|| empty.into()), instances: each_once(instances), saved: None })
+    Ok(Listing {
+        why_incomplete: instances.is_empty().then(|| empty.into()),
+        instances: each_once(instances),
+        saved: None,
+    })
 }
 
 /// Returns the instance IDs in each region, and the addresses of the nodes that have no provider ID.

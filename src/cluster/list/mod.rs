@@ -57,7 +57,7 @@ impl Cluster {
         });
         for (query, part) in queries.iter().zip(try_join_all(lists).await?) {
             match part {
-                Some(part) => whole.absorb(part),
+                Some(part) => whole.merge(part),
                 None => whole.refuse(query),
             }
         }
@@ -85,7 +85,7 @@ impl Cluster {
             self.pages(query, PROTOBUF, read, add).await?
         } else {
             let queries = std::slice::from_ref(query);
-            self.gather(query, |part: &mut SnapshotBuilder, object| part.offer(&object, queries)).await?
+            self.gather(query, |part: &mut SnapshotBuilder, object| part.add_if_wanted(&object, queries)).await?
         };
         Ok(part)
     }

@@ -13,8 +13,8 @@ use tokio::time::{Instant, sleep};
 use self::events::{Event, Events};
 use super::Cluster;
 use super::request::Request;
-use crate::calc::watch::known::{Key, Update};
 use crate::calc::watch::queue::back_off;
+use crate::calc::watch::store::{Key, Update};
 use crate::error::api::{ApiError, ErrorKind};
 use crate::model::object::Json;
 use crate::model::query::Query;
@@ -75,8 +75,8 @@ impl Cluster {
                         version = Some(object.text(&["metadata", "resourceVersion"]).to_owned());
                         outage.attempts = 0;
                         match event {
-                            Event::Added | Event::Modified => report(Update::Put(Key::of(&object), keep(object)))?,
-                            Event::Deleted => report(Update::Gone(Key::of(&object)))?,
+                            Event::Added | Event::Modified => report(Update::Modified(Key::of(&object), keep(object)))?,
+                            Event::Deleted => report(Update::Deleted(Key::of(&object)))?,
                             Event::Bookmark | Event::Error => {}
                         }
                     };

@@ -186,7 +186,7 @@ impl<'a> Moves<'a, '_> {
             let current = requests::read_workload(self.writer.cluster, self.plan).await?;
             let workload = self.find(&current)?;
             let replacement = workload.as_ref().and_then(|workload| eviction.replacement(workload));
-            let is_decided = replacement.is_some_and(|pod| pod.node.is_some() || pod.trouble.is_some());
+            let is_decided = replacement.is_some_and(|pod| pod.node.is_some() || pod.waiting_reason.is_some());
             if let Some(mut view) = view.take_if(|_| is_decided || wait.idle() > SCHEDULING_TIMEOUT) {
                 view.update(self.plan, &current.pods);
             }
@@ -230,9 +230,9 @@ impl<'a> Moves<'a, '_> {
         let (timeout, namespace) = (self.mover.args.timeout, &self.plan.namespace);
         let (reason, object) = match replacement {
             Some(pod) => {
-                let trouble = pod.trouble.as_ref().map(|trouble| format!(" ({trouble})")).unwrap_or_default();
+                let reason = pod.waiting_reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
                 (
-                    format!("the replacement {} was not Ready after {timeout:?}{trouble}", pod.name),
+                    format!("the replacement {} was not Ready after {timeout:?}{reason}", pod.name),
                     format!("pod/{}", pod.name),
                 )
             }

@@ -46,7 +46,7 @@ pub async fn run(args: SyncArgs, source: &Source) -> Result<Outcome> {
         let is_broken = reading.is_err();
         let mut files = Cow::Borrowed(files.update(reading));
         if is_broken {
-            files.to_mut().doubt = Some("the instances cannot be read again".into());
+            files.to_mut().why_incomplete = Some("the instances cannot be read again".into());
         }
         pass(&Instances { args: &args, files: &files }, source, mode, &last_shown).await
     };

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::calc::sync::instance::State;
-use crate::calc::sync::join::By;
+use crate::calc::sync::join::MatchedBy;
 use crate::calc::sync::plan::{Action, Plan, Step, Unjoined};
 use crate::calc::sync::update::{AddressChange, UNINITIALIZED};
 use crate::model::node::Address;
@@ -98,7 +98,7 @@ fn changes(step: &Step) -> String {
     lines.extend(update.remove_taint.then(|| ('-', format!("taint {UNINITIALIZED}"))));
     lines.extend(update.problems.iter().map(|problem| ('!', problem.clone())));
 
-    let how = if step.joined_by == Some(By::InternalIp) { ", found by IP" } else { "" };
+    let how = if step.joined_by == Some(MatchedBy::InternalIp) { ", found by IP" } else { "" };
     let instance = paint(style::FAINT, &format!("({}{how})", step.instance.unwrap_or_default()));
     let lines = lines.into_iter().map(|(sign, text)| {
         let colour = match sign {
@@ -145,7 +145,7 @@ pub fn warn(plan: &Plan) {
     if !tainted.is_empty() {
         output::warn(format!("the uninitialized taint stays on {}", some_of(tainted)));
     }
-    if let Some(doubt) = plan.doubt.as_ref().filter(|_| plan.prune_refusal.is_none()) {
-        output::warn(doubt);
+    if let Some(why_incomplete) = plan.why_incomplete.as_ref().filter(|_| plan.prune_refusal.is_none()) {
+        output::warn(why_incomplete);
     }
 }

@@ -53,7 +53,7 @@ pub async fn run(args: &HandlerArgs, list_watch: &ListWatch<'_>) -> Result<Outco
         start: Instant::now(),
     };
     let reading = list_watch.run(|update| {
-        controller.backlog.borrow_mut().absorb(update, controller.now());
+        controller.backlog.borrow_mut().update(update, controller.now());
         controller.backlog_changed.notify_one();
         Ok(())
     });

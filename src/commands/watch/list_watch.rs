@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::calc::watch::cached::CachedObject;
-use crate::calc::watch::known::{Key, Update};
+use crate::calc::watch::store::{Key, Update};
 use crate::change::stop::stopping;
 use crate::cli::watch::WatchArgs;
 use crate::error::problem;

@@ -14,8 +14,8 @@ use crate::calc::mask::mask;
 use crate::calc::watch::cached::{CachedObject, Event};
 use crate::calc::watch::describe::{sentences, summary, with_reason};
 use crate::calc::watch::fields::{FieldChange, changed_fields};
-use crate::calc::watch::known::{Delta, Key, Store};
 use crate::calc::watch::moves::Moves;
+use crate::calc::watch::store::{Delta, Key, Store};
 use crate::change::stop::gracefully;
 use crate::cli::watch::WatchArgs;
 use crate::model::kind;
@@ -48,7 +48,7 @@ pub async fn run(args: &WatchArgs, list_watch: &ListWatch<'_>) -> Result<Outcome
     let (mut store, reader_left) = (Store::default(), Notify::new());
     let printing = list_watch.run(|update| {
         let arrival = if store.has_listed() { Event::Added } else { Event::Existing };
-        let deltas = store.absorb(update);
+        let deltas = store.update(update);
         if arrival == Event::Added || args.existing || args.once {
             for delta in deltas {
                 printer.report(delta, arrival)?;

@@ -28,9 +28,9 @@ use tokio::time::{Instant, sleep_until, timeout};
 pub use super::reload::LastGood;
 use super::reload::{follow_files, require_reloadable};
 use super::time::{clock_time, format_duration};
-use crate::calc::watch::known::Store;
 use crate::calc::watch::queue::Queue;
 use crate::calc::watch::relevance::{self, fingerprint};
+use crate::calc::watch::store::Store;
 use crate::change::stop::{gracefully, stop_requested, stopping};
 use crate::cli::change::{ChangeArgs, DryRun};
 use crate::cli::watch::RepeatArgs;
@@ -130,11 +130,11 @@ impl<'a> Repeat<'a> {
         };
         let followed = self.cluster.follow(&watched.query, keep, |update| {
             if !store.has_listed() {
-                store.absorb(update);
+                store.update(update);
                 triggers.listed();
                 return Ok(());
             }
-            for change in store.absorb(update).iter().filter(|delta| delta.before.flatten() != delta.after.flatten()) {
+            for change in store.update(update).iter().filter(|delta| delta.before.flatten() != delta.after.flatten()) {
                 triggers.report(|| format!("{} {}", watched.query.kind.name.to_lowercase(), change.key));
             }
             Ok(())

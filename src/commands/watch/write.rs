@@ -11,7 +11,7 @@ use crate::calc::watch::answer::Answer;
 use crate::calc::watch::backlog::Job;
 use crate::calc::watch::cached::CachedObject;
 use crate::calc::watch::condition::{require_custom, result_patch};
-use crate::calc::watch::known::Key;
+use crate::calc::watch::store::Key;
 use crate::change::mode::Mode;
 use crate::cli::change::{ChangeArgs, DryRun};
 use crate::cli::watch::HandlerArgs;

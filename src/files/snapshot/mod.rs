@@ -64,7 +64,9 @@ impl SnapshotFiles {
             match queries.iter().map(|query| &query.kind).find(|kind| found.of_type.is(kind)) {
                 Some(kind) if *kind == kind::POD => builder.offer_pod(found.read()?, queries),
                 Some(kind) if *kind == kind::NODE => builder.offer_node(found.read()?, queries),
-                Some(_) => builder.offer(&found.whole()?, queries).with_context(|| found.origin().to_owned())?,
+                Some(_) => {
+                    builder.add_if_wanted(&found.whole()?, queries).with_context(|| found.origin().to_owned())?
+                }
                 None => {}
             }
             Ok(())

@@ -42,8 +42,12 @@ mod live {
             &agent("1")
                 .with(json!({"metadata": {"annotations": {"meta.helm.sh/release-name": "logs", "team": "sre"}}})),
         );
-        let parts = |own: Value| {
-            [own["spec"].clone(), own["metadata"]["labels"].clone(), own["metadata"]["annotations"].clone()]
+        let parts = |daemon_set: Value| {
+            [
+                daemon_set["spec"].clone(),
+                daemon_set["metadata"]["labels"].clone(),
+                daemon_set["metadata"]["annotations"].clone(),
+            ]
         };
         let before = parts(lab.daemon_set("agent"));
         lab.run("apply daemonset/agent --yes").ok().says("Helm installed agent");

@@ -55,11 +55,11 @@ fn names_sizes_and_variables_are_the_operators() {
     let items = sandbox.run(&format!("render --snapshot cluster.json {FILES} -o json")).ok().items();
     let lines: Vec<String> = items
         .iter()
-        .map(|own| {
+        .map(|daemon_set| {
             let (spec, container) =
-                (&own["spec"]["template"]["spec"], &own["spec"]["template"]["spec"]["containers"][0]);
+                (&daemon_set["spec"]["template"]["spec"], &daemon_set["spec"]["template"]["spec"]["containers"][0]);
             [
-                text(&own["metadata"]["name"]),
+                text(&daemon_set["metadata"]["name"]),
                 size(spec),
                 text(&container["env"][0]["value"]),
                 text(&container["securityContext"]["seLinuxOptions"]["type"]),

@@ -120,7 +120,7 @@ impl Lab {
     }
 
     fn daemon_set_names(&self) -> Vec<String> {
-        self.api.list(&self.daemon_sets_path()).iter().map(|own| text(&own["metadata"]["name"])).collect()
+        self.api.list(&self.daemon_sets_path()).iter().map(|daemon_set| text(&daemon_set["metadata"]["name"])).collect()
     }
 
     fn await_agents(&self, count: usize) {
@@ -129,7 +129,7 @@ impl Lab {
                 .api
                 .list(&self.daemon_sets_path())
                 .iter()
-                .filter_map(|own| own["status"]["numberAvailable"].as_u64())
+                .filter_map(|daemon_set| daemon_set["status"]["numberAvailable"].as_u64())
                 .sum();
             let pods = self.pods();
             pods.len() == count && pods.iter().all(is_ready) && available == count as u64

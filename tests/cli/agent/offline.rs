@@ -48,7 +48,7 @@ fn render_is_a_filter_that_keeps_unknown_fields_and_changes_nothing_a_second_tim
     let first = sandbox.run_with_input("render -f - --snapshot cluster.json --requests cpu=3%", input).ok().stdout;
     let objects = documents(&first);
     assert_eq!(
-        objects.iter().map(|own| text(&own["metadata"]["name"])).collect::<Vec<_>>(),
+        objects.iter().map(|daemon_set| text(&daemon_set["metadata"]["name"])).collect::<Vec<_>>(),
         ["y", "agent", "agent-m5-large", "agent-m5-2xlarge"]
     );
     assert_eq!(objects[0], other);
@@ -76,7 +76,9 @@ fn the_previous_render_keeps_names_sizes_and_empty_groups() {
             .items();
         items
             .iter()
-            .map(|own| format!("{} {}", text(&own["metadata"]["name"]), size(&own["spec"]["template"]["spec"])))
+            .map(|daemon_set| {
+                format!("{} {}", text(&daemon_set["metadata"]["name"]), size(&daemon_set["spec"]["template"]["spec"]))
+            })
             .collect()
     };
     let kept = render("");
@@ -128,7 +130,7 @@ fn records_of_version_1_are_read_and_later_ones_refused() {
     sandbox.write("v1.yaml", stored);
     let rendered = sandbox.run("render -f v1.yaml --snapshot cluster.json -o json").ok().items();
     assert_eq!(
-        rendered.iter().map(|own| text(&own["metadata"]["name"])).collect::<Vec<_>>(),
+        rendered.iter().map(|daemon_set| text(&daemon_set["metadata"]["name"])).collect::<Vec<_>>(),
         ["agent", "agent-t3-medium", "agent-m5-2xlarge"]
     );
     assert_eq!(size(&rendered[2]["spec"]["template"]["spec"]), "237m 611Mi 395m 1527Mi");

@@ -37,9 +37,9 @@ mod live {
             (json!({}), "7800m", "no room: its node is short by 48m cpu"),
         ] {
             let lab = Lab::with_machines(&["m5.2xlarge"], 1);
-            let mut own = agent("1");
-            json_patch::merge(&mut own["spec"]["template"]["spec"]["containers"][0], &container);
-            lab.run_original(&own);
+            let mut original = agent("1");
+            json_patch::merge(&mut original["spec"]["template"]["spec"]["containers"][0], &container);
+            lab.run_original(&original);
             lab.create(&pod("neighbour", "m5.2xlarge-0", neighbour, "1Mi"));
             assert_eq!(lab.writes_during(|| drop(lab.run("resize daemonset/agent --yes").ok().says(reason))), [""; 0]);
         }

@@ -29,6 +29,36 @@ mod live {
     }
 
     #[test]
+    fn the_original_is_rebuilt_when_flux_has_taken_our_fields_over() {
+        let lab = Lab::running(&agent("1"));
+        let spec = lab.daemon_set("agent")["spec"].take();
+        lab.run(&format!("{APPLY} --max-unavailable 6")).ok();
+        lab.write("git.yaml", lab.run("render -f agent.json").ok().stdout);
+        let before = lab.uids();
+        // Flux renames each field manager that starts with `kubectl` to its own, and then applies what Git has.
+        for name in lab.daemon_set_names() {
+            let mut managers = lab.daemon_set(&name)["metadata"]["managedFields"].take();
+            for entry in
+                managers.as_array_mut().unwrap().iter_mut().filter(|entry| entry["manager"] == "kubectl-nodeagent")
+            {
+                entry["manager"] = "kustomize-controller".into();
+            }
+            lab.api.patch(
+                &format!("{}/{name}", lab.daemon_sets_path()),
+                &json!({"metadata": {"managedFields": managers}}),
+            );
+        }
+        lab.kubectl("apply --server-side --field-manager kustomize-controller -f git.yaml").ok();
+        assert!(lab.daemon_set("agent")["metadata"]["annotations"]["kubectl-nodeagent/original"].is_null());
+
+        lab.run("status agent").ok();
+        lab.run("diff daemonset/agent").ok();
+        assert_eq!(lab.uids(), before);
+        lab.run("revert agent --yes --sync-paused --max-unavailable 6").ok();
+        assert_eq!(lab.daemon_set("agent")["spec"], spec);
+    }
+
+    #[test]
     fn a_templates_shared_objects_stay() {
         let lab = Lab::with_machines(&["m5.large", "m5.2xlarge"], 1);
         let shared = "---

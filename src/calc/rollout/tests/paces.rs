@@ -92,8 +92,9 @@ impl Scene {
 
 #[test]
 fn the_budget_is_used_in_full_and_never_exceeded() {
-    // Each look is what the pods are like, and then the paces that follow.
-    let cases: [(&str, Value, usize, &[(&str, &str)]); 10] = [
+    /// What the pods are like, and then the paces that follow.
+    type Look = (&'static str, &'static str);
+    let cases: [(&str, Value, usize, &[Look]); 10] = [
         ("one at a time", json!(1), 1, &[("oo oo", "own -"), ("nx oo", "own -"), ("nn oo", "own own")]),
         ("small groups roll side by side", json!(4), 4, &[("o o o oooo", "own own own 1")]),
         ("a group may use the whole budget", json!("10%"), 4, &[("oooooo oooooo", "4 -")]),

@@ -24,9 +24,11 @@ fn split() -> World {
     world
 }
 
-/// `expected` has the start of each line: `refused`, `warning` or a flag, and then some words of the message.
+/// `refused`, `warning` or a flag, and then some words of the message.
+type Finding<'a> = (&'a str, &'a str);
+
 #[track_caller]
-fn assert_found(name: &str, risks: &Risks, expected: &[(&str, &str)]) {
+fn assert_found(name: &str, risks: &Risks, expected: &[Finding]) {
     let obstacles =
         risks.obstacles.iter().map(|obstacle| (obstacle.flag.map_or("refused", |flag| flag.flag()), &obstacle.message));
     let found: Vec<_> = obstacles.chain(risks.warnings.iter().map(|warning| ("warning", warning))).collect();
@@ -53,7 +55,7 @@ fn what_the_original_says_about_itself() {
         changes
     };
     let add_on_mode = "addonmanager.kubernetes.io/mode";
-    let cases: [(Value, &[(&str, &str)]); 11] = [
+    let cases: [(Value, &[Finding]); 11] = [
         (json!({}), &[]),
         (managed_by("kubectl-client-side-apply"), &[]),
         (managed_by("eks"), &[("--sync-paused", "an EKS add-on manages agent")]),
@@ -84,7 +86,7 @@ fn what_else_is_in_the_namespace() {
     let other = |kind: &str, name: &str, selector: Value| json!({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": {"selector": selector}});
     let same = json!({"matchLabels": {"app": "agent"}});
     let any_group = json!({"matchExpressions": [{"key": "kubectl-nodeagent/group", "operator": "Exists"}]});
-    let cases: [(Value, &[(&str, &str)]); 7] = [
+    let cases: [(Value, &[Finding]); 7] = [
         (other("DaemonSet", "twin", same.clone()), &[("refused", "twin selects the pods of agent too")]),
         (other("ReplicaSet", "web", same), &[("refused", "web selects")]),
         (other("ReplicationController", "old", json!({"app": "agent"})), &[("refused", "old selects")]),
@@ -111,7 +113,7 @@ fn what_has_happened_to_a_split_agent() {
     }
     let upgrade = || Request::apply_file(agent("2", json!({})));
     let only_big = json!({"spec": {"template": {"spec": {"nodeSelector": {"cores": "16"}}}}});
-    let cases: [(&str, Event, Request, &[(&str, &str)]); 10] = [
+    let cases: [(&str, Event, Request, &[Finding]); 10] = [
         (
             "a dead node",
             |world| world.kill_node("c2-0"),
@@ -176,7 +178,7 @@ fn a_quota_must_have_room_for_the_peak() {
 
 #[test]
 fn a_limit_range_must_accept_each_new_pod() {
-    let cases: [(Value, &[(&str, &str)]); 4] = [
+    let cases: [(Value, &[Finding]); 4] = [
         (json!({"type": "Container", "default": {"cpu": "1"}}), &[]),
         (json!({"type": "Container", "default": {"cpu": "120m"}}), &[("refused", "the pods of agent-c16")]),
         (json!({"type": "Container", "max": {"memory": "1Gi"}}), &[("refused", "the pods of agent-c16")]),

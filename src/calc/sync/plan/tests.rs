@@ -147,7 +147,7 @@ proptest! {
 
     #[test]
     fn no_deletion_rests_on_a_doubt(machines in prop::collection::vec((0..4usize, 0..4usize), 1..8), cut_off: bool) {
-        let (mut nodes, mut listing) = (Vec::new(), Listing { doubt: cut_off.then(String::new), ..Listing::default() });
+        let (mut nodes, mut listing) = (Vec::new(), Listing { why_incomplete: cut_off.then(String::new), ..Listing::default() });
         for (number, (health, state)) in (1..).zip(&machines) {
             let (status, age) = [("True", 900), ("False", 900), ("Unknown", 10), ("Unknown", 900)][*health];
             nodes.push(ready(status, age, node(number)));

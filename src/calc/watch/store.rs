@@ -30,8 +30,9 @@ impl fmt::Display for Key {
 pub enum Update<T> {
     /// Everything that exists. It is reported at the start, and whenever the watch had to list again.
     Listed(BTreeMap<Key, T>),
-    Put(Key, T),
-    Gone(Key),
+    /// The object was added or modified.
+    Modified(Key, T),
+    Deleted(Key),
 }
 
 #[derive(Debug, PartialEq)]
@@ -64,7 +65,7 @@ impl<T: Clone + PartialEq> Store<T> {
     }
 
     /// Stores the update and returns what it changed. For a list, upstream is `DeltaFIFO.Replace`.
-    pub fn absorb(&mut self, update: Update<T>) -> Vec<Delta<T>> {
+    pub fn update(&mut self, update: Update<T>) -> Vec<Delta<T>> {
         let objects = self.0.get_or_insert_default();
         let mut deltas = Vec::new();
         let mut compare = |key: &Key, before: Option<T>, after: Option<&T>| {
@@ -73,8 +74,8 @@ impl<T: Clone + PartialEq> Store<T> {
             }
         };
         match update {
-            Update::Put(key, object) => compare(&key, objects.insert(key.clone(), object.clone()), Some(&object)),
-            Update::Gone(key) => compare(&key, objects.remove(&key), None),
+            Update::Modified(key, object) => compare(&key, objects.insert(key.clone(), object.clone()), Some(&object)),
+            Update::Deleted(key) => compare(&key, objects.remove(&key), None),
             Update::Listed(listed) => {
                 let mut earlier = std::mem::replace(objects, listed);
                 for (key, before) in earlier.extract_if(.., |key, _| !objects.contains_key(key)) {
@@ -98,12 +99,12 @@ mod tests {
         let key = |name: &str| Key { namespace: String::new(), name: name.into() };
         let list = |objects: [(&str, u8); 3]| Update::Listed(objects.map(|(name, state)| (key(name), state)).into());
         let mut store = Store::default();
-        assert_eq!(store.absorb(list([("same", 1), ("changed", 1), ("gone", 1)])).len(), 3);
+        assert_eq!(store.update(list([("same", 1), ("changed", 1), ("gone", 1)])).len(), 3);
         assert_eq!(
-            store.absorb(list([("same", 1), ("changed", 2), ("new", 1)])),
+            store.update(list([("same", 1), ("changed", 2), ("new", 1)])),
             [("gone", Some(1), None), ("changed", Some(1), Some(2)), ("new", None, Some(1))]
                 .map(|(name, before, after)| Delta { key: key(name), before, after })
         );
-        assert_eq!(store.absorb(Update::Gone(key("gone"))), []);
+        assert_eq!(store.update(Update::Deleted(key("gone"))), []);
     }
 }
