@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::installed::{InstalledAgent, Member};
-use crate::calc::agent::pods::why_no_agent;
+use crate::calc::agent::pods::{is_orphan, why_no_agent};
 use crate::calc::agent::record::Record;
 use crate::calc::agent::state::{AgentState, unfinished};
 use crate::calc::rollout::{compare, risks};
@@ -78,6 +78,13 @@ impl Status {
                 agent.name
             ));
         }
+        let orphans = pods.values().flatten().filter(|pod| is_orphan(pod)).count();
+        if orphans > 0 {
+            status.problems.push(format!("no DaemonSet owns {orphans} of the pods, so nothing replaces one that dies"));
+        }
+        if agent.journal.is_some() && agent.catch_all().is_none_or(|member| member.is_terminating()) {
+            status.problems.push(format!("{} is deleted, so a new node that is in no group gets no agent", agent.name));
+        }
         let mut not_ready = BTreeMap::<&str, usize>::new();
         for node in nodes {
             let selecting: Vec<&Member> =
@@ -142,7 +149,9 @@ impl Status {
         let status = &member.status;
         // Pods on nodes that are not Ready can be neither updated nor available.
         let reachable = status.desired_number_scheduled.saturating_sub(not_ready);
-        let state = if !member.is_observed() {
+        let state = if member.is_terminating() {
+            "deleted"
+        } else if !member.is_observed() {
             "not yet observed"
         } else if member.is_held() {
             "waiting for its turn"

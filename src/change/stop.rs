@@ -1,4 +1,4 @@
-//! SIGTERM and Ctrl-C. The first asks the command to stop after its current step; the second ends it.
+//! SIGTERM, SIGHUP and Ctrl-C. The first asks the command to stop after its current step; the second ends it.
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -100,10 +100,17 @@ async fn listen() -> Result<()> {
 
 #[cfg(unix)]
 fn signals() -> std::io::Result<impl AsyncFnMut()> {
+    use futures::future::OptionFuture;
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // SAFETY: signal(2) with SIG_IGN installs no handler. It returns what was set, which is SIG_IGN under nohup.
+    let is_under_nohup = unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) } == libc::SIG_IGN;
+    let mut hangup = if is_under_nohup { None } else { Some(signal(SignalKind::hangup())?) };
     Ok(async move || {
+        // A terminal that closes may send SIGHUP twice, so only the first one counts.
+        let mut hangup = hangup.take();
         tokio::select! {
+            Some(_) = OptionFuture::from(hangup.as_mut().map(|hangup| hangup.recv())) => {}
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }

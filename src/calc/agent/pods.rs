@@ -36,6 +36,8 @@ pub fn current_revision<'a>(daemon_set: &DaemonSet, revisions: &'a [Value]) -> O
 /// Says why a node has no ready agent, given the DaemonSet that selects it and the pod that it has.
 pub fn why_no_agent(daemon_set: Option<&str>, pod: Option<&Pod>) -> String {
     match (pod, daemon_set) {
+        (Some(pod), _) if pod.terminating => format!("pod {} is still terminating", pod.name),
+        (Some(pod), _) if pod.ready => format!("pod {} has not been Ready for minReadySeconds yet", pod.name),
         (Some(pod), _) => {
             let state = if pod.node.is_none() { "not scheduled" } else { "not Ready" };
             let cause = pod.waiting_reason.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();

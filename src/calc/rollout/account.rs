@@ -4,7 +4,9 @@ use super::object_change::{Action, ObjectChange};
 use super::plan::{Command, Plan};
 use crate::calc::agent::installed::InstalledAgent;
 use crate::calc::agent::pods::is_orphan;
+use crate::calc::agent::state::AgentState;
 use crate::model::pod::Pod;
+use crate::model::snapshot::Snapshot;
 use crate::model::words::{count, some_of};
 
 /// How far a run has come with one object. An object that it has not touched has no such state.
@@ -68,9 +70,22 @@ pub fn describe(agent: &InstalledAgent, pods: &[Pod]) -> Vec<String> {
     lines
 }
 
+/// Names the nodes that should have a pod and have none that is ready.
+pub fn describe_nodes(state: &AgentState, nodes: &Snapshot) -> Option<String> {
+    let without = state.nodes_without_ready_agent(nodes);
+    let names = some_of(without.iter().map(|node| &node.name));
+    (!without.is_empty()).then(|| format!("There is no ready agent on {}: {names}.", count(without.len(), "node")))
+}
+
 /// The command that ends the unfinished state.
-pub fn way_out(plan: &Plan) -> String {
+pub fn way_out(plan: &Plan, is_undone: bool) -> String {
     let (command, state) = (plan.command, &plan.diff.state);
+    if is_undone {
+        return format!(
+            "The {command} was undone. Mend the cause and run the command again; until then `status` reports it as \
+             unfinished."
+        );
+    }
     let again = format!("The {command} is unfinished. Running the command again goes on from here");
     match command {
         Command::Apply if plan.diff.handover.is_some() => {

@@ -160,10 +160,15 @@ pub fn is_releasing_pods(agent: &InstalledAgent, deleted: &[Rc<ObjectChange>]) -
     members.any(|member| member.finalizers().any(|name| name != NAME_FINALIZER))
 }
 
-/// How many orphans will soon be gone. One on a node that is not Ready stays for as long as the node is down.
-pub fn terminating_orphans(pods: &[Pod], nodes: &Snapshot) -> usize {
+/// Whether the pod has no owner, or is about to lose it.
+pub fn is_freed(pod: &Pod, to_orphan: &BTreeSet<String>) -> bool {
+    is_orphan(pod) || pod.controller().is_some_and(|owner| owner.kind == "DaemonSet" && to_orphan.contains(&owner.name))
+}
+
+/// The freed pods that should soon be gone. One on a node that is not Ready stays for as long as the node is down.
+pub fn terminating_pods<'a>(pods: &'a [Pod], to_orphan: &BTreeSet<String>, nodes: &Snapshot) -> Vec<&'a Pod> {
     let is_node_ready = |pod: &Pod| nodes.node(node_of(pod)).is_none_or(|node| node.is_ready());
-    pods.iter().filter(|pod| is_orphan(pod) && pod.terminating && is_node_ready(pod)).count()
+    pods.iter().filter(|pod| is_freed(pod, to_orphan) && pod.terminating && is_node_ready(pod)).collect()
 }
 
 /// How many orphans one of the agent's DaemonSets selects, and has yet to adopt.

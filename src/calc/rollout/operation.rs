@@ -27,7 +27,10 @@ pub enum Operation {
     WaitForController,
     /// Gives pods the labels of their next owner: the orphans, and the pods whose present owner would not mind.
     LabelPods,
+    /// Fails if a controller has appeared that would adopt the pods. It notes which pods are about to be freed.
+    RequireNoAdopter,
     /// Adds our finalizer to a DaemonSet. Once it is deleted, nothing else can then create another of its name.
+    /// Fails if the server would not let us remove the finalizer again.
     HoldName(Rc<ObjectChange>),
     /// Deletes a DaemonSet and leaves its pods running.
     Orphan(Rc<ObjectChange>),
@@ -36,7 +39,8 @@ pub enum Operation {
     /// Deletes the ControllerRevisions of the deleted DaemonSets. A new one would adopt them, and `kubectl rollout
     /// undo` would then give it the wrong nodes.
     DeleteOrphanedRevisions,
-    /// Waits for orphans that are terminating. No DaemonSet adopts one, so it would start a second pod beside it.
+    /// Waits for pods that are terminating. No DaemonSet adopts one, so it would start a second pod beside it.
+    /// A pod that has outlasted one such wait is not waited for again.
     WaitForTerminatingPods,
     /// Removes our finalizer from a deleted DaemonSet, which then disappears.
     ReleaseName(Rc<ObjectChange>),
@@ -44,6 +48,8 @@ pub enum Operation {
     WaitForAdoption,
     /// Gives each pod of these DaemonSets that needs no restart the revision hash of its owner.
     MarkPodsUpToDate(Vec<Rc<ObjectChange>>),
+    /// Fails if something else has adopted or deleted the freed pods, or has written one of the DaemonSets.
+    RequireHandedOver,
     /// Writes each of `changes` when the budget allows, and waits until their pods and those of `watched` are ready.
     /// [`super::pace`] decides when, and with which `maxUnavailable`.
     RollOut {
@@ -80,6 +86,8 @@ impl fmt::Display for Operation {
             Self::StoreJournal(holder) => write!(f, "store the original in daemonset.apps/{}", holder.name()),
             Self::WaitForController => write!(f, "wait for the DaemonSet controller"),
             Self::LabelPods => write!(f, "label the pods for their next owner"),
+            Self::RequireNoAdopter => write!(f, "check that nothing else would adopt the pods"),
+            Self::RequireHandedOver => write!(f, "check that every pod has reached its owner"),
             Self::HoldName(change) => write!(f, "add a finalizer to {}", change.reference()),
             Self::Orphan(change) => write!(f, "delete {} and leave its pods running", change.reference()),
             Self::WaitForOrphans(changes) => write!(f, "wait until the pods of {} have no owner", names(changes)),

@@ -89,6 +89,8 @@ impl Plan {
         steps.converge(Command::Revert, &diff);
         // The failed run has stored the journal, and may have failed because no controller responds.
         steps.0.retain(|step| !matches!(step.operation, Operation::StoreJournal(_) | Operation::WaitForController));
+        // There is no better state to stop in.
+        steps.0.retain(|step| !matches!(step.operation, Operation::RequireNoAdopter | Operation::RequireHandedOver));
         let options = RolloutOptions { parallel: true, max_unavailable: None, skips_waiting: true };
         Self { command: Command::Revert, diff, options, steps: steps.0 }
     }
@@ -118,6 +120,7 @@ impl Steps {
 
         self.free_pods(diff);
         self.place_daemon_sets(diff);
+        self.add(Phase::Safe, diff.handover.as_ref().map(|_| Operation::RequireHandedOver));
 
         // After a revert, the journal is needed only to find the companions that are still to be deleted.
         let deleted = select(&diff.companions, |change| change.action == Action::Delete);
@@ -147,10 +150,11 @@ impl Steps {
         let (catch_all, groups): (Vec<_>, Vec<_>) =
             orphaned.into_iter().partition(|change| is_live_catch_all(diff, change));
         let is_terminating = |change: &ObjectChange| live(diff, change).is_some_and(|member| member.is_terminating());
-        self.add(
-            Phase::Safe,
-            catch_all.iter().filter(|change| !is_terminating(change)).cloned().map(Operation::HoldName),
-        );
+        let to_hold: Vec<_> = catch_all.iter().filter(|change| !is_terminating(change)).cloned().collect();
+        // A pod that is stuck is waited for while the others still have their owner.
+        self.add(Phase::Safe, (!to_hold.is_empty()).then_some(Operation::WaitForTerminatingPods));
+        self.add(Phase::Safe, [Operation::RequireNoAdopter]);
+        self.add(Phase::Safe, to_hold.into_iter().map(Operation::HoldName));
         for changes in [catch_all, groups] {
             if !changes.is_empty() {
                 self.add(Phase::Exposed, changes.iter().cloned().map(Operation::Orphan));

@@ -132,6 +132,7 @@ fn observe_group(
 
     let mut progress = Vec::new();
     for (name, pods) in pods_by_node {
+        let terminating = pods.iter().copied().find(|pod| pod.terminating);
         let (new, old): (Vec<&Pod>, Vec<&Pod>) =
             pods.into_iter().filter(|pod| !pod.terminating).partition(|pod| is_new(pod));
         let state = match (new.iter().any(is_available), old.iter().any(is_available)) {
@@ -146,7 +147,7 @@ fn observe_group(
         let cause = match state {
             NodeState::UpToDate | NodeState::Outdated => String::new(),
             _ if !is_ready => NODE_IS_NOT_READY.to_owned(),
-            _ => why_no_agent(Some(daemon_set.name()), new.first().or(old.first()).copied()),
+            _ => why_no_agent(Some(daemon_set.name()), new.first().or(old.first()).copied().or(terminating)),
         };
         progress.push(NodeProgress { name: name.to_owned(), is_ready, state, cause });
     }

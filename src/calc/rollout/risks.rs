@@ -13,12 +13,16 @@ use crate::calc::agent::installed::Member;
 use crate::calc::agent::record::{AGENT_LABEL, NAME_FINALIZER, NAMESPACE_LABEL};
 use crate::calc::agent::{digest, managers, names};
 use crate::calc::risks::{Consent, Risks, lowered_limits};
+use crate::model::kind::{self, Kind};
 use crate::model::node::Node;
 use crate::model::object::{Json, controller, decode};
 use crate::model::pod_spec::PodSpec;
 use crate::model::selector::{Labels, Selector};
 use crate::model::snapshot::Snapshot;
 use crate::model::words::{count, some_of};
+
+/// Beside DaemonSets, these adopt any pod that their selector matches and that has no controller.
+pub const ADOPTING_KINDS: [Kind; 2] = [kind::REPLICA_SET, kind::REPLICATION_CONTROLLER];
 
 /// `neighbours` are the DaemonSets of the namespace, and its other pod controllers as far as they were read.
 pub fn assess(plan: &Plan, nodes: &Snapshot, neighbours: &[Value]) -> Risks {

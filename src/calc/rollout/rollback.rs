@@ -1,5 +1,7 @@
 //! When a failed handover is undone, and what it goes back to.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::desired::DesiredState;
@@ -39,6 +41,8 @@ pub fn targets(plan: &Plan, step: &Step, cause: Cause) -> Vec<Target> {
         (Operation::WaitForController, Cause::ControllerIsDown) => was_sound,
         (Operation::RollOut { .. }, Cause::EarlierFailures) => was_sound && plan.command == Command::Apply,
         (Operation::LabelPods, Cause::Refused) => true,
+        // The groups own their pods by now. Going back would free them again, and needs the same name.
+        (Operation::ReleaseName(_), _) => false,
         (_, Cause::Refused) => step.phase == Phase::Exposed,
         _ => false,
     };
@@ -51,12 +55,19 @@ pub fn targets(plan: &Plan, step: &Step, cause: Cause) -> Vec<Target> {
 }
 
 /// The plan that leads from the agent as it is `now` back to the target.
-pub fn plan(target: Target, failed: &Plan, now: AgentState, nodes: &Snapshot) -> Result<Plan> {
+///
+/// There is none once the rollout has given a node a new pod that works, because a rollback is not paced.
+pub fn plan(target: Target, failed: &Plan, step: &Step, now: AgentState, nodes: &Snapshot) -> Result<Option<Plan>> {
+    let found: BTreeSet<&str> = failed.diff.state.pods.iter().map(|pod| pod.uid.as_str()).collect();
+    let has_new_pod = now.pods.iter().any(|pod| pod.ready && now.agent.has(pod) && !found.contains(pod.uid.as_str()));
+    if matches!(step.operation, Operation::RollOut { .. }) && has_new_pod {
+        return Ok(None);
+    }
     let desired = match target {
         Target::AsFound => DesiredState::as_installed(&failed.diff.state.agent, &nodes.nodes)?,
         Target::Original => DesiredState::for_revert(&now.agent, &nodes.nodes, &now.namespace)?,
     };
     let mut diff = Diff::draft(desired, now, nodes, &[])?;
     diff.finish(nodes);
-    Ok(Plan::for_rollback(diff))
+    Ok(Some(Plan::for_rollback(diff)))
 }

@@ -10,21 +10,19 @@ use crate::calc::rollout::diff::Diff;
 use crate::calc::rollout::fit::{self, Misfit};
 use crate::calc::rollout::object_change::ObjectChange;
 use crate::calc::rollout::plan::{Command, Plan, RolloutOptions};
+use crate::calc::rollout::risks::ADOPTING_KINDS;
 use crate::calc::rollout::{admission, quota, risks};
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Path, Request};
 use crate::error::api::ErrorKind;
-use crate::model::kind::{self, Kind};
+use crate::model::kind;
 use crate::model::object::{Json, decode};
 use crate::model::pod_spec::PodSpec;
 use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
 use crate::output;
 use crate::source::Source;
-
-/// Beside DaemonSets, these adopt any pod that their selector matches and that has no controller.
-const ADOPTING_KINDS: [Kind; 2] = [kind::REPLICA_SET, kind::REPLICATION_CONTROLLER];
 
 /// A plan, with what was found out about it.
 pub struct Planned {

@@ -88,6 +88,22 @@ mod live {
     }
 
     #[test]
+    fn a_node_that_dies_after_pods_were_replaced_leads_to_no_rollback() {
+        let lab = Lab::running(&agent("1"));
+        let gate = Gate::new(&lab, |request| {
+            let is_released = !String::from_utf8_lossy(request.body()).contains("OnDelete");
+            is_write(request) && request.uri().path().ends_with("/agent-m5-2xlarge") && is_released
+        });
+        let running = gate.run_up_to(&format!("{APPLY} --timeout 5s"));
+        let sized = sized_nodes(&lab);
+        lab.kill_node("m5.large-0");
+        gate.open();
+        running.ended().exits(2).never_says("Putting back").says("There is no ready agent on 1 node: m5.large-0");
+        assert!(sized > 0 && sized_nodes(&lab) >= sized);
+        lab.assert_covered();
+    }
+
+    #[test]
     fn a_pod_that_fails_in_a_finished_group_pauses_the_group_that_rolls() {
         let lab = Lab::with_machines(&["m5.large"], 1);
         lab.add_machines(&["m5.2xlarge"], 6);

@@ -47,6 +47,106 @@ mod live {
     }
 
     #[test]
+    fn an_original_that_replaces_the_catch_all_during_the_rollout_is_narrowed_and_reported() {
+        // The catch-all's last write comes just after the first group starts, and long before the second does.
+        for group in ["/agent-m5-large", "/agent-m5-2xlarge"] {
+            let lab = Lab::running(&agent("1"));
+            let gate = Gate::new(&lab, move |request| {
+                writes(request, "PATCH", group) && !String::from_utf8_lossy(request.body()).contains("OnDelete")
+            });
+            let running = gate.run_up_to(APPLY);
+            lab.kubectl("replace -f original.json").ok();
+            gate.open();
+            running.ended().exits(2).says("something else changed daemonset.apps/agent during this run");
+            lab.await_agents(6);
+            lab.assert_within_budget(1, || drop(lab.run(APPLY).ok()));
+            lab.assert_sizes(6, size_of_type);
+            lab.assert_tidy();
+        }
+    }
+
+    /// A DaemonSet that has the agent's selector, and runs nowhere.
+    fn rival() -> Value {
+        let nowhere = json!({"spec": {"nodeSelector": {"nowhere": "true"}}});
+        agent("1").with(json!({"metadata": {"name": "rival"}, "spec": {"template": nowhere}}))
+    }
+
+    #[test]
+    fn a_rival_that_appears_before_the_pods_are_freed_stops_the_run() {
+        let lab = Lab::running(&agent("1"));
+        let before = lab.uids();
+        let gate = Gate::new(&lab, |request| writes(request, "PATCH", "/agent-nodeagent-handover"));
+        let running = gate.run_up_to(APPLY);
+        lab.create(&rival());
+        gate.open();
+        running.ended().exits(2).says("daemonset/rival selects the pods").says("Every pod has an owner");
+        assert_eq!(lab.uids(), before);
+        lab.run("revert agent --yes").ok();
+    }
+
+    #[test]
+    fn pods_that_a_rival_deletes_in_the_handover_are_reported() {
+        let lab = Lab::running(&agent("1"));
+        let gate = Gate::new(&lab, |request| writes(request, "PATCH", "/agent-m5-large"));
+        let running = gate.run_up_to(APPLY);
+        lab.create(&rival());
+        eventually("the rival has deleted the pods", || lab.pods().is_empty());
+        gate.open();
+        running
+            .ended()
+            .exits(2)
+            .says("something else deleted the agent's pod on 6 nodes")
+            .says("a new node gets an agent");
+    }
+
+    #[test]
+    fn a_policy_against_removing_the_finalizer_stops_the_run_before_the_original_is_deleted() {
+        let lab = Lab::running(&agent("1"));
+        let before = lab.uids();
+        let probe = rival().with(json!({"metadata": {"name": "probe", "finalizers": ["example.com/probe"]}}));
+        lab.create(&probe.with(json!({"spec": {"selector": {"matchLabels": {"a": "b"}}, "template": {"metadata": {"labels": {"a": "b"}}}}})));
+        lab.enforce(
+            &["UPDATE"],
+            &["daemonsets"],
+            "!has(oldObject.metadata.finalizers) || has(object.metadata.finalizers)",
+            r#"patch daemonset probe --type merge -p '{"metadata": {"finalizers": null}}'"#,
+        );
+        lab.run(APPLY).exits(2).says("needs to remove the finalizer").says("Every pod has an owner");
+        lab.assert_covered();
+        assert_eq!(lab.uids(), before);
+        lab.assert_refuses(APPLY, "our policy forbids that");
+
+        lab.kubectl("delete validatingadmissionpolicies --all").ok();
+        for name in ["probe", "agent"] {
+            let patch = format!(r#"patch daemonset {name} --type merge -p '{{"metadata": {{"finalizers": null}}}}'"#);
+            eventually("the policy is gone", || lab.kubectl(&patch).code == 0);
+        }
+    }
+
+    #[test]
+    fn a_policy_that_allows_only_certain_names_is_no_obstacle() {
+        let lab = Lab::running(&agent("1"));
+        lab.write("rival.json", rival().to_string());
+        let allowed = "object.metadata.name.matches('^agent($|-nodeagent-handover|-[a-z][0-9][a-z]?-)')";
+        lab.enforce(&["CREATE"], &["daemonsets"], allowed, "create -f rival.json");
+        lab.assert_within_budget(1, || drop(lab.run(APPLY).ok()));
+        lab.assert_sizes(6, size_of_type);
+    }
+
+    #[test]
+    fn a_closed_terminal_lets_the_handover_finish_and_status_describes_one_that_is_cut_off() {
+        let lab = Lab::running(&agent("1"));
+        let gate = Gate::new(&lab, |request| writes(request, "PATCH", "/agent-m5-large"));
+        let running = gate.run_up_to(APPLY);
+        lab.run("status agent").exits(1).says("agent is deleted").says("no DaemonSet owns 6 of the pods");
+        running.signal(libc::SIGHUP);
+        running.says("Finishing the current step").signal(libc::SIGHUP);
+        gate.open();
+        running.ended().exits(2).says("stopped on request").says("Every pod has an owner");
+        lab.assert_covered();
+    }
+
+    #[test]
     fn nodes_of_a_new_type_that_join_while_the_prompt_waits_share_the_budget() {
         let lab = Lab::running(&agent("1"));
         for (new_type, image, nodes) in [("t3.medium", "2", 9), ("r6i.8xlarge", "3", 12)] {

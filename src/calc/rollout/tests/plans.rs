@@ -34,6 +34,8 @@ fn a_first_apply() {
     - store the original in agent-nodeagent-handover
     - wait for the DaemonSet controller
     - label the pods for their next owner
+    - wait for terminating pods
+    - check that nothing else would adopt the pods
     - add a finalizer to agent
     ! delete agent and leave its pods running
     ! wait until the pods of agent have no owner
@@ -47,6 +49,7 @@ fn a_first_apply() {
     ! write agent as OnDelete
     ! wait until the pods are adopted
     ! mark the pods that need no restart as up to date
+    - check that every pod has reached its owner
     - roll out agent-c16, agent-c2, agent
     - delete the stored journal
     - delete the agent's Lease
@@ -61,6 +64,8 @@ fn a_revert_frees_the_catch_all_first_and_drops_the_journal_before_it_rolls() {
     - store the original in agent-nodeagent-handover
     - wait for the DaemonSet controller
     - label the pods for their next owner
+    - wait for terminating pods
+    - check that nothing else would adopt the pods
     - add a finalizer to agent
     ! delete agent and leave its pods running
     ! wait until the pods of agent have no owner
@@ -75,6 +80,7 @@ fn a_revert_frees_the_catch_all_first_and_drops_the_journal_before_it_rolls() {
     ! write agent as OnDelete
     ! wait until the pods are adopted
     ! mark the pods that need no restart as up to date
+    - check that every pod has reached its owner
     - delete the stored journal
     - roll out agent
     - delete the agent's Lease

@@ -134,7 +134,8 @@ impl World {
             for target in rollback::targets(plan, step, cause) {
                 runner.world.history.push(format!("  rollback to {target:?}"));
                 let cluster = &mut runner.world.cluster;
-                let back = rollback::plan(target, plan, cluster.state(), &cluster.nodes).unwrap();
+                let back = rollback::plan(target, plan, step, cluster.state(), &cluster.nodes).unwrap();
+                let Some(back) = back else { break };
                 match back.steps.iter().try_for_each(|step| runner.operation(&back, &step.operation)) {
                     Err(Stop::Failed(Cause::Refused)) => continue,
                     Err(other) => return Err(other),
@@ -187,7 +188,7 @@ impl Runner<'_> {
             Operation::ApplyHeld(change) => self.write(plan, change, Pace::Held)?,
             Operation::Delete(change) => cluster.delete(change.name()),
             Operation::StoreJournal(holder) => cluster.apply((**holder).clone()),
-            Operation::WaitForController => {}
+            Operation::WaitForController | Operation::RequireNoAdopter | Operation::RequireHandedOver => {}
             Operation::LabelPods => self.label_pods(plan)?,
             Operation::HoldName(change) => cluster.set_finalizer(change.name(), NAME_FINALIZER, true),
             Operation::Orphan(change) => cluster.orphan(change.name()),
@@ -197,8 +198,10 @@ impl Runner<'_> {
             Operation::DeleteOrphanedRevisions => {
                 cluster.revisions.retain(|revision| !revision.list(&["metadata", "ownerReferences"]).is_empty())
             }
-            Operation::WaitForTerminatingPods => self
-                .wait_while(|World { cluster, .. }| handover::terminating_orphans(&cluster.pods, &cluster.nodes) > 0)?,
+            Operation::WaitForTerminatingPods => self.wait_while(|World { cluster, .. }| {
+                let to_orphan = &plan.diff.handover.as_ref().unwrap().to_orphan;
+                !handover::terminating_pods(&cluster.pods, to_orphan, &cluster.nodes).is_empty()
+            })?,
             Operation::ReleaseName(change) => cluster.set_finalizer(change.name(), NAME_FINALIZER, false),
             Operation::WaitForAdoption => self.wait_while(|World { cluster, .. }| {
                 let orphans: Vec<Pod> = cluster.pods.iter().filter(|pod| is_orphan(pod)).cloned().collect();

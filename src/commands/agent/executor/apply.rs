@@ -77,8 +77,18 @@ pub async fn try_apply(writer: &Writer<'_>, change: &ObjectChange, object: &Valu
     let mut trial = object.clone();
     trial.take_at(&["metadata", "name"]);
     *trial.make(&["metadata", "generateName"]) = format!("{}-", object.name()).into();
-    let request = Request::create(Path::collection(&change.kind, object.namespace()), &trial);
-    let mut created = writer.write(request.with("fieldValidation", "Strict")).await?;
+    let create = async |object: &Value| {
+        let request = Request::create(Path::collection(&change.kind, object.namespace()), object);
+        writer.write(request.with("fieldValidation", "Strict")).await
+    };
+    let mut created = match create(&trial).await {
+        // A policy may allow only certain names. The server reports a name as taken after admission has passed.
+        Err(error) if kind_of(&error) == Some(ErrorKind::Denied) => match create(object).await {
+            Err(error) if kind_of(&error) == Some(ErrorKind::Conflict) => object.clone(),
+            result => result?,
+        },
+        result => result?,
+    };
     created.take_at(&["metadata", "generateName"]);
     *created.make(&["metadata", "name"]) = object.name().into();
     Ok(Applied { object: created, conflicts: Vec::new() })

@@ -5,8 +5,9 @@ use serde_json::Value;
 
 use super::apply::{apply, restart_request, try_apply};
 use super::context::Executor;
-use super::handover::{label_request, release_name_request};
+use super::handover::{label_request, try_to_release_name};
 use crate::calc::agent::pods::{REVISION_LABEL, revision_of};
+use crate::calc::agent::record::NAME_FINALIZER;
 use crate::calc::rollout::handover::{LabelChanges, next_owner};
 use crate::calc::rollout::object_change::{Action, ObjectChange};
 use crate::calc::rollout::operation::Operation;
@@ -15,6 +16,7 @@ use crate::change::writer::Writer;
 use crate::cluster::write::Dependents;
 use crate::error::api::{ErrorKind, kind_of};
 use crate::model::kind;
+use crate::model::object::Json;
 
 /// `has_read_quotas` says that the plan has been checked against the quotas as a whole.
 pub async fn operation(
@@ -25,6 +27,8 @@ pub async fn operation(
 ) -> Result<()> {
     let planned = executor.planned();
     let live = |change: &ObjectChange| change.live.clone().unwrap_or(Value::Null);
+    let has_finalizer =
+        |change: &ObjectChange| live(change).list(&["metadata", "finalizers"]).contains(&NAME_FINALIZER.into());
     match operation {
         Operation::AcquireLease => {
             writer.acquire_lease(&planned.namespace, &planned.agent.name, &executor.plan.command.to_string()).await
@@ -41,9 +45,7 @@ pub async fn operation(
         Operation::Delete(change) => writer.delete(&change.kind, &live(change), Dependents::Delete).await,
         Operation::Orphan(change) => writer.delete(&change.kind, &live(change), Dependents::Orphan).await,
         Operation::StoreJournal(holder) => apply(writer, &kind::DAEMON_SET, holder, |_| true).await.map(drop),
-        Operation::ReleaseName(change) if change.action == Action::Delete => {
-            writer.write_if_present(release_name_request(&live(change))).await.map(drop)
-        }
+        Operation::ReleaseName(change) if has_finalizer(change) => try_to_release_name(&live(change), writer).await,
         Operation::LabelPods => label_one_pod_per_group(executor, writer).await,
         Operation::MarkPodsUpToDate(changes) => {
             let keeps_pods = changes.iter().any(|change| change.running_pods > change.restarts);
@@ -61,6 +63,8 @@ pub async fn operation(
         Operation::ReleaseName(_) | Operation::DeleteJournal | Operation::DeleteLease => Ok(()),
         // These only read.
         Operation::RequireUnchanged
+        | Operation::RequireNoAdopter
+        | Operation::RequireHandedOver
         | Operation::WaitForController
         | Operation::WaitForOrphans(_)
         | Operation::WaitForTerminatingPods

@@ -1,6 +1,6 @@
 //! What the operations of one plan share: the plan, how far each object has come, and ways to read the agent again.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -20,6 +20,7 @@ use crate::commands::agent::read::agent_queries;
 use crate::error::api::ApiError;
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
+use crate::model::pod::Pod;
 use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
 
@@ -34,6 +35,12 @@ pub struct Executor<'a> {
     mode: Option<Mode<'a>>,
     /// The nodes that had no ready agent just before the first write.
     pub failing_before: RefCell<BTreeSet<String>>,
+    /// The pods as they were just before they lost their owner.
+    pub freed_pods: RefCell<Vec<Pod>>,
+    /// The UIDs of the pods that were still terminating when a wait for them ended.
+    pub stuck_pods: RefCell<BTreeSet<String>>,
+    /// Whether a rollback has been completed.
+    pub is_undone: Cell<bool>,
     /// How far each object has come, and its latest version, by its reference.
     objects: RefCell<BTreeMap<String, (Reached, Value)>>,
 }
@@ -46,8 +53,19 @@ impl<'a> Executor<'a> {
         forces_conflicts: bool,
         mode: Option<Mode<'a>>,
     ) -> Self {
-        let (failing_before, objects) = Default::default();
-        Self { plan, planned_nodes, timeout, forces_conflicts, mode, failing_before, objects }
+        let (failing_before, freed_pods, stuck_pods, is_undone, objects) = Default::default();
+        Self {
+            plan,
+            planned_nodes,
+            timeout,
+            forces_conflicts,
+            mode,
+            failing_before,
+            freed_pods,
+            stuck_pods,
+            is_undone,
+            objects,
+        }
     }
 
     pub fn is_rollback(&self) -> bool {
@@ -69,7 +87,7 @@ impl<'a> Executor<'a> {
         written.or(change.live.clone()).unwrap_or_else(|| change.object().clone())
     }
 
-    /// After a rollback, nothing of the plan is done any more.
+    /// Once a rollback starts, nothing of the plan is done any more.
     pub fn forget_progress(&self) {
         self.objects.borrow_mut().retain(|_, (_, object)| !kind::DAEMON_SET.describes(object));
     }
@@ -119,6 +137,15 @@ impl<'a> Executor<'a> {
 
     pub async fn read_agent(&self, cluster: &Cluster) -> Result<InstalledAgent> {
         self.planned().agent.find_again(&self.read_daemon_sets(cluster).await?)
+    }
+
+    /// Reads the agent's DaemonSets and then `kinds`. The snapshot that is returned has the nodes.
+    pub async fn read_state(&self, cluster: &Cluster, kinds: &[Kind]) -> Result<(AgentState, Snapshot)> {
+        let agent = self.read_agent(cluster).await?;
+        let mut snapshot = self.read(cluster, kinds).await?;
+        let (pods, revisions) = (std::mem::take(&mut snapshot.pods), snapshot.all(&kind::CONTROLLER_REVISION)?);
+        let namespace = self.planned().namespace.clone();
+        Ok((AgentState { namespace, agent, pods, revisions, ..AgentState::default() }, snapshot))
     }
 
     /// Reads all nodes, and the pods and ControllerRevisions that have the agent's labels, as far as `kinds` says.

@@ -7,7 +7,6 @@ use super::context::Executor;
 use super::handover::{ControllerIsDown, is_refusal};
 use super::rollout::BlockedByEarlierFailures;
 use super::run;
-use crate::calc::agent::state::AgentState;
 use crate::calc::rollout::account::{self, Reached};
 use crate::calc::rollout::operation::Operation;
 use crate::calc::rollout::plan::Step;
@@ -24,8 +23,7 @@ pub async fn roll_back_if_needed(executor: &Executor<'_>, step: &Step, error: &a
     for target in rollback::targets(executor.plan, step, cause_of(error)) {
         let is_split = target == Target::AsFound && executor.planned().agent.is_split();
         let what = if is_split { "DaemonSets as they were" } else { "original DaemonSet" };
-        output::note(format!("The handover cannot be finished. Putting back the {what}."));
-        let Err(error) = roll_back(executor, target, writer).await else { return executor.forget_progress() };
+        let Err(error) = roll_back(executor, step, (target, what), writer).await else { return };
         let is_refused = is_refusal(&error);
         output::error(&error.context(format!("cannot put back the {what}")));
         if !is_refused {
@@ -46,18 +44,23 @@ fn cause_of(error: &anyhow::Error) -> Cause {
     }
 }
 
-async fn roll_back(executor: &Executor<'_>, target: Target, writer: &Writer<'_>) -> Result<()> {
-    let agent = executor.read_agent(writer.cluster).await?;
-    let mut nodes = executor.read(writer.cluster, &[kind::NODE, kind::POD, kind::CONTROLLER_REVISION]).await?;
-    let (pods, revisions) = (std::mem::take(&mut nodes.pods), nodes.all(&kind::CONTROLLER_REVISION)?);
-    let namespace = executor.planned().namespace.clone();
-    let now = AgentState { namespace, agent, pods, revisions, ..AgentState::default() };
-    let plan = rollback::plan(target, executor.plan, now, &nodes)?;
+async fn roll_back(
+    executor: &Executor<'_>,
+    failed: &Step,
+    (target, what): (Target, &str),
+    writer: &Writer<'_>,
+) -> Result<()> {
+    let (now, nodes) = executor.read_state(writer.cluster, &[kind::NODE, kind::POD, kind::CONTROLLER_REVISION]).await?;
+    let Some(plan) = rollback::plan(target, executor.plan, failed, now, &nodes)? else { return Ok(()) };
+    output::note(format!("The handover cannot be finished. Putting back the {what}."));
+    executor.forget_progress();
     let rollback = Executor::new(&plan, &nodes, executor.timeout, true, None);
+    rollback.stuck_pods.replace(executor.stuck_pods.take());
     for step in &plan.steps {
         log::decision(format_args!("Rollback: {}", step.operation));
         run::operation(&rollback, &step.operation, writer).await?;
     }
+    executor.is_undone.set(true);
     Ok(())
 }
 
@@ -79,13 +82,14 @@ pub async fn account(executor: &Executor<'_>, has_started: bool, cluster: &Clust
     if !has_started {
         return lines;
     }
-    let read =
-        async { anyhow::Ok((executor.read_agent(cluster).await?, executor.read(cluster, &[kind::POD]).await?.pods)) };
-    match timeout(CLEANUP_TIMEOUT, read).await {
-        Ok(Ok((agent, pods))) => lines.extend(account::describe(&agent, &pods)),
+    match timeout(CLEANUP_TIMEOUT, executor.read_state(cluster, &[kind::POD])).await {
+        Ok(Ok((now, _))) => {
+            lines.extend(account::describe(&now.agent, &now.pods));
+            lines.extend(account::describe_nodes(&now, executor.planned_nodes));
+        }
         _ => lines
             .push("The agent could not be read again. `kubectl nodeagent status` shows what it has now.".to_owned()),
     }
-    lines.push(account::way_out(executor.plan));
+    lines.push(account::way_out(executor.plan, executor.is_undone.get()));
     lines
 }

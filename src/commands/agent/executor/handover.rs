@@ -4,7 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 use tokio::time::sleep;
@@ -12,7 +12,7 @@ use tokio::time::sleep;
 use super::context::Executor;
 use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::installed::{InstalledAgent, Member};
-use crate::calc::agent::pods::{REVISION_LABEL, current_revision, revision_of};
+use crate::calc::agent::pods::{REVISION_LABEL, current_revision, is_orphan, revision_of};
 use crate::calc::agent::record::NAME_FINALIZER;
 use crate::calc::rollout::handover::{self, LabelChanges};
 use crate::calc::rollout::object_change::ObjectChange;
@@ -27,6 +27,7 @@ use crate::error::api::{ApiError, ErrorKind, kind_of};
 use crate::model::kind;
 use crate::model::object::Json;
 use crate::model::pod::Pod;
+use crate::model::words::some_of;
 use crate::output::progress::Progress;
 use crate::output::{self, log};
 
@@ -35,6 +36,8 @@ use crate::output::{self, log};
 const CACHE_LAG: Duration = Duration::from_secs(1);
 /// The controllers get at least this long, whatever `--timeout` says. Giving up would leave pods without an owner.
 const MIN_CONTROLLER_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a handover waits for a terminating pod. This is the default of `terminationGracePeriodSeconds`.
+const TERMINATION_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long the controller gets to count the pods that were marked as up to date.
 const MARK_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -107,7 +110,7 @@ fn patch_metadata(daemon_set: &Value, key: &str) -> Request {
     Request::patch(path, Patch::Strategic, &json!({"metadata": {"uid": daemon_set.uid(), key: [NAME_FINALIZER]}}))
 }
 
-pub fn release_name_request(daemon_set: &Value) -> Request {
+fn release_name_request(daemon_set: &Value) -> Request {
     patch_metadata(daemon_set, "$deleteFromPrimitiveList/finalizers")
 }
 
@@ -122,8 +125,15 @@ pub async fn hold_name(change: &ObjectChange, writer: &Writer<'_>) -> Result<()>
             ));
             Ok(())
         }
-        result => result.map(drop),
+        Err(error) => Err(error),
+        Ok(_) => try_to_release_name(live, &Writer::dry_run(writer.cluster)).await,
     }
+}
+
+/// Only a DaemonSet that has the finalizer can show whether a policy forbids removing it.
+pub async fn try_to_release_name(daemon_set: &Value, dry_run: &Writer<'_>) -> Result<()> {
+    let trial = dry_run.write_if_present(release_name_request(daemon_set)).await;
+    trial.map(drop).with_context(|| format!("the handover needs to remove the finalizer {NAME_FINALIZER} again"))
 }
 
 pub async fn release_name(executor: &Executor<'_>, change: &ObjectChange, writer: &Writer<'_>) -> Result<()> {
@@ -172,15 +182,25 @@ pub async fn delete_orphaned_revisions(executor: &Executor<'_>, writer: &Writer<
 
 /// Goes on after the timeout, since a pod that is stuck must not keep all the others from their owners.
 pub async fn wait_for_terminating_pods(executor: &Executor<'_>, cluster: &Cluster) -> Result<()> {
-    let mut wait = Wait::new(MIN_CONTROLLER_TIMEOUT).with_progress_bar("pods shutting down");
+    let Some(plan) = &executor.plan.diff.handover else { return Ok(()) };
+    let mut wait = Wait::new(TERMINATION_TIMEOUT).with_progress_bar("pods shutting down");
     loop {
         let pods = executor.read(cluster, &[kind::POD]).await?.pods;
-        let terminating = handover::terminating_orphans(&pods, executor.planned_nodes);
-        wait.set_remaining(terminating);
-        if terminating == 0 || !wait.pause().await {
-            sleep(CACHE_LAG).await;
-            return Ok(());
+        let mut terminating = handover::terminating_pods(&pods, &plan.to_orphan, executor.planned_nodes);
+        terminating.retain(|pod| !executor.stuck_pods.borrow().contains(&pod.uid));
+        wait.set_remaining(terminating.len());
+        if !terminating.is_empty() && wait.pause().await {
+            continue;
         }
+        if !terminating.is_empty() {
+            let names = some_of(terminating.iter().map(|pod| &pod.name));
+            output::warn(format!("these pods are stuck terminating, and each gets a new pod beside it: {names}"));
+            executor.stuck_pods.borrow_mut().extend(terminating.iter().map(|pod| pod.uid.clone()));
+        }
+        if pods.iter().any(is_orphan) {
+            sleep(CACHE_LAG).await;
+        }
+        return Ok(());
     }
 }
 
@@ -189,7 +209,6 @@ pub async fn wait_for_adoption(executor: &Executor<'_>, cluster: &Cluster) -> Re
     let mut wait = wait_on_controllers(executor, "pods adopted");
     loop {
         let pods = executor.read(cluster, &[kind::POD]).await?.pods;
-        require_no_stranger(executor, &agent, &pods)?;
         let waiting = handover::awaiting_adoption(&agent, &pods);
         if waiting == 0 {
             return Ok(());
@@ -200,18 +219,6 @@ pub async fn wait_for_adoption(executor: &Executor<'_>, cluster: &Cluster) -> Re
             "the DaemonSet controller has not adopted the pods; is kube-controller-manager running?"
         );
     }
-}
-
-/// Fails if a controller that appeared after the plan was made has adopted one of the agent's pods.
-fn require_no_stranger(executor: &Executor<'_>, agent: &InstalledAgent, pods: &[Pod]) -> Result<()> {
-    let planned = executor.planned();
-    for pod in pods.iter().filter(|pod| !agent.has(pod) && !planned.agent.has(pod)) {
-        let before = planned.pods.iter().find(|before| before.uid == pod.uid);
-        if let Some(owner) = pod.controller().filter(|_| before.is_some_and(|before| planned.agent.has(before))) {
-            bail!("{} {} has adopted the pod {}, and may delete it", owner.kind, owner.name, pod.name);
-        }
-    }
-    Ok(())
 }
 
 pub async fn mark_pods_up_to_date(

@@ -7,3 +7,4 @@ pub mod failure;
 mod handover;
 mod rollout;
 pub mod run;
+mod verify;

@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use super::apply::{apply, restart_request};
 use super::context::Executor;
+use super::verify::{require_not_overwritten, require_single_write};
 use crate::calc::agent::installed::InstalledAgent;
 use crate::calc::agent::manifest::TEMPLATE_GENERATION;
 use crate::calc::rollout::account::Reached;
@@ -61,7 +62,11 @@ pub async fn roll_out(
             let (Decision::Write { name, .. } | Decision::Finished { name }) = &decision;
             let Some(change) = changes.iter().find(|change| change.name() == name) else { continue };
             match decision {
-                Decision::Write { pace, .. } => write(executor, change, pace, writer).await?,
+                Decision::Write { pace, .. } => {
+                    let known = executor.latest(change);
+                    write(executor, change, pace, writer).await?;
+                    require_single_write(executor, change, &known)?;
+                }
                 Decision::Finished { .. } => executor.complete(change, writer).await?,
             }
         }
@@ -75,6 +80,7 @@ pub async fn roll_out(
         if let Some(name) = names.find(|name| observed.iter().all(|group| group.daemon_set.name() != *name)) {
             anyhow::bail!("something else has deleted {name}");
         }
+        require_not_overwritten(executor, observed.iter().map(|group| &group.daemon_set), writer).await?;
         // The time is judged once for each look, so that the look before a timeout has always waited.
         let (has_waited, has_timed_out) = (wait.idle() >= GRACE.min(executor.timeout), wait.has_timed_out());
         carry_out(rollout.next(&observed, has_waited)).await?;

@@ -6,14 +6,11 @@ use anyhow::{Context, Result};
 
 use super::apply::apply;
 use super::context::Executor;
-use super::{handover, rollout};
-use crate::calc::agent::state::AgentState;
+use super::{handover, rollout, verify};
 use crate::calc::rollout::account::Reached;
 use crate::calc::rollout::object_change::{Action, ObjectChange};
 use crate::calc::rollout::operation::Operation;
-use crate::calc::rollout::outdated;
 use crate::calc::rollout::pace::Pace;
-use crate::calc::rollout::plan::Command;
 use crate::change::wait::Wait;
 use crate::change::writer::Writer;
 use crate::cluster::write::Dependents;
@@ -32,7 +29,9 @@ pub async fn operation(executor: &Executor<'_>, operation: &Operation, writer: &
         Operation::AcquireLease => {
             writer.acquire_lease(&planned.namespace, &planned.agent.name, &executor.plan.command.to_string()).await?;
         }
-        Operation::RequireUnchanged => require_unchanged(executor, writer).await?,
+        Operation::RequireUnchanged => verify::require_unchanged(executor, cluster).await?,
+        Operation::RequireNoAdopter => verify::require_no_adopter(executor, cluster).await?,
+        Operation::RequireHandedOver => verify::require_handed_over(executor, writer).await?,
         Operation::Apply(change) => place(executor, change, Pace::AsWritten, writer).await?,
         Operation::ApplyHeld(change) => place(executor, change, Pace::Held, writer).await?,
         Operation::Delete(change) => delete(executor, change, Dependents::Delete, writer).await.with_context(cannot)?,
@@ -98,18 +97,4 @@ async fn place(executor: &Executor<'_>, change: &ObjectChange, pace: Pace, write
         ));
     }
     Ok(())
-}
-
-async fn require_unchanged(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
-    let daemon_sets = executor.read_daemon_sets(writer.cluster).await?;
-    let agent = executor.planned().agent.find_again(&daemon_sets)?;
-    outdated::require_same_daemon_sets(executor.plan, &agent)?;
-    if executor.plan.command == Command::Remove {
-        return Ok(());
-    }
-    let mut nodes = executor.read(writer.cluster, &[kind::NODE, kind::POD]).await?;
-    let now = AgentState { agent, pods: std::mem::take(&mut nodes.pods), ..AgentState::default() };
-    let failing = now.nodes_without_ready_agent(&nodes);
-    executor.failing_before.replace(failing.iter().map(|node| node.name.clone()).collect());
-    outdated::require_same_handover(executor.plan, &now, &nodes, &daemon_sets)
 }
