@@ -10,6 +10,7 @@ mod error;
 mod files;
 #[cfg(test)]
 mod fixtures;
+mod metrics;
 mod model;
 mod net;
 mod outcome;

@@ -8,6 +8,8 @@ pub mod kubelet;
 pub mod objects;
 #[path = "../../tests/cli/support/plane.rs"]
 pub mod plane;
+#[path = "../../tests/cli/support/prometheus.rs"]
+pub mod prometheus;
 
 use std::time::{Duration, Instant};
 

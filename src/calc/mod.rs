@@ -1,6 +1,6 @@
 //! From a snapshot to a report or a plan. Nothing here touches the network, a file, the clock or the terminal.
 //!
-//! The agent's folders build on each other in this order: `sizing`, `agent`, `render`, `rollout`.
+//! The agent's folders build on each other in this order: `sizing`, `agent`, `render`, `rollout`, `usage`.
 
 pub mod agent;
 pub mod groups;
@@ -18,4 +18,5 @@ pub mod scheduler;
 pub mod sizing;
 pub mod status;
 pub mod sync;
+pub mod usage;
 pub mod watch;

@@ -16,7 +16,6 @@ use crate::model::node::Node;
 use crate::model::object::Json;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
-use crate::model::quantity::Quantity;
 use crate::model::resources::{MEMORY, Requirements, Resources, as_amounts};
 use crate::model::snapshot::Snapshot;
 
@@ -143,29 +142,10 @@ fn patch(pod: &Pod, sizes: &[Size]) -> Value {
     patch
 }
 
-/// Upstream: `qos.ComputePodQOS`.
-fn qos_class(spec: &PodSpec) -> &'static str {
-    let containers = || spec.containers.iter().chain(&spec.init_containers);
-    let pairs = || {
-        containers().flat_map(|container| {
-            let set = |amount: Option<Quantity>| amount.filter(|amount| *amount != Quantity::ZERO);
-            SIZED_RESOURCES
-                .map(|name| (set(container.resources.requests.get(name)), set(container.resources.limits.get(name))))
-        })
-    };
-    if pairs().all(|pair| pair == (None, None)) {
-        "BestEffort"
-    } else if pairs().all(|(request, limit)| limit.is_some() && request == limit) {
-        "Guaranteed"
-    } else {
-        "Burstable"
-    }
-}
-
 /// Fails with the reason why the server would refuse the resize (upstream: `ValidatePodResize`), or why it would
 /// restart a container after all.
 fn check(pod: &Pod, after: &PodSpec, owner: &Member) -> Result<(), String> {
-    let (class, new_class) = (qos_class(&pod.spec), qos_class(after));
+    let (class, new_class) = (pod.spec.qos_class(), after.qos_class());
     if class != new_class {
         let remedy = if class == "Guaranteed" { "give --requests and --limits the same values" } else { "use `apply`" };
         return Err(format!("its QoS class would change from {class} to {new_class}; {remedy}"));

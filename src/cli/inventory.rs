@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 
 use super::change::ChangeArgs;
+use super::recommend::UsageArgs;
 use super::values::{Reference, ScopeArgs, label_key};
 use crate::calc::inventory::permissions::COMMANDS;
 use crate::calc::inventory::set_resources::Setting;
@@ -209,6 +210,11 @@ pub struct SnapshotArgs {
     /// Accepted out of habit: all namespaces are the default
     #[arg(short = 'A', long, hide = true)]
     pub all_namespaces: bool,
+    /// Also save a summary of each agent's usage, for `recommend`. --prometheus and --sample-for imply it
+    #[arg(long)]
+    pub usage: bool,
+    #[command(flatten)]
+    pub history: Box<UsageArgs>,
 }
 
 #[derive(clap::Args)]

@@ -10,6 +10,7 @@ mod examples;
 mod generated;
 pub mod inventory;
 pub mod rebalance;
+pub mod recommend;
 pub mod sizing;
 pub mod sync;
 pub mod values;
@@ -17,6 +18,7 @@ pub mod watch;
 
 const EXAMPLES: &str = "\
 Examples:
+  kubectl nodeagent recommend --demo
   kubectl nodeagent groups --demo
   kubectl nodeagent diff daemonset/fluent-bit -n logging
   kubectl nodeagent apply daemonset/fluent-bit -n logging
@@ -41,6 +43,12 @@ pub struct Cli {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Work out each agent's sizes from what it has really used
+    ///
+    /// Reads the usage history from Prometheus, and says which agents are starved or oversized, on which nodes, and
+    /// what they should get. It changes nothing: `-o config` prints the sizes for `diff` and `apply`.
+    #[command(after_help = recommend::EXAMPLES)]
+    Recommend(Box<recommend::RecommendArgs>),
     #[command(flatten)]
     Agent(agent::Command),
     #[command(flatten)]

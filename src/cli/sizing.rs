@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::values::{Reference, label_key};
 use crate::calc::sizing::amount::{self, Amount, SIZED_RESOURCES};
+use crate::calc::sizing::config;
 use crate::files::input::Input;
 use crate::model::object::{Json, drop_nulls};
 
@@ -50,6 +51,9 @@ pub struct SizingArgs {
     /// The container to size [default: the pod's default container]
     #[arg(short, long, value_name = "NAME")]
     pub container: Option<String>,
+    /// Change only the amounts that are named, and apply no default bound
+    #[arg(long)]
+    pub exact: bool,
     /// A file that says the same and more, or kubescape's config.json. A flag wins over it
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     pub config: Option<Input>,
@@ -64,6 +68,9 @@ impl SizingArgs {
             [("requests", &self.requests), ("limits", &self.limits), ("min", &self.min), ("max", &self.max)]
         {
             pairs.iter().for_each(|(resource, text)| *config.make(&[key, resource]) = text.as_str().into());
+        }
+        if self.exact {
+            (config["exact"], config["version"]) = (true.into(), config::VERSION.into());
         }
         drop_nulls(&mut config);
         config

@@ -3,16 +3,22 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use jiff::SpanRelativeTo;
+
 use crate::model::selector::Selector;
 pub use crate::model::selector::label_key;
 
 const LONGEST_DURATION: Duration = Duration::from_hours(24 * 365);
 
-/// Parses a duration such as `90s` or `1h30m`. A bare number is seconds, as in kubectl.
+/// Parses a duration such as `90s`, `1h30m` or `7d`. A bare number is seconds, as in kubectl.
 pub fn duration(text: &str) -> Result<Duration, String> {
     let parsed = match text.parse() {
         Ok(seconds) => Some(Duration::from_secs(seconds)),
-        Err(_) => text.parse::<jiff::SignedDuration>().ok().and_then(|signed| signed.try_into().ok()),
+        Err(_) => {
+            let signed =
+                text.parse::<jiff::Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+            signed.ok().and_then(|signed| signed.try_into().ok())
+        }
     };
     match parsed {
         Some(length) if length <= LONGEST_DURATION => Ok(length),

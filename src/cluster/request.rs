@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use http::Method;
+use http::{HeaderMap, Method};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
@@ -65,6 +65,7 @@ pub struct Request {
     path: Path,
     parameters: Vec<(&'static str, String)>,
     pub(super) accept: &'static str,
+    pub(super) headers: HeaderMap,
     pub(super) body: Option<(&'static str, String)>,
     /// Whether it may be sent again when nobody knows if the first one arrived.
     pub(super) is_idempotent: bool,
@@ -76,7 +77,17 @@ pub struct Request {
 impl Request {
     fn new(method: Method, path: Path, body: Option<(&'static str, &Value)>, is_idempotent: bool) -> Self {
         let body = body.map(|(content_type, body)| (content_type, body.to_string()));
-        Self { method, path, parameters: Vec::new(), accept: JSON, body, is_idempotent, is_watch: false, retries: true }
+        Self {
+            method,
+            path,
+            parameters: Vec::new(),
+            accept: JSON,
+            headers: HeaderMap::new(),
+            body,
+            is_idempotent,
+            is_watch: false,
+            retries: true,
+        }
     }
 
     pub fn get(path: Path) -> Self {
@@ -129,6 +140,11 @@ impl Request {
         Self { is_idempotent: true, ..self.with("dryRun", "All") }
     }
 
+    /// These headers are for a Service behind the API server's proxy.
+    pub fn with_headers(self, headers: HeaderMap) -> Self {
+        Self { headers, ..self }
+    }
+
     pub fn accepting(self, accept: &'static str) -> Self {
         Self { accept, ..self }
     }
@@ -142,7 +158,7 @@ impl Request {
         Self { retries: false, ..self }
     }
 
-    pub(super) fn uri(&self) -> String {
+    pub fn uri(&self) -> String {
         let mut uri = self.path.0.clone();
         for (index, (name, value)) in self.parameters.iter().enumerate() {
             let _ =

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT, WARNING};
+use http::response::Parts;
 use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -124,13 +125,18 @@ impl Cluster {
         }
     }
 
-    async fn attempt(&self, request: &Request) -> Result<Reply, ApiError> {
+    /// Sends the request once and returns the answer, whatever its status. This is for a Service behind the API
+    /// server's proxy, whose errors are not those of Kubernetes.
+    pub async fn exchange(&self, request: &Request) -> Result<(Parts, Reply), ApiError> {
         let client = self.client().await.map_err(ApiError::Credentials)?;
         let mut message = http::Request::builder()
             .method(request.method.clone())
             .uri(request.uri())
             .header(ACCEPT, request.accept)
             .header(USER_AGENT, client::USER_AGENT);
+        for (name, value) in &request.headers {
+            message = message.header(name, value);
+        }
         let mut body = Vec::new();
         if let Some((content_type, text)) = &request.body {
             message = message.header(CONTENT_TYPE, *content_type);
@@ -157,8 +163,13 @@ impl Cluster {
         }
         let content_type = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let reply = Reply { content_type: content_type.unwrap_or_default().to_owned(), body, timeout };
+        Ok((head, reply))
+    }
+
+    async fn attempt(&self, request: &Request) -> Result<Reply, ApiError> {
+        let (head, reply) = self.exchange(request).await?;
         if head.status.is_success() {
-            let timeout = if request.is_watch { Timeout::Idle(WATCH_IDLE_TIMEOUT) } else { timeout };
+            let timeout = if request.is_watch { Timeout::Idle(WATCH_IDLE_TIMEOUT) } else { reply.timeout };
             return Ok(Reply { timeout, ..reply });
         }
         let body = reply.bytes().await.unwrap_or_default();
@@ -173,13 +184,7 @@ impl Cluster {
             kube::Error::Auth(_) => {
                 ApiError::Credentials(anyhow::anyhow!("the kubeconfig's auth provider gave no token"))
             }
-            kube::Error::Service(inner)
-                if inner
-                    .downcast_ref::<hyper_util::client::legacy::Error>()
-                    .is_some_and(|error| error.is_connect()) =>
-            {
-                ApiError::Unreachable { address: self.address().to_owned(), cause }
-            }
+            _ if client::is_connect_error(error) => ApiError::Unreachable { address: self.address().to_owned(), cause },
             _ => ApiError::Interrupted(cause),
         }
     }

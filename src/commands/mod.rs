@@ -4,7 +4,9 @@ mod agent;
 pub mod complete;
 mod inventory;
 mod rebalance;
+mod recommend;
 mod sync;
+mod usage;
 mod watch;
 
 use anyhow::Result;
@@ -18,6 +20,7 @@ pub async fn run(cli: Cli) -> Result<Outcome> {
     log::set_level(cli.log_level);
     let source = &Source::open(&cli.source)?;
     match cli.command {
+        Command::Recommend(args) => recommend::run(&args, source).await,
         Command::Agent(command) => agent::run(command, source).await,
         Command::Inventory(command) => inventory::run(command, source).await,
         Command::Rebalance(args) => rebalance::run(args, source).await,

@@ -19,7 +19,9 @@ const MACHINES: [(&str, &str, usize, u32, u32, &str, &str); 4] = [
 pub fn objects() -> Vec<Value> {
     let mut objects = nodes();
     let names: Vec<String> = objects.iter().map(|node| node.name().to_owned()).collect();
-    objects.extend(agent(&names));
+    let agent = agent(&names);
+    objects.push(super::demo_usage::of(&objects, &agent[..names.len()]));
+    objects.extend(agent);
     objects.extend(application("web", "500m", "1Gi", &[["general-1"; 4], ["general-2"; 4]].concat()));
     objects.extend(application("encoder", "6", "8Gi", &["compute-1", "compute-2", "batch-1"]));
     objects.extend(application("dns", "100m", "128Mi", &["system-1", "system-2"]));

@@ -5,6 +5,7 @@
 
 pub mod config;
 pub mod demo;
+mod demo_usage;
 pub mod documents;
 pub mod input;
 mod reader;

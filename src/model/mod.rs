@@ -14,5 +14,6 @@ pub mod resources;
 pub mod selector;
 pub mod sharing;
 pub mod snapshot;
+pub mod usage;
 pub mod words;
 pub mod workload;

@@ -44,6 +44,14 @@ pub struct Pod {
     /// Why it does not run: the scheduler's message, or a container's reason for waiting.
     pub waiting_reason: Option<Arc<String>>,
     pub allocation: Arc<Allocation>,
+    pub oom_kills: Box<[OomKill]>,
+}
+
+/// A container whose latest exit was for lack of memory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OomKill {
+    pub container: String,
+    pub at: Option<Timestamp>,
 }
 
 impl Pod {
@@ -111,6 +119,7 @@ pub struct PodStatus {
 pub struct ContainerStatus {
     pub name: String,
     pub state: ContainerState,
+    pub last_state: ContainerState,
     pub resources: Option<Requirements>,
     pub allocated_resources: Resources,
 }
@@ -119,6 +128,14 @@ pub struct ContainerStatus {
 #[serde(default)]
 pub struct ContainerState {
     pub waiting: Option<Waiting>,
+    pub terminated: Option<Terminated>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Terminated {
+    pub reason: String,
+    pub finished_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -144,6 +161,16 @@ impl PodStatus {
         }
         let waiting = self.containers().find_map(|container| container.state.waiting.as_ref());
         waiting.map(|waiting| waiting.reason.clone()).unwrap_or_default()
+    }
+
+    /// Until a killed container has been restarted, the kill is in its state and not in its last state.
+    fn oom_kills(&self) -> Box<[OomKill]> {
+        let kill = |container: &ContainerStatus| {
+            let mut exits = container.state.terminated.iter().chain(&container.last_state.terminated);
+            let exit = exits.find(|exit| exit.reason == "OOMKilled")?;
+            Some(OomKill { container: container.name.clone(), at: exit.finished_at })
+        };
+        self.containers().filter_map(kill).collect()
     }
 
     fn allocation(&self) -> Allocation {
@@ -198,6 +225,7 @@ impl PodPools {
             started: status.start_time,
             waiting_reason: self.text(status.waiting_reason()),
             allocation: self.allocations.share(status.allocation()),
+            oom_kills: status.oom_kills(),
         }
     }
 

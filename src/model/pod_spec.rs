@@ -4,7 +4,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
 use super::affinity::{Affinity, SpreadConstraint, Toleration};
-use super::resources::{Requirements, Resources};
+use super::quantity::Quantity;
+use super::resources::{CPU, MEMORY, Requirements, Resources};
 use super::selector::Labels;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
@@ -41,6 +42,25 @@ impl PodSpec {
     /// Returns the containers that run for as long as the pod does: regular ones and sidecars.
     pub fn lasting_containers(&self) -> impl Iterator<Item = &Container> {
         self.containers.iter().chain(self.init_containers.iter().filter(|container| container.is_sidecar()))
+    }
+
+    /// Upstream: `qos.ComputePodQOS`.
+    pub fn qos_class(&self) -> &'static str {
+        let containers = || self.containers.iter().chain(&self.init_containers);
+        let pairs = || {
+            containers().flat_map(|container| {
+                let set = |amount: Option<Quantity>| amount.filter(|amount| *amount != Quantity::ZERO);
+                let requests = container.resources.defaulted_requests();
+                [CPU, MEMORY].map(|name| (set(requests.get(name)), set(container.resources.limits.get(name))))
+            })
+        };
+        if pairs().all(|pair| pair == (None, None)) {
+            "BestEffort"
+        } else if pairs().all(|(request, limit)| limit.is_some() && request == limit) {
+            "Guaranteed"
+        } else {
+            "Burstable"
+        }
     }
 
     /// Returns the ports that the pod uses on its node, with the API server's defaults filled in.

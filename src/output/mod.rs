@@ -4,6 +4,7 @@ pub mod data;
 pub mod diff;
 pub mod listing;
 pub mod log;
+pub mod page;
 pub mod progress;
 pub mod style;
 pub mod table;

@@ -16,7 +16,7 @@ pub struct Cell(String);
 
 impl Cell {
     pub fn styled(style: Style, text: impl AsRef<str>) -> Self {
-        Self(style::paint(style, text.as_ref()))
+        if text.as_ref().is_empty() { Self::blank() } else { Self(style::paint(style, text.as_ref())) }
     }
 
     /// Returns a cell that shows nothing. A cell made from empty text shows `<none>`.
@@ -93,6 +93,11 @@ impl Table {
                 row.remove(column);
             }
         }
+    }
+
+    /// The text of each row without its styles, starting with the headers.
+    pub fn plain_rows(&self) -> impl Iterator<Item = Vec<String>> {
+        self.rows.iter().map(|row| row.iter().map(|cell| console::strip_ansi_codes(&cell.0).into_owned()).collect())
     }
 
     pub fn print(self) -> Result<()> {

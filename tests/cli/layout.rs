@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 type Module = Vec<String>;
 
 /// A top-level module may import only those before it.
-const LAYERS: [&str; 14] = [
-    "model", "error", "outcome", "fixtures", "calc", "output", "net", "files", "cli", "cluster", "cloud", "source",
-    "change", "commands",
+const LAYERS: [&str; 15] = [
+    "model", "error", "outcome", "fixtures", "calc", "output", "net", "files", "cli", "cluster", "cloud", "metrics",
+    "source", "change", "commands",
 ];
 
 fn source_files(folder: &Path, module: &Module, found: &mut BTreeMap<Module, PathBuf>) {

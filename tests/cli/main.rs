@@ -5,6 +5,7 @@ mod changes;
 mod inventory;
 mod layout;
 mod rebalance;
+mod recommend;
 mod shipping;
 mod support;
 mod sync;

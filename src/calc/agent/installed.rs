@@ -64,6 +64,9 @@ impl Member {
         manifest::remove_metadata(&mut manifest, |key| manifest::is_ours(key) && key != MASKED_ANNOTATION);
         if let Some(Record { group_by, catch_all: Some(catch_all), .. }) = &self.record {
             affinity::widen(&mut manifest, group_by, catch_all.alternatives);
+            for (container, written) in &catch_all.written_sizes {
+                manifest::restore_size(&mut manifest, container, written);
+            }
         }
         Ok(manifest)
     }

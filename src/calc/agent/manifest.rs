@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::names;
-use super::record::{AGENT_LABEL, GROUP_LABEL};
+use super::record::{AGENT_LABEL, GROUP_LABEL, WrittenSize};
 use crate::model::object::{Json, LAST_APPLIED_ANNOTATION, drop_nulls};
 
 pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
@@ -68,5 +68,34 @@ pub fn remove_if_empty(object: &mut Value, path: &[&str]) {
     let value = object.at(path);
     if value.as_object().is_some_and(Map::is_empty) || value.as_array().is_some_and(Vec::is_empty) {
         object.take_at(path);
+    }
+}
+
+/// A DaemonSet's regular or init container of this name.
+pub fn containers_named<'a>(object: &'a mut Value, name: &'a str) -> impl Iterator<Item = &'a mut Value> {
+    let spec = object.make(&["spec", "template", "spec"]).as_object_mut().into_iter().flatten();
+    let lists = spec.filter(|(key, _)| ["containers", "initContainers"].contains(&key.as_str()));
+    lists.filter_map(|(_, list)| list.as_array_mut()).flatten().filter(move |container| container["name"] == name)
+}
+
+/// A container's env entries for GOMEMLIMIT.
+pub fn go_mem_limits(container: &mut Value) -> impl Iterator<Item = &mut Value> {
+    let variables = container.get_mut("env").and_then(Value::as_array_mut).into_iter().flatten();
+    variables.filter(|variable| variable["name"] == "GOMEMLIMIT")
+}
+
+pub fn written_size(container: &Value) -> WrittenSize {
+    let go_mem_limit = go_mem_limits(&mut container.clone()).last().and_then(|variable| variable.get("value").cloned());
+    WrittenSize { resources: container["resources"].clone(), go_mem_limit }
+}
+
+/// Gives a container of a DaemonSet back what [`written_size`] found in it.
+pub fn restore_size(object: &mut Value, name: &str, written: &WrittenSize) {
+    for container in containers_named(object, name) {
+        container["resources"] = written.resources.clone();
+        drop_nulls(container);
+        if let Some(value) = &written.go_mem_limit {
+            go_mem_limits(container).for_each(|variable| variable["value"] = value.clone());
+        }
     }
 }

@@ -88,6 +88,17 @@ pub struct CatchAll {
     pub odd_values: BTreeSet<String>,
     #[serde(rename = "templated", skip_serializing_if = "is_default")]
     pub from_template: bool,
+    /// Under `split: false` the catch-all is sized. This is what the original says for each sized container.
+    #[serde(skip_serializing_if = "is_default")]
+    pub written_sizes: BTreeMap<String, WrittenSize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct WrittenSize {
+    pub resources: Value,
+    #[serde(skip_serializing_if = "is_default")]
+    pub go_mem_limit: Option<Value>,
 }
 
 impl Stored for Record {

@@ -71,8 +71,14 @@ const REPLICA_SETS: Rule = namespace(LIST, "apps", &["replicasets"]).only_for("t
 const REPLICATION_CONTROLLERS: Rule =
     namespace(LIST, "", &["replicationcontrollers"]).only_for("the check for other adopters");
 
+const FIND_STORE: Rule = cluster(LIST, "", &["services"]).only_for("finding Prometheus");
+/// This allows a GET to any Service, so a role of the user's own should name the one that is meant.
+const REACH_STORE: Rule = cluster(GET, "", &["services/proxy"]).only_for("a Prometheus without a URL");
+const SAMPLE_PODS: Rule = namespace(LIST, "metrics.k8s.io", &["pods"]).only_for("sampling without Prometheus");
+
 /// deploy/rbac/ is generated from this.
 pub const COMMANDS: &[(&str, &[Rule])] = &[
+    ("recommend", &[NODES, AGENTS, PODS, FIND_STORE, REACH_STORE, SAMPLE_PODS]),
     ("groups", &[NODES, AGENTS.only_for("a live agent")]),
     ("render", &[NODES, AGENTS.only_for("a live agent")]),
     (

@@ -16,6 +16,7 @@ use crate::error::problem;
 use crate::model::kind;
 use crate::model::node::Node;
 use crate::model::object::{Json, MASKED_ANNOTATION};
+use crate::model::words::some_of;
 
 /// Where the agents' manifests come from.
 pub enum AgentSource<'a> {
@@ -43,6 +44,8 @@ pub enum Item {
     Agent(Box<RenderedAgent>),
     /// An object that passes through unchanged.
     Other(Value),
+    /// A DaemonSet that the config skips. It passes through too.
+    Skipped(Value),
 }
 
 pub struct RenderedAgent {
@@ -58,6 +61,9 @@ pub fn render(source: AgentSource, input: &RenderInput) -> Result<Vec<Item>> {
     let items = match source {
         AgentSource::Manifests(objects) => input.render_manifests(objects)?,
         AgentSource::Template(template) => vec![input.render_template(template)?],
+        AgentSource::Installed(agent) if input.skips(input.default_namespace, &agent.name)? => {
+            agent.members.iter().map(|member| Item::Skipped(manifest::cleaned(&member.object))).collect()
+        }
         AgentSource::Installed(agent) => vec![input.render_installed(agent)?],
     };
     let mut names = BTreeSet::new();
@@ -76,6 +82,14 @@ pub fn agents(items: &[Item]) -> impl Iterator<Item = &RenderedAgent> {
     items.iter().filter_map(|item| if let Item::Agent(agent) = item { Some(&**agent) } else { None })
 }
 
+/// Says which DaemonSets the config skips, if any.
+pub fn skipped(items: &[Item]) -> Option<String> {
+    let names = some_of(
+        items.iter().filter_map(|item| if let Item::Skipped(object) = item { Some(object.name()) } else { None }),
+    );
+    (!names.is_empty()).then(|| format!("The config leaves {names} alone."))
+}
+
 pub fn namespace_of<'a>(object: &'a Value, default: &'a str) -> &'a str {
     if object.namespace().is_empty() { default } else { object.namespace() }
 }
@@ -89,6 +103,10 @@ impl RenderInput<'_> {
                 continue;
             }
             let (namespace, name) = (namespace_of(object, self.default_namespace), agent_of(object)?);
+            if self.skips(namespace, &name)? {
+                items.push(Item::Skipped(object.clone()));
+                continue;
+            }
             let installed = InstalledAgent::find(&name, self.daemon_sets_in(namespace))?;
             let Some(record) = Record::read(object)? else {
                 items.push(self.split_manifest(
@@ -123,9 +141,15 @@ impl RenderInput<'_> {
     }
 
     fn render_template(&self, template: &dyn Template) -> Result<Item> {
-        let rules = self.rules.rules(None)?;
-        let (name, probed) = template::probe(template, &rules)?;
+        let (name, probed) = template::probe(template, &self.rules.top_level()?)?;
         let namespace = namespace_of(&probed.object, self.default_namespace);
+        let rules = self.rules.for_agent(namespace, &name, None)?;
+        if rules.config.skip {
+            return Err(problem(
+                format!("the config skips {name}, so its template gives nothing"),
+                "give it a section",
+            ));
+        }
         let (installed, records) = template.dialect().find_installed(&name, self.daemon_sets_in(namespace), &rules)?;
         self.split_with(namespace, rules, records, installed, |input| template::split(template, input, namespace))
     }
@@ -156,7 +180,8 @@ impl RenderInput<'_> {
         records: Vec<NamedRecord>,
         installed: InstalledAgent,
     ) -> Result<Item> {
-        let (original, rules) = (DaemonSet::new(original)?, self.rules.rules(stored_config)?);
+        let (original, rules) =
+            (DaemonSet::new(original)?, self.rules.for_agent(namespace, &installed.name, stored_config)?);
         self.split_with(namespace, rules, records, installed, |input| split::split(&original, input))
     }
 
@@ -176,6 +201,10 @@ impl RenderInput<'_> {
         let input = SplitInput { rules: &rules, nodes: self.nodes, previous: &previous, prune: self.prune };
         let split = split(&input).with_context(|| installed.name.clone())?;
         Ok(Item::Agent(RenderedAgent { namespace: namespace.to_owned(), split, installed, rules, previous }.into()))
+    }
+
+    fn skips(&self, namespace: &str, agent: &str) -> Result<bool> {
+        Ok(self.rules.for_agent(namespace, agent, None)?.config.skip)
     }
 
     fn daemon_sets_in(&self, namespace: &str) -> &[Value] {

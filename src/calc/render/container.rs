@@ -2,21 +2,16 @@
 
 use serde_json::Value;
 
-use crate::calc::agent::manifest::remove_if_empty;
+use crate::calc::agent::manifest::{containers_named, go_mem_limits, remove_if_empty};
 use crate::calc::sizing::amount::SIZED_RESOURCES;
 use crate::calc::sizing::size::Size;
 use crate::model::object::Json;
 
 /// Sets the resources of one container of a DaemonSet, and its GOMEMLIMIT if it has one.
 pub fn set_size(object: &mut Value, size: &Size) {
-    let spec = object.make(&["spec", "template", "spec"]).as_object_mut().into_iter().flatten();
-    let lists = spec
-        .filter(|(key, _)| ["containers", "initContainers"].contains(&key.as_str()))
-        .filter_map(|(_, list)| list.as_array_mut());
-    for container in lists.flatten().filter(|container| container["name"] == size.container) {
+    for container in containers_named(object, &size.container) {
         set_resources(container, size);
-        let variables = container.get_mut("env").and_then(Value::as_array_mut).into_iter().flatten();
-        for variable in variables.filter(|variable| variable["name"] == "GOMEMLIMIT") {
+        for variable in go_mem_limits(container) {
             // Only an amount is replaced. `off` and `$(OTHER)` stay.
             let literal =
                 variable["value"].is_number() || variable.text(&["value"]).starts_with(|c: char| c.is_ascii_digit());

@@ -56,7 +56,7 @@ pub struct Split {
 
 pub fn split(original: &DaemonSet, input: &SplitInput) -> Result<Split> {
     let agent = original.name();
-    let Groups { groups, warnings, .. } = input.groups_for(original);
+    let Groups { groups, rest, warnings } = input.groups_for(original);
     let mut rendered = Vec::new();
     for (group, name) in groups.iter().zip(input.group_names(agent, &groups)) {
         let label = group.key.label();
@@ -70,7 +70,10 @@ pub fn split(original: &DaemonSet, input: &SplitInput) -> Result<Split> {
         rendered.push(input.finish_group(agent, group, sizes, object)?);
     }
     let keys: Vec<&GroupKey> = groups.iter().map(|group| &group.key).collect();
-    rendered.push(input.catch_all(agent, original, &keys, None)?);
+    rendered.push(match input.rules.config.is_split() {
+        true => input.catch_all(agent, original, &keys, None)?,
+        false => input.one_size(original, &rest)?,
+    });
     Ok(Split {
         agent: agent.to_owned(),
         original: original.clone(),
@@ -154,6 +157,7 @@ impl SplitInput<'_> {
             config: self.rules.document.clone(),
             odd_values,
             from_template: sized.is_some(),
+            written_sizes: BTreeMap::new(),
         });
         let (allocatable, sizes) = sized.unzip();
         Record { catch_all, allocatable, ..self.record(agent, &object) }.write(&mut object);
@@ -161,6 +165,30 @@ impl SplitInput<'_> {
         let nodes = self.nodes.iter().filter(|node| original.selects(node) && daemon_set.is_for(node));
         let nodes = nodes.map(|node| node.name.clone()).collect();
         Ok(Rendered { group: None, nodes, allocatable, sizes: sizes.unwrap_or_default(), daemon_set })
+    }
+
+    /// The only DaemonSet under `split: false`: a catch-all that is sized for the smallest of `nodes`.
+    fn one_size(&self, original: &DaemonSet, nodes: &[&Node]) -> Result<Rendered> {
+        let allocatable = self.catch_all_allocatable(nodes);
+        let sizes = size::sizes(self.rules, Some(original.pod_to_size()), None, &allocatable, "all nodes")?;
+        let unsized_catch_all = self.catch_all(original.name(), original, &[], None)?;
+        let mut object = unsized_catch_all.daemon_set.object;
+        let mut record = Record::read(&object)?.unwrap_or_default();
+        for size in &sizes {
+            let written = manifest::written_size(original.container(&size.container));
+            record.catch_all.get_or_insert_default().written_sizes.insert(size.container.clone(), written);
+            container::set_size(&mut object, size);
+        }
+        Record { digest: digest::of_template(&object), allocatable: Some(allocatable), ..record }.write(&mut object);
+        let (nodes, daemon_set) = (unsized_catch_all.nodes, DaemonSet::new(object)?);
+        Ok(Rendered { group: None, nodes, allocatable: Some(allocatable), sizes, daemon_set })
+    }
+
+    /// What a sized catch-all is sized for. One that has never had a node gets the lower bounds.
+    pub fn catch_all_allocatable(&self, nodes: &[&Node]) -> Allocatable {
+        let previous = self.previous.iter().find(|named| named.record.group.is_none());
+        let previous = previous.and_then(|named| named.record.allocatable);
+        groups::without_jitter(groups::smallest(nodes), previous).unwrap_or_default()
     }
 
     /// The values of a banded label that are not integers, on today's nodes or in an earlier split.
@@ -193,7 +221,11 @@ impl Split {
             };
             return Err(problem(format!("{} has no group {unknown:?}", self.agent), hint));
         }
-        if input.previous_groups().count() < input.previous.iter().filter(|named| named.record.group.is_some()).count()
+        let had_one_size =
+            |named: &NamedRecord| named.record.catch_all.iter().any(|record| !record.written_sizes.is_empty());
+        if input.previous.iter().any(had_one_size)
+            || input.previous_groups().count()
+                < input.previous.iter().filter(|named| named.record.group.is_some()).count()
         {
             let message = "a change of grouping moves every group, so it has no canary";
             return Err(problem(message, "leave out --only-group"));

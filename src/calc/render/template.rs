@@ -11,7 +11,7 @@ use crate::calc::agent::manifest;
 use crate::calc::agent::record::{NamedRecord, Record, Stored};
 use crate::calc::sizing::amount::Allocatable;
 use crate::calc::sizing::grouping::GroupKey;
-use crate::calc::sizing::groups::{self, Group, Groups};
+use crate::calc::sizing::groups::{Group, Groups};
 use crate::calc::sizing::rules::Rules;
 use crate::calc::sizing::size::{self, Size};
 use crate::error::problem;
@@ -81,10 +81,7 @@ pub fn split(template: &dyn Template, input: &SplitInput, namespace: &str) -> Re
     let dialect = template.dialect();
     let (agent, probed) = probe(template, input.rules)?;
     let Groups { groups, rest, warnings } = input.groups_for(&probed);
-    // A catch-all that has never had a node is sized for a node of size zero. It gets the lower bounds.
-    let previous = input.previous.iter().find(|named| named.record.group.is_none());
-    let previous = previous.and_then(|named| named.record.allocatable);
-    let allocatable = groups::without_jitter(groups::smallest(&rest), previous).unwrap_or_default();
+    let allocatable = input.catch_all_allocatable(&rest);
     let catch_all = render_catch_all(template, input.rules, &rest, allocatable)?;
     let original = DaemonSet::new(catch_all.daemon_set)?;
 

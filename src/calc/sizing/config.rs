@@ -5,16 +5,17 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::amount::{self, Allocatable, Amount, Share};
 use super::config_reader;
 use crate::error::problem;
 use crate::model::object::Json;
 use crate::model::resources::{CPU, MEMORY, PODS};
-use crate::model::selector::{is_label_key, is_label_value};
+use crate::model::selector::{is_dns_subdomain, is_label_key, is_label_value};
 
-const VERSION: &str = "1";
+pub const VERSION: u8 = 2;
+const KEYS_SINCE_VERSION_2: [&str; 4] = ["agents", "exact", "split", "skip"];
 pub const DEFAULT_GROUP_BY: &str = "node.kubernetes.io/instance-type";
 const DEFAULT_POD_SLOTS: i64 = 110;
 
@@ -62,6 +63,14 @@ section! {
         pub groups: BTreeMap<String, GroupConfig>,
         /// Only kubescape's template dialect reads this section.
         pub kubescape: Value,
+        /// What the rules do not name stays as the manifest has it, and no default bound applies.
+        pub exact: bool,
+        /// With `false`, the agent gets one size and stays one DaemonSet.
+        pub split: Option<bool>,
+        /// The DaemonSet is left alone.
+        pub skip: bool,
+        /// A section for each agent, by `NAME` or `NAMESPACE/NAME`. [`for_agent`] lays one over the top level.
+        agents: BTreeMap<String, Config>,
     }
 }
 
@@ -112,6 +121,7 @@ pub struct ContainerRules {
     pub requests: ResourceRules,
     pub limits: ResourceRules,
     pub go_mem_limit: Option<Share>,
+    pub is_exact: bool,
 }
 
 /// The rules for a container's requests, or for its limits, by resource name.
@@ -146,15 +156,83 @@ impl Config {
             version: Option<String>,
         }
         // A later version may have keys that this one would refuse as unknown.
-        if config_reader::read::<Versioned>(document)?.version.is_some_and(|version| version != VERSION) {
-            return Err(problem(format!("version: this release reads version {VERSION}"), "upgrade kubectl-nodeagent"));
+        match config_reader::read::<Versioned>(document)?.version.as_deref() {
+            None | Some("2") => {}
+            Some("1") => {
+                if let Some(key) = KEYS_SINCE_VERSION_2.iter().find(|key| document.get(key).is_some()) {
+                    return Err(problem(format!("{key}: version 1 has no such key"), "write `version: 2`"));
+                }
+            }
+            Some(_) => {
+                return Err(problem("version: this release reads versions 1 and 2", "upgrade kubectl-nodeagent"));
+            }
         }
         let config: Self = config_reader::read(document)?;
-        match config.groups.keys().find(|name| !is_label_value(name)) {
-            Some(name) => Err(problem(format!("groups.{name}: not a label value"), "name the group as `groups` does")),
-            None => Ok(config),
+        config.check("")?;
+        for (key, section) in &config.agents {
+            if !key.splitn(2, '/').all(is_dns_subdomain) {
+                return Err(problem(format!("agents.{key}: not a DaemonSet's name"), "write NAME or NAMESPACE/NAME"));
+            }
+            if !section.agents.is_empty() {
+                return Err(problem(format!("agents.{key}.agents: unknown key"), "`agents` belongs at the top level"));
+            }
+            section.check(&format!("agents.{key}."))?;
         }
+        Ok(config)
     }
+
+    fn check(&self, path: &str) -> Result<()> {
+        if let Some(name) = self.groups.keys().find(|name| !is_label_value(name)) {
+            return Err(problem(format!("{path}groups.{name}: not a label value"), "name the group as `groups` does"));
+        }
+        if !self.is_split() && !self.groups.is_empty() {
+            return Err(problem(
+                format!("{path}groups: there are none with `split: false`"),
+                "leave one of the two out",
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn is_split(&self) -> bool {
+        self.split != Some(false)
+    }
+}
+
+/// The config of one agent: the top level, with the agent's section laid over it. Without a name, only the top level.
+pub fn for_agent(document: &Value, namespace: &str, name: &str) -> Value {
+    let mut config = document.clone();
+    let Some(sections) = config.take_at(&["agents"]) else { return config };
+    match sections.get(format!("{namespace}/{name}")).or(sections.get(name)) {
+        Some(section) => {
+            let mut section = if section.is_null() { json!({}) } else { section.clone() };
+            // A key with nothing under it is an empty section in the file, but a merge patch would remove it.
+            fill_empty_containers(&mut section);
+            if section.get("groupBy").is_some() {
+                config.take_at(&["bands"]);
+            }
+            if section["split"] == false {
+                config.take_at(&["groups"]);
+            }
+            json_patch::merge(&mut config, &section);
+        }
+        // An exact config that says nothing about a DaemonSet has nothing to change in it.
+        None if config["exact"] == true && !name.is_empty() && !names_an_amount(&config) => {
+            config["skip"] = true.into()
+        }
+        None => {}
+    }
+    config
+}
+
+fn fill_empty_containers(section: &mut Value) {
+    let containers = section.get_mut("containers").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
+    containers.filter(|rules| rules.is_null()).for_each(|rules| *rules = json!({}));
+}
+
+fn names_an_amount(section: &Value) -> bool {
+    let mut entries = section.as_object().into_iter().flatten();
+    entries.any(|(key, inner)| ["requests", "limits"].contains(&key.as_str()) || names_an_amount(inner))
 }
 
 fn parse_text<'de, D: Deserializer<'de>, T>(
@@ -233,6 +311,10 @@ pub fn with_flags(mut document: Value, flags: &Value) -> Value {
     // Bands make sense only for the label that they were written for.
     if flags["groupBy"].is_string() && flags["groupBy"] != *document.at(&["groupBy"]) {
         document.take_at(&["bands"]);
+    }
+    // A flag that chooses the groups asks for a split.
+    if flags["groupBy"].is_string() && document.at(&["split"]) == false {
+        document.take_at(&["split"]);
     }
     if let Some(chosen) = flags["container"].as_str()
         && let Some(Value::Object(containers)) = document.get_mut("containers")

@@ -35,6 +35,9 @@ pub fn form<'a>(
     earlier: &BTreeMap<GroupKey, Allocatable>,
     prune: bool,
 ) -> Groups<'a> {
+    if !rules.config.is_split() {
+        return Groups { groups: Vec::new(), rest: nodes.to_vec(), warnings: Vec::new() };
+    }
     let grouping = &rules.grouping;
     let (mut members, mut rest, mut warnings) = (BTreeMap::<GroupKey, Vec<&Node>>::new(), Vec::new(), Vec::new());
     for node in nodes {

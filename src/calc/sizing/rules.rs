@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::config::{Config, ContainerRules, DEFAULT_GROUP_BY, with_flags};
+use super::config::{Config, ContainerRules, DEFAULT_GROUP_BY, for_agent, with_flags};
 use super::grouping::Grouping;
 
 #[derive(Clone, Debug)]
@@ -39,7 +39,7 @@ impl Rules {
         }
         // Each section overwrites the ones before it.
         let rules_of = |name: &str| {
-            let mut rules = ContainerRules::default();
+            let mut rules = ContainerRules { is_exact: config.exact, ..ContainerRules::default() };
             config.apply_to(&mut rules);
             if let Some(container) = config.containers.get(name) {
                 container.apply_to(&mut rules);
@@ -64,8 +64,13 @@ pub struct RulesInput {
 
 impl RulesInput {
     /// `stored` is the config that the agent was last split with. A config file replaces it, and flags add to it.
-    pub fn rules(&self, stored: Option<Value>) -> Result<Rules> {
-        let document = self.config.clone().or(stored).unwrap_or_else(|| json!({}));
-        Rules::parse(&with_flags(document, &self.flags))
+    pub fn for_agent(&self, namespace: &str, name: &str, stored: Option<Value>) -> Result<Rules> {
+        let document = self.config.as_ref().map(|config| for_agent(config, namespace, name));
+        Rules::parse(&with_flags(document.or(stored).unwrap_or_else(|| json!({})), &self.flags))
+    }
+
+    /// The rules for no agent in particular.
+    pub fn top_level(&self) -> Result<Rules> {
+        self.for_agent("", "", None)
     }
 }

@@ -95,9 +95,16 @@ fn size(
         let written_request = written.and_then(|written| written.requests.get(resource));
         let written_limit = written.and_then(|written| written.limits.get(resource));
         // By default, a limit is sized only if the manifest has one.
-        let default_limit = (written.is_none() || written_limit.is_some()).then_some(DEFAULT_LIMIT);
-        let request = amount(&rules.requests, resource, Some(DEFAULT_REQUEST), written_request, allocatable)?;
-        let limit = amount(&rules.limits, resource, default_limit, written_limit, allocatable)?;
+        let share = |share| Amount::Formula(Formula::share(share));
+        let default_limit =
+            if written.is_none() || written_limit.is_some() { share(DEFAULT_LIMIT) } else { Amount::None };
+        let defaults = |amount| match rules.is_exact {
+            true => Defaults { amount: Amount::Keep, bounds: (0, i64::MAX) },
+            false => Defaults { amount, bounds: default_bounds(resource) },
+        };
+        let request =
+            amount(&rules.requests, resource, defaults(share(DEFAULT_REQUEST)), written_request, allocatable)?;
+        let limit = amount(&rules.limits, resource, defaults(default_limit), written_limit, allocatable)?;
         if let (Some(request), Some(limit)) = (&request, &limit)
             && request.value > limit.value
         {
@@ -107,7 +114,13 @@ fn size(
                 "raise --limits, or lower --requests, --min or --max",
             ));
         }
-        if let Some(unrounded) = limit.as_ref().and_then(|limit| limit.unrounded).filter(|_| resource == MEMORY) {
+        let is_as_written =
+            limit.as_ref().map(|limit| limit.value) == written_limit.map(|limit| limit.amount(resource));
+        let keeps_go_mem_limit = rules.is_exact && rules.go_mem_limit.is_none() && is_as_written;
+        if let Some(unrounded) = limit.as_ref().and_then(|limit| limit.unrounded)
+            && resource == MEMORY
+            && !keeps_go_mem_limit
+        {
             let share = rules.go_mem_limit.unwrap_or(DEFAULT_GO_MEM_LIMIT);
             size.go_mem_limit = Some(format!("{}MiB", share.of(unrounded) / MEBIBYTE));
         }
@@ -131,15 +144,20 @@ struct SizedAmount {
     bound: Option<Bound>,
 }
 
+/// What applies where the rules say nothing.
+struct Defaults {
+    amount: Amount,
+    bounds: (i64, i64),
+}
+
 fn amount(
     rules: &ResourceRules,
     resource: &str,
-    default: Option<Share>,
+    defaults: Defaults,
     written: Option<Quantity>,
     allocatable: &Allocatable,
 ) -> Result<Option<SizedAmount>> {
-    let default = default.map_or(Amount::None, |share| Amount::Formula(Formula::share(share)));
-    let formula = match rules.amounts.get(resource).unwrap_or(&default) {
+    let formula = match rules.amounts.get(resource).unwrap_or(&defaults.amount) {
         Amount::Formula(formula) => formula,
         Amount::Keep => {
             return Ok(written.map(|written| SizedAmount {
@@ -150,7 +168,7 @@ fn amount(
         }
         Amount::None => return Ok(None),
     };
-    let (default_min, default_max) = default_bounds(resource);
+    let (default_min, default_max) = defaults.bounds;
     let (min, max) = match (rules.min.get(resource).copied(), rules.max.get(resource).copied()) {
         (Some(min), Some(max)) if min > max => {
             let message = format!(

@@ -69,7 +69,7 @@ async fn read(args: &GroupsArgs, source: &Source) -> Result<Vec<GroupRow>> {
     let input = AgentInput::read(&args.agent, &args.sizing, source)?;
     if input.manifest.is_none() {
         let nodes = source.read(&[Query::all(kind::NODE).labelled(args.selector.clone())]).await?;
-        let (rows, warnings) = groups::without_agent(&input.rules.rules(None)?, &nodes.nodes)?;
+        let (rows, warnings) = groups::without_agent(&input.rules.top_level()?, &nodes.nodes)?;
         warnings.iter().for_each(output::warn);
         return Ok(groups::with_shared_labels(rows, &nodes));
     }

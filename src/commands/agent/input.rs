@@ -35,7 +35,7 @@ pub struct AgentInput {
 
 pub fn read_rules(args: &SizingArgs) -> Result<RulesInput> {
     let input = RulesInput { config: args.config.as_ref().map(config::read).transpose()?, flags: args.as_config() };
-    input.rules(None)?;
+    input.top_level()?;
     Ok(input)
 }
 
@@ -73,7 +73,7 @@ impl AgentInput {
                 objects.iter().filter(|object| kind::DAEMON_SET.describes(object)).map(of_object).collect()
             }
             Manifest::Template(template) => {
-                Ok([of_object(&probe(template, &self.rules.rules(None)?)?.1.object)?].into())
+                Ok([of_object(&probe(template, &self.rules.top_level()?)?.1.object)?].into())
             }
             Manifest::Live(_) => Ok([source.namespace().to_owned()].into()),
         }

@@ -56,7 +56,7 @@ impl<'a> Planner<'a> {
         let others =
             render.items.iter().filter_map(|item| if let Item::Other(object) = item { Some(object) } else { None });
         let others: Vec<String> = others.map(Json::reference).collect();
-        if agents(&render.items).next().is_none() {
+        if others.len() == render.items.len() {
             let hint = "give the original manifest, a whole render of one, or the template with --template";
             return Err(problem(format!("there is no DaemonSet to split among {}", some_of(&others)), hint));
         }

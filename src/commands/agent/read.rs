@@ -75,6 +75,7 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
     };
     let items = agents::render(agent, &input)?;
     agents::agents(&items).flat_map(|agent| &agent.split.warnings).for_each(output::warn);
+    agents::skipped(&items).into_iter().for_each(output::note);
     Ok(Render { items, nodes, daemon_sets })
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::input::{AgentInput, require_unmasked};
 use super::read::{RenderOptions, read_and_render};
-use crate::calc::render::agents::{Item, RenderedAgent, agents};
+use crate::calc::render::agents::{Item, RenderedAgent};
 use crate::calc::rollout::risks;
 use crate::cli::agent::RenderArgs;
 use crate::files::documents;
@@ -34,13 +34,13 @@ pub async fn run(args: &RenderArgs, source: &Source) -> Result<Outcome> {
         ..Default::default()
     };
     let render = read_and_render(&input, source, &options).await?;
-    if agents(&render.items).next().is_none() {
+    if render.items.iter().all(|item| matches!(item, Item::Other(_))) {
         output::warn("there is no DaemonSet to split; everything passes through");
     }
     let mut objects: Vec<&Value> = Vec::new();
     for item in &render.items {
         match item {
-            Item::Other(object) => objects.push(object),
+            Item::Other(object) | Item::Skipped(object) => objects.push(object),
             Item::Agent(agent) => objects.extend(objects_of(agent)?),
         }
     }
@@ -55,7 +55,7 @@ pub async fn run(args: &RenderArgs, source: &Source) -> Result<Outcome> {
 fn objects_of(RenderedAgent { split, installed, .. }: &RenderedAgent) -> Result<Vec<&Value>> {
     require_unmasked(&split.original.object)?;
     risks::surge_cannot_finish(&split.original, &split.agent).into_iter().for_each(output::warn);
-    if !installed.is_empty() && !installed.is_split() {
+    if !installed.is_empty() && !installed.is_split() && split.rendered.len() > 1 {
         output::warn(format!(
             "{} is running unsplit. Installed over it, this output leaves every node with two agents or none for a \
              while; `kubectl nodeagent apply` hands the pods over gently",

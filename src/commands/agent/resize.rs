@@ -55,7 +55,12 @@ async fn pass(args: &ResizeArgs, rules: &RulesInput, source: &Source, mode: Mode
 async fn plan(args: &ResizeArgs, rules: &RulesInput, source: &Source) -> Result<Vec<Resize>> {
     let NamedAgent { agent, nodes: mut snapshot, .. } = read_named(&args.agent, source).await?;
     let pods = source.read(&agent_queries(&kind::POD, source.namespace(), &agent.selectors([]))?).await?.pods;
-    let rules = rules.rules(agent.catch_all_record().map(|record| record.config))?;
+    let rules =
+        rules.for_agent(source.namespace(), &agent.name, agent.catch_all_record().map(|record| record.config))?;
+    if rules.config.skip {
+        output::note(format!("The config leaves {} alone.", agent.name));
+        return Ok(Vec::new());
+    }
     let mut minor = None;
     if let Some(cluster) = source.live() {
         let version = cluster.call(&Request::get(Path::fixed("/version"))).await?;

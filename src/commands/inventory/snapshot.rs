@@ -10,8 +10,10 @@ use serde_json::Value;
 use super::metrics::{self, NODE_METRICS};
 use super::set_resources::AUTOSCALER;
 use crate::calc::mask::mask_and_mark;
+use crate::calc::usage::stored;
 use crate::cli::inventory::SnapshotArgs;
 use crate::cluster::Cluster;
+use crate::commands::usage;
 use crate::error::problem;
 use crate::files::snapshot::SnapshotFiles;
 use crate::files::snapshot::header::Header;
@@ -52,6 +54,13 @@ pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
     let queries = queries(args, source, namespace).await?;
 
     let mut header = Header { namespaces: Vec::from_iter(namespace.map(str::to_owned)), ..Header::default() };
+    let history = &args.history;
+    let mut agent_usage = Part::default();
+    if args.usage || history.prometheus.is_some() || history.sample_for.is_some() {
+        for (agent, used) in usage::read(source, namespace, &[], history).await.context("nothing was saved")?.agents {
+            agent_usage.add(&stored::to_object(&agent.namespace, agent.name(), &used), format)?;
+        }
+    }
     let found = match &source.backend {
         Backend::Live(cluster) => try_join_all(queries.iter().map(|query| list(cluster, query, format))).await?,
         Backend::Files(files) => copy(files, &queries, format, &mut header)?,
@@ -69,11 +78,11 @@ pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
     header.refused = names;
     header.from_dump &= !source.is_demo;
     let mut parts: Vec<Part> = found.into_iter().flatten().collect();
-    let mut usage = Part::default();
+    let mut node_usage = Part::default();
     for item in metrics::of_nodes(source).await.unwrap_or_default() {
-        add(&mut usage, item, format)?;
+        add(&mut node_usage, item, format)?;
     }
-    parts.push(usage);
+    parts.extend([node_usage, agent_usage]);
 
     let objects = count(parts.iter().map(|part| part.count).sum(), "object");
     match file {

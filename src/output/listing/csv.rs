@@ -3,15 +3,28 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use serde::Serialize;
 use serde_json::Value;
 
 use super::format::ListingArgs;
 use super::row::{Row, label};
-use crate::output::printable;
+use crate::output::{self, printable};
 
 const FIRST_COLUMNS: [&str; 4] = ["namespace", "pod", "kind", "name"];
 
 pub fn render<T: Row>(rows: &[&T], args: &ListingArgs) -> Result<String> {
+    render_with(rows, args, |row, key| as_text(label(*row, key)))
+}
+
+/// For a command that has none of a listing's flags.
+pub fn print_csv(rows: &[impl Serialize]) -> Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    output::print(&render_with(rows, &ListingArgs::default(), |_, _| String::new())?)
+}
+
+fn render_with<T: Serialize>(rows: &[T], args: &ListingArgs, label: impl Fn(&T, &str) -> String) -> Result<String> {
     let mut names = BTreeSet::new();
     for row in rows {
         names.extend(fields(row)?.into_keys());
@@ -26,13 +39,13 @@ pub fn render<T: Row>(rows: &[&T], args: &ListingArgs) -> Result<String> {
     for row in rows {
         let mut fields = fields(row)?;
         let values = names.iter().map(|name| fields.remove(name).unwrap_or_default());
-        writer.write_record(values.chain(args.label_columns.iter().map(|key| as_text(label(*row, key)))))?;
+        writer.write_record(values.chain(args.label_columns.iter().map(|key| label(row, key))))?;
     }
     Ok(String::from_utf8(writer.into_inner()?)?)
 }
 
 /// Flattens a row to its columns. Labels are left out, because they would add hundreds; `-L` picks some.
-fn fields(row: &impl serde::Serialize) -> Result<BTreeMap<String, String>> {
+fn fields(row: &impl Serialize) -> Result<BTreeMap<String, String>> {
     let mut fields = BTreeMap::new();
     if let Value::Object(item) = serde_json::to_value(row)? {
         for (name, value) in item.into_iter().filter(|(name, _)| name != "labels") {

@@ -10,6 +10,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
+pub use self::csv::print_csv;
 pub use self::format::{Format, ListingArgs};
 pub use self::row::Row;
 use self::row::label;

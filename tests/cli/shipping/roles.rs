@@ -10,6 +10,7 @@ mod live {
     use super::super::{await_pods, project, with_running_agent};
     use crate::support::http::Request;
     use crate::support::objects::{With, node, pod, pod_template, workload};
+    use crate::support::prometheus::Prometheus;
     use crate::support::proxy::Fault;
     use crate::support::{Lab, Run, eventually};
 
@@ -80,6 +81,10 @@ mod live {
         let lab = with_running_agent();
         let run = |line| run_with(&lab, grant, line);
         run("groups -f agent.json").ok().says("m5.2xlarge");
+        let store = Prometheus::start(1000);
+        let labels = [("namespace", &*lab.namespace), ("pod", "agent-bcdfg"), ("container", "app")];
+        store.write_usage(&labels, -5..0, |_| (1.0, 1.0));
+        run_with(&lab, grant, &format!("recommend --prometheus {}", store.url)).ok().says("too little data");
         run("render -f agent.json").ok().says("agent-m5-2xlarge");
         run("diff -f agent.json").exits(1).says("agent-m5-2xlarge");
         run("resize daemonset/agent --yes").ok().says("2 pods to resize");

@@ -6,6 +6,7 @@ pub mod kubelet;
 pub mod lab;
 pub mod objects;
 pub mod plane;
+pub mod prometheus;
 pub mod proxy;
 pub mod roles;
 pub mod run;

@@ -33,7 +33,7 @@ pub struct Options {
 }
 
 /// A shell script that ends when its standard input closes, which happens when this is dropped or the tests die.
-struct ChildGuard(Child);
+pub struct ChildGuard(Child);
 
 impl ChildGuard {
     fn new(script: &str, arguments: &[String], log: Stdio) -> Self {
@@ -42,9 +42,11 @@ impl ChildGuard {
         Self(shell.spawn().unwrap())
     }
 
-    fn server(folder: &Path, program: &str, flags: &[String]) -> Self {
-        let command = [&[PROGRAMS.join(program).display().to_string()], flags].concat();
-        let log = File::create(folder.join(format!("{program}.log"))).unwrap();
+    /// `program` is one of the control plane's, or an absolute path.
+    pub fn server(folder: &Path, program: &str, flags: &[String]) -> Self {
+        let program = PROGRAMS.join(program);
+        let command = [&[program.display().to_string()], flags].concat();
+        let log = File::create(folder.join(program.file_name().unwrap()).with_extension("log")).unwrap();
         Self::new(r#""$@" & read -r _; kill -9 $!; wait"#, &command, log.into())
     }
 }
@@ -161,7 +163,7 @@ impl Plane {
     }
 }
 
-fn flags(list: &str) -> Vec<String> {
+pub fn flags(list: &str) -> Vec<String> {
     list.split(" | ").map(|flag| format!("--{flag}")).collect()
 }
 

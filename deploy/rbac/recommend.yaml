@@ -1,0 +1,36 @@
+# What `kubectl nodeagent recommend` needs. Generated from the table that `doctor` checks.
+---
+# Bind it with a ClusterRoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubectl-nodeagent:recommend:cluster
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
+  # Optional: for finding Prometheus.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list]
+  # Optional: for a Prometheus without a URL.
+  - apiGroups: [""]
+    resources: [services/proxy]
+    verbs: [get]
+---
+# Bind it with a RoleBinding in each namespace that the command works in.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubectl-nodeagent:recommend:namespace
+rules:
+  - apiGroups: ["apps"]
+    resources: [daemonsets]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  # Optional: for sampling without Prometheus.
+  - apiGroups: ["metrics.k8s.io"]
+    resources: [pods]
+    verbs: [list]

@@ -1,0 +1,20 @@
+//! What the user can change about the method.
+
+use serde_json::Value;
+
+use crate::model::usage::PerResource;
+
+pub struct Options {
+    /// What a request adds to the need, such as 0.1.
+    pub margin: PerResource<f64>,
+    /// Nodes of one size count as measured once their history covers this many hours.
+    pub min_hours: f64,
+    pub lowers_limits: bool,
+    pub adds_limits: bool,
+    /// The only label to group by.
+    pub group_by: Option<String>,
+    /// What a core and a GiB cost for an hour, where the user has said so.
+    pub prices: PerResource<Option<f64>>,
+    /// The config that an earlier run printed.
+    pub previous: Option<Value>,
+}

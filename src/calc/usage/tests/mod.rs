@@ -1,0 +1,4 @@
+mod fleet;
+mod laws;
+mod pods;
+mod rules;

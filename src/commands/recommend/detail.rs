@@ -1,0 +1,109 @@
+//! The view of one agent: each container and group, with its evidence.
+
+use anyhow::Result;
+
+use super::chart;
+use super::text::{backtest, money, used, verdict_style};
+use crate::calc::usage::report::{Basis, ContainerReport, Evidence, Recommendation, in_words};
+use crate::model::quantity::exact;
+use crate::model::resources::{CPU, MEMORY};
+use crate::model::usage::AgentUsage;
+use crate::model::words::count;
+use crate::output::page::Page;
+use crate::output::style;
+use crate::output::table::{Cell, Table};
+
+pub fn show(page: Page, result: &Recommendation, usage: &AgentUsage) -> Result<()> {
+    let summary = &result.summary;
+    let reason = if summary.reason.is_empty() { String::new() } else { format!(" ({})", summary.reason) };
+    page.title(verdict_style(summary.verdict), &format!("{}: {}{reason}", summary.name, summary.verdict.text()))?;
+    let mut lines = vec![format!("On {} it reserves {}.", count(summary.nodes, "node"), in_words(summary.reserved))];
+    if let Some((recommended, change)) = summary.recommended.zip(summary.monthly_cost_change) {
+        lines.push(format!("It needs {} ({} a month).", in_words(recommended), money(change)));
+    }
+    page.paragraph(&[&lines[..], &result.layout].concat())?;
+
+    for container in result.containers.iter().filter(|container| !container.groups.is_empty()) {
+        for resource in [CPU, MEMORY] {
+            let name = if resource == CPU { "CPU" } else { "Memory" };
+            let formula =
+                container.formula.get(resource).as_ref().map(|formula| format!(" (for a new type: {formula})"));
+            page.heading(&format!("{name} of container {}{}", container.name, formula.unwrap_or_default()))?;
+            show_groups(page, container, resource, usage)?;
+        }
+        if container.node_sizes.len() > 1 && summary.hours > 0.0 {
+            page.preformatted(&chart::lines(&container.node_sizes, usage.percentile))?;
+        }
+    }
+    let bases = || {
+        result
+            .containers
+            .iter()
+            .flat_map(|container| &container.groups)
+            .flat_map(|group| [group.cpu.basis, group.memory.basis])
+    };
+    let mut lines = Vec::new();
+    for (basis, meaning) in [
+        (Basis::Estimated, "Too little history, so it is estimated from the other nodes."),
+        (Basis::CutOff, "Cut off by kills or throttling, so it is estimated from the healthy nodes."),
+        (Basis::Guessed, "Cut off by kills or throttling that no healthy node explains: a guess."),
+    ] {
+        if summary.recommended.is_some() && bases().any(|found| found == Some(basis)) {
+            lines.push(format!("{} {meaning}", mark(Some(basis))));
+        }
+    }
+    lines.extend(result.backtest.iter().flat_map(backtest));
+    page.paragraph(&lines)
+}
+
+fn mark(basis: Option<Basis>) -> &'static str {
+    match basis {
+        None | Some(Basis::Measured) => "",
+        Some(Basis::Estimated) => "~",
+        Some(Basis::CutOff) => "!",
+        Some(Basis::Guessed) => "?",
+    }
+}
+
+/// The CPU table says how much history there is, and the memory table has the kills.
+fn show_groups(page: Page, container: &ContainerReport, resource: &str, usage: &AgentUsage) -> Result<()> {
+    let percentile = format!("P{}", usage.percentile);
+    let evidence: &[&str] = if resource == CPU {
+        &["NODES", "PODS", "DAYS", "TYPICAL", &percentile]
+    } else {
+        &["KILLS", "TYPICAL", "PEAK"]
+    };
+    let has_limit = |group: &Evidence| group.get(resource).limit.or(group.get(resource).recommended_limit).is_some();
+    let shows_limits = container.groups.iter().any(has_limit);
+    let headers = [&["GROUP"][..], evidence, &["REQUEST"], if shows_limits { &["LIMIT"] } else { &[] }].concat();
+    let typical_column = headers.iter().position(|header| *header == "TYPICAL");
+    let mut table = Table::new(headers);
+    for group in &container.groups {
+        let amounts = group.get(resource);
+        let measured = |amount: Option<i64>| Cell::from(amount.map_or("-".into(), |amount| used(resource, amount)));
+        let change = |now: Option<i64>, next: Option<i64>, mark: &str| {
+            let text = |amount: Option<i64>| amount.map_or("none".into(), |amount| exact(resource, amount));
+            match next.filter(|_| next != now) {
+                Some(_) => Cell::from(format!("{} -> {}{mark}", text(now), text(next))),
+                None => Cell::from(text(now)),
+            }
+        };
+        let mut cells = vec![Cell::from(&group.name)];
+        if resource == CPU {
+            let days = (group.hours / 2.4).round() / 10.0;
+            cells.extend([group.nodes.to_string(), group.pods.to_string(), days.to_string()].map(Cell::from));
+        } else {
+            cells.push(Cell::styled(
+                if group.oom_kills > 0 { style::BAD } else { style::PLAIN },
+                group.oom_kills.to_string(),
+            ));
+        }
+        cells.extend([measured(amounts.typical), measured(amounts.high)]);
+        cells.push(change(amounts.request, amounts.recommended_request, mark(amounts.basis)));
+        cells.extend(shows_limits.then(|| change(amounts.limit, amounts.recommended_limit, "")));
+        table.row(cells);
+    }
+    let spare: Vec<usize> =
+        typical_column.into_iter().chain(if resource == CPU { vec![2, 1] } else { Vec::new() }).collect();
+    page.table(table, &spare)
+}

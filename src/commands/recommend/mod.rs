@@ -1,0 +1,89 @@
+//! `recommend`: what each agent should get, from what it has used.
+
+mod chart;
+mod detail;
+mod formats;
+mod summary;
+mod text;
+
+use anyhow::{Context, Result};
+
+use super::agent::input::daemon_set_name;
+use super::usage::{self, AgentsWithUsage};
+use crate::calc::usage::options::Options;
+use crate::calc::usage::recommend::recommend;
+use crate::calc::usage::report::{Recommendation, Verdict};
+use crate::calc::usage::section;
+use crate::cli::recommend::{RecommendArgs, ReportFormat};
+use crate::error::problem;
+use crate::files::config;
+use crate::model::usage::PerResource;
+use crate::outcome::Outcome;
+use crate::output::data::DataFormat;
+use crate::output::{self, page::Page};
+use crate::source::Source;
+
+pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
+    let options = options(args)?;
+    let names: Vec<&str> = args.live.iter().map(daemon_set_name).collect::<Result<_>>()?;
+    let AgentsWithUsage { agents, nodes } =
+        usage::read(source, source.scope(args.all_namespaces), &names, &args.usage).await?;
+    if let Some(label) = options.group_by.as_ref().filter(|label| nodes.iter().all(|node| node.label(label).is_none()))
+    {
+        return Err(problem(format!("no node has the label {label}"), "`kubectl get nodes --show-labels` lists them"));
+    }
+    let mut results = Vec::new();
+    for (agent, usage) in &agents {
+        results.push(recommend(agent, usage, &nodes, &options).with_context(|| agent.name().to_owned())?);
+    }
+    let sections = agents.iter().zip(&results).map(|((agent, _), result)| (agent, result.section.as_ref()));
+    let config = section::config(sections, args.all_namespaces, &options);
+    results.sort_by(Recommendation::worst_first);
+
+    let usage = agents.first().map(|(_, usage)| usage);
+    if usage.is_none() {
+        output::note(match args.all_namespaces {
+            true => "There are no DaemonSets.".to_owned(),
+            false => format!("There are no DaemonSets in the namespace {}. -A looks in all.", source.namespace()),
+        });
+    }
+    if args.output != Some(ReportFormat::Markdown) {
+        text::warnings(&results).iter().for_each(output::warn);
+    }
+    match (args.output, usage) {
+        (Some(ReportFormat::Json), _) => formats::data(DataFormat::Json, &results, usage)?,
+        (Some(ReportFormat::Yaml), _) => formats::data(DataFormat::Yaml, &results, usage)?,
+        (Some(ReportFormat::Csv), _) => formats::csv(&results, names.len() == 1)?,
+        (Some(ReportFormat::Config), _) => formats::config(&config, &results)?,
+        (None | Some(ReportFormat::Markdown), None) => {}
+        (format, Some(usage)) => {
+            let page = if format.is_some() { Page::Markdown } else { Page::Terminal };
+            match &results[..] {
+                [only] => detail::show(page, only, usage)?,
+                all => summary::show(page, all, args.all_namespaces)?,
+            }
+            page.paragraph(&text::method(usage, &options))?;
+            match page {
+                Page::Markdown => page.list(usage.warnings.iter().cloned().chain(text::warnings(&results)))?,
+                Page::Terminal => text::next_step(&results, args, source).into_iter().for_each(output::note),
+            }
+        }
+    }
+    if args.exit_code && results.iter().any(|result| result.summary.verdict == Verdict::TooLittleData) {
+        output::warn("the exit code says nothing about the agents with too little data");
+    }
+    Ok(Outcome::found_if(args.exit_code && results.iter().any(|result| result.summary.needs_action)))
+}
+
+fn options(args: &RecommendArgs) -> Result<Options> {
+    let method = &args.method;
+    Ok(Options {
+        margin: PerResource { cpu: method.cpu_margin, memory: method.memory_margin },
+        min_hours: method.min_history.as_secs_f64() / 3600.0,
+        lowers_limits: method.lower_limits,
+        adds_limits: method.add_limits,
+        group_by: method.group_by.clone(),
+        prices: PerResource { cpu: method.cpu_price, memory: method.memory_price },
+        previous: args.config.as_ref().map(config::read).transpose()?,
+    })
+}

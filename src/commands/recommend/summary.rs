@@ -1,0 +1,39 @@
+//! The view of several agents: one row each.
+
+use anyhow::Result;
+
+use super::text::{backtest, money, pair, verdict_style};
+use crate::calc::usage::report::{Backtest, Recommendation, Total};
+use crate::output::page::Page;
+use crate::output::style;
+use crate::output::table::{Cell, Table};
+
+/// On a narrow terminal, WHY goes first and then NODES.
+const SPARE_COLUMNS: [usize; 2] = [6, 2];
+
+pub fn show(page: Page, results: &[Recommendation], shows_namespaces: bool) -> Result<()> {
+    let mut table = Table::new(["AGENT", "VERDICT", "NODES", "RESERVED", "RECOMMENDED", "COST/MONTH", "WHY"]);
+    for Recommendation { summary, .. } in results {
+        table.row([
+            if shows_namespaces { format!("{}/{}", summary.namespace, summary.name) } else { summary.name.clone() }
+                .into(),
+            Cell::styled(verdict_style(summary.verdict), summary.verdict.text()),
+            summary.nodes.to_string().into(),
+            pair(summary.reserved).into(),
+            summary.recommended.map_or("-".into(), pair).into(),
+            summary.monthly_cost_change.map_or("-".into(), money).into(),
+            Cell::styled(style::PLAIN, &summary.reason),
+        ]);
+    }
+    let total = Total::of(results);
+    let cells =
+        ["TOTAL", "", "", &pair(total.reserved), &pair(total.recommended), &money(total.monthly_cost_change), ""];
+    table.row(cells.map(|text| Cell::styled(style::STRONG, text)));
+    page.table(table, &SPARE_COLUMNS)?;
+
+    let mut lines = vec!["Amounts are CPU/memory, over all nodes. Name one agent to see its evidence.".to_owned()];
+    lines.extend(
+        results.iter().filter_map(|result| result.backtest.clone()).reduce(Backtest::plus).iter().flat_map(backtest),
+    );
+    page.paragraph(&lines)
+}

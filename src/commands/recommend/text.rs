@@ -1,0 +1,115 @@
+//! The phrases that the views of `recommend` share.
+
+use crate::calc::usage::cost::DEFAULT_PRICES;
+use crate::calc::usage::options::Options;
+use crate::calc::usage::report::{Backtest, Recommendation, Verdict, length_of_time, rounded};
+use crate::cli::recommend::RecommendArgs;
+use crate::model::quantity::{approximate, exact};
+use crate::model::resources::{CPU, MEMORY};
+use crate::model::usage::{AgentUsage, PerResource};
+use crate::model::words::{count, some_of};
+use crate::output::style::{self, Style};
+use crate::source::Source;
+
+pub fn verdict_style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Starved => style::BAD,
+        Verdict::Oversized => style::CAUTION,
+        Verdict::Fine => style::GOOD,
+        Verdict::TooLittleData | Verdict::Skipped => style::FAINT,
+    }
+}
+
+/// Such as `1.5/3.2Gi`.
+pub fn pair(amounts: PerResource<i64>) -> String {
+    format!("{}/{}", approximate(CPU, amounts.cpu), approximate(MEMORY, amounts.memory))
+}
+
+/// A measured amount. A few cores are shown in millicores, so that they compare with a request.
+pub fn used(resource: &str, amount: i64) -> String {
+    if resource == CPU && amount < 10_000 { exact(resource, amount) } else { approximate(resource, amount) }
+}
+
+/// Such as `-$120` or `+$0.35`.
+pub fn money(change: f64) -> String {
+    let (sign, size) = (if change < 0.0 { "-" } else { "+" }, change.abs());
+    match size {
+        0.0 => "$0".into(),
+        ..10.0 => format!("{sign}${size:.2}"),
+        _ => format!("{sign}${size:.0}"),
+    }
+}
+
+/// Each warning once, with the agents that it is about.
+pub fn warnings(results: &[Recommendation]) -> Vec<String> {
+    let mut merged: Vec<(&String, Vec<&str>)> = Vec::new();
+    for result in results {
+        for warning in &result.warnings {
+            match merged.iter_mut().find(|(known, _)| *known == warning) {
+                Some((_, agents)) => agents.push(&result.summary.name),
+                None => merged.push((warning, vec![&result.summary.name])),
+            }
+        }
+    }
+    merged.into_iter().map(|(warning, agents)| format!("{}: {warning}", some_of(agents))).collect()
+}
+
+pub fn backtest(backtest: &Backtest) -> Vec<String> {
+    let Backtest { fitted_hours, checked_hours, containers, above_request, above_memory_limit, cut_off } = *backtest;
+    let (fitted, checked) = (length_of_time(fitted_hours), length_of_time(checked_hours));
+    let mut lines = vec![
+        format!("Backtest: sizes from the first {fitted}, checked against the last {checked}."),
+        format!(
+            "Of {}, {} went above the CPU request, {} above the memory request,",
+            count(containers, "container"),
+            above_request.cpu,
+            above_request.memory
+        ),
+        format!("and {above_memory_limit} above the memory limit."),
+    ];
+    if cut_off > 0 {
+        lines[2].push_str(&format!(" Kills or throttling hide {cut_off} more."));
+    }
+    lines
+}
+
+/// Where the numbers come from.
+pub fn method(usage: &AgentUsage, options: &Options) -> Vec<String> {
+    let margin = |share: f64| rounded(share * 100.0);
+    let price = |resource| options.prices.get(resource).unwrap_or(*DEFAULT_PRICES.get(resource));
+    let stated = format!("${} a core-hour and ${} a GiB-hour", price(CPU), price(MEMORY));
+    let has_stored_prices =
+        !usage.prices.is_empty() && (options.prices.cpu.is_none() || options.prices.memory.is_none());
+    vec![
+        format!("Usage is from {}, over {}.", usage.source, length_of_time(usage.window.hours())),
+        format!(
+            "A request is the p{} of CPU plus {}%, and the peak of memory plus {}%.",
+            usage.percentile,
+            margin(options.margin.cpu),
+            margin(options.margin.memory)
+        ),
+        if has_stored_prices {
+            format!("Prices are OpenCost's, or else {stated}.")
+        } else {
+            format!("Prices are {stated}.")
+        },
+        "Freed requests save money only once nodes go.".into(),
+    ]
+}
+
+pub fn next_step(results: &[Recommendation], args: &RecommendArgs, source: &Source) -> Option<String> {
+    let is_wrong =
+        |result: &&Recommendation| result.summary.needs_action || result.summary.verdict <= Verdict::Oversized;
+    let worst = &results.iter().find(is_wrong)?.summary;
+    let place = if source.is_demo { "--demo".to_owned() } else { format!("-n {}", worst.namespace) };
+    let apply = |file: &str| format!("  kubectl nodeagent apply daemonset/{} {place} --config {file}", worst.name);
+    Some(match &args.config {
+        Some(file) if results.iter().all(|result| !result.summary.needs_action) => {
+            format!("\nThe config is still good, but it is not what is installed:\n{}", apply(&file.to_string()))
+        }
+        _ => format!(
+            "\nTo use these sizes, run this again with `-o config > sizes.yaml`, and then:\n{}",
+            apply("sizes.yaml")
+        ),
+    })
+}

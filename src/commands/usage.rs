@@ -1,0 +1,125 @@
+//! Reads agents and their usage, for `recommend` and for `snapshot --usage`.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::agent::read::{agent_queries, find_agent};
+use crate::calc::usage::agent::Agent;
+use crate::calc::usage::attribution::Attribution;
+use crate::calc::usage::stored;
+use crate::cli::recommend::{DEFAULT_PERCENTILE, UsageArgs};
+use crate::error::problem;
+use crate::metrics::store::Store;
+use crate::metrics::{collect, connect, discovery, sampling};
+use crate::model::kind;
+use crate::model::node::Node;
+use crate::model::object::Json;
+use crate::model::query::Query;
+use crate::model::usage::{AGENT_USAGE, AgentUsage};
+use crate::output;
+use crate::source::Source;
+
+pub struct AgentsWithUsage {
+    /// Sorted by namespace and name.
+    pub agents: Vec<(Agent, AgentUsage)>,
+    pub nodes: Vec<Node>,
+}
+
+/// Reads the agents with these `names`, or without any all agents. Without a `namespace`, it looks in every one.
+pub async fn read(
+    source: &Source,
+    namespace: Option<&str>,
+    names: &[&str],
+    args: &UsageArgs,
+) -> Result<AgentsWithUsage> {
+    // A mistake in these flags is reported before the cluster is asked anything.
+    let store = match &args.prometheus {
+        Some(address) => Some(connect::open(address, args, source.live()).await?),
+        None => None,
+    };
+    let listed = source.read(&[Query::all(kind::NODE), Query::all(kind::DAEMON_SET).within(namespace)]).await?;
+    let daemon_sets: Vec<Value> = listed.all(&kind::DAEMON_SET)?;
+    let all_names: Vec<_> =
+        daemon_sets.iter().map(|object| (object.namespace().to_owned(), object.name().to_owned())).collect();
+    let mut agents = find_agents(daemon_sets, namespace.unwrap_or_default(), names)?;
+    if agents.is_empty() {
+        return Ok(AgentsWithUsage { agents: Vec::new(), nodes: listed.nodes });
+    }
+    add_pods(source, &mut agents).await?;
+    let attribution = Attribution::new(&agents, &all_names, &listed.nodes);
+    let usage = read_usage(source, store, args, (&agents, attribution), &listed.nodes).await?;
+    usage.iter().flat_map(|usage| &usage.warnings).for_each(output::warn);
+    Ok(AgentsWithUsage { agents: agents.into_iter().zip(usage).collect(), nodes: listed.nodes })
+}
+
+fn find_agents(daemon_sets: Vec<Value>, namespace: &str, names: &[&str]) -> Result<Vec<Agent>> {
+    let mut agents = Vec::new();
+    if names.is_empty() {
+        for same_namespace in daemon_sets.chunk_by(|a, b| a.namespace() == b.namespace()) {
+            agents.extend(Agent::all(same_namespace[0].namespace(), same_namespace)?);
+        }
+        return Ok(agents);
+    }
+    for name in names {
+        agents.extend(Agent::new(namespace, find_agent(name, namespace, &daemon_sets)?)?);
+    }
+    agents.sort_by(|a, b| a.name().cmp(b.name()));
+    agents.dedup_by(|a, b| a.name() == b.name());
+    Ok(agents)
+}
+
+async fn add_pods(source: &Source, agents: &mut [Agent]) -> Result<()> {
+    let mut queries = Vec::new();
+    for agent in agents.iter() {
+        queries.push(agent_queries(&kind::POD, &agent.namespace, &agent.installed.selectors([]))?);
+    }
+    let pods = source.read(&queries.concat()).await?.pods;
+    for (agent, queries) in agents.iter_mut().zip(queries) {
+        let is_own = |pod| agent.installed.has(pod) && queries.iter().any(|query| query.admits_pod(pod));
+        agent.pods = pods.iter().filter(|pod| is_own(pod)).cloned().collect();
+    }
+    Ok(())
+}
+
+async fn read_usage(
+    source: &Source,
+    store: Option<Store<'_>>,
+    args: &UsageArgs,
+    agents: (&[Agent], Attribution<'_>),
+    nodes: &[Node],
+) -> Result<Vec<AgentUsage>> {
+    if let Some(store) = store {
+        return collect::collect(&store, args, agents, nodes).await;
+    }
+    if source.live().is_none() && args.sample_for.is_none() {
+        return read_saved(source, args, agents.0).await;
+    }
+    let cluster = source.require_live("--sample-for")?;
+    if args.sample_for.is_none()
+        && let Some(store) = discovery::find(cluster, args).await?
+    {
+        return collect::collect(&store, args, agents, nodes).await;
+    }
+    let length = args.sample_for.unwrap_or(sampling::DEFAULT_LENGTH);
+    sampling::sample(cluster, agents, length, args.percentile.unwrap_or(DEFAULT_PERCENTILE)).await
+}
+
+async fn read_saved(source: &Source, args: &UsageArgs, agents: &[Agent]) -> Result<Vec<AgentUsage>> {
+    if args.window.is_some() || args.percentile.is_some() {
+        let message = "saved usage keeps the window and the percentile that it was read with";
+        return Err(problem(message, "pass --window and --percentile to `snapshot --usage`"));
+    }
+    let objects: Vec<Value> = source.read(&[Query::all(AGENT_USAGE)]).await?.all(&AGENT_USAGE)?;
+    let saved: BTreeMap<(&str, &str), &Value> =
+        objects.iter().map(|object| ((object.namespace(), object.name()), object)).collect();
+    let usage = |agent: &Agent| match saved.get(&(&agent.namespace, agent.name())) {
+        Some(object) => stored::from_object(object),
+        None => Err(problem(
+            format!("the snapshot holds no usage of {}", agent.name()),
+            "take it with `snapshot --usage`, or name a store with --prometheus URL",
+        )),
+    };
+    agents.iter().map(usage).collect()
+}

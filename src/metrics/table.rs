@@ -1,0 +1,103 @@
+//! Sorts the samples of many answers by agent, pod and container.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use super::answer::{Labels, Sample};
+use crate::calc::usage::agent::Agent;
+use crate::calc::usage::attribution::Attribution;
+use crate::error::problem;
+use crate::model::usage::{ContainerUsage, Period};
+use crate::model::words::some_of;
+
+pub struct Table<'a> {
+    agents: &'a [Agent],
+    pub attribution: Attribution<'a>,
+    periods: usize,
+    /// For each agent, by pod and container.
+    rows: Vec<BTreeMap<(String, String), ContainerUsage>>,
+    /// By node, where the series say it.
+    pub instance_types: BTreeMap<String, String>,
+    /// The values of each label that names a cluster.
+    clusters: BTreeMap<&'static str, BTreeSet<String>>,
+}
+
+/// Keeps the higher value, since the same container may come in several series.
+pub fn raise(slot: &mut Option<f64>, value: f64) {
+    *slot = Some(slot.map_or(value, |earlier| earlier.max(value)));
+}
+
+impl<'a> Table<'a> {
+    pub fn new(agents: &'a [Agent], attribution: Attribution<'a>, periods: usize) -> Self {
+        let rows = vec![BTreeMap::new(); agents.len()];
+        Self { agents, attribution, periods, rows, instance_types: BTreeMap::new(), clusters: BTreeMap::new() }
+    }
+
+    /// The row of a container. It is `None` if that is not one of the agents' own.
+    pub fn row(
+        &mut self,
+        namespace: &str,
+        pod: &str,
+        container: &str,
+        instance_type: &str,
+    ) -> Option<&mut ContainerUsage> {
+        let agent = self.attribution.agent_of(namespace, pod, instance_type)?;
+        self.agents[agent].containers().find(|known| known.name == container)?;
+        Some(self.rows[agent].entry((pod.to_owned(), container.to_owned())).or_insert_with(|| ContainerUsage {
+            pod: pod.to_owned(),
+            container: container.to_owned(),
+            node: self.attribution.node_of_live_pod(namespace, pod).unwrap_or_default().to_owned(),
+            periods: vec![Period::default(); self.periods],
+            ..ContainerUsage::default()
+        }))
+    }
+
+    pub fn node_of(&self, labels: &Labels) -> String {
+        self.attribution.node_named(&labels.node, &labels.kubernetes_io_hostname, &labels.instance)
+    }
+
+    /// Hands each sample's value to `store`, with its row.
+    pub fn add(&mut self, samples: &[Sample], store: impl Fn(&mut ContainerUsage, f64)) {
+        for sample in samples {
+            let (labels, node) = (&sample.labels, self.node_of(&sample.labels));
+            let Some(value) = sample.value() else { continue };
+            let Some(row) = self.row(&labels.namespace, &labels.pod, &labels.container, labels.instance_type()) else {
+                continue;
+            };
+            store(row, value);
+            if row.node.is_empty() {
+                row.node = node;
+            }
+            if !labels.instance_type().is_empty() {
+                let node = row.node.clone();
+                self.instance_types.insert(node, labels.instance_type().to_owned());
+            }
+            for (label, cluster) in labels.clusters() {
+                self.clusters.entry(label).or_default().insert(cluster.to_owned());
+            }
+        }
+    }
+
+    /// Another cluster's pods have names like ours, so they would pass for pods that have been replaced.
+    pub fn require_one_cluster(&self, store: &str, is_selected: impl Fn(&str) -> bool) -> Result<()> {
+        match self.clusters.iter().find(|(label, values)| values.len() > 1 && !is_selected(label)) {
+            Some((label, values)) => Err(problem(
+                format!("{store} holds these agents for several clusters: {}", some_of(values)),
+                format!("say which one this is with --prometheus-selector {label}=NAME"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Each row, with its agent's namespace.
+    pub fn rows(&mut self) -> impl Iterator<Item = (&'a str, &mut ContainerUsage)> {
+        let agents = self.agents.iter().zip(&mut self.rows);
+        agents.flat_map(|(agent, rows)| rows.values_mut().map(|row| (agent.namespace.as_str(), row)))
+    }
+
+    /// The rows of each agent, in the agents' order.
+    pub fn finish(self) -> impl Iterator<Item = Vec<ContainerUsage>> {
+        self.rows.into_iter().map(|rows| rows.into_values().collect())
+    }
+}
