@@ -1,5 +1,16 @@
 # What `kubectl nodeagent remove` needs. Generated from the table that `doctor` checks.
 ---
+# Bind it with a ClusterRoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kubectl-nodeagent:remove:cluster
+rules:
+  # Optional: for an agent that has a policy.
+  - apiGroups: ["admissionregistration.k8s.io"]
+    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
+    verbs: [get]
+---
 # Bind it with a RoleBinding in each namespace that the command works in.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -9,6 +9,10 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list]
+  # Optional: for an agent that has a policy.
+  - apiGroups: ["admissionregistration.k8s.io"]
+    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
+    verbs: [get]
 ---
 # Bind it with a RoleBinding in each namespace that the command works in.
 apiVersion: rbac.authorization.k8s.io/v1

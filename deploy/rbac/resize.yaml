@@ -17,6 +17,10 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [watch]
+  # Optional: for an agent that has a policy.
+  - apiGroups: ["admissionregistration.k8s.io"]
+    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
+    verbs: [get]
 ---
 # Bind it with a RoleBinding in each namespace that the command works in.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,6 +1,6 @@
 //! From a snapshot to a report or a plan. Nothing here touches the network, a file, the clock or the terminal.
 //!
-//! The agent's folders build on each other in this order: `sizing`, `agent`, `render`, `rollout`, `usage`.
+//! The agent's folders build on each other in this order: `sizing`, `agent`, `render`, `policy`, `rollout`, `usage`.
 
 pub mod agent;
 pub mod groups;
@@ -8,6 +8,7 @@ pub mod inventory;
 pub mod kubescape;
 pub mod mask;
 pub mod owners;
+pub mod policy;
 pub mod rebalance;
 pub mod render;
 pub mod resize;

@@ -1,6 +1,7 @@
 //! Sizing each running pod for its own node, in place.
 
 use std::fmt;
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -42,11 +43,26 @@ pub struct Resize {
     pub before: Requirements,
     #[serde(flatten, serialize_with = "as_amounts")]
     pub after: Requirements,
+    /// What a user of `resize` can do about the reason.
     #[serde(skip)]
-    pub lowered_limits: Vec<String>,
+    pub remedy: Option<&'static str>,
+    #[serde(skip)]
+    pub lacks_room: bool,
+    #[serde(skip)]
+    pub old_spec: Arc<PodSpec>,
+    #[serde(skip)]
+    pub new_spec: PodSpec,
     /// A strategic merge patch for the `resize` subresource.
     #[serde(skip)]
     pub patch: Value,
+}
+
+impl Resize {
+    /// Describes each memory limit that falls, with the pod's name.
+    pub fn lowered_limits(&self) -> Vec<String> {
+        let limits = risks::lowered_limits(&[&self.old_spec], &self.new_spec);
+        limits.iter().map(|limit| format!("{} ({limit})", self.name)).collect()
+    }
 }
 
 impl fmt::Display for Resize {
@@ -63,47 +79,69 @@ pub fn plan(
     rules: &Rules,
     server_minor: Option<u32>,
 ) -> Result<Vec<Resize>> {
+    let mut plan = plan_with(agent, pods, snapshot, server_minor, |pod, owner, node| {
+        let Some(allocatable) = Allocatable::of(node) else { return Ok(None) };
+        let group = rules.grouping.key_of(node).map(|key| key.label());
+        let to_size = PodToSize { spec: &pod.spec, ..owner.pod_to_size() };
+        size::sizes(rules, Some(to_size), group.as_deref(), &allocatable, &format!("pod {}", pod.name)).map(Some)
+    })?;
+    for resize in &mut plan {
+        if let Some((reason, remedy)) = resize.reason.as_mut().zip(resize.remedy) {
+            *reason = format!("{reason}; {remedy}");
+        }
+    }
+    Ok(plan)
+}
+
+/// Like [`plan`], with the sizes that `sizes_of` gives for a pod, its owner and its node.
+pub fn plan_with(
+    agent: &InstalledAgent,
+    pods: &[Pod],
+    snapshot: &Snapshot,
+    server_minor: Option<u32>,
+    sizes_of: impl Fn(&Pod, &Member, &Node) -> Result<Option<Vec<Size>>>,
+) -> Result<Vec<Resize>> {
     let by_node = room::pods_by_node(&snapshot.pods);
     let mut plan = Vec::new();
     for pod in pods.iter().filter(|pod| pod.is_active() && !pod.terminating) {
         let owner = agent.members.iter().find(|member| member.owns(pod));
         let Some((owner, node)) = owner.zip(pod.node_name().and_then(|name| snapshot.node(name))) else { continue };
-        let Some(allocatable) = Allocatable::of(node) else { continue };
-        let group = rules.grouping.key_of(node).map(|key| key.label());
-        let to_size = PodToSize { spec: &pod.spec, ..owner.pod_to_size() };
-        let sizes = size::sizes(rules, Some(to_size), group.as_deref(), &allocatable, &format!("pod {}", pod.name))?;
+        let Some(sizes) = sizes_of(pod, owner, node)? else { continue };
         let after = resized(&pod.spec, &sizes);
-        let neighbours = by_node.get(node.name.as_str()).map_or(&[][..], Vec::as_slice);
+        let room = check_room(pod, &after, node, by_node.get(node.name.as_str()).map_or(&[][..], Vec::as_slice));
         let verdict = if after == *pod.spec && pod.allocation.resize_infeasible {
-            Err("its kubelet reports the resize as infeasible".into())
+            Err(("its kubelet reports the resize as infeasible".into(), None))
         } else if after == *pod.spec {
             Ok(Action::Unchanged)
         } else if let Some(minor) = server_minor.filter(|minor| *minor < FIRST_MINOR) {
-            Err(format!("the server is 1.{minor}, and resizing needs 1.{FIRST_MINOR}; use `apply`"))
+            Err((format!("the server is 1.{minor}, and resizing needs 1.{FIRST_MINOR}"), Some("use `apply`")))
         } else {
-            check(pod, &after, owner).and_then(|()| check_room(pod, &after, node, neighbours)).map(|()| Action::Resize)
+            check(pod, &after, owner)
+                .and_then(|()| room.clone().map_err(|reason| (reason, None)))
+                .map(|()| Action::Resize)
         };
+        let action = verdict.clone().unwrap_or(Action::Skip);
+        let (reason, remedy) = verdict.err().unzip();
         plan.push(Resize {
             name: pod.name.clone(),
             namespace: pod.namespace.to_string(),
             node: node.name.clone(),
-            action: verdict.clone().unwrap_or(Action::Skip),
-            lowered_limits: if verdict == Ok(Action::Resize) {
-                risks::lowered_limits(&[&pod.spec], &after)
-            } else {
-                Vec::new()
-            },
-            reason: verdict.err(),
+            action,
+            reason,
+            remedy: remedy.flatten(),
+            lacks_room: room.is_err(),
             before: total(&pod.spec, &sizes),
             after: total(&after, &sizes),
             patch: patch(pod, &sizes),
+            old_spec: pod.spec.clone(),
+            new_spec: after,
         });
     }
     plan.sort_by(|a, b| (&a.node, &a.name).cmp(&(&b.node, &b.name)));
     Ok(plan)
 }
 
-fn resized(spec: &PodSpec, sizes: &[Size]) -> PodSpec {
+pub fn resized(spec: &PodSpec, sizes: &[Size]) -> PodSpec {
     let mut spec = spec.clone();
     for container in spec.containers.iter_mut().chain(&mut spec.init_containers) {
         let Some(size) = sizes.iter().find(|size| size.container == container.name) else { continue };
@@ -143,12 +181,12 @@ fn patch(pod: &Pod, sizes: &[Size]) -> Value {
 }
 
 /// Fails with the reason why the server would refuse the resize (upstream: `ValidatePodResize`), or why it would
-/// restart a container after all.
-fn check(pod: &Pod, after: &PodSpec, owner: &Member) -> Result<(), String> {
+/// restart a container after all. The reason may come with a remedy.
+fn check(pod: &Pod, after: &PodSpec, owner: &Member) -> Result<(), (String, Option<&'static str>)> {
     let (class, new_class) = (pod.spec.qos_class(), after.qos_class());
     if class != new_class {
         let remedy = if class == "Guaranteed" { "give --requests and --limits the same values" } else { "use `apply`" };
-        return Err(format!("its QoS class would change from {class} to {new_class}; {remedy}"));
+        return Err((format!("its QoS class would change from {class} to {new_class}"), Some(remedy)));
     }
     let old_containers = pod.spec.containers.iter().chain(&pod.spec.init_containers);
     for (old, new) in old_containers.zip(after.containers.iter().chain(&after.init_containers)) {
@@ -160,20 +198,20 @@ fn check(pod: &Pod, after: &PodSpec, owner: &Member) -> Result<(), String> {
                 continue;
             }
             if pod.spec.lasting_containers().all(|container| container.name != *name) {
-                return Err(format!("{name} is an init container that has run"));
+                return Err((format!("{name} is an init container that has run"), None));
             }
             if old_request.is_some() && new_request.is_none() || old_limit.is_some() && new_limit.is_none() {
-                return Err("a running pod cannot lose a request or a limit".into());
+                return Err(("a running pod cannot lose a request or a limit".into(), None));
             }
             let restarts =
                 |policy: &Value| policy["resourceName"] == resource && policy["restartPolicy"] == "RestartContainer";
             if written.list(&["resizePolicy"]).iter().any(restarts) {
-                return Err(format!("its resizePolicy restarts {name} when {resource} changes"));
+                return Err((format!("its resizePolicy restarts {name} when {resource} changes"), None));
             }
             let has_go_mem_limit = written.list(&["env"]).iter().any(|variable| variable["name"] == "GOMEMLIMIT");
             if resource == MEMORY && old_limit != new_limit && has_go_mem_limit {
                 let remedy = "use `apply`, or --limits memory=keep";
-                return Err(format!("its GOMEMLIMIT cannot follow the memory limit without a restart; {remedy}"));
+                return Err(("its GOMEMLIMIT cannot follow the memory limit without a restart".into(), Some(remedy)));
             }
         }
     }

@@ -10,19 +10,27 @@ use crate::calc::agent::installed::{InstalledAgent, Member};
 use crate::calc::agent::pods::{is_orphan, why_no_agent};
 use crate::calc::agent::record::Record;
 use crate::calc::agent::state::{AgentState, unfinished};
+use crate::calc::policy::health;
+use crate::calc::resize::{Action, Resize};
 use crate::calc::rollout::{compare, risks};
+use crate::calc::sizing::config::Via;
 use crate::model::node::Node;
 use crate::model::pod::Pod;
+use crate::model::resources::Requirements;
 use crate::model::words::some_of;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
     pub items: Vec<GroupStatus>,
+    /// `None` if the agent is not sized.
+    pub via: Option<Via>,
     /// The nodes that should have an agent, and are Ready.
     pub nodes: usize,
     pub without_agent: Vec<NodeFault>,
     pub with_several: Vec<NodeFault>,
+    /// Under a policy, the nodes whose pod differs from what a new one would get.
+    pub wrong_size: Vec<NodeFault>,
     pub on_catch_all: Vec<String>,
     pub not_ready: Vec<String>,
     /// Everything else that makes the exit code 1.
@@ -51,7 +59,10 @@ pub struct NodeFault {
 
 impl Status {
     pub fn is_healthy(&self) -> bool {
-        self.without_agent.is_empty() && self.with_several.is_empty() && self.problems.is_empty()
+        self.without_agent.is_empty()
+            && self.with_several.is_empty()
+            && self.wrong_size.is_empty()
+            && self.problems.is_empty()
     }
 
     pub fn of(state: &AgentState, nodes: &[Node]) -> Result<Self> {
@@ -60,7 +71,9 @@ impl Status {
         let pods = agent.pods_by_node(&state.pods);
         let mut status = Self {
             items: Vec::new(),
+            via: agent.is_split().then_some(Via::Split),
             nodes: 0,
+            wrong_size: Vec::new(),
             without_agent: Vec::new(),
             with_several: Vec::new(),
             on_catch_all: Vec::new(),
@@ -123,6 +136,27 @@ impl Status {
             );
         }
         Ok(status)
+    }
+
+    /// `resizes` compares each of the agent's pods with what its policy would give a new one.
+    pub fn check_sizes(&mut self, resizes: &[Resize], pods: &[Pod]) {
+        self.via = Some(Via::Policy);
+        let text = |size: &Requirements| format!("{} with the limits {}", size.requests.pair(), size.limits.pair());
+        for resize in resizes.iter().filter(|resize| resize.action != Action::Unchanged) {
+            let range = pods.iter().find(|pod| pod.name == resize.name).and_then(health::limited_by);
+            let remedy = match (range, &resize.reason) {
+                (Some(range), _) => format!("the LimitRange {range} forbade that"),
+                (None, Some(reason)) => format!("{reason}, so it needs `restart`"),
+                (None, None) => "`apply` resizes it".to_owned(),
+            };
+            let reason = format!(
+                "pod {} has {}, and should have {}; {remedy}",
+                resize.name,
+                text(&resize.before),
+                text(&resize.after)
+            );
+            self.wrong_size.push(NodeFault { node: resize.node.clone(), reason });
+        }
     }
 
     fn check_node(&mut self, node: &Node, selecting: &[&Member], pods: &[&Pod]) {

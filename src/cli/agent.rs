@@ -28,15 +28,24 @@ pub enum Command {
   helm template logs fluent/fluent-bit | kubectl nodeagent render -f - > logs.yaml
   kubectl nodeagent render -f agent.yaml --previous deploy/agent.yaml > new.yaml")]
     Render(RenderArgs),
+    /// Keep a split agent split through Helm or kustomize: a filter from standard input to standard output
+    ///
+    /// An agent that is split now gets the same groups, with its stored rules, so that no pod moves. One that runs
+    /// unsplit passes through. One that is not installed yet is split as by `render`.
+    #[command(after_help = "Examples:
+  helm template logs fluent/fluent-bit -n logging | kubectl nodeagent post-render -n logging
+  kubectl nodeagent post-render --previous deployed.yaml < manifests.yaml")]
+    PostRender(PostRenderArgs),
     /// Show what apply would change; exit 1 if anything
     #[command(after_help = "Examples:
   kubectl nodeagent diff --demo
   kubectl nodeagent diff -f agent.yaml --config sizes.yaml --prune")]
     Diff(DiffArgs),
-    /// Give each group a DaemonSet of its own size, handing running pods over gently
+    /// Give each node its size: with a DaemonSet for each group, or with a policy
     #[command(after_help = "Examples:
   kubectl nodeagent apply --demo
   kubectl nodeagent apply daemonset/fluent-bit -n logging
+  kubectl nodeagent apply daemonset/fluent-bit -n logging --via policy
   kubectl nodeagent apply -f agent.yaml --only-group m5.large
   kubectl nodeagent apply -f agent.yaml --yes --watch")]
     Apply(ApplyArgs),
@@ -50,7 +59,7 @@ pub enum Command {
   kubectl nodeagent restart log-shipper --demo
   kubectl nodeagent restart fluent-bit -n logging --yes")]
     Restart(RestartArgs),
-    /// Go back to the single, original DaemonSet
+    /// Go back to the single, original DaemonSet and its size
     #[command(after_help = "Examples:
   kubectl nodeagent revert fluent-bit -n logging --dry-run
   kubectl nodeagent revert fluent-bit -n logging")]
@@ -98,6 +107,18 @@ pub struct RenderArgs {
 }
 
 #[derive(clap::Args)]
+pub struct PostRenderArgs {
+    /// Read the manifests from a file
+    #[arg(short, long, value_name = "FILE", default_value = "-", value_hint = clap::ValueHint::FilePath)]
+    pub filename: Input,
+    /// What is installed, such as the output of `helm get manifest`, in place of the cluster
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::AnyPath)]
+    pub previous: Option<Input>,
+    #[command(flatten)]
+    pub sizing: SizingArgs,
+}
+
+#[derive(clap::Args)]
 pub struct DiffArgs {
     /// Print the plan as data instead of a diff
     #[arg(short, long, value_name = "FORMAT")]
@@ -118,6 +139,9 @@ pub struct WantedArgs {
     /// Make this object own the DaemonSets, so that they go when it goes; `none` takes the owner away
     #[arg(long, value_name = "KIND/NAME")]
     pub owner: Option<Reference>,
+    /// Add a policy that refuses writes which would undo the split, until `revert` or `remove`
+    #[arg(long)]
+    pub guard: bool,
     #[command(flatten)]
     pub agent: AgentArgs,
     #[command(flatten)]

@@ -10,7 +10,7 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
 use super::{Cli, examples};
-use crate::calc::inventory::permissions::{COMMANDS, Rule, Scope};
+use crate::calc::inventory::permissions::{COMMANDS, POLICY_ROLE, Rule, Scope};
 
 const NAME: &str = "kubectl-nodeagent";
 /// This is how roff spells an empty argument.
@@ -112,6 +112,15 @@ fn roles(command: &str, rules: &[Rule]) -> String {
         (Scope::Namespace, "namespace", "a RoleBinding in each namespace that the command works in"),
     ];
     let roles: String = scopes.into_iter().filter_map(role).collect();
+    if command == POLICY_ROLE {
+        return format!(
+            "# What `--via policy` and `--guard` need, beside the roles of the command. Generated from the table that `doctor`\n\
+             # checks.\n#\n\
+             # RISK: whoever may write a MutatingAdmissionPolicy can change any pod in the cluster, and so can take the cluster\n\
+             # over. Whoever may write a ValidatingAdmissionPolicy can block any write. RBAC cannot narrow either, so grant this\n\
+             # as you would grant cluster-admin.\n{roles}"
+        );
+    }
     format!("# What `kubectl nodeagent {command}` needs. Generated from the table that `doctor` checks.\n{roles}")
 }
 

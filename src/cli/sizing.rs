@@ -1,10 +1,11 @@
 //! Which agent, and how large.
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 
 use super::values::{Reference, label_key};
 use crate::calc::sizing::amount::{self, Amount, SIZED_RESOURCES};
-use crate::calc::sizing::config;
+use crate::calc::sizing::config::{self, Via};
 use crate::files::input::Input;
 use crate::model::object::{Json, drop_nulls};
 
@@ -23,6 +24,9 @@ pub struct AgentArgs {
     /// A Tera template, kubescape's Go template, or `builtin`
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     pub template: Option<Input>,
+    /// split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or split]
+    #[arg(long, value_name = "METHOD", value_parser = PossibleValuesParser::new(["split", "policy"]).try_map(|text| text.parse::<Via>()))]
+    pub via: Option<Via>,
 }
 
 type Pair = (String, String);

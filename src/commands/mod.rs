@@ -11,13 +11,16 @@ mod watch;
 
 use anyhow::Result;
 
-use crate::cli::{Cli, Command};
+use crate::cli::{self, Cli, Command};
 use crate::outcome::Outcome;
 use crate::output::log;
 use crate::source::Source;
 
-pub async fn run(cli: Cli) -> Result<Outcome> {
+pub async fn run(mut cli: Cli) -> Result<Outcome> {
     log::set_level(cli.log_level);
+    if let Command::Agent(cli::agent::Command::PostRender(args)) = &cli.command {
+        agent::post_render::complete_source(args, &mut cli.source);
+    }
     let source = &Source::open(&cli.source)?;
     match cli.command {
         Command::Recommend(args) => recommend::run(&args, source).await,

@@ -39,7 +39,7 @@ pub fn of(nodes: &[Value], pods: &[Value]) -> Value {
             },
             oom_kills: if is_killed { 14 } else { 0 },
             killed_at: is_killed.then_some(MEMORY_LIMIT),
-            throttled: None,
+            ..ContainerUsage::default()
         }
     };
     let usage = AgentUsage {

@@ -14,9 +14,11 @@ use super::table::{Table, raise};
 use crate::calc::usage::agent::Agent;
 use crate::calc::usage::attribution::{Attribution, pod_name_prefixes};
 use crate::cli::recommend::{DEFAULT_PERCENTILE, DEFAULT_WINDOW, UsageArgs};
+use crate::error::problem;
 use crate::model::node::Node;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::usage::{AgentUsage, ContainerUsage, NodePrices, PastNode, Window};
+use crate::model::words::some_of;
 use crate::output::progress::Progress;
 
 /// More would be faster only by taking the store from its other users.
@@ -65,9 +67,20 @@ pub async fn collect(
     }
     collector.read_kills().await?;
     collector.find_nodes_of_pods().await?;
-    let (past_nodes, prices) = (collector.read_past_nodes(nodes).await?, collector.read_prices().await?);
+    let (past_nodes, prices) = (collector.read_past_nodes(nodes).await?, collector.read_prices().await);
+    let past: BTreeSet<&str> = past_nodes.iter().map(|node| node.name.as_str()).collect();
+    if has_memory && collector.table.rows().all(|(_, row)| past.contains(row.node.as_str())) {
+        return Err(problem(
+            format!("{} has these agents only on nodes that this cluster does not have: {}", store.name, some_of(past)),
+            "check that it is this cluster's store, and choose the cluster in it with --prometheus-selector",
+        ));
+    }
 
     let mut warnings = store.warnings();
+    let prices = prices.unwrap_or_else(|error| {
+        warnings.push(format!("OpenCost's prices could not be read: {error}"));
+        Vec::new()
+    });
     if has_memory && !has_cpu {
         warnings.push(format!("{} has no rate of {CPU_SERIES} for these pods, so CPU is not sized", store.name));
     }
@@ -88,10 +101,12 @@ impl Collector<'_> {
         self.store.ask(question, selection, self.window.end.as_second()).await
     }
 
-    /// A rate needs two samples. It is taken over little more than that, because a longer one flattens bursts.
+    /// A rate needs two samples, so it is taken over a little more than two scrape intervals.
     async fn rate_seconds(&self, containers: &Selection) -> Result<u32> {
+        // This cheap question fails at once on a store that is down, where the others would be asked in parts first.
+        self.ask(Question::HasUsage, containers).await?;
         let question = Question::Samples { stretch: PROBE_SECONDS, period: self.window.period_seconds };
-        let samples = self.ask(question, containers).await?.first().and_then(Sample::value);
+        let samples = self.ask(question, containers).await.unwrap_or_default().first().and_then(Sample::value);
         let rate = samples.filter(|samples| *samples >= 1.0).map(|samples| 2.5 * f64::from(PROBE_SECONDS) / samples);
         Ok(rate.map_or(DEFAULT_RATE, |rate| (rate as u32).clamp(SHORTEST_RATE, PROBE_SECONDS * 2)))
     }
@@ -115,6 +130,8 @@ impl Collector<'_> {
             [Question::TypicalMemory { period }, Question::TypicalCpu { period, rate }]
                 .map(|question| (question, &containers, last)),
         );
+        let whole_window = period * window.periods as u32;
+        questions.push((Question::CpuPercentile { period: whole_window, rate, percentile }, &containers, last));
         let specs = agents.iter().flat_map(|agent| agent.pods.iter().map(|pod| &*pod.spec));
         let limited = specs
             .flat_map(|spec| spec.lasting_containers())
@@ -133,6 +150,9 @@ impl Collector<'_> {
         while let Some((question, index, samples)) = answers.try_next().await? {
             self.table.add(&samples, |row, value| match question {
                 Question::MemoryPeak { .. } => raise(&mut row.periods[index].high.memory, value),
+                Question::CpuPercentile { period, .. } if period == whole_window => {
+                    raise(&mut row.cpu_in_window, millicores(value))
+                }
                 Question::CpuPercentile { .. } => raise(&mut row.periods[index].high.cpu, millicores(value)),
                 Question::Seen { .. } => row.periods[index].seen |= value.round() as u32,
                 Question::TypicalMemory { .. } => raise(&mut row.typical.memory, value),

@@ -15,6 +15,8 @@ const INSTANCE_TYPE: &str = "node_kubernetes_io_instance_type,beta_kubernetes_io
 const CLUSTER: &str = "cluster,cluster_name,cluster_id,k8s_cluster_name";
 /// How many CPU rates of one period the percentile is taken from. A prime does not fall in step with a cron job.
 const RATES_PER_PERIOD: u32 = 311;
+/// A rate over more seconds than this would smear a burst over its neighbours, so it is taken from two samples alone.
+const LONGEST_AVERAGE: u32 = 100;
 /// The last character of a pod's name is one of these.
 const ALPHABET: &str = "abcdefghijklmnopqrstuvwxyz0123456789";
 /// A query is not asked in parts that are smaller than this share of the pods.
@@ -164,7 +166,10 @@ impl Question {
         let over = |function: &str, series: &str, window: i64| {
             format!("max by ({CONTAINER}) ({function}({}[{window}s]))", selection.of(series))
         };
-        let rates = |rate: u32| format!("(max by ({CONTAINER}) (rate({cpu}[{rate}s])))");
+        let rates = |rate: u32| {
+            let function = if rate > LONGEST_AVERAGE { "irate" } else { "rate" };
+            format!("(max by ({CONTAINER}) ({function}({cpu}[{rate}s])))")
+        };
         match self {
             Self::HasUsage => format!("count({memory})"),
             Self::HadUsage { window } => {

@@ -38,6 +38,12 @@ impl Resources {
         self.0.iter().map(|(resource, quantity)| (resource.as_str(), *quantity))
     }
 
+    /// CPU and memory, such as `158m/611Mi`, with `-` for what is not set.
+    pub fn pair(&self) -> String {
+        let text = |resource| self.get(resource).map_or("-".into(), |quantity| quantity.to_text(resource));
+        format!("{}/{}", text(CPU), text(MEMORY))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -112,6 +112,9 @@ pub struct ContainerUsage {
     pub periods: Vec<Period>,
     /// The median in the last period.
     pub typical: PerResource<Option<f64>>,
+    /// The percentile of CPU usage over the whole window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_in_window: Option<f64>,
     pub oom_kills: u32,
     /// The memory limit under which it was killed, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]

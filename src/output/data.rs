@@ -1,7 +1,9 @@
 //! JSON and YAML.
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use serde_saphyr::DoubleQuoted;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum DataFormat {
@@ -28,6 +30,28 @@ impl DataFormat {
 pub fn yaml(value: &impl Serialize) -> Result<String> {
     let options = serde_saphyr::ser_options! { folded_wrap_chars: 1 << 30 };
     Ok(serde_saphyr::to_string_with_options(value, options)?)
+}
+
+/// Manifests as a stream of YAML documents.
+pub fn yaml_documents(objects: &[Value]) -> Result<String> {
+    Ok(objects.iter().map(|object| yaml(&Manifest(object))).collect::<Result<Vec<_>>>()?.join("---\n"))
+}
+
+/// A value whose texts kubectl and Helm read back as they are. Their parser refuses a block whose first line starts
+/// with a tab, so a text of several lines that starts with white space is quoted.
+struct Manifest<'a>(&'a Value);
+
+impl Serialize for Manifest<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Object(fields) => serializer.collect_map(fields.iter().map(|(key, value)| (key, Manifest(value)))),
+            Value::Array(items) => serializer.collect_seq(items.iter().map(Manifest)),
+            Value::String(text) if text.contains('\n') && text.starts_with(char::is_whitespace) => {
+                DoubleQuoted(text).serialize(serializer)
+            }
+            other => other.serialize(serializer),
+        }
+    }
 }
 
 #[cfg(test)]

@@ -8,10 +8,15 @@ use crate::model::object::{FIELD_MANAGER, Json, LAST_APPLIED_ANNOTATION};
 /// Flux removes the fields of every manager whose name starts with `kubectl`, as ours does.
 pub const RESTART_MANAGER_UNDER_FLUX: &str = "nodeagent-restart";
 
+/// Helm 4 applies on the server under this name, and takes any other manager of a field for a conflict.
+pub const HELM_MANAGER: &str = "helm";
+
 const FLUX: &str = "Flux";
 const CLUSTER_SERVICE: &str = "kubernetes.io/cluster-service";
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 const HELM_RELEASE: &str = "meta.helm.sh/release-name";
+const HELM_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+const HELM_KEEP: &str = "helm.sh/resource-policy";
 const ADDON_MODE: &str = "addonmanager.kubernetes.io/mode";
 const ARGO_KEYS: [&str; 3] =
     ["argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance", "argocd.argoproj.io/installation-id"];
@@ -21,17 +26,11 @@ const FLUX_KEYS: [&str; 4] = [
     "helm.toolkit.fluxcd.io/name",
     "helm.toolkit.fluxcd.io/namespace",
 ];
-const OTHER_KEYS: [&str; 5] = [
-    HELM_RELEASE,
-    "meta.helm.sh/release-namespace",
-    "applyset.kubernetes.io/part-of",
-    ADDON_MODE,
-    LAST_APPLIED_ANNOTATION,
-];
+const OTHER_KEYS: [&str; 5] =
+    [HELM_RELEASE, HELM_NAMESPACE, "applyset.kubernetes.io/part-of", ADDON_MODE, LAST_APPLIED_ANNOTATION];
 const ARGO_NO_PRUNE: [(&str, &str); 2] =
     [("argocd.argoproj.io/compare-options", "IgnoreExtraneous"), ("argocd.argoproj.io/sync-options", "Prune=false")];
-const OTHER_NO_PRUNE: [(&str, &str); 2] =
-    [("kustomize.toolkit.fluxcd.io/prune", "disabled"), ("helm.sh/resource-policy", "keep")];
+const OTHER_NO_PRUNE: [(&str, &str); 2] = [("kustomize.toolkit.fluxcd.io/prune", "disabled"), (HELM_KEEP, "keep")];
 
 /// Whether a tool uses this label or annotation to say that an object is its own.
 pub fn is_tracking_key(key: &str) -> bool {
@@ -110,6 +109,28 @@ pub fn is_from_flux(object: &Value) -> bool {
 
 pub fn is_from_helm(object: &Value) -> bool {
     object.annotation(HELM_RELEASE).is_some() || object.label(MANAGED_BY) == Some("Helm")
+}
+
+/// Whether the object is part of a release that the Helm command manages, and no controller does.
+pub fn is_in_helm_release(object: &Value) -> bool {
+    object.annotation(HELM_RELEASE).is_some() && reconciler_by_metadata(object).is_none()
+}
+
+/// Marks a group as part of the release that `catch_all` is in, so that Helm may take it over and later delete it.
+pub fn join_helm_release(group: &mut Value, catch_all: &Value) {
+    *group.make(&["metadata", "labels", MANAGED_BY]) = "Helm".into();
+    for key in [HELM_RELEASE, HELM_NAMESPACE, HELM_KEEP] {
+        match catch_all.annotation(key) {
+            Some(value) => *group.make(&["metadata", "annotations", key]) = value.into(),
+            None => drop(group.take_at(&["metadata", "annotations", key])),
+        }
+    }
+}
+
+/// Whether we have applied fields of the object under our own name.
+pub fn has_our_applied_fields(object: &Value) -> bool {
+    let mut entries = object.list(&["metadata", "managedFields"]).iter();
+    entries.any(|entry| entry["manager"] == FIELD_MANAGER && entry["operation"] == "Apply")
 }
 
 /// Whether an operator finds its DaemonSets by this label or annotation.

@@ -64,6 +64,14 @@ pub fn select_by(object: &mut Value, key: &str, value: &str) {
     *object.make(&["spec", "template", "metadata", "labels", key]) = value.into();
 }
 
+/// Dropping the time of the `live` DaemonSet's last restart would restart its pods again.
+pub fn keep_last_restart(object: &mut Value, live: Option<&Value>) {
+    let restarted_at = live.map_or("", |live| live.text(&RESTARTED_AT_PATH));
+    if restarted_at > object.text(&RESTARTED_AT_PATH) {
+        *object.make(&RESTARTED_AT_PATH) = restarted_at.into();
+    }
+}
+
 pub fn remove_if_empty(object: &mut Value, path: &[&str]) {
     let value = object.at(path);
     if value.as_object().is_some_and(Map::is_empty) || value.as_array().is_some_and(Vec::is_empty) {

@@ -8,5 +8,6 @@ pub mod managers;
 pub mod manifest;
 pub mod names;
 pub mod pods;
+pub mod policies;
 pub mod record;
 pub mod state;

@@ -105,6 +105,22 @@ impl Stored for Record {
     const ANNOTATION: &str = "kubectl-nodeagent/record";
 }
 
+/// What the policy that sizes an agent was compiled from.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PolicyRecord {
+    /// The sizing rules, in the config file's format.
+    pub config: Value,
+    /// The container that is sized if the rules name none.
+    pub default_container: String,
+    /// The digest of the expressions, which the policy leaves on each pod that it sizes.
+    pub digest: String,
+}
+
+impl Stored for PolicyRecord {
+    const ANNOTATION: &str = "kubectl-nodeagent/policy";
+}
+
 /// A record with the name of its DaemonSet.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct NamedRecord {

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::installed::InstalledAgent;
 use super::pods::node_of;
+use super::policies::Policies;
 use super::record::Run;
 use crate::model::kind::Kind;
 use crate::model::node::Node;
@@ -25,6 +26,7 @@ pub struct AgentState {
     pub run: Option<Run>,
     /// The agent's companions, and any other object that has the name of a wanted one.
     pub companions: Vec<(Kind, Value)>,
+    pub policies: Policies,
 }
 
 impl AgentState {

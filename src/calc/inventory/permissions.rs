@@ -76,11 +76,24 @@ const FIND_STORE: Rule = cluster(LIST, "", &["services"]).only_for("finding Prom
 const REACH_STORE: Rule = cluster(GET, "", &["services/proxy"]).only_for("a Prometheus without a URL");
 const SAMPLE_PODS: Rule = namespace(LIST, "metrics.k8s.io", &["pods"]).only_for("sampling without Prometheus");
 
+const ADMISSION: &str = "admissionregistration.k8s.io";
+const POLICIES: Words = &[
+    "mutatingadmissionpolicies",
+    "mutatingadmissionpolicybindings",
+    "validatingadmissionpolicies",
+    "validatingadmissionpolicybindings",
+];
+const SEE_POLICIES: Rule = cluster(GET, ADMISSION, POLICIES).only_for("an agent that has a policy");
+const POLICY_LIMITS: Rule = namespace(LIST, "", &["limitranges"]).only_for("an agent that has a policy");
+/// This is no command. Its rules add to those of `apply`, `revert`, `remove` and `status`.
+pub const POLICY_ROLE: &str = "policy";
+
 /// deploy/rbac/ is generated from this.
 pub const COMMANDS: &[(&str, &[Rule])] = &[
-    ("recommend", &[NODES, AGENTS, PODS, FIND_STORE, REACH_STORE, SAMPLE_PODS]),
-    ("groups", &[NODES, AGENTS.only_for("a live agent")]),
-    ("render", &[NODES, AGENTS.only_for("a live agent")]),
+    ("recommend", &[NODES, AGENTS, PODS, FIND_STORE, REACH_STORE, SAMPLE_PODS, SEE_POLICIES]),
+    ("groups", &[NODES, AGENTS.only_for("a live agent"), SEE_POLICIES]),
+    ("render", &[NODES, AGENTS.only_for("a live agent"), SEE_POLICIES]),
+    ("post-render", &[AGENTS, NODES.only_for("a first install"), SEE_POLICIES]),
     (
         "diff",
         &[
@@ -90,6 +103,8 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             REVISIONS.only_for("exact restarts"),
             SEE_LOCK,
             namespace(&["create", "patch"], "apps", &["daemonsets"]).only_for("server dry runs"),
+            SEE_POLICIES,
+            POLICY_LIMITS,
         ],
     ),
     (
@@ -111,9 +126,10 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             STUCK_EVENTS,
             WATCH_NODES,
             namespace(&["watch"], "apps", &["daemonsets"]).only_for("--watch"),
+            SEE_POLICIES,
         ],
     ),
-    ("status", &[NODES, AGENTS, PODS, SEE_LOCK]),
+    ("status", &[NODES, AGENTS, PODS, SEE_LOCK, SEE_POLICIES, POLICY_LIMITS]),
     (
         "restart",
         &[
@@ -145,6 +161,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             PRIORITIES,
             EVENTS,
             STUCK_EVENTS,
+            SEE_POLICIES,
         ],
     ),
     (
@@ -156,6 +173,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             namespace(&["delete"], "", &["pods"]).only_for("an unfinished handover"),
             namespace(&["patch"], "apps", &["daemonsets"]).only_for("an unfinished handover"),
             EVENTS,
+            SEE_POLICIES,
         ],
     ),
     (
@@ -168,6 +186,17 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             ROOM,
             WATCH_NODES,
             namespace(&["watch"], "", &["pods"]).only_for("--watch"),
+            SEE_POLICIES,
+        ],
+    ),
+    (
+        POLICY_ROLE,
+        &[
+            cluster(&["get", "create", "patch", "delete"], ADMISSION, POLICIES).only_for("--via policy and --guard"),
+            // The server lets only those write a policy who may read its parameters.
+            cluster(GET, "", &["limitranges", "nodes"]).only_for("--via policy"),
+            namespace(&["patch"], "", &["pods/resize"]).only_for("--via policy"),
+            namespace(&["create"], "", &["pods"]).only_for("the dry run that proves a policy"),
         ],
     ),
     ("nodes", &[NODES, ALL_PODS, cluster(LIST, "metrics.k8s.io", &["nodes"]).only_for("--usage")]),

@@ -10,7 +10,9 @@ use super::template::{self, Template};
 use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::installed::{InstalledAgent, agent_of};
 use crate::calc::agent::manifest;
+use crate::calc::agent::policies::Policies;
 use crate::calc::agent::record::{NamedRecord, Record, Stored};
+use crate::calc::sizing::config::Via;
 use crate::calc::sizing::rules::{Rules, RulesInput};
 use crate::error::problem;
 use crate::model::kind;
@@ -32,6 +34,8 @@ pub struct RenderInput<'a> {
     pub nodes: &'a [Node],
     /// The DaemonSets in the cluster, by namespace. Their groups keep their names and sizes.
     pub daemon_sets: &'a BTreeMap<String, Vec<Value>>,
+    /// The agents' policies in the cluster, by namespace and name.
+    pub policies: &'a BTreeMap<(String, String), Policies>,
     /// The objects of `--previous`, whose groups count in place of the cluster's.
     pub previous: Option<&'a [Value]>,
     /// The namespace of a DaemonSet that names none.
@@ -50,7 +54,10 @@ pub enum Item {
 
 pub struct RenderedAgent {
     pub namespace: String,
+    pub via: Via,
+    /// Under a policy, this only shows what the smallest node of each group gets.
     pub split: Split,
+    pub policies: Policies,
     pub installed: InstalledAgent,
     pub rules: Rules,
     /// The records of the split that this one follows.
@@ -168,7 +175,8 @@ impl RenderInput<'_> {
         if let Some(masked) = installed.catch_all().and_then(|member| member.object.annotation(MASKED_ANNOTATION)) {
             *original.make(&["metadata", "annotations", MASKED_ANNOTATION]) = masked.into();
         }
-        let stored_config = record.map(|record| record.config);
+        let policy = self.policies_of(self.default_namespace, &installed.name).record()?;
+        let stored_config = policy.map(|policy| policy.config).or(record.map(|record| record.config));
         self.split_manifest(self.default_namespace, original, stored_config, installed.records(), installed)
     }
 
@@ -199,8 +207,21 @@ impl RenderInput<'_> {
             None => records,
         };
         let input = SplitInput { rules: &rules, nodes: self.nodes, previous: &previous, prune: self.prune };
-        let split = split(&input).with_context(|| installed.name.clone())?;
-        Ok(Item::Agent(RenderedAgent { namespace: namespace.to_owned(), split, installed, rules, previous }.into()))
+        let mut split = split(&input).with_context(|| installed.name.clone())?;
+        let policies = self.policies_of(namespace, &installed.name);
+        let via = rules.config.via.unwrap_or(if policies.record()?.is_some() { Via::Policy } else { Via::Split });
+        if via == Via::Policy {
+            if split.from_template {
+                return Err(problem("a policy cannot render a template", "leave out --template, or use --via split"));
+            }
+            split.warnings.clear();
+        }
+        let namespace = namespace.to_owned();
+        Ok(Item::Agent(RenderedAgent { namespace, via, split, policies, installed, rules, previous }.into()))
+    }
+
+    fn policies_of(&self, namespace: &str, agent: &str) -> Policies {
+        self.policies.get(&(namespace.to_owned(), agent.to_owned())).cloned().unwrap_or_default()
     }
 
     fn skips(&self, namespace: &str, agent: &str) -> Result<bool> {

@@ -3,6 +3,7 @@
 pub mod agents;
 mod companions;
 pub mod container;
+pub mod post_render;
 pub mod split;
 pub mod template;
 pub mod tera;

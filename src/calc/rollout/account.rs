@@ -88,7 +88,7 @@ pub fn way_out(plan: &Plan, is_undone: bool) -> String {
     }
     let again = format!("The {command} is unfinished. Running the command again goes on from here");
     match command {
-        Command::Apply if plan.diff.handover.is_some() => {
+        Command::Apply if plan.diff.handover.is_some() || plan.diff.is_via_policy() => {
             format!("{again}, and `kubectl nodeagent revert {} -n {}` gives it up.", state.agent.name, state.namespace)
         }
         _ => format!("{again}."),

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::installed::{InstalledAgent, Member};
-use crate::calc::agent::manifest::{self, RESTARTED_AT_PATH};
+use crate::calc::agent::manifest;
 use crate::calc::agent::record::{Held, NamedRecord, Original, Stored};
 use crate::calc::agent::{digest, managers};
 use crate::calc::render::agents::RenderedAgent;
@@ -71,6 +71,9 @@ impl DesiredState {
         let render_is_in_git =
             installed.catch_all().is_some_and(|member| member.record.is_some() && is_reconciled(member));
 
+        let release =
+            installed.catch_all().map(|member| member.object.clone()).unwrap_or_else(|| installed.tracking_metadata());
+        let is_in_release = managers::is_in_helm_release(&release) && !split.from_template;
         let Split { mut rendered, mut companions, from_template, .. } = split;
         for Rendered { group, daemon_set, .. } in &mut rendered {
             let mut object = daemon_set.object.take();
@@ -81,6 +84,9 @@ impl DesiredState {
             if (group.is_some() || from_template) && !is_in_git {
                 managers::protect_from_pruning(&mut object);
             }
+            if group.is_some() && is_in_release {
+                managers::join_helm_release(&mut object, &release);
+            }
             if group.is_none() {
                 inherit_tracking_metadata(&mut object, installed);
                 original.write(&mut object);
@@ -89,11 +95,7 @@ impl DesiredState {
                 *object.make(&["metadata", "ownerReferences"]) = owners.into();
                 manifest::remove_if_empty(&mut object, &["metadata", "ownerReferences"]);
             }
-            // Dropping the time of the last restart would restart the pods again.
-            let restarted_at = live.map_or("", |live| live.object.text(&RESTARTED_AT_PATH));
-            if restarted_at > object.text(&RESTARTED_AT_PATH) {
-                *object.make(&RESTARTED_AT_PATH) = restarted_at.into();
-            }
+            manifest::keep_last_restart(&mut object, live.map(|live| &live.object));
             *daemon_set = DaemonSet::new(object)?;
         }
         companions.iter_mut().for_each(managers::protect_from_pruning);

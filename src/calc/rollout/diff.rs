@@ -8,12 +8,13 @@ use serde_json::Value;
 use super::desired::{DesiredState, Prune};
 use super::handover;
 use super::object_change::{Action, ObjectChange};
+use super::policy_change::{self, PolicyChange};
 use crate::calc::agent::daemon_set::DaemonSet;
-use crate::calc::agent::digest;
 use crate::calc::agent::installed::Member;
 use crate::calc::agent::pods::{is_orphan, node_of, revision_of};
 use crate::calc::agent::record::{GROUP_LABEL, Journal, Original};
 use crate::calc::agent::state::AgentState;
+use crate::calc::agent::{digest, managers};
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
 use crate::model::snapshot::Snapshot;
@@ -29,6 +30,9 @@ pub struct Diff {
     /// The wanted DaemonSets with the catch-all last, and then the live ones that are not wanted.
     pub daemon_sets: Vec<ObjectChange>,
     pub companions: Vec<ObjectChange>,
+    /// The agent's admission policies and their bindings.
+    pub policies: Vec<ObjectChange>,
+    pub policy: Option<PolicyChange>,
     pub handover: Option<Handover>,
     /// The template hash of each revision that has pods, by revision hash.
     pub template_hashes: BTreeMap<String, String>,
@@ -100,6 +104,8 @@ impl Diff {
             state,
             daemon_sets,
             companions,
+            policies: Vec::new(),
+            policy: None,
             handover,
             template_hashes,
             selectors,
@@ -137,6 +143,34 @@ impl Diff {
                 _ => differing_pods,
             };
             (change.running_pods, change.restarts, change.is_held_first) = (running_pods, restarts, is_held_first);
+        }
+    }
+
+    /// Leaves the agent's single DaemonSet, if it has one yet, as it is.
+    pub fn without_daemon_sets(state: AgentState, daemon_set: &DaemonSet) -> Self {
+        let left_alone = |member: &Member| ObjectChange {
+            action: Action::Unchanged,
+            ..ObjectChange::new(kind::DAEMON_SET, Some(member.object.clone()), None)
+        };
+        let daemon_sets = state.agent.members.iter().map(left_alone).collect();
+        let (selectors, strategy) = (state.agent.selectors([daemon_set]), daemon_set.strategy.clone());
+        Self { selectors, strategy, state, daemon_sets, ..Self::default() }
+    }
+
+    /// Whether a policy sizes the pods afterwards.
+    pub fn is_via_policy(&self) -> bool {
+        self.policy.as_ref().is_some_and(|policy| policy.admission.is_in_force)
+    }
+
+    /// Has `apply` write the groups that an earlier release left outside their Helm release. `diff` ignores such marks.
+    pub fn join_helm_release(&mut self) {
+        for change in self.daemon_sets.iter_mut().filter(|change| change.action == Action::Unchanged) {
+            let Some((live, wanted)) = change.live.as_ref().zip(change.wanted.as_ref()) else { continue };
+            if managers::is_in_helm_release(wanted)
+                && (!managers::is_in_helm_release(live) || managers::has_our_applied_fields(live))
+            {
+                change.action = Action::Update;
+            }
         }
     }
 
@@ -183,7 +217,8 @@ impl Diff {
         members.sort_by_key(|member| member.group().is_none());
         let objects = members.into_iter().map(|member| &member.object).chain(agent.journal_holder());
         let daemon_sets = objects.map(|object| delete(&kind::DAEMON_SET, object)).collect();
-        Self { selectors: agent.selectors([]), state, daemon_sets, companions, ..Self::default() }
+        let policies = policy_change::objects(&state.policies, Vec::new(), false);
+        Self { selectors: agent.selectors([]), state, daemon_sets, companions, policies, ..Self::default() }
     }
 
     /// The template hash of the agent on each node that has one.
@@ -212,11 +247,11 @@ impl Diff {
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &ObjectChange> {
-        self.companions.iter().chain(&self.daemon_sets)
+        self.policies.iter().chain(&self.companions).chain(&self.daemon_sets)
     }
 
     pub fn changes_mut(&mut self) -> impl Iterator<Item = &mut ObjectChange> {
-        self.companions.iter_mut().chain(&mut self.daemon_sets)
+        self.policies.iter_mut().chain(&mut self.companions).chain(&mut self.daemon_sets)
     }
 
     pub fn changed_daemon_sets(&self) -> impl Iterator<Item = &ObjectChange> {
@@ -242,6 +277,7 @@ impl Diff {
 
     pub fn has_changes(&self) -> bool {
         self.changes().any(|change| change.action != Action::Unchanged)
+            || self.policy.as_ref().is_some_and(|policy| policy.pending().next().is_some())
     }
 
     /// An earlier run may have left a journal or a Lease to clean up, even if no object differs.

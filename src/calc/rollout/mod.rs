@@ -21,6 +21,8 @@ pub mod operation;
 pub mod outdated;
 pub mod pace;
 pub mod plan;
+pub mod policy_change;
+pub mod policy_risks;
 pub mod progress;
 pub mod quota;
 pub mod risks;

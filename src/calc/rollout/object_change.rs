@@ -155,7 +155,7 @@ impl ObjectChange {
     }
 
     /// Takes the server's prediction into account, or the lack of one.
-    pub(super) fn finish(&mut self) {
+    pub fn finish(&mut self) {
         if self.action == Action::Update && !self.live_has(Held::ANNOTATION) && self.is_up_to_date() {
             self.action = Action::Unchanged;
             self.conflicts.clear();

@@ -56,6 +56,12 @@ pub enum Operation {
         changes: Vec<Rc<ObjectChange>>,
         watched: Vec<String>,
     },
+    /// Waits until the dry run of a new pod shows that the policy is as wanted: in force, or gone.
+    WaitForPolicy,
+    /// Waits until the deleted guard no longer refuses the original.
+    WaitForGuardRemoval,
+    /// Gives each running pod, in place, the size that a new one would get.
+    ResizePods,
     /// Deletes the DaemonSet that holds the journal.
     DeleteJournal,
     DeleteLease,
@@ -98,6 +104,9 @@ impl fmt::Display for Operation {
             Self::MarkPodsUpToDate(_) => write!(f, "mark the pods that need no restart as up to date"),
             Self::RollOut { changes, watched } if changes.is_empty() => write!(f, "wait for {}", some_of(watched)),
             Self::RollOut { changes, .. } => write!(f, "roll out {}", names(changes)),
+            Self::WaitForPolicy => write!(f, "wait until a new pod gets the wanted size in a dry run"),
+            Self::WaitForGuardRemoval => write!(f, "wait until the guard is gone"),
+            Self::ResizePods => write!(f, "resize the running pods in place"),
             Self::DeleteJournal => write!(f, "delete the stored journal"),
             Self::DeleteLease => write!(f, "delete the agent's Lease"),
         }

@@ -10,6 +10,7 @@ use super::object_change::{Action, ObjectChange};
 use super::operation::Operation;
 use super::pace::Budget;
 use crate::calc::agent::installed::Member;
+use crate::calc::agent::policies::{Purpose, is_binding};
 use crate::calc::agent::record::NAME_FINALIZER;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -114,8 +115,9 @@ impl Steps {
 
     /// `apply` and `revert`, from the first write to the last.
     fn converge(&mut self, command: Command, diff: &Diff) {
+        self.prepare_policies(diff);
         // Companions come first, because a new pod may mount one.
-        let written = select(&diff.companions, |change| matches!(change.action, Action::Create | Action::Update));
+        let written = select(&diff.companions, is_written);
         self.add(Phase::Safe, written.into_iter().map(Operation::Apply));
 
         self.free_pods(diff);
@@ -136,7 +138,32 @@ impl Steps {
         self.add(Phase::Safe, rest.into_iter().map(Operation::Apply));
         // Companions are deleted last, because an old pod may have mounted one.
         self.add(Phase::Safe, deleted.into_iter().map(Operation::Delete));
+        self.finish_policies(diff);
         self.add(Phase::Cleanup, delete_journal);
+    }
+
+    /// A guard would refuse the original, and a policy must be in force before any pod is replaced.
+    fn prepare_policies(&mut self, diff: &Diff) {
+        let guard = select(&diff.policies, |change| is_guard(change) && change.action == Action::Delete);
+        let wait = (!guard.is_empty() && diff.handover.is_some()).then_some(Operation::WaitForGuardRemoval);
+        self.add(Phase::Safe, guard.into_iter().map(Operation::Delete).chain(wait));
+        let written = select(&diff.policies, |change| !is_guard(change) && is_written(change));
+        self.add(Phase::Safe, written.into_iter().map(Operation::Apply));
+        self.add(Phase::Safe, diff.is_via_policy().then_some(Operation::WaitForPolicy));
+    }
+
+    fn finish_policies(&mut self, diff: &Diff) {
+        let deleted = select(&diff.policies, |change| !is_guard(change) && change.action == Action::Delete);
+        let (bindings, policies): (Vec<_>, Vec<_>) =
+            deleted.into_iter().partition(|change| is_binding(change.object()));
+        self.add(Phase::Safe, bindings.into_iter().map(Operation::Delete));
+        if diff.policy.is_some() {
+            self.add(Phase::Safe, (!diff.is_via_policy()).then_some(Operation::WaitForPolicy));
+            self.add(Phase::Safe, [Operation::ResizePods]);
+        }
+        self.add(Phase::Safe, policies.into_iter().map(Operation::Delete));
+        let guard = select(&diff.policies, |change| is_guard(change) && is_written(change));
+        self.add(Phase::Safe, guard.into_iter().map(Operation::Apply));
     }
 
     /// The first half of a handover. Afterwards the pods that move have no owner, and the labels of their next one.
@@ -234,6 +261,14 @@ impl Steps {
 
 fn select(changes: &[ObjectChange], is_selected: impl Fn(&ObjectChange) -> bool) -> Vec<Rc<ObjectChange>> {
     changes.iter().filter(|change| is_selected(change)).cloned().map(Rc::new).collect()
+}
+
+fn is_written(change: &ObjectChange) -> bool {
+    matches!(change.action, Action::Create | Action::Update)
+}
+
+fn is_guard(change: &ObjectChange) -> bool {
+    Purpose::of(change.object()) == Some(Purpose::Guard)
 }
 
 fn live<'a>(diff: &'a Diff, change: &ObjectChange) -> Option<&'a Member> {

@@ -71,7 +71,7 @@ pub fn check(plan: &Plan, quotas: &[ResourceQuota], risks: &mut Risks) {
             let message = format!(
                 "the ResourceQuota {name} allows {hard} of {key}, {used} is used, and this plan needs up to {peak}"
             );
-            if for_objects.is_none() && plan.diff.restarts() == 0 {
+            if for_objects.is_none() && plan.diff.restarts() == 0 && !plan.diff.is_via_policy() {
                 // No running pod is deleted, so the pods that cannot be created take nothing away.
                 risks.warn(message);
             } else {
@@ -133,7 +133,7 @@ impl ResourceQuota {
         let (diff, budget) = (&plan.diff, plan.budget());
         let pods = diff.state.agent.pods_by_node(&diff.state.pods);
         let (mut growth, mut largest_old) = (Resources::default(), Resources::default());
-        for change in diff.daemon_sets.iter().filter(|change| diff.creates_pods(change)) {
+        for change in diff.daemon_sets.iter().filter(|change| diff.creates_pods(change) && !diff.is_via_policy()) {
             let new = change.new_pod().map(|spec| self.usage(spec)).unwrap_or_default();
             for node in change.nodes() {
                 let old_pod = pods.get(node.as_str()).and_then(|pods| pods.first());
@@ -143,6 +143,14 @@ impl ResourceQuota {
                 growth.add(&grown.collect());
                 largest_old.raise_to(&old);
             }
+        }
+        for resize in diff.policy.iter().flat_map(|policy| &policy.resizes).filter(|_| diff.is_via_policy()) {
+            let (old, new) = (self.usage(&resize.old_spec), self.usage(&resize.new_spec));
+            growth.add(
+                &new.iter()
+                    .map(|(key, new)| (key, (new - old.get(key).unwrap_or_default()).max(Quantity::ZERO)))
+                    .collect(),
+            );
         }
         // In a surge, some old pods still count while their replacements start.
         if budget.surges {

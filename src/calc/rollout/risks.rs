@@ -5,13 +5,15 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::diff::Diff;
-use super::handover;
 use super::object_change::{Action, ObjectChange};
 use super::plan::{Command, Plan};
+use super::{handover, policy_risks};
 use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::installed::Member;
+use crate::calc::agent::policies::Purpose;
 use crate::calc::agent::record::{AGENT_LABEL, NAME_FINALIZER, NAMESPACE_LABEL};
 use crate::calc::agent::{digest, managers, names};
+use crate::calc::policy::advice;
 use crate::calc::risks::{Consent, Risks, lowered_limits};
 use crate::model::kind::{self, Kind};
 use crate::model::node::Node;
@@ -35,11 +37,14 @@ pub fn assess(plan: &Plan, nodes: &Snapshot, neighbours: &[Value]) -> Risks {
             check_kept_companions(plan, &mut risks);
             check_names(diff, neighbours, &mut risks);
             check_handover(diff, nodes, neighbours, &mut risks);
-            check_managers(diff, &mut risks);
+            check_managers(plan, nodes, &mut risks);
             for change in diff.changes() {
                 check_object(change, diff, &mut risks);
             }
-            check_resources(diff, nodes, &mut risks);
+            if !diff.is_via_policy() {
+                check_resources(diff, nodes, &mut risks);
+            }
+            policy_risks::assess(diff, nodes, &mut risks);
             check_coverage(diff, nodes, &mut risks);
             if plan.command == Command::Revert && !loses_an_edit_to_the_catch_all(diff) {
                 // Going back undoes sizes and edits to groups by its nature.
@@ -49,7 +54,7 @@ pub fn assess(plan: &Plan, nodes: &Snapshot, neighbours: &[Value]) -> Risks {
             }
         }
         Command::Restart => check_restart(diff, &mut risks),
-        Command::Remove => check_managers(diff, &mut risks),
+        Command::Remove => check_managers(plan, nodes, &mut risks),
     }
     check_budget(plan, nodes, &mut risks);
     risks
@@ -143,8 +148,13 @@ fn pod_selector(controller: &Value) -> Option<Selector> {
 }
 
 /// Looks for other tools that write to the DaemonSets which change.
-fn check_managers(diff: &Diff, risks: &mut Risks) {
-    let agent = &diff.state.agent;
+fn check_managers(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
+    let (diff, agent) = (&plan.diff, &plan.diff.state.agent);
+    let is_splitting = plan.command == Command::Apply && !diff.is_via_policy();
+    let alternative = match is_splitting && advice::suits_policy(diff.state.policies.support, &nodes.nodes) {
+        true => ". Simpler here: --via policy, which leaves the DaemonSet alone",
+        false => "",
+    };
     let mut seen = BTreeSet::new();
     for member in diff.changed_daemon_sets().filter_map(|change| agent.member(change.name())) {
         let (name, is_original) = (member.name(), member.record.is_none());
@@ -160,13 +170,15 @@ fn check_managers(diff: &Diff, risks: &mut Risks) {
                 risks.require(
                     Consent::SyncPaused,
                     format!("{tool} manages {name}; if it puts it back halfway, every node gets two agents"),
-                    "pause it and pass --sync-paused; make the same change in its source before you resume",
+                    format!("pause it and pass --sync-paused; make the same change in its source before you resume{alternative}"),
                 );
             }
-        } else if is_original && managers::is_from_helm(&member.object) {
+        } else if is_original && is_splitting && managers::is_from_helm(&member.object) {
+            let has_guard = diff.policies.iter().any(|change| Purpose::of(change.object()) == Some(Purpose::Guard));
+            let guard = if has_guard { "" } else { "; --guard turns that into a refusal" };
             risks.warn(format!(
-                "Helm installed {name}: `helm upgrade`, `rollback` and `uninstall` reach no group. Upgrade with \
-                 `helm template | kubectl nodeagent apply -f -`, or `revert` first"
+                "Helm installed {name}: from now on, upgrade it with `kubectl nodeagent post-render` as the post-renderer. \
+                 An upgrade without it, or a rollback to before the split, can put two agents on every node{guard}{alternative}"
             ));
         }
     }

@@ -40,7 +40,7 @@ impl Allocatable {
 /// A percentage, kept as millionths of the whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Share(i128);
+pub struct Share(pub i128);
 
 impl TryFrom<String> for Share {
     type Error = String;
@@ -76,11 +76,11 @@ impl Share {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Formula {
-    share: Share,
-    fixed: i64,
+    pub share: Share,
+    pub fixed: i64,
     /// The rates are in millionths of a millicore or byte, so that `0.5m/pod` is exact.
-    per_core: i128,
-    per_pod: i128,
+    pub per_core: i128,
+    pub per_pod: i128,
 }
 
 impl Formula {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::de::{Error, IgnoredAny};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::amount::{self, Allocatable, Amount, Share};
@@ -15,9 +15,31 @@ use crate::model::resources::{CPU, MEMORY, PODS};
 use crate::model::selector::{is_dns_subdomain, is_label_key, is_label_value};
 
 pub const VERSION: u8 = 2;
-const KEYS_SINCE_VERSION_2: [&str; 4] = ["agents", "exact", "split", "skip"];
+const KEYS_SINCE_VERSION_2: [&str; 5] = ["agents", "exact", "split", "skip", "via"];
 pub const DEFAULT_GROUP_BY: &str = "node.kubernetes.io/instance-type";
 const DEFAULT_POD_SLOTS: i64 = 110;
+
+/// How the sizes reach the pods.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Via {
+    /// A DaemonSet for each group.
+    Split,
+    /// A MutatingAdmissionPolicy, which sizes each pod as it is created.
+    Policy,
+}
+
+impl std::str::FromStr for Via {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "split" => Ok(Self::Split),
+            "policy" => Ok(Self::Policy),
+            _ => Err("expected split or policy"),
+        }
+    }
+}
 
 /// Declares a section that has the sizing keys beside its other keys. `#[serde(flatten)]` would be shorter, but it
 /// neither refuses unknown keys nor says where an error is.
@@ -67,6 +89,9 @@ section! {
         pub exact: bool,
         /// With `false`, the agent gets one size and stays one DaemonSet.
         pub split: Option<bool>,
+        /// Without this, an agent keeps the method that it has.
+        #[serde(deserialize_with = "via")]
+        pub via: Option<Via>,
         /// The DaemonSet is left alone.
         pub skip: bool,
         /// A section for each agent, by `NAME` or `NAMESPACE/NAME`. [`for_agent`] lays one over the top level.
@@ -291,6 +316,10 @@ fn label_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String
         Some(key) if !is_label_key(&key) => Err(Error::custom(format!("not a label key like {DEFAULT_GROUP_BY}"))),
         key => Ok(key),
     }
+}
+
+fn via<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Via>, D::Error> {
+    Option::<String>::deserialize(deserializer)?.map(|text| text.parse()).transpose().map_err(Error::custom)
 }
 
 fn bands<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<i64>, D::Error> {

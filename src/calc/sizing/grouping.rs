@@ -45,7 +45,7 @@ impl GroupKey {
 }
 
 impl Grouping {
-    fn all_bands(&self) -> impl Iterator<Item = GroupKey> {
+    pub fn all_bands(&self) -> impl Iterator<Item = GroupKey> {
         let edges = || self.bands.iter().copied().map(Some);
         let bands = [None].into_iter().chain(edges()).zip(edges().chain([None]));
         bands.filter(|_| !self.bands.is_empty()).map(|(from, below)| GroupKey::Band { from, below })

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::amount::Allocatable;
-use super::grouping::{GroupKey, Grouping};
+use super::grouping::GroupKey;
 use super::rules::Rules;
 use crate::model::node::Node;
 use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::words::count;
 
+pub const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
 /// A change in allocatable below this keeps the size. A new node image often causes one, and should restart nothing.
 const JITTER_PERCENT: i128 = 2;
 
@@ -69,7 +70,7 @@ pub fn form<'a>(
         }
     }
     groups.sort_by_key(|group| (group.allocatable.cpu, group.allocatable.memory));
-    warnings.extend(advice(grouping, &groups, nodes));
+    warnings.extend(advice(rules, &groups, nodes));
     Groups { groups, rest, warnings }
 }
 
@@ -86,8 +87,8 @@ pub fn without_jitter(now: Option<Allocatable>, earlier: Option<Allocatable>) ->
     now.zip(earlier).map(|(now, earlier)| now.combine(earlier, settle)).or(now).or(earlier)
 }
 
-fn advice(grouping: &Grouping, groups: &[Group], nodes: &[&Node]) -> Vec<String> {
-    let label = &grouping.label;
+fn advice(rules: &Rules, groups: &[Group], nodes: &[&Node]) -> Vec<String> {
+    let (grouping, label) = (&rules.grouping, &rules.grouping.label);
     if nodes.is_empty() {
         return vec!["there is no node that the agent may run on".into()];
     }
@@ -98,12 +99,18 @@ fn advice(grouping: &Grouping, groups: &[Group], nodes: &[&Node]) -> Vec<String>
     if !grouping.bands.is_empty() {
         return Vec::new();
     }
-    let mut advice: Vec<String> = groups.iter().filter_map(|group| mixed_sizes(label, group)).collect();
-    let from_karpenter = nodes.iter().filter(|node| node.label("karpenter.sh/nodepool").is_some()).count();
+    // An exact config that names a group has chosen the size for all of its nodes.
+    let by_formula =
+        groups.iter().filter(|group| !rules.config.exact || !rules.config.groups.contains_key(&group.key.label()));
+    let mut advice: Vec<String> = by_formula.filter_map(|group| mixed_sizes(label, group)).collect();
+    let from_karpenter = nodes.iter().filter(|node| node.label(KARPENTER_POOL).is_some()).count();
     if from_karpenter > 0 && label.ends_with("/instance-type") {
+        let is_on_azure = nodes.iter().any(|node| node.label("karpenter.azure.com/sku-cpu").is_some());
+        let cores = if is_on_azure { "karpenter.azure.com/sku-cpu" } else { "karpenter.k8s.aws/instance-cpu" };
         advice.push(format!(
-            "Karpenter made {}, and before 1.14 it reserves room on each new node for the DaemonSets of all instance types \
-             together; prefer --group-by karpenter.k8s.aws/instance-cpu --bands 4,16,64",
+            "Karpenter made {}, and before 1.14 it reserves room on each new node for every group that could run in its \
+             NodePool, and for the catch-all. --group-by {cores} --bands 4,16,64 makes that sum smaller; only a NodePool \
+             for each group avoids it",
             count(from_karpenter, "node")
         ));
     }

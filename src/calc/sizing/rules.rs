@@ -3,8 +3,9 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::config::{Config, ContainerRules, DEFAULT_GROUP_BY, for_agent, with_flags};
+use super::config::{Config, ContainerRules, DEFAULT_GROUP_BY, Via, for_agent, with_flags};
 use super::grouping::Grouping;
+use crate::model::object::Json;
 
 #[derive(Clone, Debug)]
 pub struct Rules {
@@ -56,17 +57,23 @@ impl Rules {
     }
 }
 
-/// What the user said about sizes in this run. Both parts are in the config file's format.
+/// What the user said about sizes in this run. The config and the flags are in the config file's format.
+#[derive(Clone)]
 pub struct RulesInput {
     pub config: Option<Value>,
     pub flags: Value,
+    pub via: Option<Via>,
 }
 
 impl RulesInput {
     /// `stored` is the config that the agent was last split with. A config file replaces it, and flags add to it.
     pub fn for_agent(&self, namespace: &str, name: &str, stored: Option<Value>) -> Result<Rules> {
         let document = self.config.as_ref().map(|config| for_agent(config, namespace, name));
-        Rules::parse(&with_flags(document.or(stored).unwrap_or_else(|| json!({})), &self.flags))
+        let mut rules = Rules::parse(&with_flags(document.or(stored).unwrap_or_else(|| json!({})), &self.flags))?;
+        // The method shows in the cluster itself, so it is not stored with the rules.
+        rules.document.take_at(&["via"]);
+        rules.config.via = self.via.or(rules.config.via);
+        Ok(rules)
     }
 
     /// The rules for no agent in particular.

@@ -13,7 +13,7 @@ use crate::model::pod_spec::{Container, PodSpec};
 use crate::model::quantity::{Quantity, exact};
 use crate::model::resources::{CPU, MEMORY, Requirements};
 
-const MEBIBYTE: i64 = 1 << 20;
+pub const MEBIBYTE: i64 = 1 << 20;
 const DEFAULT_REQUEST: Share = Share::percent(2);
 const DEFAULT_LIMIT: Share = Share::percent(5);
 const DEFAULT_GO_MEM_LIMIT: Share = Share::percent(80);
@@ -67,7 +67,15 @@ pub fn sizes(
     for (name, container_rules) in rules.containers(group, pod.map_or("", |pod| pod.default_container)) {
         let written = pod.map(|pod| find_container(pod.spec, &name)).transpose()?.map(|container| &container.resources);
         let place = if name.is_empty() { place.to_owned() } else { format!("container {name} in {place}") };
-        sizes.push(size(name, &container_rules, written, allocatable, &place)?);
+        let size = size(name, &container_rules, written, allocatable)?;
+        if let Some((resource, request, limit)) = request_above_limit(&size) {
+            let (request, limit) = (request.to_text(resource), limit.to_text(resource));
+            return Err(problem(
+                format!("{place} would request {request} of {resource}, above its limit of {limit}"),
+                "raise --limits, or lower --requests, --min or --max",
+            ));
+        }
+        sizes.push(size);
     }
     Ok(sizes)
 }
@@ -81,48 +89,57 @@ fn find_container<'a>(spec: &'a PodSpec, name: &str) -> Result<&'a Container> {
     })
 }
 
+/// Like [`sizes`], but as a policy sizes a pod: it passes over a container that the pod lacks, and lowers a request
+/// to its limit.
+pub fn sizes_at_admission(
+    rules: &Rules,
+    pod: PodToSize,
+    group: Option<&str>,
+    allocatable: &Allocatable,
+) -> Result<Vec<Size>> {
+    let mut sizes = Vec::new();
+    for (name, container_rules) in rules.containers(group, pod.default_container) {
+        let Some(written) = pod.spec.container(&name) else { continue };
+        let mut size = size(name, &container_rules, Some(&written.resources), allocatable)?;
+        while let Some((resource, _, limit)) = request_above_limit(&size) {
+            size.resources.requests.set(resource, limit);
+        }
+        sizes.push(size);
+    }
+    Ok(sizes)
+}
+
+/// The first resource whose request is above its limit, with the two.
+fn request_above_limit(size: &Size) -> Option<(&'static str, Quantity, Quantity)> {
+    let both =
+        |resource| Some((resource, size.resources.requests.get(resource)?, size.resources.limits.get(resource)?));
+    SIZED_RESOURCES.into_iter().filter_map(both).find(|(_, request, limit)| request > limit)
+}
+
 /// `written` is what the manifest says.
 fn size(
     container: String,
     rules: &ContainerRules,
     written: Option<&Requirements>,
     allocatable: &Allocatable,
-    place: &str,
 ) -> Result<Size> {
     let mut size =
         Size { container, resources: Requirements::default(), bounds: Bounds::default(), go_mem_limit: None };
     for resource in SIZED_RESOURCES {
         let written_request = written.and_then(|written| written.requests.get(resource));
         let written_limit = written.and_then(|written| written.limits.get(resource));
-        // By default, a limit is sized only if the manifest has one.
-        let share = |share| Amount::Formula(Formula::share(share));
-        let default_limit =
-            if written.is_none() || written_limit.is_some() { share(DEFAULT_LIMIT) } else { Amount::None };
-        let defaults = |amount| match rules.is_exact {
-            true => Defaults { amount: Amount::Keep, bounds: (0, i64::MAX) },
-            false => Defaults { amount, bounds: default_bounds(resource) },
+        let request = AmountRule::for_request(rules, resource)?.evaluate(resource, written_request, allocatable);
+        let limit = match AmountRule::for_limit(rules, resource)? {
+            AmountRule::Formula { only_if_written: true, .. } if written.is_some() && written_limit.is_none() => None,
+            rule => rule.evaluate(resource, written_limit, allocatable),
         };
-        let request =
-            amount(&rules.requests, resource, defaults(share(DEFAULT_REQUEST)), written_request, allocatable)?;
-        let limit = amount(&rules.limits, resource, defaults(default_limit), written_limit, allocatable)?;
-        if let (Some(request), Some(limit)) = (&request, &limit)
-            && request.value > limit.value
-        {
-            let (request, limit) = (exact(resource, request.value), exact(resource, limit.value));
-            return Err(problem(
-                format!("{place} would request {request} of {resource}, above its limit of {limit}"),
-                "raise --limits, or lower --requests, --min or --max",
-            ));
-        }
         let is_as_written =
             limit.as_ref().map(|limit| limit.value) == written_limit.map(|limit| limit.amount(resource));
-        let keeps_go_mem_limit = rules.is_exact && rules.go_mem_limit.is_none() && is_as_written;
         if let Some(unrounded) = limit.as_ref().and_then(|limit| limit.unrounded)
             && resource == MEMORY
-            && !keeps_go_mem_limit
+            && !(is_as_written && keeps_go_mem_limit_with_the_limit(rules))
         {
-            let share = rules.go_mem_limit.unwrap_or(DEFAULT_GO_MEM_LIMIT);
-            size.go_mem_limit = Some(format!("{}MiB", share.of(unrounded) / MEBIBYTE));
+            size.go_mem_limit = Some(format!("{}MiB", go_mem_limit_share(rules).of(unrounded) / MEBIBYTE));
         }
         let Size { resources, bounds, .. } = &mut size;
         for (sized, amounts, bounds) in [
@@ -137,6 +154,15 @@ fn size(
     Ok(size)
 }
 
+pub fn go_mem_limit_share(rules: &ContainerRules) -> Share {
+    rules.go_mem_limit.unwrap_or(DEFAULT_GO_MEM_LIMIT)
+}
+
+/// Whether GOMEMLIMIT stays as it is written for as long as the memory limit does.
+pub fn keeps_go_mem_limit_with_the_limit(rules: &ContainerRules) -> bool {
+    rules.is_exact && rules.go_mem_limit.is_none()
+}
+
 struct SizedAmount {
     value: i64,
     /// The value before memory is rounded down to a mebibyte. `None` if the manifest's value was kept.
@@ -144,49 +170,65 @@ struct SizedAmount {
     bound: Option<Bound>,
 }
 
-/// What applies where the rules say nothing.
-struct Defaults {
-    amount: Amount,
-    bounds: (i64, i64),
+/// How one request or limit is worked out, with every default filled in. A policy compiles the same rule to CEL.
+#[derive(Clone, Copy, Debug)]
+pub enum AmountRule {
+    Keep,
+    None,
+    Formula {
+        formula: Formula,
+        min: i64,
+        max: i64,
+        /// By default, a limit is sized only if the manifest has one.
+        only_if_written: bool,
+    },
 }
 
-fn amount(
-    rules: &ResourceRules,
-    resource: &str,
-    defaults: Defaults,
-    written: Option<Quantity>,
-    allocatable: &Allocatable,
-) -> Result<Option<SizedAmount>> {
-    let formula = match rules.amounts.get(resource).unwrap_or(&defaults.amount) {
-        Amount::Formula(formula) => formula,
-        Amount::Keep => {
-            return Ok(written.map(|written| SizedAmount {
-                value: written.amount(resource),
-                unrounded: None,
-                bound: None,
-            }));
-        }
-        Amount::None => return Ok(None),
-    };
-    let (default_min, default_max) = defaults.bounds;
-    let (min, max) = match (rules.min.get(resource).copied(), rules.max.get(resource).copied()) {
-        (Some(min), Some(max)) if min > max => {
-            let message = format!(
-                "the {resource} minimum {} is above the maximum {}",
-                exact(resource, min),
-                exact(resource, max)
-            );
-            return Err(problem(message, "lower --min or raise --max"));
-        }
-        // If the user gave only one bound, the default for the other gives way to it.
-        (min, max) => {
-            (min.unwrap_or(default_min.min(max.unwrap_or(i64::MAX))), max.unwrap_or(default_max.max(min.unwrap_or(0))))
-        }
-    };
-    let wanted = formula.evaluate(resource, allocatable);
-    let bound = (wanted < min).then_some(Bound::Min).or((wanted > max).then_some(Bound::Max));
-    let clamped = wanted.clamp(min, max);
-    let floors = resource == MEMORY && bound.is_none() && !formula.is_fixed();
-    let value = if floors { (clamped / MEBIBYTE * MEBIBYTE).max(min) } else { clamped };
-    Ok(Some(SizedAmount { value, unrounded: Some(clamped), bound }))
+impl AmountRule {
+    pub fn for_request(rules: &ContainerRules, resource: &str) -> Result<Self> {
+        Self::new(&rules.requests, resource, (!rules.is_exact).then_some(DEFAULT_REQUEST), false)
+    }
+
+    pub fn for_limit(rules: &ContainerRules, resource: &str) -> Result<Self> {
+        let is_default = !rules.limits.amounts.contains_key(resource);
+        Self::new(&rules.limits, resource, (!rules.is_exact).then_some(DEFAULT_LIMIT), is_default)
+    }
+
+    /// Exact rules have no `default`, and no default bounds either.
+    fn new(rules: &ResourceRules, resource: &str, default: Option<Share>, only_if_written: bool) -> Result<Self> {
+        let formula = match (rules.amounts.get(resource), default) {
+            (Some(Amount::Formula(formula)), _) => *formula,
+            (None, Some(share)) => Formula::share(share),
+            (Some(Amount::Keep), _) | (None, None) => return Ok(Self::Keep),
+            (Some(Amount::None), _) => return Ok(Self::None),
+        };
+        let (default_min, default_max) = if default.is_some() { default_bounds(resource) } else { (0, i64::MAX) };
+        let (min, max) = match (rules.min.get(resource).copied(), rules.max.get(resource).copied()) {
+            (Some(min), Some(max)) if min > max => {
+                let (min, max) = (exact(resource, min), exact(resource, max));
+                let message = format!("the {resource} minimum {min} is above the maximum {max}");
+                return Err(problem(message, "lower --min or raise --max"));
+            }
+            // If the user gave only one bound, the default for the other gives way to it.
+            (min, max) => (
+                min.unwrap_or(default_min.min(max.unwrap_or(i64::MAX))),
+                max.unwrap_or(default_max.max(min.unwrap_or(0))),
+            ),
+        };
+        Ok(Self::Formula { formula, min, max, only_if_written })
+    }
+
+    fn evaluate(self, resource: &str, written: Option<Quantity>, allocatable: &Allocatable) -> Option<SizedAmount> {
+        let (formula, min, max) = match self {
+            Self::Formula { formula, min, max, .. } => (formula, min, max),
+            Self::Keep => return Some(SizedAmount { value: written?.amount(resource), unrounded: None, bound: None }),
+            Self::None => return None,
+        };
+        let wanted = formula.evaluate(resource, allocatable);
+        let bound = (wanted < min).then_some(Bound::Min).or((wanted > max).then_some(Bound::Max));
+        let clamped = wanted.clamp(min, max);
+        let floors = resource == MEMORY && bound.is_none() && !formula.is_fixed();
+        let value = if floors { (clamped / MEBIBYTE * MEBIBYTE).max(min) } else { clamped };
+        Some(SizedAmount { value, unrounded: Some(clamped), bound })
+    }
 }

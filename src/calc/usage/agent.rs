@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::installed::{InstalledAgent, agent_of};
+use crate::calc::agent::policies::Policies;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::Container;
 
@@ -16,16 +17,23 @@ pub struct Agent {
     /// The single DaemonSet that the sizes are for. Its amounts stay wherever a config names none.
     pub original: DaemonSet,
     pub pods: Vec<Pod>,
+    pub policies: Policies,
 }
 
 impl Agent {
-    /// Returns `None` if all that is left of the agent is the journal of a handover. The pods are added later.
+    /// Returns `None` if all that is left of the agent is the journal of a handover. The pods and policies are added later.
     pub fn new(namespace: &str, installed: InstalledAgent) -> Result<Option<Self>> {
         let original = match installed.original()? {
             Some(original) => Some(DaemonSet::new(original.manifest)?),
             None => installed.members.first().map(|member| member.daemon_set.clone()),
         };
-        Ok(original.map(|original| Self { namespace: namespace.to_owned(), installed, original, pods: Vec::new() }))
+        Ok(original.map(|original| Self {
+            namespace: namespace.to_owned(),
+            installed,
+            original,
+            pods: Vec::new(),
+            policies: Policies::default(),
+        }))
     }
 
     /// Every agent among the DaemonSets of one namespace, by name.

@@ -26,9 +26,9 @@ pub fn run(whole: &Sizer, usage: &AgentUsage) -> Option<Backtest> {
             readings::read(usage, nodes, (index, &container.name), resource, split..end)
         });
         backtest.checked_hours = backtest.checked_hours.max(rounded(readings::hours(usage, &later.memory)));
+        let has_both = |node: usize| SIZED_RESOURCES.iter().all(|resource| later.get(resource)[node].level.is_some());
         for (node, size) in sizes.iter().enumerate() {
-            let Some(size) = size.as_ref().map(|size| size[index]).filter(|_| later.memory[node].level.is_some())
-            else {
+            let Some(size) = size.as_ref().map(|size| size[index]).filter(|_| has_both(node)) else {
                 continue;
             };
             if SIZED_RESOURCES.iter().any(|resource| later.get(resource)[node].cut_off_at.is_some()) {

@@ -1,14 +1,19 @@
-//! Pods that used far more than their peers on nodes of the same size.
+//! Pods that used far more than they usually do, or than their peers.
 
-use super::readings::Reading;
+use super::nodes::AgentNodes;
+use super::readings::{Reading, highest};
 use crate::model::resources::CPU;
 
-/// A pod that was this many times above its peers in a single period is a freak.
-const ONCE: f64 = 2.0;
-/// One that is above them day after day may just have a busy node, so it gets more room.
+/// A pod that was this many times above its usual periods and its peers had a spike.
+const SPIKE: f64 = 2.0;
+/// One that is above its peers day after day may just have a busy node, so it gets more room.
 const ALWAYS: f64 = 3.0;
-/// At most one node in this many is a freak. More than that are a pattern.
-const RARITY: usize = 50;
+/// Spikes on more nodes than two, and than one in this many, are a pattern.
+const NODES_PER_SPIKE: usize = 10;
+/// The same for pods that are always above their peers, beyond one for each size of node.
+const NODES_PER_OUTLIER: usize = 50;
+/// A pod that was killed more often than this has no spike but a shortage.
+const MOST_KILLS_OF_A_SPIKE: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Freak {
@@ -19,37 +24,72 @@ pub struct Freak {
     pub usual: f64,
 }
 
-/// A difference below this is not worth a word.
-fn least_excess(resource: &str) -> f64 {
-    if resource == CPU { 20.0 } else { (32 << 20) as f64 }
+/// A small difference is not worth a word, whatever the factor.
+pub fn is_far_above(resource: &str, used: f64, usual: f64, factor: f64) -> bool {
+    used > factor * usual && used - usual > if resource == CPU { 20.0 } else { f64::from(32 << 20) }
 }
 
-/// Finds the freaks among `nodes`, which are all of one size. Only a measured node can be a peer.
-pub fn find(nodes: &[usize], readings: &[Reading], is_measured: &[bool], resource: &str) -> Vec<Freak> {
-    let used = |node: &usize| Some((*node, readings[*node].cut_off_at.or(readings[*node].level)?));
-    let mut ranked: Vec<(usize, f64)> = nodes.iter().filter_map(used).collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let is_far_above =
-        |used: f64, usual: f64, factor: f64| used > factor * usual && used - usual > least_excess(resource);
-    // What the node used in its busiest period but one. A pod that was cut off may have wanted more in any period.
-    let otherwise = |node: usize| {
-        let reading = &readings[node];
-        reading.highs.iter().copied().find(|high| Some(*high) < reading.level).filter(|_| reading.cut_off_at.is_none())
-    };
-    for number in (1..=(ranked.len() / RARITY).max(1).min(ranked.len())).rev() {
-        let (top, rest) = ranked.split_at(number);
-        let peers = rest.iter().filter(|(node, _)| is_measured[*node]).count();
-        let next = rest.first().map_or(0.0, |(_, used)| *used);
-        let as_freak = |&(node, used): &(usize, f64)| {
-            let once = otherwise(node).map(|own| own.max(next)).filter(|usual| is_far_above(used, *usual, ONCE));
-            // With few peers, the node's own other periods must speak against it, and there must be several.
-            let once = once.filter(|_| peers >= 2 || readings[node].highs.len() >= 3);
-            let always = Some(next).filter(|usual| peers >= 2 && is_far_above(used, *usual, ALWAYS));
-            Some(Freak { node, used, usual: always.or(once)? })
+fn used(reading: &Reading) -> Option<f64> {
+    reading.cut_off_at.or(reading.level)
+}
+
+pub fn find(nodes: &AgentNodes, readings: &[Reading], is_measured: &[bool], resource: &str) -> Vec<Freak> {
+    let by_size = nodes.by_size();
+    let mut freaks: Vec<Freak> = by_size.values().flat_map(|same_size| spikes(same_size, readings, resource)).collect();
+    if freaks.len() > (readings.iter().filter_map(used).count() / NODES_PER_SPIKE).max(2) {
+        freaks.clear();
+    }
+    // What each node counts for as a peer.
+    let mut levels: Vec<Option<f64>> = readings.iter().map(used).collect();
+    freaks.iter().for_each(|freak| levels[freak.node] = Some(freak.usual));
+    for (size, same_size) in &by_size {
+        // A size with few nodes borrows its peers from the sizes that are larger in every way.
+        let is_larger = |other: &usize| {
+            let both = size.zip(nodes.all[*other].size).map(|(own, other)| (nodes.sizes[own], nodes.sizes[other]));
+            both.is_some_and(|(own, other)| other != own && other.cpu >= own.cpu && other.memory >= own.memory)
         };
-        if let Some(freaks) = top.iter().map(as_freak).collect() {
-            return freaks;
+        let larger: Vec<usize> = (0..readings.len()).filter(|other| same_size.len() < 3 && is_larger(other)).collect();
+        let mut ranked: Vec<(usize, f64)> = same_size.iter().filter_map(|node| Some((*node, levels[*node]?))).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        for number in (1..=(ranked.len() / NODES_PER_OUTLIER).max(1).min(ranked.len())).rev() {
+            let (top, rest) = ranked.split_at(number);
+            let peers = || rest.iter().map(|(node, _)| *node).chain(larger.iter().copied());
+            let Some(busiest) = highest(peers().map(|node| levels[node])) else { continue };
+            if peers().filter(|node| is_measured[*node]).count() >= 2
+                && is_far_above(resource, top[number - 1].1, busiest, ALWAYS)
+            {
+                let usual = rest.first().map_or(busiest, |(_, level)| *level);
+                freaks.retain(|freak| top.iter().all(|(node, _)| *node != freak.node));
+                freaks.extend(top.iter().map(|&(node, level)| Freak {
+                    node,
+                    used: used(&readings[node]).unwrap_or(level),
+                    usual,
+                }));
+                break;
+            }
         }
     }
-    Vec::new()
+    freaks
+}
+
+/// The spikes among nodes of one size. If most of them have one, it belongs to that size.
+fn spikes(same_size: &[usize], readings: &[Reading], resource: &str) -> Vec<Freak> {
+    let spike = |node: &usize| {
+        let reading = Some(&readings[*node])
+            .filter(|reading| reading.highs.len() >= 3 && reading.oom_kills <= MOST_KILLS_OF_A_SPIKE)?;
+        let (used, median) = (used(reading)?, reading.highs[reading.highs.len() / 2]);
+        let usual = reading.highs.iter().copied().find(|high| !is_far_above(resource, *high, median, SPIKE))?;
+        let spiked_periods = reading.highs.iter().filter(|high| **high > usual).count();
+        (spiked_periods <= 1 && is_far_above(resource, used, usual, SPIKE)).then_some(Freak {
+            node: *node,
+            used,
+            usual,
+        })
+    };
+    let mut spikes: Vec<Freak> = same_size.iter().filter_map(spike).collect();
+    let others = same_size.iter().filter(|node| spikes.iter().all(|spike| spike.node != **node));
+    let others: Vec<f64> = others.filter_map(|node| used(&readings[*node])).collect();
+    let busiest = others.iter().copied().fold(0.0, f64::max);
+    spikes.retain(|spike| is_far_above(resource, spike.used, busiest, SPIKE));
+    if spikes.len() > others.len().max(1) { Vec::new() } else { spikes }
 }

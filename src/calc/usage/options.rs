@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::model::usage::PerResource;
 
+#[derive(Clone)]
 pub struct Options {
     /// What a request adds to the need, such as 0.1.
     pub margin: PerResource<f64>,

@@ -31,10 +31,12 @@ impl Previous {
     /// From the given config, or else from the rules that the agent was last applied with.
     pub fn find(agent: &Agent, nodes: &AgentNodes, given: Option<&Value>) -> Result<Option<Self>> {
         let given = given.map(|config| Rules::parse(&config::for_agent(config, &agent.namespace, agent.name())));
+        let of_policy = agent.policies.record()?.map(|record| record.config);
+        let stored = of_policy.or(agent.installed.catch_all_record().map(|record| record.config));
         let rules = match given.transpose()?.filter(|rules| !rules.config.skip) {
             Some(rules) => rules,
-            None => match agent.installed.catch_all_record() {
-                Some(record) => Rules::parse(&record.config)?,
+            None => match stored {
+                Some(config) => Rules::parse(&config)?,
                 None => return Ok(None),
             },
         };

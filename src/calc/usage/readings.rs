@@ -11,7 +11,7 @@ use crate::model::usage::{AgentUsage, ContainerUsage, Period};
 
 /// A pod that ran for fewer slots of a period has a CPU percentile that is mostly its start.
 const FEWEST_SLOTS_FOR_CPU: u32 = 3;
-/// With this many periods, the busiest one is taken for an incident, and the second busiest decides the CPU.
+/// With this many periods, the busiest one counts for CPU only as far as it shows in the percentile of the whole window.
 const PERIODS_TO_SPARE_ONE: usize = 4;
 /// CPU usage at this share of the limit is held down by it.
 const AT_THE_LIMIT: f64 = 0.9;
@@ -30,6 +30,8 @@ pub struct Reading {
     pub highs: Vec<f64>,
     /// What a request has to cover: the peak of memory, or the CPU percentile of a busy period.
     pub level: Option<f64>,
+    /// The high of the last period, as a multiple of that of the first.
+    pub trend: Option<f64>,
     /// The pod that had the highest high.
     pub top_pod: String,
     pub typical: Option<f64>,
@@ -89,10 +91,16 @@ pub fn read(
         }
     }
     let limits = nodes.all.iter().map(|node| node.current[index].get(resource).limit.map(|limit| limit as f64));
-    by_node.iter().zip(limits).map(|(pods, limit)| read_node(pods, resource, periods.clone(), limit)).collect()
+    by_node.iter().zip(limits).map(|(pods, limit)| read_node(usage, pods, resource, periods.clone(), limit)).collect()
 }
 
-fn read_node(pods: &[&ContainerUsage], resource: &str, periods: Range<usize>, limit: Option<f64>) -> Reading {
+fn read_node(
+    usage: &AgentUsage,
+    pods: &[&ContainerUsage],
+    resource: &str,
+    periods: Range<usize>,
+    limit: Option<f64>,
+) -> Reading {
     let mut reading = Reading { pods: pods.len(), seen: vec![0; periods.len()], ..Reading::default() };
     let is_long = |period: &Period| resource != CPU || period.seen.count_ones() >= FEWEST_SLOTS_FOR_CPU;
     let has_long_period = pods.iter().any(|used| used.periods[periods.clone()].iter().any(is_long));
@@ -112,9 +120,16 @@ fn read_node(pods: &[&ContainerUsage], resource: &str, periods: Range<usize>, li
         }
         reading.highs.extend(high);
     }
+    if let [first, _, .., last] = reading.highs[..] {
+        reading.trend = Some(last / first).filter(|trend| trend.is_finite());
+    }
     reading.highs.sort_by(|a, b| b.total_cmp(a));
-    let spared = usize::from(resource == CPU && reading.highs.len() >= PERIODS_TO_SPARE_ONE);
-    reading.level = reading.highs.get(spared).copied();
+    reading.level = reading.highs.first().copied();
+    if resource == CPU && reading.highs.len() >= PERIODS_TO_SPARE_ONE && usage.percentile <= 99.0 {
+        let lasting = pods.iter().filter(|used| used.periods.iter().filter(|period| period.seen != 0).count() > 1);
+        let in_window = highest(lasting.map(|used| used.cpu_in_window)).unwrap_or(0.0);
+        reading.level = Some(in_window.clamp(reading.highs[1], reading.highs[0]));
+    }
     reading.typical = highest(pods.iter().map(|used| *used.typical.get(resource)));
 
     if resource == CPU {

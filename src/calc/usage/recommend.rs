@@ -1,7 +1,7 @@
 //! The whole method, for one agent.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::agent::Agent;
 use super::cost::Prices;
@@ -12,6 +12,7 @@ use super::previous::{Previous, section_of};
 use super::report::{Recommendation, Summary, Verdict, length_of_time, rounded};
 use super::sizes::{Sizer, negligible};
 use super::{backtest, evidence, findings, readings, section};
+use crate::calc::policy::advice;
 use crate::calc::sizing::amount::SIZED_RESOURCES;
 use crate::model::node::Node;
 use crate::model::quantity::Quantity;
@@ -19,10 +20,15 @@ use crate::model::requests::aggregate;
 use crate::model::resources::Resources;
 use crate::model::usage::{AgentUsage, PerResource};
 
-/// `nodes` are all those of the cluster, sorted by name.
-pub fn recommend(agent: &Agent, usage: &AgentUsage, nodes: &[Node], options: &Options) -> Result<Recommendation> {
+/// `cluster_nodes` are sorted by name.
+pub fn recommend(
+    agent: &Agent,
+    usage: &AgentUsage,
+    cluster_nodes: &[Node],
+    options: &Options,
+) -> Result<Recommendation> {
     let usage = &readings::with_kills_from_pods(agent, usage);
-    let nodes = &AgentNodes::new(agent, usage, nodes);
+    let nodes = &AgentNodes::new(agent, usage, cluster_nodes);
     let sizer = &Sizer::new(agent, usage, nodes, options, 0..usage.window.periods);
     let previous = Previous::find(agent, nodes, options.previous.as_ref())?;
     let layout = layout::choose(sizer, previous.as_ref());
@@ -31,9 +37,18 @@ pub fn recommend(agent: &Agent, usage: &AgentUsage, nodes: &[Node], options: &Op
     let chosen = layout.by_node(nodes);
     let hours = readings::hours(usage, sizer.all_needs().flat_map(|needs| &needs.readings));
     let reserved = total(sizer, &installed);
-    let (verdict, reason) = judge(sizer, hours, reserved, total(sizer, &chosen));
+    let (mut verdict, mut reason) = judge(sizer, hours, reserved, total(sizer, &chosen));
     // An agent that is fine as its manifest has it needs no rules, and no restart.
     let is_left_alone = verdict == Verdict::Fine && previous.is_none();
+    if verdict == Verdict::Fine && sizer.is_guaranteed && !options.lowers_limits {
+        let lowering = Options { lowers_limits: true, ..options.clone() };
+        let sizer = &Sizer::new(agent, usage, nodes, &lowering, 0..usage.window.periods);
+        if judge(sizer, hours, reserved, total(sizer, &layout::choose(sizer, None).by_node(nodes))).0
+            == Verdict::Oversized
+        {
+            (verdict, reason) = (Verdict::Oversized, "Guaranteed, so it needs --lower-limits".into());
+        }
+    }
     let sizes = match verdict {
         Verdict::TooLittleData | Verdict::Skipped => None,
         _ => Some(if is_left_alone { &installed[..] } else { &chosen[..] }),
@@ -46,9 +61,15 @@ pub fn recommend(agent: &Agent, usage: &AgentUsage, nodes: &[Node], options: &Op
     let is_as_before = previous
         .as_ref()
         .is_some_and(|previous| !differs(&previous.sizes) && (sizes.is_none() || previous.grouping == layout.grouping));
+    let mut warnings = if verdict == Verdict::Skipped { Vec::new() } else { findings::warnings(sizer, usage, &layout) };
     let section = match &previous {
         _ if is_skipped_by_config(sizer) => Some(json!({"skip": true})),
         Some(previous) if is_as_before => Some(section::from_rules(&previous.rules.document)),
+        Some(previous) if sizes.is_some() => {
+            let mut section = section::write(sizer, &layout);
+            warnings.extend(section::carry_over(&previous.rules.document, &mut section));
+            Some(section)
+        }
         _ => sizes.filter(|_| !is_left_alone).map(|_| section::write(sizer, &layout)),
     };
     let prices = Prices::new(options.prices, &usage.prices);
@@ -56,6 +77,7 @@ pub fn recommend(agent: &Agent, usage: &AgentUsage, nodes: &[Node], options: &Op
         nodes.live().map(|node| prices.monthly(&nodes.all[node].name, pod_requests(agent, &sizes[node]))).sum()
     };
     let grouping = layout.grouping.clone().filter(|_| sizes.is_some());
+    let (via, method) = advice::choose(&agent.installed, &agent.policies, cluster_nodes)?;
     let summary = Summary {
         namespace: agent.namespace.clone(),
         name: agent.name().to_owned(),
@@ -72,6 +94,7 @@ pub fn recommend(agent: &Agent, usage: &AgentUsage, nodes: &[Node], options: &Op
         recommended: sizes.map(|sizes| total(sizer, sizes)),
         monthly_cost_change: sizes.map(|sizes| rounded(cost(sizes) - cost(&installed))),
         group_by: grouping.as_ref().map(|grouping| grouping.label.clone()),
+        via,
         bands: grouping.map(|grouping| grouping.bands).unwrap_or_default(),
         needs_action: if has_section { sizes.is_some() && !is_as_before } else { differs(&installed) },
     };
@@ -80,18 +103,20 @@ pub fn recommend(agent: &Agent, usage: &AgentUsage, nodes: &[Node], options: &Op
         layout: match sizes {
             None => Vec::new(),
             Some(_) if is_left_alone => vec!["Leave it as it is.".into()],
-            Some(_) => findings::explain_layout(sizer, &layout),
+            Some(_) => findings::explain_layout(sizer, &layout, via).into_iter().chain(method).collect(),
         },
         containers: evidence::gather(sizer, usage, &layout, sizes),
         backtest: sizes.and_then(|_| backtest::run(sizer, usage)),
-        warnings: if verdict == Verdict::Skipped { Vec::new() } else { findings::warnings(sizer, usage, &layout) },
+        warnings,
         section,
     })
 }
 
+/// Having no section is no such wish, or an agent that once had too little data would never get one.
 fn is_skipped_by_config(sizer: &Sizer) -> bool {
-    let section = sizer.options.previous.as_ref().and_then(|config| section_of(config, sizer.agent));
-    section.is_some_and(|(_, section)| section["skip"] == Value::Bool(true))
+    let Some(config) = &sizer.options.previous else { return false };
+    let own = section_of(config, sizer.agent).and_then(|(_, section)| section["skip"].as_bool());
+    own.or(config["skip"].as_bool()).unwrap_or(false)
 }
 
 fn judge(sizer: &Sizer, hours: f64, reserved: PerResource<i64>, chosen: PerResource<i64>) -> (Verdict, String) {

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use super::needs::Basis;
+use crate::calc::sizing::config::Via;
 use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::usage::PerResource;
@@ -51,6 +52,8 @@ pub struct Summary {
     /// The label to split by. It is `None` for one size.
     pub group_by: Option<String>,
     pub bands: Vec<i64>,
+    /// The method that suits this agent and this cluster.
+    pub via: Via,
     /// Whether a size differs from the previous config's, or without one from what is installed.
     pub needs_action: bool,
 }

@@ -11,9 +11,10 @@ use super::needs::Basis;
 use super::nodes::{Allotment, pod_size};
 use super::options::Options;
 use super::previous::section_of;
-use super::sizes::{MEBIBYTE, Sizer, round_up};
+use super::sizes::{Sizer, round_up};
 use crate::calc::sizing::amount::SIZED_RESOURCES;
 use crate::calc::sizing::config::{self, VERSION};
+use crate::calc::sizing::size::MEBIBYTE;
 use crate::model::object::Json;
 use crate::model::quantity::{Quantity, exact};
 use crate::model::resources::CPU;
@@ -97,6 +98,39 @@ pub fn write(sizer: &Sizer, layout: &Layout) -> Value {
     section
 }
 
+/// The keys that say nothing about sizes, and so stay when the sizes change.
+const LASTING_KEYS: [&str; 3] = ["via", "goMemLimit", "skip"];
+
+/// Copies those keys from an agent's previous rules. Returns a warning if the rules had a maximum, which does not stay.
+pub fn carry_over(previous: &Value, section: &mut Value) -> Option<String> {
+    for (key, value) in LASTING_KEYS.iter().filter_map(|key| Some((key, previous.get(key)?))) {
+        *section.make(&[key]) = value.clone();
+    }
+    for (name, container) in previous["containers"].as_object().into_iter().flatten() {
+        if let Some(share) = container.get("goMemLimit").filter(|_| section["containers"].get(name).is_some()) {
+            *section.make(&["containers", name, "goMemLimit"]) = share.clone();
+        }
+    }
+    has_key(previous, "max").then(|| "its previous rules have a `max`, which the new sizes do not keep to".to_owned())
+}
+
+fn has_key(value: &Value, key: &str) -> bool {
+    value.as_object().into_iter().flatten().any(|(name, inner)| name == key || has_key(inner, key))
+}
+
+/// A warning if the top level of the previous config has rules, which the new one lacks.
+pub fn dropped_top_level(previous: &Value) -> Option<String> {
+    let is_kept = |key: &str| LASTING_KEYS.contains(&key) || ["version", "agents", "exact"].contains(&key);
+    let mut dropped: Vec<&str> = previous.as_object()?.keys().map(String::as_str).filter(|key| !is_kept(key)).collect();
+    dropped.extend((previous["exact"] != true && previous["skip"] != true).then_some("the default sizes"));
+    (!dropped.is_empty()).then(|| {
+        format!(
+            "the new config drops the top-level rules ({}), so it leaves alone any agent without a section",
+            dropped.join(", ")
+        )
+    })
+}
+
 /// An agent's rules as a section of an exact config.
 pub fn from_rules(document: &Value) -> Value {
     let mut section = document.clone();
@@ -131,5 +165,9 @@ pub fn config<'a>(
             agents.insert(key.clone(), from_rules(&config::for_agent(previous, namespace, name)));
         }
     }
-    json!({"version": VERSION, "exact": true, "agents": agents})
+    let mut config = json!({"version": VERSION, "exact": true, "agents": agents});
+    for (key, value) in LASTING_KEYS.iter().filter_map(|key| Some((key, options.previous.as_ref()?.get(key)?))) {
+        *config.make(&[key]) = value.clone();
+    }
+    config
 }

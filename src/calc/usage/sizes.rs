@@ -7,10 +7,10 @@ use super::needs::{Basis, Need, Needs};
 use super::nodes::{AgentNodes, Allotment};
 use super::options::Options;
 use super::readings;
+use crate::calc::sizing::size::MEBIBYTE;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::usage::{AgentUsage, PerResource};
 
-pub const MEBIBYTE: i64 = 1 << 20;
 /// A limit below this multiple of the peak is raised.
 const SAFE_LIMIT: f64 = 1.15;
 /// The container runtime itself needs some memory to start a container.

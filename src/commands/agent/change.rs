@@ -11,7 +11,9 @@ use super::preflight::Planned;
 use super::show;
 use crate::calc::risks::{Consent, Risks};
 use crate::calc::rollout::object_change::{Action, ObjectChange};
+use crate::calc::rollout::operation::Operation;
 use crate::calc::rollout::plan::{Command, Phase, Step};
+use crate::calc::rollout::policy_change::PolicyChange;
 use crate::change::driver::{Change, Done};
 use crate::change::event::Event;
 use crate::change::mode::Mode;
@@ -94,8 +96,11 @@ impl<'a> Change for AgentChange<'a> {
         changes.filter(|change| change.action == Action::Unchanged).map(ObjectChange::result_line).collect()
     }
 
-    fn expected_results(&self, AgentStep { step, .. }: &AgentStep) -> Vec<String> {
-        step.operation.completes().iter().map(|change| change.result_line()).collect()
+    fn expected_results(&self, AgentStep { agent, step }: &AgentStep) -> Vec<String> {
+        let resized =
+            self.plans[*agent].plan.diff.policy.iter().filter(|_| matches!(step.operation, Operation::ResizePods));
+        let resized = resized.flat_map(PolicyChange::pending).map(|pod| format!("pod/{} resized", pod.name));
+        step.operation.completes().iter().map(|change| change.result_line()).chain(resized).collect()
     }
 
     async fn check(&self, AgentStep { agent, step }: &AgentStep<'a>, writer: &Writer<'_>) -> Result<Option<Done>> {

@@ -34,14 +34,18 @@ pub async fn run(args: &DiffArgs, source: &Source) -> Result<Outcome> {
         risks.warnings.iter().chain(risks.obstacles.iter().map(|obstacle| &obstacle.message)).for_each(output::warn);
     }
     let differs = plans.iter().any(|planned| planned.plan.diff.has_changes());
+    let pending = plans.iter().flat_map(|planned| &planned.plan.diff.policy).map(|policy| policy.pending().count());
+    let resized =
+        Some(pending.sum()).filter(|pods| *pods > 0).map(|pods| format!(", and {} be resized", count(pods, "pod")));
     if differs {
         let number = |actions: &[Action]| changes().filter(|change| actions.contains(&change.action)).count();
         output::note(format!(
-            "{} to create, {} to change, {} to delete; {} would restart.",
+            "{} to create, {} to change, {} to delete; {} would restart{}.",
             number(&[Action::Create]),
             number(&[Action::Update, Action::Recreate]),
             number(&[Action::Delete]),
             count(changes().map(|change| change.restarts).sum(), "pod"),
+            resized.unwrap_or_default(),
         ));
     }
     Ok(Outcome::found_if(differs))

@@ -6,7 +6,6 @@ use anyhow::Result;
 
 use super::input::AgentInput;
 use super::read::{RenderOptions, read_and_render};
-use super::show::pair;
 use crate::calc::groups::{self, GroupRow, Reserved};
 use crate::calc::render::agents::agents;
 use crate::calc::sizing::amount::SIZED_RESOURCES;
@@ -50,13 +49,13 @@ pub async fn run(args: &GroupsArgs, source: &Source) -> Result<Outcome> {
         .if_room("ALLOCATABLE", |row| {
             row.allocatable.map_or("-".into(), |allocatable| rough(allocatable.cpu, allocatable.memory))
         })
-        .column("REQUESTS", |row| pair(&row.size.requests))
-        .column("LIMITS", |row| pair(&row.size.limits))
+        .column("REQUESTS", |row| row.size.requests.pair())
+        .column("LIMITS", |row| row.size.limits.pair())
         .column("BOUND", |row| bounds(&row.bounds));
     if reserved.before.is_some() {
         listing = listing
-            .if_room("BEFORE", |row| row.before.as_ref().map_or("-".into(), |before| pair(&before.requests)))
-            .wide("LIMITS BEFORE", |row| row.before.as_ref().map_or("-".into(), |before| pair(&before.limits)));
+            .if_room("BEFORE", |row| row.before.as_ref().map_or("-".into(), |before| before.requests.pair()))
+            .wide("LIMITS BEFORE", |row| row.before.as_ref().map_or("-".into(), |before| before.limits.pair()));
     }
     listing.wide("DAEMONSET", |row| text(&row.name)).print(&rows)?;
     if args.listing.is_table() && !args.listing.no_headers && !rows.is_empty() {

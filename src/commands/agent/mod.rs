@@ -7,6 +7,8 @@ mod executor;
 mod groups;
 pub mod input;
 mod planning;
+pub mod policies;
+pub mod post_render;
 mod preflight;
 pub mod read;
 mod remove;
@@ -27,6 +29,7 @@ pub async fn run(command: Command, source: &Source) -> Result<Outcome> {
     match command {
         Command::Groups(args) => groups::run(&args, source).await,
         Command::Render(args) => render::run(&args, source).await,
+        Command::PostRender(args) => post_render::run(&args, source).await,
         Command::Diff(args) => diff::run(&args, source).await,
         Command::Apply(args) => apply::run(&args, source).await,
         Command::Status(args) => status::run(&args, source).await,

@@ -6,16 +6,24 @@ use serde_json::{Value, json};
 
 use super::executor::apply::try_apply;
 use super::input::{AgentInput, require_unmasked};
+use super::policies;
 use super::preflight::{self, Planned};
 use super::read::{Depth, RenderOptions, read_and_render, read_companions, read_state};
+use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::installed::InstalledAgent;
-use crate::calc::render::agents::{Item, agents};
+use crate::calc::agent::policies::{Policies, Purpose};
+use crate::calc::policy::sizing::SizingPolicy;
+use crate::calc::policy::{advice, guard};
+use crate::calc::render::agents::{Item, RenderedAgent, agents};
+use crate::calc::resize;
 use crate::calc::risks::Risks;
 use crate::calc::rollout::desired::{ApplyOptions, DesiredState};
 use crate::calc::rollout::diff::Diff;
 use crate::calc::rollout::object_change::ObjectChange;
 use crate::calc::rollout::plan::{Command, Plan, RolloutOptions};
+use crate::calc::rollout::policy_change::{self, PolicyChange};
 use crate::calc::rollout::risks;
+use crate::calc::sizing::config::Via;
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::change::mode::Mode;
 use crate::change::writer::Writer;
@@ -24,8 +32,9 @@ use crate::cli::values::Reference;
 use crate::cluster::Cluster;
 use crate::error::api::{ErrorKind, kind_of};
 use crate::error::problem;
-use crate::model::kind::Kind;
+use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
+use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
 use crate::model::words::some_of;
 use crate::output;
@@ -65,15 +74,139 @@ impl<'a> Planner<'a> {
         }
         let mut plans = Vec::new();
         for agent in agents(&render.items) {
-            require_unmasked(&agent.split.original.object)?;
-            let (namespace, daemon_sets) = (&agent.namespace, &render.daemon_sets[&agent.namespace]);
-            let owners = self.owner_references(args.owner.as_ref(), namespace).await?;
-            let options = ApplyOptions { prune: args.prune, only_groups: &args.only_group, owners: owners.as_deref() };
-            let desired = DesiredState::for_apply(agent, &render.nodes.nodes, &options)?;
-            let diff = self.diff(desired, agent.installed.clone(), namespace, &render.nodes, daemon_sets).await?;
-            plans.push(self.plan(Command::Apply, diff, &render.nodes, daemon_sets).await?);
+            let (nodes, daemon_sets) = (&render.nodes, &render.daemon_sets[&agent.namespace]);
+            let diff = match agent.via {
+                Via::Split => self.diff_for_split(args, agent, nodes, daemon_sets).await?,
+                Via::Policy => self.diff_for_policy(args, agent, nodes, daemon_sets).await?,
+            };
+            plans.push(self.plan(Command::Apply, diff, nodes, daemon_sets).await?);
         }
         Ok((plans, render.nodes))
+    }
+
+    async fn diff_for_split(
+        &self,
+        args: &WantedArgs,
+        agent: &RenderedAgent,
+        nodes: &Snapshot,
+        daemon_sets: &[Value],
+    ) -> Result<Diff> {
+        let RenderedAgent { namespace, split, .. } = agent;
+        require_unmasked(&split.original.object)?;
+        let owners = self.owner_references(args.owner.as_ref(), namespace).await?;
+        let options = ApplyOptions { prune: args.prune, only_groups: &args.only_group, owners: owners.as_deref() };
+        let desired = DesiredState::for_apply(agent, &nodes.nodes, &options)?;
+        let policies = match split.from_template {
+            true => policies::read(self.source, namespace, &split.agent).await?,
+            false => agent.policies.clone(),
+        };
+        if !args.only_group.is_empty() && policies.record()?.is_some() {
+            return Err(problem("leaving a policy moves every node, so it has no canary", "leave out --only-group"));
+        }
+        let mut diff = self.diff(desired, agent.installed.clone(), namespace, nodes, daemon_sets).await?;
+        if !self.is_for_diff {
+            diff.join_helm_release();
+        }
+        let guard = if args.guard { guard::objects(namespace, &split.agent).to_vec() } else { Vec::new() };
+        self.add_policies(&mut diff, (policies, guard), true, None, nodes).await?;
+        Ok(diff)
+    }
+
+    async fn diff_for_policy(
+        &self,
+        args: &WantedArgs,
+        agent: &RenderedAgent,
+        nodes: &Snapshot,
+        daemon_sets: &[Value],
+    ) -> Result<Diff> {
+        let RenderedAgent { namespace, installed, split, .. } = agent;
+        for (is_given, flag) in
+            [(!args.only_group.is_empty(), "--only-group"), (args.owner.is_some(), "--owner"), (args.guard, "--guard")]
+        {
+            if is_given {
+                return Err(problem(
+                    format!("{flag} is for a split, and {} is sized by a policy", split.agent),
+                    "leave it out, or pass --via split",
+                ));
+            }
+        }
+        if !args.agent.filename.is_empty() {
+            output::note(format!("Left alone, for `kubectl apply`: {}", split.original.object.reference()));
+        }
+        let api_version = advice::api_version(agent.policies.support, &nodes.nodes)?;
+        let mut diff = self.diff_for_single(installed.clone(), &split.original, namespace, nodes, daemon_sets).await?;
+        let daemon_set = diff.wanted_daemon_sets().pop().unwrap_or(&split.original).clone();
+        let policy = SizingPolicy::new(&agent.rules, &split.original);
+        let objects = policy.objects(api_version, namespace, &daemon_set)?;
+        self.add_policies(&mut diff, (agent.policies.clone(), objects), false, Some((policy, daemon_set)), nodes)
+            .await?;
+        Ok(diff)
+    }
+
+    /// The change that leaves the agent with one DaemonSet, which is none at all unless it is split.
+    pub async fn diff_for_single(
+        &self,
+        agent: InstalledAgent,
+        original: &DaemonSet,
+        namespace: &str,
+        nodes: &Snapshot,
+        daemon_sets: &[Value],
+    ) -> Result<Diff> {
+        if agent.is_split() || agent.members.iter().any(|member| member.is_held()) {
+            let desired = DesiredState::for_revert(&agent, &nodes.nodes, namespace)?;
+            return self.diff(desired, agent, namespace, nodes, daemon_sets).await;
+        }
+        let selectors = agent.selectors([original]);
+        let depth = if self.is_for_diff || self.server.is_none() { Depth::WhateverIsAllowed } else { Depth::Pods };
+        Ok(Diff::without_daemon_sets(read_state(self.source, namespace, agent, &selectors, depth).await?, original))
+    }
+
+    /// Adds the change from the `live` policies and bindings to the `wanted` ones, and what that does to running pods.
+    /// `sizing` is the wanted sizing policy with its DaemonSet, if there is one.
+    pub async fn add_policies(
+        &self,
+        diff: &mut Diff,
+        (live, wanted): (Policies, Vec<Value>),
+        keeps_guard: bool,
+        sizing: Option<(SizingPolicy, DaemonSet)>,
+        nodes: &Snapshot,
+    ) -> Result<()> {
+        diff.policies = policy_change::objects(&live, wanted, keeps_guard);
+        if let Some(cluster) = self.server {
+            for change in &mut diff.policies {
+                self.predict(&Writer::dry_run(cluster), change).await?;
+            }
+        }
+        diff.policies.iter_mut().for_each(ObjectChange::finish);
+        let earlier = live.record()?.as_ref().map(SizingPolicy::from_record).transpose()?;
+        diff.state.policies = live;
+
+        let is_in_force = sizing.is_some();
+        let removed = earlier.clone().zip(diff.wanted_daemon_sets().pop().cloned());
+        let Some((policy, daemon_set)) = sizing.or(removed) else { return Ok(()) };
+        let mut admission = policies::read_admission(self.source, &diff.state.namespace, policy, is_in_force).await?;
+        admission.earlier_containers = earlier.map(|earlier| earlier.containers()).unwrap_or_default();
+        let resizes =
+            |nodes| admission.resizes(&diff.state.agent, Some(&daemon_set.template.spec), &diff.state.pods, nodes);
+        let mut planned = resizes(nodes)?;
+        if !self.is_for_diff && planned.iter().any(|resize| resize.action != resize::Action::Unchanged) {
+            planned = resizes(&self.read_room().await?)?;
+        }
+        // A split gives the pods their sizes itself. Only the few that it keeps are resized, at the end.
+        if !is_in_force && diff.changed_daemon_sets().next().is_some() {
+            planned.clear();
+        }
+        diff.policy = Some(PolicyChange { admission, daemon_set, resizes: planned });
+        Ok(())
+    }
+
+    /// The nodes, and the pods of all namespaces.
+    async fn read_room(&self) -> Result<Snapshot> {
+        let everything = self.source.read(&[Query::all(kind::NODE), Query::all(kind::POD).active().optional()]).await?;
+        if everything.was_refused(&kind::POD) {
+            output::warn("you may not list the pods of all namespaces, so whether the new sizes fit is unchecked");
+        }
+        Ok(everything)
     }
 
     /// Returns `None` without `--owner`, and an empty list for `--owner none`.
@@ -134,6 +267,13 @@ impl<'a> Planner<'a> {
             Err(error) if kind_of(&error) == Some(ErrorKind::QuotaExceeded) => {}
             Err(error) if self.is_for_diff && kind_of(&error) == Some(ErrorKind::Forbidden) => {
                 output::warn("you may not write these objects, so the server was not asked what it would make of them");
+            }
+            Err(error) if kind_of(&error) == Some(ErrorKind::Forbidden) && Purpose::of(wanted).is_some() => {
+                let message = format!("nothing was changed: you may not write {}", change.reference());
+                return Err(problem(
+                    message,
+                    "that needs the role in deploy/rbac/policy.yaml, which says what it allows",
+                ));
             }
             Err(error) => {
                 return Err(error).context(format!("nothing was changed: the server refuses {}", change.reference()));

@@ -1,17 +1,22 @@
 //! Finds out, before the first write, what would stop a plan halfway: admission control, quotas, other controllers
 //! and full nodes. A check that needs a permission which the user lacks is skipped with a warning.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
-use crate::calc::risks::Risks;
+use crate::calc::render::container;
+use crate::calc::risks::{Consent, Risks};
 use crate::calc::rollout::diff::Diff;
 use crate::calc::rollout::fit::{self, Misfit};
 use crate::calc::rollout::object_change::ObjectChange;
 use crate::calc::rollout::plan::{Command, Plan, RolloutOptions};
+use crate::calc::rollout::policy_change::PolicyChange;
 use crate::calc::rollout::risks::ADOPTING_KINDS;
 use crate::calc::rollout::{admission, quota, risks};
+use crate::calc::sizing::amount::SIZED_RESOURCES;
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Path, Request};
@@ -23,6 +28,9 @@ use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
 use crate::output;
 use crate::source::Source;
+
+/// Under a policy, each node may have a size of its own. This many are tried, from the smallest to the largest.
+const MOST_TRIED_SIZES: usize = 30;
 
 /// A plan, with what was found out about it.
 pub struct Planned {
@@ -55,6 +63,9 @@ pub async fn plan_and_check(
     if let Some(cluster) = server.filter(|_| !found.is_refused() && admission::can_try_pods(&diff)) {
         try_pods(cluster, &mut diff, nodes, &mut found).await?;
     }
+    if let Some(cluster) = server.filter(|_| diff.is_via_policy()) {
+        try_sized_pods(cluster, &diff, nodes, &mut found).await?;
+    }
     let mut neighbours = daemon_sets.to_vec();
     for kind in &ADOPTING_KINDS {
         neighbours.extend(namespace.all::<Value>(kind)?);
@@ -62,7 +73,7 @@ pub async fn plan_and_check(
     let mut planned = Planned::unchecked(Plan::new(command, diff, options), nodes, &neighbours);
     quota::check(&planned.plan, &namespace.all(&kind::RESOURCE_QUOTA)?, &mut found);
     planned.has_read_quotas = !namespace.was_refused(&kind::RESOURCE_QUOTA);
-    if command != Command::Restart {
+    if command != Command::Restart && !planned.plan.diff.is_via_policy() {
         planned.misfits = find_misfits(source, &planned.plan.diff, nodes).await?;
         fit::require_force_for_preemption(&planned.misfits, &mut found);
     }
@@ -112,6 +123,42 @@ async fn try_pods(cluster: &Cluster, diff: &mut Diff, nodes: &Snapshot, risks: &
             Trial::Refused(cause) => admission::add_refusal(change, &cause, old_pod_passes, risks),
             Trial::Unknown => {}
         }
+    }
+    Ok(())
+}
+
+/// Has the server try a pod of each size that the policy will give, so that no other rule refuses one later.
+async fn try_sized_pods(cluster: &Cluster, diff: &Diff, nodes: &Snapshot, risks: &mut Risks) -> Result<()> {
+    let Some(PolicyChange { admission, daemon_set, .. }) = &diff.policy else { return Ok(()) };
+    let mut written = daemon_set.object.clone();
+    *written.make(&["metadata", "namespace"]) = diff.state.namespace.as_str().into();
+    let mut sized = BTreeMap::new();
+    for node in nodes.nodes.iter().filter(|node| daemon_set.is_for(node)) {
+        let sizes = admission.sizes(&daemon_set.template.spec, node)?;
+        let order: Vec<_> =
+            sizes.iter().map(|size| SIZED_RESOURCES.map(|name| size.resources.requests.amount(name))).collect();
+        sized.entry(order).or_insert((node, sizes));
+    }
+    let (sized, mut refusals) = (Vec::from_iter(sized.into_values()), Vec::new());
+    let step = sized.len().div_ceil(MOST_TRIED_SIZES).max(1);
+    for (_, (node, sizes)) in
+        sized.iter().enumerate().filter(|(index, _)| index % step == 0 || index + 1 == sized.len())
+    {
+        let mut object = written.clone();
+        sizes.iter().for_each(|size| container::set_size(&mut object, size));
+        // No node has this name, so a policy that is in force already leaves the pod as it is.
+        if let Trial::Refused(cause) = try_pod(cluster, &object, "dry-run").await? {
+            refusals.push(format!("the server would refuse the pod on {} with its new size: {cause}", node.name));
+        }
+    }
+    let Some(refusal) = refusals.pop() else { return Ok(()) };
+    match try_pod(cluster, &written, "dry-run").await? {
+        Trial::Refused(_) => risks.require(
+            Consent::Force,
+            refusal,
+            "it refuses the manifest's size too. If the rule is about you, pass --force",
+        ),
+        _ => risks.refuse(refusal, "change the sizes to meet that rule, or have the rule changed"),
     }
     Ok(())
 }

@@ -6,8 +6,10 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::input::{AgentInput, Manifest, daemon_set_name};
+use super::policies;
 use crate::calc::agent::installed::{InstalledAgent, agent_of};
 use crate::calc::agent::names;
+use crate::calc::agent::policies::Policies;
 use crate::calc::agent::record::{AGENT_LABEL, NAMESPACE_LABEL, Run, Stored};
 use crate::calc::agent::state::AgentState;
 use crate::calc::render::agents::{self, AgentSource, Item, RenderInput};
@@ -64,11 +66,13 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
             AgentSource::Installed(find_agent(name, default_namespace, &daemon_sets[default_namespace])?)
         }
     };
+    let policies = read_policies(source, &agent).await?;
     let RenderOptions { previous, prune, .. } = *options;
     let input = RenderInput {
         rules: &input.rules,
         nodes: &nodes.nodes,
         daemon_sets: &daemon_sets,
+        policies: &policies,
         previous,
         default_namespace,
         prune,
@@ -77,6 +81,26 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
     agents::agents(&items).flat_map(|agent| &agent.split.warnings).for_each(output::warn);
     agents::skipped(&items).into_iter().for_each(output::note);
     Ok(Render { items, nodes, daemon_sets })
+}
+
+/// The policies of each agent, by namespace and name. A template's agent is named only later, and has none but a guard.
+async fn read_policies(source: &Source, agent: &AgentSource<'_>) -> Result<BTreeMap<(String, String), Policies>> {
+    let mut names = BTreeSet::new();
+    match agent {
+        AgentSource::Installed(agent) => names.extend([(source.namespace().to_owned(), agent.name.clone())]),
+        AgentSource::Manifests(objects) => {
+            for object in objects.iter().filter(|object| kind::DAEMON_SET.describes(object)) {
+                names.insert((agents::namespace_of(object, source.namespace()).to_owned(), agent_of(object)?));
+            }
+        }
+        AgentSource::Template(_) => return Ok(BTreeMap::new()),
+    }
+    let (support, mut found) = (policies::support(source).await?, BTreeMap::new());
+    for (namespace, name) in names {
+        let policies = policies::read_with(source, support, &namespace, &name).await?;
+        found.insert((namespace, name), policies);
+    }
+    Ok(found)
 }
 
 /// Finds the agent that the named DaemonSet is part of, among the DaemonSets of its namespace.
@@ -153,6 +177,7 @@ pub async fn read_state(
         revisions,
         run,
         companions: Vec::new(),
+        policies: Policies::default(),
     })
 }
 

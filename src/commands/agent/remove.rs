@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::change::AgentChange;
 use super::input::daemon_set_name;
+use super::policies;
 use super::preflight::Planned;
 use super::read::{Depth, find_agent, read_companions, read_run, read_state};
 use crate::calc::agent::installed::InstalledAgent;
@@ -40,10 +41,13 @@ async fn read(args: &RemoveArgs, source: &Source) -> Result<AgentState> {
     let agent = match find_agent(name, namespace, &daemon_sets) {
         // A removal that was cut off after its last DaemonSet has only its Lease left.
         Err(_) if read_run(source, namespace, name).await?.is_some() => InstalledAgent::find(name, [])?,
+        // Another tool has uninstalled the agent, and knew nothing of its policies.
+        Err(_) if !policies::read(source, namespace, name).await?.objects.is_empty() => InstalledAgent::find(name, [])?,
         found => found?,
     };
     let selectors = agent.selectors([]);
     let mut state = read_state(source, namespace, agent, &selectors, Depth::Pods).await?;
+    state.policies = policies::read(source, namespace, &state.agent.name).await?;
     read_companions(source, &mut state, &[]).await?;
     Ok(state)
 }

@@ -6,11 +6,16 @@ use serde_json::Value;
 
 use super::input::{AgentInput, require_unmasked};
 use super::read::{RenderOptions, read_and_render};
-use crate::calc::render::agents::{Item, RenderedAgent};
+use crate::calc::agent::policies::{Policies, Purpose, STABLE, Support};
+use crate::calc::policy::advice;
+use crate::calc::policy::sizing::SizingPolicy;
+use crate::calc::render::agents::{Item, RenderedAgent, agents};
 use crate::calc::rollout::risks;
+use crate::calc::sizing::config::Via;
 use crate::cli::agent::RenderArgs;
 use crate::files::documents;
 use crate::files::input::{Input, expand_folders};
+use crate::model::node::Node;
 use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data::{self, DataFormat};
@@ -20,7 +25,7 @@ use crate::source::Source;
 #[serde(rename_all = "camelCase")]
 struct List<'a> {
     api_version: &'static str,
-    items: &'a [&'a Value],
+    items: &'a [Value],
     kind: &'static str,
 }
 
@@ -37,22 +42,49 @@ pub async fn run(args: &RenderArgs, source: &Source) -> Result<Outcome> {
     if render.items.iter().all(|item| matches!(item, Item::Other(_))) {
         output::warn("there is no DaemonSet to split; everything passes through");
     }
-    let mut objects: Vec<&Value> = Vec::new();
+    // The input may be an earlier render, whose policies the new ones replace.
+    let by_policy = agents(&render.items).filter(|agent| agent.via == Via::Policy);
+    let replaced = by_policy.flat_map(|agent| {
+        [Purpose::Size, Purpose::Fallback].map(|purpose| purpose.objects(STABLE, &agent.namespace, &agent.split.agent))
+    });
+    let replaced = Policies { objects: replaced.flatten().collect(), ..Policies::default() };
+    let mut objects = Vec::new();
     for item in &render.items {
         match item {
-            Item::Other(object) | Item::Skipped(object) => objects.push(object),
-            Item::Agent(agent) => objects.extend(objects_of(agent)?),
+            Item::Other(object) if replaced.find(object).is_some() => {}
+            Item::Other(object) | Item::Skipped(object) => objects.push(object.clone()),
+            Item::Agent(agent) => {
+                objects.extend(objects_of(agent, &render.nodes.nodes, !args.agent.filename.is_empty())?)
+            }
         }
     }
     match args.output {
         DataFormat::Json => args.output.print(&List { api_version: "v1", items: &objects, kind: "List" })?,
-        DataFormat::Yaml => output::print(&objects.iter().map(data::yaml).collect::<Result<Vec<_>>>()?.join("---\n"))?,
+        DataFormat::Yaml => output::print(&data::yaml_documents(&objects)?)?,
     }
     Ok(Outcome::Done)
 }
 
-/// The companions come first and then the catch-all, so that it has given up its nodes before a group takes them.
-fn objects_of(RenderedAgent { split, installed, .. }: &RenderedAgent) -> Result<Vec<&Value>> {
+/// What to install for an agent. Under a policy, its DaemonSet is among that only if it `is_from_file`.
+pub fn objects_of(agent: &RenderedAgent, nodes: &[Node], is_from_file: bool) -> Result<Vec<Value>> {
+    let RenderedAgent { split, installed, .. } = agent;
+    if agent.via == Via::Policy {
+        advice::against_policy(nodes).into_iter().for_each(output::warn);
+        let api_version = advice::api_version(agent.policies.support, nodes)?;
+        if agent.policies.support == Support::Unknown {
+            output::note(format!("No server was asked, so the policies are written as {api_version}."));
+        }
+        if installed.is_split() {
+            output::warn(format!(
+                "{} is split now; only `kubectl nodeagent apply --via policy` ends that gently",
+                split.agent
+            ));
+        }
+        let policy = SizingPolicy::new(&agent.rules, &split.original);
+        let mut objects = policy.objects(api_version, &agent.namespace, &split.original)?;
+        objects.extend(is_from_file.then(|| split.original.object.clone()));
+        return Ok(objects);
+    }
     require_unmasked(&split.original.object)?;
     risks::surge_cannot_finish(&split.original, &split.agent).into_iter().for_each(output::warn);
     if !installed.is_empty() && !installed.is_split() && split.rendered.len() > 1 {
@@ -62,12 +94,13 @@ fn objects_of(RenderedAgent { split, installed, .. }: &RenderedAgent) -> Result<
             split.agent
         ));
     }
+    // The catch-all comes before the groups, so that it has given up its nodes before one of them takes them.
     let (groups, catch_all): (Vec<_>, Vec<_>) = split.rendered.iter().partition(|rendered| rendered.group.is_some());
     let daemon_sets = catch_all.into_iter().chain(groups).map(|rendered| &rendered.daemon_set.object);
-    Ok(split.companions.iter().chain(daemon_sets).collect())
+    Ok(split.companions.iter().chain(daemon_sets).cloned().collect())
 }
 
-fn read_previous(input: &Input) -> Result<Vec<Value>> {
+pub fn read_previous(input: &Input) -> Result<Vec<Value>> {
     let files = expand_folders(std::slice::from_ref(input), false)?;
     let objects = files.iter().map(documents::objects_in).collect::<Result<Vec<_>>>()?.concat();
     if objects.is_empty() {

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use futures::{StreamExt, stream};
 
+use super::executor::apply::resize_request;
 use super::input::read_rules;
+use super::policies;
 use super::read::{NamedAgent, agent_queries, read_named};
-use super::show::pair;
 use crate::calc::resize::{self, Action, Resize};
 use crate::calc::risks::{Consent, Risks};
 use crate::calc::sizing::rules::RulesInput;
@@ -17,7 +18,7 @@ use crate::change::progress::Progress;
 use crate::change::writer::Writer;
 use crate::cli::agent::ResizeArgs;
 use crate::cluster::Cluster;
-use crate::cluster::request::{Patch, Path, Request};
+use crate::cluster::request::{Path, Request};
 use crate::commands::watch::repeat::{LastGood, Repeat, Watched};
 use crate::error::api::ApiError;
 use crate::model::kind;
@@ -32,14 +33,14 @@ use crate::source::Source;
 
 pub async fn run(args: &ResizeArgs, source: &Source) -> Result<Outcome> {
     let repeat = Repeat::begin(&args.repeat, &args.change, source, args.sizing.config.as_slice())?;
-    let rules = read_rules(&args.sizing)?;
+    let rules = read_rules(&args.sizing, None)?;
     let mode = Mode::begin(&args.change, source)?;
     let Some(repeat) = repeat else { return pass(args, &rules, source, mode).await };
     let selectors = read_named(&args.agent, source).await?.agent.selectors([]);
     let pods = agent_queries(&kind::POD, source.namespace(), &selectors)?.into_iter().map(Watched::pods);
     let watched: Vec<_> = pods.chain([Watched::nodes(Query::all(kind::NODE))]).collect();
     let mut rules = LastGood::new(rules);
-    repeat.run(&watched, async || pass(args, rules.update(read_rules(&args.sizing)), source, mode).await).await
+    repeat.run(&watched, async || pass(args, rules.update(read_rules(&args.sizing, None)), source, mode).await).await
 }
 
 async fn pass(args: &ResizeArgs, rules: &RulesInput, source: &Source, mode: Mode<'_>) -> Result<Outcome> {
@@ -55,8 +56,9 @@ async fn pass(args: &ResizeArgs, rules: &RulesInput, source: &Source, mode: Mode
 async fn plan(args: &ResizeArgs, rules: &RulesInput, source: &Source) -> Result<Vec<Resize>> {
     let NamedAgent { agent, nodes: mut snapshot, .. } = read_named(&args.agent, source).await?;
     let pods = source.read(&agent_queries(&kind::POD, source.namespace(), &agent.selectors([]))?).await?.pods;
-    let rules =
-        rules.for_agent(source.namespace(), &agent.name, agent.catch_all_record().map(|record| record.config))?;
+    let policy = policies::read(source, source.namespace(), &agent.name).await?.record()?;
+    let stored = policy.map(|policy| policy.config).or(agent.catch_all_record().map(|record| record.config));
+    let rules = rules.for_agent(source.namespace(), &agent.name, stored)?;
     if rules.config.skip {
         output::note(format!("The config leaves {} alone.", agent.name));
         return Ok(Vec::new());
@@ -82,7 +84,7 @@ async fn plan(args: &ResizeArgs, rules: &RulesInput, source: &Source) -> Result<
 /// A pod that the server would refuse to resize, because of a LimitRange or a quota for example, is skipped.
 async fn skip_refused(dry_run: &Writer<'_>, pods: &mut [Resize]) -> Result<()> {
     let pending = pods.iter_mut().filter(|pod| pod.action == Action::Resize);
-    let trials = stream::iter(pending).map(async |pod| (dry_run.write_if_present(request(pod)).await, pod));
+    let trials = stream::iter(pending).map(async |pod| (dry_run.write_if_present(resize_request(pod)).await, pod));
     let mut trials = trials.buffered(WRITES_AT_ONCE);
     while let Some((result, pod)) = trials.next().await {
         match result {
@@ -94,10 +96,6 @@ async fn skip_refused(dry_run: &Writer<'_>, pods: &mut [Resize]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn request(pod: &Resize) -> Request {
-    Request::patch(Path::object(&kind::POD, &pod.namespace, &pod.name).join("resize"), Patch::Strategic, &pod.patch)
 }
 
 struct ResizeChange {
@@ -140,11 +138,7 @@ impl Change for ResizeChange {
         for (reason, pods) in skipped {
             risks.warn(format!("cannot resize {}: {reason}{}", count(pods.len(), "pod"), pods.concat()));
         }
-        let lowered = self
-            .pending
-            .iter()
-            .flat_map(|pod| pod.lowered_limits.iter().map(|limit| format!("{} ({limit})", pod.name)));
-        risks.require_force_for_lower_limits(lowered);
+        risks.require_force_for_lower_limits(self.pending.iter().flat_map(Resize::lowered_limits));
         (risks, &self.consents)
     }
 
@@ -157,7 +151,7 @@ impl Change for ResizeChange {
     }
 
     async fn execute(&self, pod: &Resize, writer: &Writer<'_>) -> Result<Option<Done>> {
-        if writer.write_if_present(request(pod)).await.with_context(|| format!("cannot {pod}"))?.is_none() {
+        if writer.write_if_present(resize_request(pod)).await.with_context(|| format!("cannot {pod}"))?.is_none() {
             output::warn(format!("pod {} is gone", pod.name));
             return Ok(None);
         }
@@ -177,9 +171,9 @@ fn print(plan: &[Resize]) -> Result<()> {
             table.row([
                 &resize.name,
                 &resize.node,
-                &pair(&resize.after.requests),
-                &pair(&resize.after.limits),
-                &pair(&resize.before.requests),
+                &resize.after.requests.pair(),
+                &resize.after.limits.pair(),
+                &resize.before.requests.pair(),
             ]);
         }
         table.print()?;

@@ -1,19 +1,24 @@
 //! Prints an agent's plan, as text or as data.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::preflight::Planned;
+use crate::calc::agent::policies::Purpose;
 use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
+use crate::calc::resize::{self, Resize};
 use crate::calc::risks::Obstacle;
 use crate::calc::rollout::diff::Diff;
 use crate::calc::rollout::fit::Misfit;
 use crate::calc::rollout::object_change::{Action, ObjectChange};
 use crate::calc::rollout::plan::{Command, Plan};
+use crate::calc::rollout::policy_change::PolicyChange;
+use crate::calc::sizing::amount::SIZED_RESOURCES;
+use crate::calc::sizing::config::Via;
 use crate::model::object::Json;
-use crate::model::resources::{CPU, MEMORY, Requirements, Resources, as_amounts};
+use crate::model::resources::{Requirements, as_amounts};
 use crate::model::words::{count, some_of};
 use crate::output::data::{DataFormat, Items};
 use crate::output::table::{Cell, Table};
@@ -47,6 +52,9 @@ struct ObjectItem<'a> {
 struct AgentItem<'a> {
     name: &'a str,
     namespace: &'a str,
+    via: Via,
+    /// Under a policy, and when one is removed: what each running pod has and should have.
+    pods: &'a [Resize],
     handover: bool,
     restarts: usize,
     max_unavailable: usize,
@@ -81,12 +89,6 @@ pub fn plans(plans: &[Planned], format: Option<DataFormat>) -> Result<()> {
     }
 }
 
-/// `158m/611Mi`, with `-` for what is not set.
-pub fn pair(resources: &Resources) -> String {
-    let text = |resource| resources.get(resource).map_or("-".into(), |quantity| quantity.to_text(resource));
-    format!("{}/{}", text(CPU), text(MEMORY))
-}
-
 /// The sum over the containers that the plan sizes. If it sizes none, this is the default container's.
 fn size(change: &ObjectChange, diff: &Diff) -> Option<Requirements> {
     let pod = change.wanted_daemon_set()?.pod_to_size();
@@ -119,6 +121,8 @@ fn report(plans: &[Planned]) -> Report<'_> {
         report.agents.push(AgentItem {
             name: agent,
             namespace,
+            via: if diff.is_via_policy() { Via::Policy } else { Via::Split },
+            pods: diff.policy.as_ref().map_or(&[], |policy| &policy.resizes),
             handover: diff.handover.is_some(),
             restarts: diff.restarts(),
             max_unavailable: plan.budget().max_unavailable(),
@@ -137,21 +141,77 @@ fn table(Planned { plan, misfits, .. }: &Planned) -> Result<()> {
         "Plan for {} in the namespace {} (sizes are CPU/memory):",
         state.agent.name, state.namespace
     ))?;
+    match &diff.policy {
+        Some(policy) if diff.is_via_policy() || diff.changed_daemon_sets().next().is_none() => {
+            sizes_of_pods(policy, diff)?
+        }
+        _ => sizes_of_groups(diff)?,
+    }
+    output::line("")?;
+    notes(plan, misfits)
+}
+
+/// One row for all the pods that go from the same size to the same size.
+fn sizes_of_pods(policy: &PolicyChange, diff: &Diff) -> Result<()> {
+    let mut rows = BTreeMap::<_, Vec<&Resize>>::new();
+    for resize in &policy.resizes {
+        let order = SIZED_RESOURCES.map(|resource| resize.after.requests.amount(resource));
+        let action = match resize.action {
+            _ if diff.restarts() > 0 => "restart",
+            resize::Action::Resize => "resize",
+            resize::Action::Skip => "cannot resize",
+            resize::Action::Unchanged => "none",
+        };
+        let sizes =
+            [&resize.after.requests, &resize.after.limits, &resize.before.requests].map(|amounts| amounts.pair());
+        rows.entry((order, sizes, action)).or_default().push(resize);
+    }
+    let mut table = Table::new(["PODS", "ACTION", "REQUESTS", "LIMITS", "BEFORE", "NODES"]);
+    for ((_, [requests, limits, before], action), pods) in rows {
+        let nodes = format!("{}{}", pods[0].node, if pods.len() > 1 { ", ..." } else { "" });
+        table.row([pods.len().to_string(), action.to_owned(), requests, limits, before, nodes]);
+    }
+    table.fit_terminal([5].into_iter());
+    table.print()
+}
+
+fn sizes_of_groups(diff: &Diff) -> Result<()> {
     let mut table = Table::new(["GROUP", "ACTION", "NODES", "REQUESTS", "LIMITS", "RESTARTS"]);
     for change in &diff.daemon_sets {
         let figures = match size(change, diff) {
             Some(size) => [
                 change.nodes().len().to_string(),
-                pair(&size.requests),
-                pair(&size.limits),
+                size.requests.pair(),
+                size.limits.pair(),
                 change.restarts.to_string(),
             ],
             None => ["-"; 4].map(str::to_owned),
         };
         table.row([group_of(change).into(), action_cell(change.action)].into_iter().chain(figures.map(Cell::from)));
     }
-    table.print()?;
-    output::line("")?;
+    table.print()
+}
+
+/// What else the plan does.
+fn notes(plan: &Plan, misfits: &[Misfit]) -> Result<()> {
+    let (diff, state) = (&plan.diff, &plan.diff.state);
+    if diff.is_via_policy() {
+        let daemon_sets = if diff.handover.is_some() {
+            "The groups become one DaemonSet again"
+        } else {
+            "The DaemonSet stays as it is"
+        };
+        output::line(format!("A policy sizes each new pod for its own node. {daemon_sets}."))?;
+    } else if diff.policy.is_some() {
+        output::line("The policy that sizes each new pod is removed.")?;
+    }
+    if diff
+        .policies
+        .iter()
+        .any(|change| Purpose::of(change.object()) == Some(Purpose::Guard) && change.action == Action::Create)
+    {
+        output::line("A guard will refuse writes that would undo the split.")?;
+    }
     for action in [Action::Create, Action::Update, Action::Delete] {
         let companions = diff.companions.iter().filter(|change| change.action == action);
         let references: Vec<String> = companions.map(ObjectChange::reference).collect();

@@ -9,6 +9,7 @@ mod text;
 use anyhow::{Context, Result};
 
 use super::agent::input::daemon_set_name;
+use super::agent::policies;
 use super::usage::{self, AgentsWithUsage};
 use crate::calc::usage::options::Options;
 use crate::calc::usage::recommend::recommend;
@@ -26,18 +27,24 @@ use crate::source::Source;
 pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
     let options = options(args)?;
     let names: Vec<&str> = args.live.iter().map(daemon_set_name).collect::<Result<_>>()?;
-    let AgentsWithUsage { agents, nodes } =
+    let AgentsWithUsage { mut agents, nodes } =
         usage::read(source, source.scope(args.all_namespaces), &names, &args.usage).await?;
     if let Some(label) = options.group_by.as_ref().filter(|label| nodes.iter().all(|node| node.label(label).is_none()))
     {
         return Err(problem(format!("no node has the label {label}"), "`kubectl get nodes --show-labels` lists them"));
     }
-    let mut results = Vec::new();
+    let (support, mut results) = (policies::support(source).await?, Vec::new());
+    for (agent, _) in &mut agents {
+        agent.policies = policies::read_with(source, support, &agent.namespace, agent.name()).await?;
+    }
     for (agent, usage) in &agents {
         results.push(recommend(agent, usage, &nodes, &options).with_context(|| agent.name().to_owned())?);
     }
     let sections = agents.iter().zip(&results).map(|((agent, _), result)| (agent, result.section.as_ref()));
     let config = section::config(sections, args.all_namespaces, &options);
+    if args.output == Some(ReportFormat::Config) {
+        options.previous.iter().filter_map(section::dropped_top_level).for_each(output::warn);
+    }
     results.sort_by(Recommendation::worst_first);
 
     let usage = agents.first().map(|(_, usage)| usage);

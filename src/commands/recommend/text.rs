@@ -1,5 +1,6 @@
 //! The phrases that the views of `recommend` share.
 
+use crate::calc::sizing::config::Via;
 use crate::calc::usage::cost::DEFAULT_PRICES;
 use crate::calc::usage::options::Options;
 use crate::calc::usage::report::{Backtest, Recommendation, Verdict, length_of_time, rounded};
@@ -98,11 +99,14 @@ pub fn method(usage: &AgentUsage, options: &Options) -> Vec<String> {
 }
 
 pub fn next_step(results: &[Recommendation], args: &RecommendArgs, source: &Source) -> Option<String> {
-    let is_wrong =
-        |result: &&Recommendation| result.summary.needs_action || result.summary.verdict <= Verdict::Oversized;
+    let is_wrong = |result: &&Recommendation| {
+        result.summary.needs_action
+            || result.summary.recommended.is_some_and(|recommended| recommended != result.summary.reserved)
+    };
     let worst = &results.iter().find(is_wrong)?.summary;
     let place = if source.is_demo { "--demo".to_owned() } else { format!("-n {}", worst.namespace) };
-    let apply = |file: &str| format!("  kubectl nodeagent apply daemonset/{} {place} --config {file}", worst.name);
+    let via = if worst.via == Via::Policy { " --via policy" } else { "" };
+    let apply = |file: &str| format!("  kubectl nodeagent apply daemonset/{} {place} --config {file}{via}", worst.name);
     Some(match &args.config {
         Some(file) if results.iter().all(|result| !result.summary.needs_action) => {
             format!("\nThe config is still good, but it is not what is installed:\n{}", apply(&file.to_string()))

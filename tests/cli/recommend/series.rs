@@ -127,6 +127,15 @@ mod live {
     }
 
     #[test]
+    fn a_store_that_holds_only_another_cluster_is_refused() {
+        let setup = Setup::new();
+        setup
+            .prometheus
+            .write_usage(&container("default", "agent-zzzzz", &[("node", "elsewhere")]), TWO_DAYS, |_| (9.0, 9.0));
+        setup.run("").exits(2).says("only on nodes that this cluster does not have: elsewhere");
+    }
+
+    #[test]
     fn a_missing_series_or_a_short_history_is_said() {
         let setup = Setup::new();
         setup.run("").exits(2).says("has no series container_memory_working_set_bytes");

@@ -80,7 +80,7 @@ fn the_demos_in_the_help_run() {
         listed.lines().filter_map(|line| line[2..].split(' ').next()).filter(|name| !name.is_empty()).collect();
     assert_eq!(
         commands.join(" "),
-        "recommend groups render diff apply status restart revert remove resize nodes containers workloads find-controller \
+        "recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller \
          set-resources rebalance sync-nodes watch snapshot doctor help"
     );
     for command in commands.iter().filter(|name| **name != "help") {

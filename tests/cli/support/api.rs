@@ -37,6 +37,7 @@ pub fn collection_of(object: &Value) -> String {
     let scope = object["metadata"]["namespace"].as_str().map(|name| format!("/namespaces/{name}")).unwrap_or_default();
     let kind = object["kind"].as_str().unwrap().to_lowercase();
     format!("/{root}/{version}{scope}/{kind}{}", if kind.ends_with('s') { "es" } else { "s" })
+        .replace("policys", "policies")
 }
 
 pub fn path_of(object: &Value) -> String {

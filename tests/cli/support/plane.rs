@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use serde_json::{Value, json};
@@ -24,10 +24,23 @@ pub static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
     String::from_utf8(found.stdout).unwrap().trim().into()
 });
 
+/// The path of Prometheus, Helm or kustomize.
+pub fn program(name: &str) -> String {
+    // Two tests must not install the same program at once.
+    static INSTALLING: Mutex<()> = Mutex::new(());
+    let _alone = INSTALLING.lock();
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/program");
+    let found = Command::new(script).arg(name).stderr(Stdio::inherit()).output().unwrap();
+    assert!(found.status.success(), "no {name}; scripts/test runs the tests that need none");
+    String::from_utf8(found.stdout).unwrap().trim().into()
+}
+
 #[derive(Default)]
 pub struct Options {
     /// No controllers, scheduler, kubelet or audit log.
     pub api_only: bool,
+    /// No MutatingAdmissionPolicies, as in Kubernetes 1.34 by default.
+    pub without_policies: bool,
     /// The `profiles` of a KubeSchedulerConfiguration.
     pub scheduler_profiles: Option<Value>,
 }
@@ -93,6 +106,11 @@ impl Plane {
              service-account-issuer=https://localhost | service-cluster-ip-range=198.51.100.0/24 | \
              disable-admission-plugins=ServiceAccount,TaintNodesByCondition"
         ));
+        if !options.without_policies {
+            api_flags.extend(flags(
+                "feature-gates=MutatingAdmissionPolicy=true | runtime-config=admissionregistration.k8s.io/v1beta1=true",
+            ));
+        }
         if !options.api_only {
             let rule =
                 json!({"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "deletecollection"]});

@@ -1,24 +1,14 @@
 //! A real Prometheus on loopback, and the series that a cluster's exporters would have sent it.
 
 use std::net::TcpListener;
-use std::path::Path;
-use std::process::{Command, Stdio};
-use std::sync::LazyLock;
 
 use prost::Message;
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::api::Api;
-use super::plane::{ChildGuard, flags};
+use super::plane::{ChildGuard, flags, program};
 use super::{eventually, objects};
-
-static PROGRAM: LazyLock<String> = LazyLock::new(|| {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/prometheus");
-    let found = Command::new(script).stderr(Stdio::inherit()).output().unwrap();
-    assert!(found.status.success(), "no Prometheus; scripts/test runs the tests that need none");
-    String::from_utf8(found.stdout).unwrap().trim().into()
-});
 
 #[derive(Message)]
 struct WriteRequest {
@@ -74,7 +64,7 @@ impl Prometheus {
             "config.file={at}/config.yml | storage.tsdb.path={at}/data | web.listen-address={address} | \
              web.enable-remote-write-receiver | storage.tsdb.min-block-duration=20d | query.max-samples={max_samples}"
         ));
-        let server = ChildGuard::server(folder.path(), &PROGRAM, &flags);
+        let server = ChildGuard::server(folder.path(), &program("prometheus"), &flags);
         let kubeconfig = folder.path().join("kubeconfig");
         std::fs::write(&kubeconfig, objects::kubeconfig(json!({"server": url}), json!({})).to_string()).unwrap();
         let api = Api::new(&kubeconfig);

@@ -109,6 +109,7 @@ impl Cluster {
 
     pub fn state(&mut self) -> AgentState {
         AgentState {
+            policies: Default::default(),
             namespace: NAMESPACE.into(),
             agent: self.agent().clone(),
             pods: self.pods.clone(),

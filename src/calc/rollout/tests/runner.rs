@@ -85,9 +85,10 @@ impl World {
         let (command, diff) = match request {
             Request::Apply { manifest, flags, prune } => {
                 let input = RenderInput {
-                    rules: &RulesInput { config: None, flags: flags.clone() },
+                    rules: &RulesInput { config: None, flags: flags.clone(), via: None },
                     nodes: &nodes.nodes,
                     daemon_sets: &[(NAMESPACE.to_owned(), self.cluster.daemon_set_objects())].into(),
+                    policies: &Default::default(),
                     previous: None,
                     default_namespace: NAMESPACE,
                     prune: *prune,
@@ -189,6 +190,9 @@ impl Runner<'_> {
             Operation::Delete(change) => cluster.delete(change.name()),
             Operation::StoreJournal(holder) => cluster.apply((**holder).clone()),
             Operation::WaitForController | Operation::RequireNoAdopter | Operation::RequireHandedOver => {}
+            Operation::WaitForPolicy | Operation::WaitForGuardRemoval | Operation::ResizePods => {
+                unreachable!("the simulated cluster has no policies")
+            }
             Operation::LabelPods => self.label_pods(plan)?,
             Operation::HoldName(change) => cluster.set_finalizer(change.name(), NAME_FINALIZER, true),
             Operation::Orphan(change) => cluster.orphan(change.name()),

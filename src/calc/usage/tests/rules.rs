@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::fleet::{FLAT, Fleet, MI, PER_CORE, node};
+use super::fleet::{FLAT, Fleet, Law, MI, PER_CORE, node};
 use crate::calc::usage::report::{Basis, Verdict};
 use crate::model::usage::{ContainerUsage, NodePrices, PastNode, PerResource, Period};
 
@@ -75,10 +75,93 @@ fn a_freak_is_named_and_covered_by_the_limit_alone() {
 }
 
 #[test]
-fn one_busy_day_does_not_set_the_cpu() {
+fn a_few_spikes_or_kills_and_a_freak_with_few_peers_set_no_size() {
+    let spike = |used: &mut ContainerUsage| used.periods[2].high.memory = Some(1500.0 * MI);
+    let kill = |used: &mut ContainerUsage| (used.oom_kills, used.killed_at) = (1, Some(2048.0 * MI));
+    let always =
+        |used: &mut ContainerUsage| used.periods.iter_mut().for_each(|day| day.high.memory = Some(1000.0 * MI));
+    let cases: [(usize, &[&str], &dyn Fn(&mut ContainerUsage)); 3] =
+        [(4, &["c8-0", "c8-1"], &spike), (4, &["c8-0", "c8-1"], &kill), (2, &["c32-0"], &always)];
+    for (each, nodes, change) in cases {
+        let mut fleet = Fleet::seeded(FLAT, each, 0).limited_to(2048);
+        nodes.iter().for_each(|node| change(fleet.on(node)));
+        assert!(fleet.size(nodes[0])[1] <= 110, "{nodes:?}");
+        nodes.iter().for_each(|node| fleet.assert_warns(&format!("pod on-{node} on {node}")));
+    }
+}
+
+#[test]
+fn a_pod_that_does_set_its_group_s_size_alone_is_named() {
+    let mut fleet = Fleet::seeded(PER_CORE, 2, 0);
+    fleet.on("c96-0").periods.iter_mut().for_each(|day| day.high.memory = Some(5000.0 * MI));
+    fleet.assert_warns("pod on-c96-0 on c96-0 sets its group's memory");
+}
+
+#[test]
+fn a_busy_hour_does_not_set_the_cpu_and_a_busy_day_does() {
+    for (in_window, expected) in [(38.0, 40..=44), (800.0, 880..=880)] {
+        let mut fleet = Fleet::new(FLAT);
+        for used in &mut fleet.usage.containers {
+            (used.periods[2].high.cpu, used.cpu_in_window) = (Some(900.0), Some(in_window));
+        }
+        assert!(expected.contains(&fleet.size("c2-0")[0]));
+    }
+}
+
+#[test]
+fn kills_that_nothing_explains_end_on_the_largest_and_on_the_newest_nodes_too() {
+    let steep: Law = |cores, _| (40.0, 60.0 + 60.0 * cores);
+    let mut fleet = Fleet::new(steep).limited_to(200);
+    fleet.add_node(node((64, 192), 0));
+    for cores in [2, 8, 32, 64] {
+        assert!(fleet.size(&format!("c{cores}-0"))[2] as f64 > steep(cores.into(), 0.0).1, "{cores}");
+    }
+    assert!(fleet.size("c2-0")[1] < 200);
+}
+
+#[test]
+fn a_departed_node_of_unknown_size_sets_no_size() {
     let mut fleet = Fleet::new(FLAT);
-    fleet.usage.containers.iter_mut().for_each(|used| used.periods[2].high.cpu = Some(900.0));
-    assert!(fleet.size("c2-0")[0] <= 44);
+    let periods = vec![Period { seen: u32::MAX, high: PerResource { cpu: Some(90.0), memory: Some(250.0 * MI) } }; 7];
+    let departed = ContainerUsage { pod: "gone".into(), node: "gone".into(), periods, ..fleet.on("c2-0").clone() };
+    fleet.usage.containers.push(departed);
+    assert_eq!(fleet.size("c2-0"), Fleet::new(FLAT).size("c2-0"));
+    fleet.assert_warns("1 departed node is not known");
+}
+
+#[test]
+fn gaps_and_growth_are_named() {
+    let cases: [(&dyn Fn(usize, &mut Period), &str); 3] = [
+        (
+            &|day, period| period.high.cpu = period.high.cpu.filter(|_| day < 2),
+            "history of CPU covers only 2 days of 7",
+        ),
+        (&|day, period| *period = if day < 3 { *period } else { Period::default() }, "ends over 4 days ago"),
+        (&|day, period| period.high.memory = Some((100.0 + 8.0 * day as f64) * MI), "grew by 48%"),
+    ];
+    for (change, warning) in cases {
+        let mut fleet = Fleet::new(FLAT);
+        fleet
+            .usage
+            .containers
+            .iter_mut()
+            .flat_map(|used| used.periods.iter_mut().enumerate())
+            .for_each(|(day, period)| change(day, period));
+        fleet.assert_warns(warning);
+    }
+}
+
+#[test]
+fn a_previous_config_keeps_what_is_not_a_size_and_says_what_it_loses() {
+    let mut fleet = Fleet::new(FLAT);
+    fleet.options.previous = Some(json!({"version": 2, "exact": true, "skip": true}));
+    assert_eq!((fleet.recommend().summary.verdict, &fleet.config()["skip"]), (Verdict::Skipped, &json!(true)));
+
+    let section = json!({"skip": false, "via": "policy", "goMemLimit": "90%", "max": {"memory": "64Mi"}});
+    fleet.options.previous.as_mut().unwrap()["agents"] = json!({"agent": section});
+    let kept = ["skip", "via", "goMemLimit"];
+    assert_eq!(kept.map(|key| fleet.config()["agents"]["agent"][key].clone()), kept.map(|key| section[key].clone()));
+    fleet.assert_warns("have a `max`");
 }
 
 fn with_hours_of_history(mut fleet: Fleet, hours: u32) -> Fleet {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::calc::agent::managers;
 use crate::calc::agent::manifest::{self, RESTARTED_AT_PATH};
 use crate::calc::agent::record::{Held, Stored};
+use crate::calc::resize::Resize;
 use crate::calc::rollout::object_change::{Action, ObjectChange};
 use crate::calc::rollout::pace::Pace;
 use crate::change::writer::Writer;
@@ -27,18 +28,30 @@ pub async fn apply(
     object: &Value,
     may_take: impl Fn(&FieldConflict) -> bool,
 ) -> Result<Applied> {
-    let error = match writer.write(Request::apply(kind, object, false)).await {
+    // Helm would take our fields for a conflict, so we write a DaemonSet of a release under its name.
+    let is_for_helm = *kind == kind::DAEMON_SET && managers::is_in_helm_release(object);
+    let manager = if is_for_helm { managers::HELM_MANAGER } else { FIELD_MANAGER };
+    let write = async |force| {
+        let applied = writer.write(Request::apply(kind, object, force).by_manager(manager)).await?;
+        if !is_for_helm || writer.is_dry_run() || !managers::has_our_applied_fields(&applied) {
+            return Ok(applied);
+        }
+        // Applying nothing gives up the fields that an earlier release applied under our own name.
+        let identity = json!({"name": object.name(), "namespace": object.namespace()});
+        let nothing = json!({"apiVersion": object["apiVersion"], "kind": object["kind"], "metadata": identity});
+        writer.write(Request::apply(kind, &nothing, false)).await
+    };
+    let error = match write(false).await {
         Ok(object) => return Ok(Applied { object, conflicts: Vec::new() }),
         Err(error) => error,
     };
     let mut conflicts = ApiError::within(&error).map(ApiError::field_conflicts).unwrap_or_default();
-    // Our own merge patches count as another manager of the same name.
-    conflicts
-        .retain(|conflict| ![FIELD_MANAGER, managers::RESTART_MANAGER_UNDER_FLUX].contains(&conflict.manager.as_str()));
+    // A patch counts as another manager of the same name.
+    conflicts.retain(|conflict| {
+        ![manager, FIELD_MANAGER, managers::RESTART_MANAGER_UNDER_FLUX].contains(&conflict.manager.as_str())
+    });
     let object = match kind_of(&error) {
-        Some(ErrorKind::FieldConflict) if conflicts.iter().all(may_take) => {
-            writer.write(Request::apply(kind, object, true)).await?
-        }
+        Some(ErrorKind::FieldConflict) if conflicts.iter().all(may_take) => write(true).await?,
         Some(ErrorKind::DuplicateListKey) if *kind == kind::DAEMON_SET => create_or_replace(writer, object).await?,
         _ => return Err(error),
     };
@@ -71,7 +84,17 @@ async fn create_or_replace(writer: &Writer<'_>, wanted: &Value) -> Result<Value>
 /// A dry run of writing `object` for this change, whatever fields it would take.
 pub async fn try_apply(writer: &Writer<'_>, change: &ObjectChange, object: &Value) -> Result<Applied> {
     if change.action != Action::Recreate {
-        return apply(writer, &change.kind, object, |_| true).await;
+        return match apply(writer, &change.kind, object, |_| true).await {
+            // The guard lets the catch-all gain nodes only while it is held, as it is in the real run.
+            Err(error) if kind_of(&error) == Some(ErrorKind::Denied) && change.is_catch_all() => {
+                let mut marked = object.clone();
+                Held { update_strategy: Value::Null }.write(&mut marked);
+                let mut applied = apply(writer, &change.kind, &marked, |_| true).await?;
+                applied.object.take_at(&["metadata", "annotations", Held::ANNOTATION]);
+                Ok(applied)
+            }
+            result => result,
+        };
     }
     // The object that has its name is not deleted yet, so it is tried under another.
     let mut trial = object.clone();
@@ -108,4 +131,8 @@ pub fn restart_request(change: &ObjectChange, pace: Pace, surges: bool, started:
         Some(live) if managers::is_from_flux(live) => request.by_manager(managers::RESTART_MANAGER_UNDER_FLUX),
         _ => request,
     }
+}
+
+pub fn resize_request(pod: &Resize) -> Request {
+    Request::patch(Path::object(&kind::POD, &pod.namespace, &pod.name).join("resize"), Patch::Strategic, &pod.patch)
 }

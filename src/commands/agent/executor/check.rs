@@ -6,12 +6,14 @@ use serde_json::Value;
 use super::apply::{apply, restart_request, try_apply};
 use super::context::Executor;
 use super::handover::{label_request, try_to_release_name};
+use super::policy::try_resize;
 use crate::calc::agent::pods::{REVISION_LABEL, revision_of};
 use crate::calc::agent::record::NAME_FINALIZER;
 use crate::calc::rollout::handover::{LabelChanges, next_owner};
 use crate::calc::rollout::object_change::{Action, ObjectChange};
 use crate::calc::rollout::operation::Operation;
 use crate::calc::rollout::pace::Pace;
+use crate::calc::rollout::policy_change::PolicyChange;
 use crate::change::writer::Writer;
 use crate::cluster::write::Dependents;
 use crate::error::api::{ErrorKind, kind_of};
@@ -57,6 +59,10 @@ pub async fn operation(
                 None => Ok(()),
             }
         }
+        Operation::ResizePods => match executor.plan.diff.policy.iter().flat_map(PolicyChange::pending).next() {
+            Some(pod) => try_resize(pod, writer).await,
+            None => Ok(()),
+        },
         // The run goes on without these two if they are refused.
         Operation::HoldName(_) | Operation::DeleteOrphanedRevisions => Ok(()),
         // These delete what the run itself will have written.
@@ -66,6 +72,8 @@ pub async fn operation(
         | Operation::RequireNoAdopter
         | Operation::RequireHandedOver
         | Operation::WaitForController
+        | Operation::WaitForPolicy
+        | Operation::WaitForGuardRemoval
         | Operation::WaitForOrphans(_)
         | Operation::WaitForTerminatingPods
         | Operation::WaitForAdoption => Ok(()),

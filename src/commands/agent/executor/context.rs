@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::calc::agent::installed::InstalledAgent;
+use crate::calc::agent::policies::Purpose;
 use crate::calc::agent::state::AgentState;
 use crate::calc::rollout::account::Reached;
 use crate::calc::rollout::object_change::{Action, ObjectChange};
@@ -125,8 +126,16 @@ impl<'a> Executor<'a> {
         };
         let (agent, command) = (&self.planned().agent.name, self.plan.command);
         let message = format!("{reason} {} of the agent {agent}, by {command}", object.reference());
-        writer.record(Event::normal(&object, reason, &message)).await;
+        // A policy has no namespace, and the roles allow Events only in the agent's.
+        if Purpose::of(&object).is_none() {
+            writer.record(Event::normal(&object, reason, &message)).await;
+        }
         mode.report(change.result_line())
+    }
+
+    /// Prints a result line.
+    pub fn report(&self, line: String) -> Result<()> {
+        self.mode.map_or(Ok(()), |mode| mode.report(line))
     }
 
     /// All DaemonSets of the agent's namespace.

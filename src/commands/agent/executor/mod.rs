@@ -5,6 +5,7 @@ pub mod check;
 pub mod context;
 pub mod failure;
 mod handover;
+mod policy;
 mod rollout;
 pub mod run;
 mod verify;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::apply::apply;
 use super::context::Executor;
-use super::{handover, rollout, verify};
+use super::{handover, policy, rollout, verify};
 use crate::calc::rollout::account::Reached;
 use crate::calc::rollout::object_change::{Action, ObjectChange};
 use crate::calc::rollout::operation::Operation;
@@ -52,6 +52,9 @@ pub async fn operation(executor: &Executor<'_>, operation: &Operation, writer: &
         Operation::MarkPodsUpToDate(changes) => handover::mark_pods_up_to_date(executor, changes, writer).await?,
         // The rollout reports each DaemonSet as soon as that one is done.
         Operation::RollOut { changes, watched } => return rollout::roll_out(executor, changes, watched, writer).await,
+        Operation::WaitForPolicy => policy::wait_for_policy(executor, cluster).await?,
+        Operation::WaitForGuardRemoval => policy::wait_for_guard_removal(executor, cluster).await?,
+        Operation::ResizePods => policy::resize_pods(executor, writer).await?,
         Operation::DeleteJournal => {
             if let Some(holder) = executor.read_agent(cluster).await?.journal_holder() {
                 writer.delete(&kind::DAEMON_SET, holder, Dependents::Delete).await.with_context(cannot)?;

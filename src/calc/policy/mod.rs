@@ -1,0 +1,15 @@
+//! Admission policies: sizing an agent's pods inside the API server, and guarding a split.
+//!
+//! `sizing` compiles the rules to CEL, and `pods` calculates the same sizes here. A test on a real API server holds
+//! the two together.
+
+pub mod advice;
+mod amounts;
+mod cel;
+mod fallback;
+pub mod guard;
+pub mod health;
+pub mod pods;
+pub mod sizing;
+#[cfg(test)]
+mod tests;

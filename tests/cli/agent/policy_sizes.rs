@@ -1,0 +1,187 @@
+//! The API server's CEL and our own calculation give the same sizes, for seeded rules, pods and nodes.
+
+mod live {
+    use fastrand::Rng;
+
+    use super::super::*;
+    use crate::support::objects::node;
+    use crate::support::plane::Options;
+
+    const AGENTS: u64 = 40;
+    const CONTAINERS: [&str; 3] = ["app", "proxy", "sidecar"];
+
+    fn pick<T: Clone>(dice: &mut Rng, choices: &[T]) -> T {
+        choices[dice.usize(..choices.len())].clone()
+    }
+
+    /// A limit is well above any request, so that the rules are valid. Other tests have requests above limits.
+    fn amount(dice: &mut Rng, resource: &str, is_limit: bool) -> String {
+        let (unit, scale) = (if resource == "cpu" { "m" } else { "Mi" }, if is_limit { 40 } else { 0 });
+        let terms = [
+            format!("{}.{:04}%", scale / 4 + dice.u32(0..3), dice.u32(0..10_000)),
+            format!("{}{unit}", scale * 10 + dice.u32(1..200)),
+            format!("{}.{}{unit}/core", scale + dice.u32(0..30), dice.u32(0..1000)),
+            format!("{}.{}{unit}/pod", scale / 10, dice.u32(0..1000)),
+        ];
+        match dice.u32(0..10) {
+            0 => "none".into(),
+            1 if !is_limit => "keep".into(),
+            _ if is_limit => terms.join(" + "),
+            2..5 => pick(dice, &terms),
+            _ => terms.into_iter().filter(|_| dice.bool()).chain([format!("7{unit}")]).collect::<Vec<_>>().join("+"),
+        }
+    }
+
+    fn section(dice: &mut Rng) -> Value {
+        let mut section = json!({});
+        for resource in ["cpu", "memory"] {
+            if dice.bool() {
+                section["requests"][resource] = amount(dice, resource, false).into();
+                section["limits"][resource] = amount(dice, resource, true).into();
+            }
+        }
+        let extras = [
+            json!({"min": {"cpu": "33m", "memory": "100M"}}),
+            json!({"max": {"cpu": "1234m", "memory": "3000000001"}}),
+            json!({"limitBounds": {"max": {"memory": "9Ti"}}}),
+            json!({"goMemLimit": "87.6543%"}),
+        ];
+        extras.into_iter().filter(|_| dice.u32(0..3) == 0).fold(section, With::with)
+    }
+
+    fn rules(dice: &mut Rng) -> Value {
+        let mut rules = section(dice).with(json!({"version": 2, "exact": dice.bool()}));
+        for container in CONTAINERS.into_iter().skip(dice.usize(0..4)) {
+            rules["containers"][container] = section(dice);
+        }
+        let group = match dice.bool() {
+            true => pick(dice, &["under-4", "4-to-63", "64-up"]).to_owned(),
+            false => format!("type.{}", dice.u32(0..3)),
+        };
+        if !group.starts_with("type") {
+            rules = rules.with(json!({"groupBy": "example.com/cores", "bands": [4, 64]}));
+        }
+        rules["groups"][group] = section(dice).with(json!({"containers": {"proxy": section(dice)}}));
+        rules
+    }
+
+    fn manifest(dice: &mut Rng, name: &str) -> Value {
+        let [app, proxy, sidecar] = CONTAINERS.map(|name| {
+            let resources = [
+                json!({}),
+                json!({"requests": {"cpu": "1m", "ephemeral-storage": "1Gi"}}),
+                json!({"requests": {"cpu": "2m", "memory": "1M"}, "limits": {"memory": "1.5Gi"}}),
+                json!({"requests": {"cpu": "3m", "memory": "1Mi"}, "limits": {"cpu": "9", "memory": "64Gi"}}),
+            ];
+            let env = [json!([]), json!([{"name": "A"}, {"name": "GOMEMLIMIT", "value": "1GiB"}]), json!([{"name": "GOMEMLIMIT", "value": "off"}])];
+            json!({"name": name, "image": "registry.example/app:1", "resources": pick(dice, &resources), "env": pick(dice, &env)})
+        });
+        let spec =
+            json!({"containers": [app, proxy], "initContainers": [sidecar.with(json!({"restartPolicy": "Always"}))]});
+        workload("DaemonSet", name, json!({"metadata": {"labels": {"app": name}}, "spec": spec}))
+    }
+
+    fn nodes() -> Vec<Value> {
+        let mut dice = Rng::with_seed(0);
+        let shapes = (0..9).map(|_| (dice.u64(500..200_000), format!("{}Ki", dice.u64(1 << 20..1 << 31))));
+        let shapes: Vec<_> =
+            shapes.chain([(1930, "3388372Ki".into()), (2000, "7G".into()), (448_000, "24Ti".into())]).collect();
+        let nodes = shapes.into_iter().enumerate().map(|(index, (cpu, memory))| {
+            let cores = if index == 3 { "many".to_owned() } else { (cpu / 1000).to_string() };
+            let labels = json!({"node.kubernetes.io/instance-type": format!("type.{}", index % 4), "example.com/cores": cores});
+            let changes = json!({"metadata": {"labels": if index == 5 { json!({}) } else { labels }}, "status": {"allocatable": {"pods": (7 + 31 * index).to_string()}}});
+            node(&format!("node-{index}"), &format!("{cpu}m"), &memory).with(changes)
+        });
+        nodes.collect()
+    }
+
+    /// The resources and the env of each container, as the server has spelled them.
+    fn sizes(pod: &Value) -> Vec<Value> {
+        let containers =
+            ["containers", "initContainers"].into_iter().flat_map(|key| pod["spec"][key].as_array().unwrap());
+        containers.map(|container| json!([container["name"], container["resources"], container["env"]])).collect()
+    }
+
+    #[test]
+    fn the_server_s_sizes_equal_ours_to_the_millicore_and_the_byte() {
+        let lab = Lab::dedicated(&Options { api_only: true, ..Options::default() });
+        let nodes: Vec<Value> = nodes().iter().map(|node| lab.api.create(node)).collect();
+        let pods = format!("/api/v1/namespaces/{}/pods?dryRun=All", lab.namespace);
+        let try_pod = |template: &Value, owner: &str, node: &Value| {
+            let term = json!({"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node["metadata"]["name"]]}]});
+            let pod = template.clone().with(json!({
+                "apiVersion": "v1", "kind": "Pod",
+                "metadata": {"name": "trial", "ownerReferences": [{"apiVersion": "apps/v1", "kind": "DaemonSet", "name": owner, "uid": "u"}]},
+                "spec": {"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}},
+            }));
+            lab.api.try_call("POST", &pods, "application/json", &pod).unwrap()
+        };
+        let mut agents = Vec::new();
+        for seed in 0..AGENTS {
+            let (dice, name) = (&mut Rng::with_seed(seed), format!("agent-{seed}"));
+            let (manifest, rules) = (manifest(dice, &name), rules(dice));
+            lab.write(&format!("{name}.json"), manifest.to_string());
+            lab.write(&format!("{name}.yaml"), rules.to_string());
+            let rendered = lab.run(&format!("render -f {name}.json --config {name}.yaml --via policy -o json"));
+            if rendered.stderr.contains("above its limit") {
+                continue;
+            }
+            rendered.ok().items()[..4].iter().for_each(|object| drop(lab.api.create(object)));
+            agents.push((name, manifest, rules));
+        }
+
+        let mut compared = 0;
+        for (name, manifest, rules) in agents {
+            let template = &manifest["spec"]["template"];
+            eventually("the policy is loaded", || {
+                try_pod(template, &name, &nodes[0])["metadata"]["annotations"].is_object()
+            });
+            for node in &nodes {
+                // Ours is the split of a cluster that has only this node. A node that is in no group gets one size.
+                lab.write_list("node.json", std::slice::from_ref(node));
+                let render = |config: &Value| {
+                    lab.write("rules.json", config.to_string());
+                    lab.run(&format!("render -f {name}.json --config rules.json --snapshot node.json -o json"))
+                };
+                let mut ours = render(&rules);
+                if ours.code == 0 && ours.items().len() == 1 {
+                    ours = render(&rules.clone().with(json!({"split": false, "groups": null})));
+                }
+                let admitted = try_pod(template, &name, node);
+                if !ours.stderr.contains("above its limit") {
+                    let expected = try_pod(&ours.ok().items().last().unwrap()["spec"]["template"], "other", node);
+                    assert_eq!(
+                        in_base_units(sizes(&admitted)),
+                        in_base_units(sizes(&expected)),
+                        "{name} on {}: {rules}",
+                        node["metadata"]["name"]
+                    );
+                    compared += 1;
+                }
+            }
+        }
+        assert!(compared > 300, "only {compared} pods were compared");
+    }
+
+    /// The server keeps the kind of suffix that a quantity was written with, so 100M and 100000000 may differ as text.
+    fn in_base_units(mut containers: Vec<Value>) -> Vec<Value> {
+        let units = [
+            ("Ki", 1 << 10),
+            ("Mi", 1 << 20),
+            ("Gi", 1 << 30),
+            ("Ti", 1 << 40),
+            ("k", 1000),
+            ("M", 1_000_000),
+            ("G", 1_000_000_000),
+            ("", 1u64),
+        ];
+        let sides = containers.iter_mut().flat_map(|container| container[1].as_object_mut().unwrap().values_mut());
+        for memory in sides.filter_map(|side| side.get_mut("memory")) {
+            let bytes = units
+                .iter()
+                .find_map(|(suffix, unit)| Some(text(memory).strip_suffix(suffix)?.parse::<u64>().ok()? * unit));
+            *memory = bytes.unwrap().into();
+        }
+        containers
+    }
+}
