@@ -18,7 +18,7 @@ rules:
   # Optional: for --via policy.
   - apiGroups: [""]
     resources: [limitranges, nodes]
-    verbs: [get]
+    verbs: [get, list]
 ---
 # Bind it with a RoleBinding in each namespace that the command works in.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -13,8 +13,11 @@ const CONTAINER: &str = "namespace,pod,container";
 const NODE: &str = "node,kubernetes_io_hostname,instance";
 const INSTANCE_TYPE: &str = "node_kubernetes_io_instance_type,beta_kubernetes_io_instance_type";
 const CLUSTER: &str = "cluster,cluster_name,cluster_id,k8s_cluster_name";
-/// How many CPU rates of one period the percentile is taken from. A prime does not fall in step with a cron job.
-const RATES_PER_PERIOD: u32 = 311;
+/// A percentile is taken from at least this many CPU rates.
+const RATES_PER_PERIOD: u32 = 300;
+/// The seconds between two of them. Each of these spreads them evenly over any cycle from five minutes to an hour, so
+/// that they do not fall in step with a cron job.
+const STEPS: [u32; 7] = [35, 71, 123, 253, 505, 1051, 1955];
 /// A rate over more seconds than this would smear a burst over its neighbours, so it is taken from two samples alone.
 const LONGEST_AVERAGE: u32 = 100;
 /// The last character of a pod's name is one of these.
@@ -185,7 +188,10 @@ impl Question {
                 format!("max by ({CONTAINER},{NODE},{INSTANCE_TYPE},{CLUSTER}) (max_over_time({memory}[{period}s]))")
             }
             Self::CpuPercentile { period, rate, percentile } => {
-                let step = (period / RATES_PER_PERIOD).max(rate / 2);
+                let longest = period / RATES_PER_PERIOD;
+                let step = STEPS.into_iter().rfind(|step| *step <= longest).unwrap_or(STEPS[0]);
+                // Whole hours more leave the spread as it is.
+                let step = step + longest.saturating_sub(step) / 3600 * 3600;
                 format!("quantile_over_time({}, {}[{period}s:{step}s])", percentile / 100.0, rates(rate))
             }
             // A subquery is evaluated at the multiples of its step, so a slot has the same bit in every series.

@@ -194,7 +194,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
         &[
             cluster(&["get", "create", "patch", "delete"], ADMISSION, POLICIES).only_for("--via policy and --guard"),
             // The server lets only those write a policy who may read its parameters.
-            cluster(GET, "", &["limitranges", "nodes"]).only_for("--via policy"),
+            cluster(&["get", "list"], "", &["limitranges", "nodes"]).only_for("--via policy"),
             namespace(&["patch"], "", &["pods/resize"]).only_for("--via policy"),
             namespace(&["create"], "", &["pods"]).only_for("the dry run that proves a policy"),
         ],

@@ -1,8 +1,8 @@
 //! Whether an agent's policy still does its work.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::cel::{FALLBACK_ANNOTATION, SIZED_ANNOTATION};
+use super::cel::{FALLBACK_ANNOTATION, SIZED_ANNOTATION, WRITTEN_ANNOTATION};
 use super::pods::Admission;
 use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::policies::{Policies, Purpose, STABLE};
@@ -17,6 +17,11 @@ pub fn sized_by(pod: &Value) -> Option<&str> {
 
 pub fn was_sized(pod: &Pod) -> bool {
     pod.annotations.contains_key(SIZED_ANNOTATION)
+}
+
+/// A merge patch that takes the policy's annotations off a pod.
+pub fn without_marks() -> Value {
+    json!({"metadata": {"annotations": {SIZED_ANNOTATION: null, WRITTEN_ANNOTATION: null, FALLBACK_ANNOTATION: null}}})
 }
 
 /// The LimitRange because of which the pod was born with the manifest's size.

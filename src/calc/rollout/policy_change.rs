@@ -9,6 +9,7 @@ use crate::calc::agent::policies::{self, Policies, Purpose, is_binding};
 use crate::calc::agent::record::{PolicyRecord, Stored};
 use crate::calc::policy::pods::Admission;
 use crate::calc::resize::{self, Resize};
+use crate::model::object::Json;
 
 /// A policy that is installed, changed or removed, with the running pods that then get another size.
 pub struct PolicyChange {
@@ -42,6 +43,12 @@ pub fn objects(live: &Policies, wanted: Vec<Value>, keeps_guard: bool) -> Vec<Ob
     });
     let written = wanted.into_iter().map(|object| change(live.find(&object), Some(object)));
     written.chain(unwanted.into_iter().map(|object| change(Some(object), None))).collect()
+}
+
+/// Whether a dry run of the change would mean anything. The server judges who may write a binding by its policy.
+pub fn can_be_tried(change: &ObjectChange, live: &Policies) -> bool {
+    let has_policy = || live.objects.iter().any(|other| other.name() == change.name() && !is_binding(other));
+    Purpose::of(change.object()).is_none() || !is_binding(change.object()) || has_policy()
 }
 
 /// The digest that the policy leaves on a pod once these changes are made. `None` if there will be no policy.

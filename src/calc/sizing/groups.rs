@@ -99,9 +99,8 @@ fn advice(rules: &Rules, groups: &[Group], nodes: &[&Node]) -> Vec<String> {
     if !grouping.bands.is_empty() {
         return Vec::new();
     }
-    // An exact config that names a group has chosen the size for all of its nodes.
-    let by_formula =
-        groups.iter().filter(|group| !rules.config.exact || !rules.config.groups.contains_key(&group.key.label()));
+    // An exact config that names groups has chosen the sizes for all of their nodes.
+    let by_formula = groups.iter().filter(|_| !rules.config.exact || rules.config.groups.is_empty());
     let mut advice: Vec<String> = by_formula.filter_map(|group| mixed_sizes(label, group)).collect();
     let from_karpenter = nodes.iter().filter(|node| node.label(KARPENTER_POOL).is_some()).count();
     if from_karpenter > 0 && label.ends_with("/instance-type") {

@@ -35,9 +35,10 @@ fn used(reading: &Reading) -> Option<f64> {
 
 pub fn find(nodes: &AgentNodes, readings: &[Reading], is_measured: &[bool], resource: &str) -> Vec<Freak> {
     let by_size = nodes.by_size();
-    let mut freaks: Vec<Freak> = by_size.values().flat_map(|same_size| spikes(same_size, readings, resource)).collect();
-    if freaks.len() > (readings.iter().filter_map(used).count() / NODES_PER_SPIKE).max(2) {
-        freaks.clear();
+    let spiked = (0..readings.len()).filter_map(|node| spike(node, &readings[node], resource)).count();
+    let mut freaks = Vec::new();
+    if spiked <= (readings.iter().filter_map(used).count() / NODES_PER_SPIKE).max(2) {
+        freaks.extend(by_size.values().flat_map(|same_size| spikes(same_size, readings, resource)));
     }
     // What each node counts for as a peer.
     let mut levels: Vec<Option<f64>> = readings.iter().map(used).collect();
@@ -72,21 +73,20 @@ pub fn find(nodes: &AgentNodes, readings: &[Reading], is_measured: &[bool], reso
     freaks
 }
 
+/// Whether the node was far above its own usual periods in just one.
+fn spike(node: usize, reading: &Reading, resource: &str) -> Option<Freak> {
+    if reading.highs.len() < 3 || reading.oom_kills > MOST_KILLS_OF_A_SPIKE {
+        return None;
+    }
+    let (used, median) = (used(reading)?, reading.highs[reading.highs.len() / 2]);
+    let usual = reading.highs.iter().copied().find(|high| !is_far_above(resource, *high, median, SPIKE))?;
+    let spiked_periods = reading.highs.iter().filter(|high| **high > usual).count();
+    (spiked_periods <= 1 && is_far_above(resource, used, usual, SPIKE)).then_some(Freak { node, used, usual })
+}
+
 /// The spikes among nodes of one size. If most of them have one, it belongs to that size.
 fn spikes(same_size: &[usize], readings: &[Reading], resource: &str) -> Vec<Freak> {
-    let spike = |node: &usize| {
-        let reading = Some(&readings[*node])
-            .filter(|reading| reading.highs.len() >= 3 && reading.oom_kills <= MOST_KILLS_OF_A_SPIKE)?;
-        let (used, median) = (used(reading)?, reading.highs[reading.highs.len() / 2]);
-        let usual = reading.highs.iter().copied().find(|high| !is_far_above(resource, *high, median, SPIKE))?;
-        let spiked_periods = reading.highs.iter().filter(|high| **high > usual).count();
-        (spiked_periods <= 1 && is_far_above(resource, used, usual, SPIKE)).then_some(Freak {
-            node: *node,
-            used,
-            usual,
-        })
-    };
-    let mut spikes: Vec<Freak> = same_size.iter().filter_map(spike).collect();
+    let mut spikes: Vec<Freak> = same_size.iter().filter_map(|node| spike(*node, &readings[*node], resource)).collect();
     let others = same_size.iter().filter(|node| spikes.iter().all(|spike| spike.node != **node));
     let others: Vec<f64> = others.filter_map(|node| used(&readings[*node])).collect();
     let busiest = others.iter().copied().fold(0.0, f64::max);

@@ -173,7 +173,7 @@ impl<'a> Planner<'a> {
     ) -> Result<()> {
         diff.policies = policy_change::objects(&live, wanted, keeps_guard);
         if let Some(cluster) = self.server {
-            for change in &mut diff.policies {
+            for change in diff.policies.iter_mut().filter(|change| policy_change::can_be_tried(change, &live)) {
                 self.predict(&Writer::dry_run(cluster), change).await?;
             }
         }

@@ -76,6 +76,7 @@ mod live {
         assert!(writes.iter().all(|write| !write.contains("daemonsets")), "{writes:?}");
         lab.assert_sizes(7, |_| ORIGINAL_SIZE);
         assert_eq!((lab.uids(), lab.policies().len()), (before, 0));
+        assert!(lab.pods().iter().all(|pod| pod["metadata"]["annotations"].is_null()));
         lab.assert_tidy();
     }
 

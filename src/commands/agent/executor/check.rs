@@ -13,7 +13,7 @@ use crate::calc::rollout::handover::{LabelChanges, next_owner};
 use crate::calc::rollout::object_change::{Action, ObjectChange};
 use crate::calc::rollout::operation::Operation;
 use crate::calc::rollout::pace::Pace;
-use crate::calc::rollout::policy_change::PolicyChange;
+use crate::calc::rollout::policy_change::{PolicyChange, can_be_tried};
 use crate::change::writer::Writer;
 use crate::cluster::write::Dependents;
 use crate::error::api::{ErrorKind, kind_of};
@@ -35,6 +35,7 @@ pub async fn operation(
         Operation::AcquireLease => {
             writer.acquire_lease(&planned.namespace, &planned.agent.name, &executor.plan.command.to_string()).await
         }
+        Operation::Apply(change) if !can_be_tried(change, &planned.policies) => Ok(()),
         Operation::Apply(change) => write(executor, change, Pace::AsWritten, has_read_quotas, writer).await,
         Operation::ApplyHeld(change) => write(executor, change, Pace::Held, has_read_quotas, writer).await,
         Operation::RollOut { changes, .. } => {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use tokio::time::sleep;
 
 use super::apply::resize_request;
@@ -16,7 +16,7 @@ use crate::change::stop::{ensure_not_stopped, stop_requested};
 use crate::change::wait::Wait;
 use crate::change::writer::Writer;
 use crate::cluster::Cluster;
-use crate::cluster::request::{Path, Request};
+use crate::cluster::request::{Patch, Path, Request};
 use crate::commands::agent::policies::try_new_pod;
 use crate::error::api::{ApiError, ErrorKind};
 use crate::error::problem;
@@ -93,6 +93,16 @@ pub async fn resize_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Result
         }
     }
     drop(writes);
+    if !policy.admission.is_in_force {
+        let marked = stream::iter(now.pods.iter().filter(|pod| now.agent.has(pod) && health::was_sized(pod)));
+        let patches = marked.map(async |pod| {
+            let path = Path::object(&kind::POD, &pod.namespace, &pod.name);
+            writer.write_if_present(Request::patch(path, Patch::Merge, &health::without_marks())).await.map(drop)
+        });
+        if let Err(error) = patches.buffer_unordered(WRITES_AT_ONCE).try_collect::<()>().await {
+            output::warn(format!("the policy's annotations stay on the pods until they are replaced: {error}"));
+        }
+    }
     pods::describe_skipped(&resizes, &now.agent.name).into_iter().for_each(output::warn);
     Ok(ensure_not_stopped()?)
 }
