@@ -31,7 +31,7 @@ pub enum Command {
     /// Keep a split agent split through Helm or kustomize: a filter from standard input to standard output
     ///
     /// An agent that is split now gets the same groups, with its stored rules, so that no pod moves. One that runs
-    /// unsplit passes through. One that is not installed yet is split as by `render`.
+    /// unsplit passes through. So does one that is not installed yet, unless sizing flags or --config are given.
     #[command(after_help = "Examples:
   helm template logs fluent/fluent-bit -n logging | kubectl nodeagent post-render -n logging
   kubectl nodeagent post-render --previous deployed.yaml < manifests.yaml")]

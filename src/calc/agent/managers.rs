@@ -111,6 +111,11 @@ pub fn is_from_helm(object: &Value) -> bool {
     object.annotation(HELM_RELEASE).is_some() || object.label(MANAGED_BY) == Some("Helm")
 }
 
+/// Helm creates a hook anew for each operation, and does not keep it in the release.
+pub fn is_helm_hook(object: &Value) -> bool {
+    object.annotation("helm.sh/hook").is_some()
+}
+
 /// Whether the object is part of a release that the Helm command manages, and no controller does.
 pub fn is_in_helm_release(object: &Value) -> bool {
     object.annotation(HELM_RELEASE).is_some() && reconciler_by_metadata(object).is_none()

@@ -10,10 +10,11 @@ use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::policies::Purpose;
 use crate::model::object::Json;
 
-/// By container and field. A field that is not set is -1.
+/// By container and field, in whole millicores and bytes, so that sums are exact. A field that is not set is -1.
 const AMOUNTS: &str = "\
 variables.texts.transformMap(name, texts, texts.transformMap(field, text,
-  text == '' || field == 'GOMEMLIMIT' ? -1.0 : quantity(text).asApproximateFloat()))";
+  text == '' || field == 'GOMEMLIMIT' ? -1.0 :
+  double(int(quantity(text).asApproximateFloat() * (field.endsWith('cpu') ? 1000.0 : 1.0) + 0.5))))";
 
 /// The same for the whole pod: the sum over its containers and sidecars, or an init container if that is more.
 const POD_AMOUNTS: &str = "\
@@ -29,12 +30,13 @@ const IS_FORBIDDEN: &str = "\
 params.spec.?limits.orValue([]).exists(rule,
   (rule.type == 'Container' ? variables.all.map(c, variables.amounts[c.name]) : rule.type == 'Pod' ? [variables.pod] : [])
   .exists(amounts, ['cpu', 'memory'].exists(r, [[amounts['requests/' + r], amounts['limits/' + r]]
-    + ['min', 'max', 'maxLimitRequestRatio'].map(bound, quantity(string(rule[?bound][?r].orValue('-1'))).asApproximateFloat())]
+    + ['min', 'max', 'maxLimitRequestRatio'].map(bound, !rule[?bound][?r].hasValue() ? -1.0 : double(int(
+      quantity(string(rule[bound][r])).asApproximateFloat() * (r == 'cpu' || bound.endsWith('Ratio') ? 1000.0 : 1.0) + 0.5)))]
     .exists(v,
       rule.type == 'Container' && v[1] >= 0.0 && v[0] > v[1]
       || v[2] >= 0.0 && (v[0] < v[2] || v[1] >= 0.0 && v[1] < v[2])
       || v[3] >= 0.0 && (v[1] < 0.0 || v[1] > v[3] || v[0] > v[3])
-      || v[4] >= 0.0 && (v[0] <= 0.0 || v[1] <= 0.0 || v[1] / v[0] > v[4])))))";
+      || v[4] >= 0.0 && (v[0] <= 0.0 || v[1] <= 0.0 || v[1] / v[0] * 1000.0 > v[4])))))";
 
 const RESTORE: &str = "\
 variables.written.filter(w, w[0] in variables.texts && variables.texts[w[0]][w[1]] != w[2]).map(w,

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::cel::{literal, match_constraints, variable};
+use crate::calc::agent::manifest::RESTARTED_AT;
 use crate::calc::agent::policies::{Purpose, STABLE};
 use crate::calc::agent::record::{Held, Record, Stored};
 use crate::model::object::Json;
@@ -17,7 +18,18 @@ pub fn objects(namespace: &str, agent: &str) -> [Value; 2] {
              .?nodeSelectorTerms.orValue([]).filter(t, has(t.matchExpressions)).map(t, t.matchExpressions[size(t.matchExpressions) - 1])"
         )
     };
+    // `kubectl rollout restart` may set its annotation. A chart's checksum of its ConfigMap would reach no group.
+    let pod_annotations = |object: &str| format!("{object}.spec.template.metadata.?annotations.orValue({{}})");
+    let is_same_template = format!(
+        "object.spec.template.spec == oldObject.spec.template.spec\n\
+         && object.spec.template.metadata.labels == oldObject.spec.template.metadata.labels\n\
+         && [[{new}, {old}], [{old}, {new}]]\n  \
+         .all(p, p[0].all(key, key == '{RESTARTED_AT}' || key in p[1] && p[0][key] == p[1][key]))",
+        new = pod_annotations("object"),
+        old = pod_annotations("oldObject"),
+    );
     let variables = [
+        variable("isSameTemplate", is_same_template),
         variable("record", annotation("object", Record::ANNOTATION)),
         variable("oldRecord", format!("oldObject == null ? '' : {}", annotation("oldObject", Record::ANNOTATION))),
         variable("isHeld", format!("{} != ''", annotation("object", Held::ANNOTATION))),
@@ -40,7 +52,7 @@ pub fn objects(namespace: &str, agent: &str) -> [Value; 2] {
         // Each render has a record of its own, so a pod template that changes without the record is from elsewhere.
         rule(
             "variables.oldRecord == '' || variables.record != '' &&\n  \
-             (variables.record != variables.oldRecord || object.spec.template.spec == oldObject.spec.template.spec)",
+             (variables.record != variables.oldRecord || variables.isSameTemplate)",
             format!("{agent} is split, and this write would reach no group, or put two agents on a node. {way_out}"),
         ),
         // `apply` holds a DaemonSet while it changes its nodes. An earlier render lacks the groups that came since.

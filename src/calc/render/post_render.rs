@@ -33,8 +33,8 @@ pub fn reproduce(object: &Value, installed: &InstalledAgent) -> Result<Vec<Value
         }
         None => {
             return Err(problem(
-                format!("the catch-all of {} is gone, and its rules with it", installed.name),
-                "`apply -f` its manifest first",
+                format!("the catch-all of {} is deleted or overwritten, and its rules are lost", installed.name),
+                "`apply -f` its manifest with the sizing flags or --config that it had, and then upgrade",
             ));
         }
     };

@@ -6,9 +6,11 @@ use anyhow::Result;
 
 use super::diff::Diff;
 use super::object_change::Action;
+use crate::calc::agent::manifest;
 use crate::calc::agent::record::{AGENT_LABEL, NAMESPACE_LABEL};
+use crate::calc::agent::state::AgentState;
 use crate::calc::policy::{advice, pods};
-use crate::calc::resize::Resize;
+use crate::calc::resize::{self, Resize};
 use crate::calc::risks::Risks;
 use crate::model::object::Json;
 use crate::model::snapshot::Snapshot;
@@ -34,6 +36,17 @@ pub fn assess(diff: &Diff, nodes: &Snapshot, risks: &mut Risks) {
         return;
     }
     risks.warnings.extend(advice::against_policy(&nodes.nodes));
+    let has_go_mem_limit =
+        |name: &String| manifest::written_size(policy.daemon_set.container(name)).go_mem_limit.is_some();
+    let keeps_pods = diff.restarts() == 0 && policy.resizes.iter().any(|resize| resize.action != resize::Action::Skip);
+    if keeps_pods && diff.has_changes() && policy.admission.policy.containers().iter().any(has_go_mem_limit) {
+        let AgentState { agent, namespace, .. } = &diff.state;
+        risks.warn(format!(
+            "a running pod keeps its GOMEMLIMIT, and `status` does not check it; `kubectl nodeagent restart {} -n {namespace}` \
+             gives each pod the policy's",
+            agent.name
+        ));
+    }
     let pod_level = &policy.daemon_set.template.spec.resources;
     if !pod_level.requests.is_empty() || !pod_level.limits.is_empty() {
         let message =

@@ -76,6 +76,10 @@ impl RulesInput {
         Ok(rules)
     }
 
+    pub fn is_given(&self) -> bool {
+        self.config.is_some() || self.flags != json!({})
+    }
+
     /// The rules for no agent in particular.
     pub fn top_level(&self) -> Result<Rules> {
         self.for_agent("", "", None)

@@ -8,6 +8,7 @@ use super::read::{RenderOptions, read_and_render};
 use super::render::{objects_of, read_previous};
 use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::installed::{InstalledAgent, agent_of};
+use crate::calc::agent::managers;
 use crate::calc::agent::manifest::remove_metadata;
 use crate::calc::agent::record::AGENT_LABEL;
 use crate::calc::render::agents::Item;
@@ -55,7 +56,8 @@ pub async fn run(args: &PostRenderArgs, source: &Source) -> Result<Outcome> {
     let mut items = Vec::new();
     for object in objects {
         // What has been rendered already passes through, so the filter can run twice.
-        if !kind::DAEMON_SET.describes(&object) || object.label(AGENT_LABEL).is_some() {
+        let is_rendered = object.label(AGENT_LABEL).is_some();
+        if !kind::DAEMON_SET.describes(&object) || is_rendered || managers::is_helm_hook(&object) {
             items.push(object);
             continue;
         }
@@ -110,13 +112,22 @@ async fn render(object: &Value, rules: &RulesInput, previous: Option<&[Value]>, 
         output::note(format!("{name} runs unsplit in {namespace}, and passes through. `apply` can size it."));
         return Ok(vec![object.clone()]);
     }
+    // Helm shows nothing of what we print, so the default rules would take effect unseen.
+    if !rules.is_given() {
+        output::note(format!("{name} is not installed in {namespace}, and passes through, since no rules are given."));
+        return Ok(vec![object.clone()]);
+    }
     let input = AgentInput { manifest: Some(Manifest::Objects(vec![object.clone()])), rules: rules.clone() };
     let render = read_and_render(&input, source, &RenderOptions::default()).await?;
     match &render.items[..] {
-        // A policy that the rules do not ask for is in the cluster already, and is not the release's.
-        [Item::Agent(agent)] if agent.via == Via::Split || agent.rules.config.via.is_some() => {
+        [Item::Agent(agent)] if agent.via == Via::Split => {
             output::note(format!("{name} is not installed in {namespace} yet, so it is sized as by `render`."));
             objects_of(agent, &render.nodes.nodes, true)
+        }
+        // A policy that is part of this release would be missing from the next one, and Helm would delete it.
+        [Item::Agent(_)] => {
+            output::note(format!("{name} passes through. `apply --via policy` installs its policy."));
+            Ok(vec![object.clone()])
         }
         _ => Ok(vec![object.clone()]),
     }
@@ -145,7 +156,15 @@ async fn find(object: &Value, previous: Option<&[Value]>, source: &Source) -> Re
             listed.all::<Value>(&kind::DAEMON_SET)?
         }
     };
-    let is_here = |other: &&Value| stated.is_none_or(|namespace| [namespace, ""].contains(&other.namespace()));
+    // A DaemonSet of this name that selects other pods is another release's.
+    let selector = |object: &Value| object.at(&["spec", "selector"]).clone();
+    let foreign = daemon_sets.iter().filter(|other| other.name() == name && selector(other) != selector(object));
+    let foreign: Vec<&str> =
+        foreign.map(Json::namespace).filter(|found| !["", source.namespace()].contains(found)).collect();
+    let is_here = |other: &&Value| match stated {
+        Some(namespace) => [namespace, ""].contains(&other.namespace()),
+        None => !foreign.contains(&other.namespace()),
+    };
     let members = || {
         daemon_sets
             .iter()

@@ -131,7 +131,13 @@ pub async fn read_named(agent: &AgentName, source: &Source) -> Result<NamedAgent
     let (name, namespace) = (daemon_set_name(&agent.name)?, source.namespace());
     let nodes = source.read(&[Query::all(kind::NODE), Query::all(kind::DAEMON_SET).within(namespace)]).await?;
     let daemon_sets = nodes.all(&kind::DAEMON_SET)?;
-    Ok(NamedAgent { agent: find_agent(name, namespace, &daemon_sets)?, nodes, daemon_sets })
+    match find_agent(name, namespace, &daemon_sets) {
+        Err(_) if !policies::read(source, namespace, name).await?.objects.is_empty() => Err(problem(
+            format!("there is no DaemonSet {name} in the namespace {namespace}, but its admission policies are left"),
+            format!("`kubectl nodeagent remove {name} -n {namespace}` deletes them"),
+        )),
+        agent => Ok(NamedAgent { agent: agent?, nodes, daemon_sets }),
+    }
 }
 
 /// Queries for the objects of a kind that carry the labels of the agent's pods.

@@ -57,6 +57,12 @@ async fn plan(args: &ResizeArgs, rules: &RulesInput, source: &Source) -> Result<
     let NamedAgent { agent, nodes: mut snapshot, .. } = read_named(&args.agent, source).await?;
     let pods = source.read(&agent_queries(&kind::POD, source.namespace(), &agent.selectors([]))?).await?.pods;
     let policy = policies::read(source, source.namespace(), &agent.name).await?.record()?;
+    if policy.is_some() && rules.is_given() {
+        output::warn(format!(
+            "a policy sizes {}, so a new pod gets the policy's size again; `apply` changes that",
+            agent.name
+        ));
+    }
     let stored = policy.map(|policy| policy.config).or(agent.catch_all_record().map(|record| record.config));
     let rules = rules.for_agent(source.namespace(), &agent.name, stored)?;
     if rules.config.skip {

@@ -36,10 +36,11 @@ async fn check_policy(status: &mut Status, state: &AgentState, nodes: &Snapshot,
     let policies = policies::read(source, namespace, &agent.name).await?;
     let (Some(record), Some(daemon_set), Some(cluster)) = (policies.record()?, agent.catch_all(), source.live()) else {
         if !agent.is_split() && pods.iter().any(health::was_sized) {
-            status.warnings.push(
-                "a policy has sized some of these pods, but it is gone or cannot be read, so sizes are not checked"
-                    .into(),
-            );
+            status.warnings.push(format!(
+                "a policy has sized pods of {}, and you may not read it or it is gone; if it is gone, `restart` gives \
+                 them the manifest's size",
+                agent.name
+            ));
         }
         return Ok(());
     };

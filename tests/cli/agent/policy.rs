@@ -111,8 +111,14 @@ mod live {
             "1222MiB"
         );
 
+        // A revert that cannot resize the pods back leaves a trace.
+        lab.run("revert agent --yes").ok().says("cannot resize");
+        lab.run("status agent").ok().says("`restart` gives them the manifest's size");
+        lab.run(VIA_POLICY).ok().says("keeps its GOMEMLIMIT");
+
         // The DaemonSet's owner uninstalls it, and knows nothing of the policy.
         lab.kubectl("delete daemonset agent").ok();
+        lab.run("status agent").exits(2).says("nodeagent remove agent");
         lab.run("remove agent --yes").ok();
         assert_eq!(lab.policies(), [""; 0]);
     }
@@ -148,6 +154,21 @@ mod live {
         }
         lab.create(&limit_range(json!({"type": "Container", "max": {"memory": "2Gi"}})));
         assert_eq!(upgrade("7", json!({})), "158m 611Mi 250m 1527Mi");
+    }
+
+    #[test]
+    fn a_pod_that_is_exactly_at_a_limit_range_s_maximum_keeps_its_size() {
+        let lab = Lab::with_machines(&["m5.2xlarge"], 1);
+        let mut manifest = agent("1");
+        let resources = json!({"requests": {"cpu": "10m"}, "limits": {"cpu": "100m"}});
+        let proxy = json!({"name": "proxy", "image": "registry.example/proxy:1", "resources": resources});
+        manifest["spec"]["template"]["spec"]["containers"].as_array_mut().unwrap().push(proxy);
+        lab.create(&limit_range(json!({"type": "Pod", "max": {"cpu": "300m"}})));
+        lab.save_agent(&manifest);
+        // As floating-point numbers, 0.1 and 0.2 add up to more than 0.3.
+        lab.run("apply -f agent.json --via policy --yes --limits cpu=200m").ok();
+        lab.run_original(&manifest);
+        lab.assert_sizes(1, |_| "158m 611Mi 200m 1527Mi");
     }
 
     #[test]

@@ -30,13 +30,24 @@ fn from_files_alone_it_gives_the_same_groups_and_sizes_for_a_new_manifest() {
 }
 
 #[test]
-fn an_unsplit_agent_passes_through_and_one_that_is_not_installed_is_split() {
+fn only_a_new_agent_with_rules_is_split_and_any_other_passes_through() {
     let sandbox = Sandbox::new();
     let unsplit = agent("1").with(json!({"metadata": {"name": "log-shipper"}}));
     let run = sandbox.run_with_input("post-render --demo", unsplit.to_string()).ok().says("runs unsplit in demo");
     assert_eq!(documents(&run.stdout), [unsplit]);
-    let run = sandbox.run_with_input("post-render --demo", agent("1").to_string()).ok().says("not installed");
+    let with_rules = "post-render --demo --requests cpu=1%";
+    let run = sandbox.run_with_input(with_rules, agent("1").to_string()).ok().says("not installed");
     assert_eq!(documents(&run.stdout).len(), 5);
+
+    sandbox.write("policy.yaml", "{version: 2, via: policy}");
+    let hook = agent("1").with(json!({"metadata": {"annotations": {"helm.sh/hook": "pre-upgrade"}}}));
+    for (filter, object) in [
+        ("post-render --demo", agent("1")),
+        ("post-render --demo --config policy.yaml", agent("1")),
+        (with_rules, hook),
+    ] {
+        assert_eq!(documents(&sandbox.run_with_input(filter, object.to_string()).ok().stdout), [object], "{filter}");
+    }
 }
 
 #[test]
@@ -50,6 +61,13 @@ fn an_agent_that_runs_in_two_namespaces_needs_its_namespace() {
     let filter = "post-render -f agent.json --snapshot live.json";
     sandbox.run(filter).exits(2).says("it runs in a, b");
     crate::support::Run::of(sandbox.command(filter).env("HELM_NAMESPACE", "b")).ok().says("runs unsplit in b");
+
+    let selector = json!({"matchLabels": {"app": "another-release"}});
+    sandbox.write_list(
+        "live.json",
+        &[agent("1").with(json!({"metadata": {"namespace": "a"}, "spec": {"selector": selector}}))],
+    );
+    sandbox.run(filter).ok().says("not installed in default");
 }
 
 mod live {
@@ -87,6 +105,9 @@ mod live {
         eventually("the guard is loaded", || lab.kubectl(&format!("{set_image} --dry-run=server")).code != 0);
         lab.assert_within_budget(1, || {
             lab.kubectl(set_image).exits(1).says("would reach no group");
+            let checksum = json!({"spec": {"template": {"metadata": {"annotations": {"checksum": "2"}}}}});
+            lab.kubectl(&format!("patch daemonset agent -p '{checksum}'")).exits(1).says("would reach no group");
+            lab.kubectl("rollout restart daemonset/agent").ok();
             lab.kubectl("replace -f original.json").exits(1).says("agent is split");
             lab.kubectl("create -f original.json").exits(1).says("would run beside them");
             lab.save_agent(&agent("2"));

@@ -80,7 +80,8 @@ fn a_few_spikes_or_kills_and_a_freak_with_few_peers_set_no_size() {
     let kill = |used: &mut ContainerUsage| (used.oom_kills, used.killed_at) = (1, Some(2048.0 * MI));
     let always =
         |used: &mut ContainerUsage| used.periods.iter_mut().for_each(|day| day.high.memory = Some(1000.0 * MI));
-    let cases: [(usize, &[&str], &dyn Fn(&mut ContainerUsage)); 3] =
+    type Change<'a> = &'a dyn Fn(&mut ContainerUsage);
+    let cases: [(usize, &[&str], Change); 3] =
         [(4, &["c8-0", "c8-1"], &spike), (4, &["c8-0", "c8-1"], &kill), (2, &["c32-0"], &always)];
     for (each, nodes, change) in cases {
         let mut fleet = Fleet::seeded(FLAT, each, 0).limited_to(2048);
@@ -131,7 +132,8 @@ fn a_departed_node_of_unknown_size_sets_no_size() {
 
 #[test]
 fn gaps_and_growth_are_named() {
-    let cases: [(&dyn Fn(usize, &mut Period), &str); 3] = [
+    type Change<'a> = &'a dyn Fn(usize, &mut Period);
+    let cases: [(Change, &str); 3] = [
         (
             &|day, period| period.high.cpu = period.high.cpu.filter(|_| day < 2),
             "history of CPU covers only 2 days of 7",

@@ -94,7 +94,10 @@ pub async fn resize_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Result
     }
     drop(writes);
     if !policy.admission.is_in_force {
-        let marked = stream::iter(now.pods.iter().filter(|pod| now.agent.has(pod) && health::was_sized(pod)));
+        // A pod that still has the policy's size keeps its marks, by which `status` knows it.
+        let is_skipped = |name: &str| resizes.iter().any(|resize| resize.action == Action::Skip && resize.name == name);
+        let marked = now.pods.iter().filter(|pod| now.agent.has(pod) && health::was_sized(pod));
+        let marked = stream::iter(marked.filter(|pod| !is_skipped(&pod.name)));
         let patches = marked.map(async |pod| {
             let path = Path::object(&kind::POD, &pod.namespace, &pod.name);
             writer.write_if_present(Request::patch(path, Patch::Merge, &health::without_marks())).await.map(drop)
