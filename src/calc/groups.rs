@@ -96,7 +96,7 @@ pub fn of_agent(RenderedAgent { split, installed, rules, .. }: &RenderedAgent, s
             }
         };
         for size in &sizes {
-            let container = if size.container.is_empty() { pod.default_container } else { &size.container };
+            let container = if size.container.is_empty() { &pod.names.default } else { &size.container };
             let before = before.and_then(|daemon_set| daemon_set.template.spec.container(container));
             rows.push(GroupRow {
                 agent: Some(split.agent.clone()),
@@ -114,9 +114,9 @@ pub fn of_agent(RenderedAgent { split, installed, rules, .. }: &RenderedAgent, s
 
 /// The manifest's resources for the containers that the rules name. The catch-all keeps them.
 fn sizes_as_written(rules: &Rules, pod: PodToSize) -> Vec<Size> {
-    let as_written = rules.containers(None, pod.default_container).into_iter().map(|(container, _)| {
+    let as_written = rules.containers(None, pod.names).into_iter().map(|(container, _)| {
         let resources = pod.spec.container(&container).map(|written| written.resources.clone()).unwrap_or_default();
-        Size { container, resources, bounds: Bounds::default(), go_mem_limit: None }
+        Size { container, resources, ..Size::default() }
     });
     as_written.collect()
 }

@@ -12,6 +12,7 @@ pub mod policy;
 pub mod rebalance;
 pub mod render;
 pub mod resize;
+pub mod review;
 pub mod risks;
 pub mod rollout;
 pub mod room;

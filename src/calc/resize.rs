@@ -109,7 +109,7 @@ pub fn plan_with(
         let Some(sizes) = sizes_of(pod, owner, node)? else { continue };
         let after = resized(&pod.spec, &sizes);
         let room = check_room(pod, &after, node, by_node.get(node.name.as_str()).map_or(&[][..], Vec::as_slice));
-        let verdict = if after == *pod.spec && pod.allocation.resize_infeasible {
+        let verdict = if after == *pod.spec && pod.allocation.is_resize_infeasible() {
             Err(("its kubelet reports the resize as infeasible".into(), None))
         } else if after == *pod.spec {
             Ok(Action::Unchanged)

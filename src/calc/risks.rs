@@ -74,6 +74,12 @@ impl Risks {
         self.obstacles.extend(other.obstacles);
     }
 
+    /// Starts each message with the agent's name, unless it does so already. A run may cover several agents.
+    pub fn name(&mut self, agent: &str) {
+        let obstacles = self.obstacles.iter_mut().map(|obstacle| &mut obstacle.message);
+        self.warnings.iter_mut().chain(obstacles).for_each(|message| *message = about(agent, message));
+    }
+
     /// For a client dry run, which shows a plan even where the server would not let it run.
     pub fn turn_refusals_into_warnings(&mut self) {
         let refusals = self.obstacles.extract_if(.., |obstacle| obstacle.flag.is_none());
@@ -95,11 +101,15 @@ impl Risks {
     }
 }
 
+pub fn about(agent: &str, message: &str) -> String {
+    let starts_with_name = message.strip_prefix(agent).is_some_and(|rest| rest.starts_with([' ', ':', '-']));
+    if starts_with_name { message.to_owned() } else { format!("{agent}: {message}") }
+}
+
 /// Describes each memory limit that falls, such as `app: 1Gi to 180Mi`. It is compared with the highest limit that
 /// the container has in `before`, where no limit is the highest of all.
 pub fn lowered_limits(before: &[&PodSpec], after: &PodSpec) -> Vec<String> {
-    let limit =
-        |container: &Container| container.resources.limits.get(MEMORY).map_or(i64::MAX, |limit| limit.amount(MEMORY));
+    let limit = |container: &Container| container.resources.limit(MEMORY).unwrap_or(i64::MAX);
     let mut lowered = Vec::new();
     for container in after.containers.iter().chain(&after.init_containers) {
         let highest = before.iter().filter_map(|spec| spec.container(&container.name)).map(limit).max();

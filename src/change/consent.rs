@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use super::mode::Mode;
-use crate::calc::risks::{Consent, Risks};
+use crate::calc::risks::{Consent, Obstacle, Risks};
 use crate::error::problem;
 use crate::output;
+use crate::output::page::Page;
 
-/// A client dry run does not fail for lack of a flag. It names the flag in a warning.
-pub fn require(risks: &Risks, given: &[Consent], mode: Mode) -> Result<()> {
+/// Returns the obstacles that stand. A client dry run does not fail for lack of a flag. It names the flag in a warning.
+pub fn warn<'a>(risks: &'a Risks, given: &[Consent], mode: Mode) -> Vec<&'a Obstacle> {
     risks.warnings.iter().for_each(output::warn);
     let mut standing = Vec::new();
     for obstacle in &risks.obstacles {
@@ -20,6 +21,22 @@ pub fn require(risks: &Risks, given: &[Consent], mode: Mode) -> Result<()> {
             _ => standing.push(obstacle),
         }
     }
+    standing
+}
+
+/// Repeats on standard output what has gone to standard error, since a pull request shows only the first.
+pub fn show_in_markdown(standing: &[&Obstacle]) -> Result<()> {
+    let refusals = standing.iter().map(|obstacle| format!("{}; {}", obstacle.message, obstacle.hint)).collect();
+    for (heading, items) in [("Refused", refusals), ("Warnings", output::warnings())] {
+        if !items.is_empty() {
+            Page::Markdown.subtitle(heading)?;
+            Page::Markdown.list(items.into_iter())?;
+        }
+    }
+    Ok(())
+}
+
+pub fn refuse(standing: &[&Obstacle]) -> Result<()> {
     let Some((last, others)) = standing.split_last() else { return Ok(()) };
     for obstacle in others {
         output::error(&problem(&obstacle.message, &obstacle.hint));

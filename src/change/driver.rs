@@ -20,7 +20,7 @@ use crate::calc::risks::{Consent, Risks};
 use crate::cluster::Cluster;
 use crate::error::api::ApiError;
 use crate::outcome::Outcome;
-use crate::output::data::DataFormat;
+use crate::output::page::{Page, View};
 use crate::output::{self, log};
 
 /// How many writes or dry runs are sent at the same time, where their order does not matter.
@@ -42,8 +42,12 @@ pub trait Change {
     /// The operations, in order. There are none if there is nothing to do.
     fn operations(&self) -> &[Self::Operation];
 
-    /// Prints the plan, as data if a format is given.
-    fn show(&self, format: Option<DataFormat>) -> Result<()>;
+    fn show(&self, view: View) -> Result<()>;
+
+    /// Prints what follows the warnings in Markdown.
+    fn show_details(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// The question without the context's name, such as `Apply this`.
     fn question(&self) -> String;
@@ -119,9 +123,14 @@ impl Done {
 }
 
 pub async fn run<C: Change>(change: &C, mode: Mode<'_>) -> Result<Outcome> {
-    change.show(mode.format())?;
+    change.show(mode.view())?;
     let (risks, consents) = change.risks();
-    consent::require(&risks, consents, mode)?;
+    let standing = consent::warn(&risks, consents, mode);
+    if mode.view() == View::Page(Page::Markdown) {
+        consent::show_in_markdown(&standing)?;
+        change.show_details()?;
+    }
+    consent::refuse(&standing)?;
     let report_unchanged = || change.unchanged().iter().try_for_each(|line| mode.report(line));
     if change.operations().is_empty() {
         report_unchanged()?;

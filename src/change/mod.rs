@@ -2,7 +2,7 @@
 //! the rest.
 
 pub mod conflict;
-mod consent;
+pub mod consent;
 pub mod driver;
 pub mod event;
 mod lease;

@@ -8,7 +8,7 @@ use crate::cluster::Cluster;
 use crate::error::problem;
 use crate::outcome::Outcome;
 use crate::output;
-use crate::output::data::DataFormat;
+use crate::output::page::View;
 use crate::source::Source;
 
 #[derive(Clone, Copy)]
@@ -50,8 +50,8 @@ impl<'a> Mode<'a> {
         self.cluster.filter(|_| self.dry_run != DryRun::Client)
     }
 
-    pub(super) fn format(&self) -> Option<DataFormat> {
-        self.args.output
+    pub fn view(&self) -> View {
+        self.args.output.into()
     }
 
     /// Asks the user, unless this is a dry run or `--yes` is given. Fails if they do not agree.

@@ -11,6 +11,7 @@ use crate::files::input::Input;
 use crate::model::selector::Selector;
 use crate::output::data::DataFormat;
 use crate::output::listing::ListingArgs;
+use crate::output::page::PlanFormat;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -120,9 +121,9 @@ pub struct PostRenderArgs {
 
 #[derive(clap::Args)]
 pub struct DiffArgs {
-    /// Print the plan as data instead of a diff
+    /// Print the plan as data, or as Markdown for a pull request, instead of a diff
     #[arg(short, long, value_name = "FORMAT")]
-    pub output: Option<DataFormat>,
+    pub output: Option<PlanFormat>,
     #[command(flatten)]
     pub wanted: WantedArgs,
 }

@@ -1,6 +1,6 @@
 //! The flags of every command that changes something.
 
-use crate::output::data::DataFormat;
+use crate::output::page::PlanFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum DryRun {
@@ -22,7 +22,7 @@ pub struct ChangeArgs {
     /// Make a dry run exit with 1 if there is something to do
     #[arg(long)]
     pub exit_code: bool,
-    /// Print the plan as data
+    /// Print the plan as data, or as Markdown for a pull request
     #[arg(short, long, value_name = "FORMAT")]
-    pub output: Option<DataFormat>,
+    pub output: Option<PlanFormat>,
 }

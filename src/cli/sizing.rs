@@ -4,12 +4,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 
 use super::values::{Reference, label_key};
-use crate::calc::sizing::amount::{self, Amount, SIZED_RESOURCES};
+use crate::calc::sizing::amount::{Amount, BoundAmount, SIZED_RESOURCES};
 use crate::calc::sizing::config::{self, Via};
 use crate::files::input::Input;
 use crate::model::object::{Json, drop_nulls};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Agent")]
 pub struct AgentArgs {
     /// A DaemonSet in the cluster
@@ -27,20 +27,23 @@ pub struct AgentArgs {
     /// split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or split]
     #[arg(long, value_name = "METHOD", value_parser = PossibleValuesParser::new(["split", "policy"]).try_map(|text| text.parse::<Via>()))]
     pub via: Option<Via>,
+    /// Size the manifests of -f by the rules that are stored with the running agent
+    #[arg(long, conflicts_with_all = ["config", "template"])]
+    pub keep_rules: bool,
 }
 
 type Pair = (String, String);
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Sizing")]
 pub struct SizingArgs {
-    /// A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]
+    /// A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]
     #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = amount_pair)]
     pub requests: Vec<Pair>,
     /// Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]
     #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = amount_pair)]
     pub limits: Vec<Pair>,
-    /// The least that a request or limit can be [default: cpu=100m,memory=180Mi]
+    /// The least that a request or limit can be; keep is the manifest's value [default: cpu=100m,memory=180Mi]
     #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = bound_pair)]
     pub min: Vec<Pair>,
     /// The most that a request or limit can be [default: cpu=2,memory=4Gi]
@@ -52,9 +55,9 @@ pub struct SizingArgs {
     /// Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up
     #[arg(long, value_name = "N,...", value_delimiter = ',')]
     pub bands: Vec<i64>,
-    /// The container to size [default: the pod's default container]
-    #[arg(short, long, value_name = "NAME")]
-    pub container: Option<String>,
+    /// The containers to size; '*' is every regular one and sidecar [default: the pod's default container]
+    #[arg(short, long, value_name = "NAME,...", value_delimiter = ',')]
+    pub container: Vec<String>,
     /// Change only the amounts that are named, and apply no default bound
     #[arg(long)]
     pub exact: bool,
@@ -67,7 +70,12 @@ impl SizingArgs {
     /// The flags that were given, in the config file's format.
     pub fn as_config(&self) -> Value {
         let bands = Some(&self.bands).filter(|bands| !bands.is_empty());
-        let mut config = json!({"groupBy": self.group_by, "bands": bands, "container": self.container});
+        let container = match self.container.as_slice() {
+            [] => Value::Null,
+            [name] => json!(name),
+            names => json!(names),
+        };
+        let mut config = json!({"groupBy": self.group_by, "bands": bands, "container": container});
         for (key, pairs) in
             [("requests", &self.requests), ("limits", &self.limits), ("min", &self.min), ("max", &self.max)]
         {
@@ -93,5 +101,5 @@ fn amount_pair(text: &str) -> Result<Pair, String> {
 }
 
 fn bound_pair(text: &str) -> Result<Pair, String> {
-    pair(text, amount::fixed)
+    pair(text, BoundAmount::parse)
 }

@@ -1,5 +1,6 @@
 //! A compact pod. It takes about 250 bytes, because whatever replicas have in common is shared.
 
+use std::fmt;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -19,6 +20,8 @@ const KEPT_ANNOTATIONS: [&str; 5] = [
     "karpenter.sh/",
     "kubectl-nodeagent/",
 ];
+
+const OOM_KILLED: &str = "OOMKilled";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pod {
@@ -44,14 +47,29 @@ pub struct Pod {
     /// Why it does not run: the scheduler's message, or a container's reason for waiting.
     pub waiting_reason: Option<Arc<String>>,
     pub allocation: Arc<Allocation>,
-    pub oom_kills: Box<[OomKill]>,
+    /// One for each container that has restarted or failed.
+    pub exits: Box<[Exit]>,
 }
 
-/// A container whose latest exit was for lack of memory.
+/// How often a container has restarted, and how it ended the last time.
 #[derive(Clone, Debug, PartialEq)]
-pub struct OomKill {
+pub struct Exit {
     pub container: String,
+    pub restarts: u32,
+    /// Such as `Error` or `OOMKilled`. It is empty if the kubelet no longer knows.
+    pub reason: String,
     pub at: Option<Timestamp>,
+}
+
+impl Exit {
+    pub fn is_oom_kill(&self) -> bool {
+        self.reason == OOM_KILLED
+    }
+
+    /// A pod's status has the reason of the last exit only. If that was a kill, each restart is taken for one.
+    pub fn oom_kills(&self) -> u32 {
+        if self.is_oom_kill() { self.restarts.max(1) } else { 0 }
+    }
 }
 
 impl Pod {
@@ -84,7 +102,42 @@ pub enum Phase {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Allocation {
     pub containers: Vec<ContainerAllocation>,
-    pub resize_infeasible: bool,
+    /// Why the kubelet has not applied the spec's sizes, if it says so.
+    pub resize: Option<ResizeDelay>,
+}
+
+impl Allocation {
+    pub fn is_resize_infeasible(&self) -> bool {
+        self.resize.as_ref().is_some_and(|delay| delay.state == ResizeState::Infeasible)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ResizeDelay {
+    pub state: ResizeState,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ResizeState {
+    InProgress,
+    /// The node has no room now, and the kubelet will try again.
+    Deferred,
+    Infeasible,
+    /// The container runtime refused it, and the kubelet will try again.
+    Failed,
+}
+
+impl fmt::Display for ResizeDelay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.state {
+            ResizeState::InProgress => "still in progress",
+            ResizeState::Deferred => "deferred",
+            ResizeState::Infeasible => "infeasible",
+            ResizeState::Failed => "failed",
+        })?;
+        if self.message.is_empty() { Ok(()) } else { write!(f, ": {}", self.message) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -120,6 +173,7 @@ pub struct ContainerStatus {
     pub name: String,
     pub state: ContainerState,
     pub last_state: ContainerState,
+    pub restart_count: i32,
     pub resources: Option<Requirements>,
     pub allocated_resources: Resources,
 }
@@ -164,13 +218,30 @@ impl PodStatus {
     }
 
     /// Until a killed container has been restarted, the kill is in its state and not in its last state.
-    fn oom_kills(&self) -> Box<[OomKill]> {
-        let kill = |container: &ContainerStatus| {
-            let mut exits = container.state.terminated.iter().chain(&container.last_state.terminated);
-            let exit = exits.find(|exit| exit.reason == "OOMKilled")?;
-            Some(OomKill { container: container.name.clone(), at: exit.finished_at })
+    fn exits(&self) -> Box<[Exit]> {
+        let exit = |container: &ContainerStatus| {
+            let exits = || container.state.terminated.iter().chain(&container.last_state.terminated);
+            let last = exits().find(|exit| exit.reason == OOM_KILLED).or(exits().next());
+            let has_failed = last.is_some_and(|exit| exit.reason != "Completed");
+            (container.restart_count > 0 || has_failed).then(|| Exit {
+                container: container.name.clone(),
+                restarts: container.restart_count.try_into().unwrap_or(0),
+                reason: last.map(|exit| exit.reason.clone()).unwrap_or_default(),
+                at: last.and_then(|exit| exit.finished_at),
+            })
         };
-        self.containers().filter_map(kill).collect()
+        self.containers().filter_map(exit).collect()
+    }
+
+    fn resize_delay(&self) -> Option<ResizeDelay> {
+        let condition = self.condition("PodResizePending").or(self.condition("PodResizeInProgress"))?;
+        let state = match condition.reason.as_str() {
+            "Deferred" => ResizeState::Deferred,
+            "Infeasible" => ResizeState::Infeasible,
+            "Error" => ResizeState::Failed,
+            _ => ResizeState::InProgress,
+        };
+        Some(ResizeDelay { state, message: condition.message.clone() })
     }
 
     fn allocation(&self) -> Allocation {
@@ -182,10 +253,7 @@ impl PodStatus {
                 allocated: container.allocated_resources.clone(),
             })
         });
-        Allocation {
-            containers: granted.collect(),
-            resize_infeasible: self.condition("PodResizePending").is_some_and(|pending| pending.reason == "Infeasible"),
-        }
+        Allocation { containers: granted.collect(), resize: self.resize_delay() }
     }
 }
 
@@ -225,7 +293,7 @@ impl PodPools {
             started: status.start_time,
             waiting_reason: self.text(status.waiting_reason()),
             allocation: self.allocations.share(status.allocation()),
-            oom_kills: status.oom_kills(),
+            exits: status.exits(),
         }
     }
 

@@ -46,12 +46,14 @@ impl PodSpec {
 
     /// Upstream: `qos.ComputePodQOS`.
     pub fn qos_class(&self) -> &'static str {
-        let containers = || self.containers.iter().chain(&self.init_containers);
+        let has_pod_level = self.resources != Requirements::default();
+        let containers = self.containers.iter().chain(&self.init_containers).map(|container| &container.resources);
+        let counted: Vec<&Requirements> = if has_pod_level { vec![&self.resources] } else { containers.collect() };
         let pairs = || {
-            containers().flat_map(|container| {
+            counted.iter().flat_map(|resources| {
                 let set = |amount: Option<Quantity>| amount.filter(|amount| *amount != Quantity::ZERO);
-                let requests = container.resources.defaulted_requests();
-                [CPU, MEMORY].map(|name| (set(requests.get(name)), set(container.resources.limits.get(name))))
+                let requests = resources.defaulted_requests();
+                [CPU, MEMORY].map(|name| (set(requests.get(name)), set(resources.limits.get(name))))
             })
         };
         if pairs().all(|pair| pair == (None, None)) {

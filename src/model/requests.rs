@@ -26,7 +26,7 @@ fn effective(spec: &PodSpec, allocation: &Allocation) -> Requirements {
             return wanted;
         };
         let mut held = granted(status);
-        if !allocation.resize_infeasible {
+        if !allocation.is_resize_infeasible() {
             held.raise_to(&wanted);
         }
         held

@@ -95,6 +95,11 @@ impl Requirements {
         self.limits.iter().chain(self.requests.iter()).collect()
     }
 
+    /// The limit in millicores or bytes. A limit of 0 means that there is none.
+    pub fn limit(&self, resource: &str) -> Option<i64> {
+        Some(self.limits.amount(resource)).filter(|limit| *limit > 0)
+    }
+
     pub fn sum<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut total = Self::default();
         for requirements in all {

@@ -22,7 +22,11 @@ pub fn print(differences: &[Difference]) -> Result<()> {
     }
 }
 
-fn unified(Difference { name, before, after }: &Difference) -> String {
+fn unified(difference: &Difference) -> String {
+    lines(difference).join("\n") + "\n"
+}
+
+pub fn lines(Difference { name, before, after }: &Difference) -> Vec<String> {
     let mut lines =
         vec![paint(style::STRONG, &format!("--- live/{name}")), paint(style::STRONG, &format!("+++ wanted/{name}"))];
     for hunk in TextDiff::from_lines(before, after).unified_diff().iter_hunks() {
@@ -36,7 +40,7 @@ fn unified(Difference { name, before, after }: &Difference) -> String {
             paint(colour, &format!("{sign}{}", change.value().trim_end_matches('\n')))
         }));
     }
-    lines.join("\n") + "\n"
+    lines
 }
 
 /// Runs the external program on two folders, as kubectl does.

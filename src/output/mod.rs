@@ -9,7 +9,6 @@ pub mod progress;
 pub mod style;
 pub mod table;
 
-use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -24,7 +23,7 @@ use crate::error::api::ApiError;
 const MOST_REMEMBERED_WARNINGS: usize = 1000;
 
 static STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
-static WARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+static WARNED: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// Writes to standard output, dropping colour where it is not wanted. A closed pipe is no error:
 /// `apply | head` must not stop halfway through a change.
@@ -62,9 +61,15 @@ pub fn warn(text: impl AsRef<str>) {
     if warned.len() >= MOST_REMEMBERED_WARNINGS {
         warned.clear();
     }
-    if warned.insert(text.as_ref().to_owned()) {
+    if warned.iter().all(|earlier| earlier != text.as_ref()) {
+        warned.push(text.as_ref().to_owned());
         tell(&style::paint(style::CAUTION, "Warning: "), text.as_ref());
     }
+}
+
+/// The warnings so far, in order.
+pub fn warnings() -> Vec<String> {
+    WARNED.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).clone()
 }
 
 /// An error with its causes, and its hint if it has one.

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::data::DataFormat;
 use super::style::{self, Style, printable};
 use super::table::Table;
 
@@ -9,6 +10,31 @@ use super::table::Table;
 pub enum Page {
     Terminal,
     Markdown,
+}
+
+/// How a plan is printed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum View {
+    Data(DataFormat),
+    Page(Page),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum PlanFormat {
+    Json,
+    Yaml,
+    Markdown,
+}
+
+impl From<Option<PlanFormat>> for View {
+    fn from(format: Option<PlanFormat>) -> Self {
+        match format {
+            None => Self::Page(Page::Terminal),
+            Some(PlanFormat::Markdown) => Self::Page(Page::Markdown),
+            Some(PlanFormat::Json) => Self::Data(DataFormat::Json),
+            Some(PlanFormat::Yaml) => Self::Data(DataFormat::Yaml),
+        }
+    }
 }
 
 /// Keeps text from being read as Markdown, HTML, a table's border, a mention or mathematics.
@@ -33,6 +59,22 @@ impl Page {
         super::print(&match self {
             Self::Terminal => format!("\n{}\n", printable(text)),
             Self::Markdown => format!("\n### {}\n\n", escaped(text)),
+        })
+    }
+
+    /// A heading over a list or a paragraph, which bring their own empty line.
+    pub fn subtitle(self, text: &str) -> Result<()> {
+        self.block(
+            [if self == Self::Markdown { format!("### {}", escaped(text)) } else { printable(text).into() }]
+                .into_iter(),
+        )
+    }
+
+    /// A title that only Markdown has. On a terminal, the user has just typed what it says.
+    pub fn markdown_title(self, text: &str) -> Result<()> {
+        super::print(&match self {
+            Self::Terminal => String::new(),
+            Self::Markdown => format!("## {}\n\n", escaped(text)),
         })
     }
 
@@ -61,10 +103,27 @@ impl Page {
         if text.is_empty() { Ok(()) } else { super::print(&format!("\n{text}")) }
     }
 
-    /// `spare` lists the columns that a narrow terminal may drop, from right to left.
-    pub fn table(self, mut table: Table, spare: &[usize]) -> Result<()> {
+    /// A unified diff. Its fence is longer than any run of backticks in it, so no text can end the block.
+    pub fn diff(self, lines: &[String]) -> Result<()> {
+        let longest = lines.iter().flat_map(|line| line.split(|c| c != '`')).map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest.max(2) + 1);
+        let plain = lines.iter().map(|line| console::strip_ansi_codes(line).into_owned());
+        match self {
+            Self::Terminal => self.block(lines.iter().cloned()),
+            Self::Markdown => self.block([format!("{fence}diff")].into_iter().chain(plain).chain([fence])),
+        }
+    }
+
+    /// Sentences that each start a line. In Markdown they are a list.
+    pub fn statements(self, lines: &[String]) -> Result<()> {
+        match self {
+            Self::Terminal => self.paragraph(lines),
+            Self::Markdown => self.list(lines.iter().cloned()),
+        }
+    }
+
+    pub fn table(self, table: Table) -> Result<()> {
         if self == Self::Terminal {
-            table.fit_terminal(spare.iter().copied());
             return table.print();
         }
         let mut text = String::new();

@@ -8,6 +8,9 @@ use tabled::grid::records::IterRecords;
 use super::style::{self, Style};
 
 const GAP: usize = 3;
+const NARROW_GAP: usize = 2;
+const NARROWEST_NAME: usize = 12;
+const NARROWEST_PROSE: usize = 24;
 const ROWS_PER_WRITE: usize = 1000;
 
 /// Text that is safe to show on a terminal.
@@ -28,6 +31,17 @@ impl Cell {
         Self(self.0 + &next.0)
     }
 
+    /// Leaves out the middle, since names differ at their start or at their end.
+    fn shorten(&mut self, width: usize) {
+        if self.width() > width {
+            let plain = console::strip_ansi_codes(&self.0).into_owned();
+            let reversed: String = plain.chars().rev().collect();
+            let end: String = console::truncate_str(&reversed, width / 3, "").chars().rev().collect();
+            let start = console::truncate_str(&plain, width - width / 3, "…");
+            self.0 = self.0.replace(&plain, &format!("{start}{end}"));
+        }
+    }
+
     fn width(&self) -> usize {
         let plain = self.0.bytes().all(|byte| (b' '..=b'~').contains(&byte));
         if plain { self.0.len() } else { console::measure_text_width(&self.0) }
@@ -40,18 +54,38 @@ impl<T: AsRef<str>> From<T> for Cell {
     }
 }
 
-#[derive(Default)]
-pub struct Table {
-    rows: Vec<Vec<Cell>>,
-    widths: Widths,
+/// What a table gives up, in this order, on a terminal that is too narrow for it. Columns go by their headers.
+#[derive(Clone, Default)]
+pub struct Narrowing {
+    /// These columns are dropped, the first one first.
+    pub spare: Vec<String>,
+    /// The words of this column, which is the last, go on in the next line.
+    pub prose: Option<String>,
+    /// The middle of these columns is left out, one list after another. Amounts are never among them.
+    pub shortened: Vec<Vec<String>>,
 }
 
-#[derive(Default)]
-struct Widths(Vec<usize>);
+pub struct Table {
+    headers: Vec<String>,
+    rows: Vec<Vec<Cell>>,
+    layout: Layout,
+    pub narrowing: Narrowing,
+}
 
-impl Dimension for Widths {
+struct Layout {
+    widths: Vec<usize>,
+    gap: usize,
+}
+
+impl Layout {
+    fn total(&self, gap: usize) -> usize {
+        self.widths.iter().map(|width| width + gap).sum::<usize>().saturating_sub(gap)
+    }
+}
+
+impl Dimension for Layout {
     fn get_width(&self, column: usize) -> usize {
-        self.0[column] + GAP
+        self.widths[column] + self.gap
     }
 
     fn get_height(&self, _row: usize) -> usize {
@@ -59,16 +93,49 @@ impl Dimension for Widths {
     }
 }
 
+pub fn owned(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|text| (*text).to_owned()).collect()
+}
+
+/// The width of the terminal, if standard output is one.
+pub fn terminal_width() -> Option<usize> {
+    console::Term::stdout().size_checked().map(|(_, columns)| columns.into())
+}
+
 impl Table {
     pub fn new(headers: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let mut table = Self::default();
-        table.row(headers.into_iter().map(|header| Cell::styled(style::STRONG, header)));
+        let mut table = Self::with_hidden_headers(headers);
+        table.row(table.headers.clone().into_iter().map(|header| Cell::styled(style::STRONG, header)));
         table
+    }
+
+    pub fn with_hidden_headers(headers: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self {
+            headers: headers.into_iter().map(|header| header.as_ref().to_owned()).collect(),
+            rows: Vec::new(),
+            layout: Layout { widths: Vec::new(), gap: GAP },
+            narrowing: Narrowing::default(),
+        }
+    }
+
+    pub fn dropping(mut self, spare: &[&str]) -> Self {
+        self.narrowing.spare = owned(spare);
+        self
+    }
+
+    pub fn folding(mut self, prose: &str) -> Self {
+        self.narrowing.prose = Some(prose.to_owned());
+        self
+    }
+
+    pub fn shortening(mut self, names: &[&str]) -> Self {
+        self.narrowing.shortened.push(owned(names));
+        self
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = impl Into<Cell>>) {
         let cells: Vec<Cell> = cells.into_iter().map(Into::into).collect();
-        let widths = &mut self.widths.0;
+        let widths = &mut self.layout.widths;
         widths.resize(widths.len().max(cells.len()), 0);
         for (width, cell) in widths.iter_mut().zip(&cells) {
             *width = cell.width().max(*width);
@@ -76,21 +143,53 @@ impl Table {
         self.rows.push(cells);
     }
 
-    /// On a terminal, drops columns until the rest fit. `spare` lists the columns that may go, from right to left.
-    pub fn fit_terminal(&mut self, spare: impl Iterator<Item = usize>) {
-        if let Some((_, columns)) = console::Term::stdout().size_checked() {
-            self.fit(columns.into(), spare);
+    fn column(&self, header: &str) -> Option<usize> {
+        self.headers.iter().position(|other| other == header).filter(|column| *column < self.layout.widths.len())
+    }
+
+    fn fit(&mut self, room: usize) {
+        let Narrowing { spare, prose, shortened } = std::mem::take(&mut self.narrowing);
+        if spare.is_empty() && prose.is_none() && shortened.is_empty() {
+            return;
+        }
+        let excess = |table: &Self| table.layout.total(NARROW_GAP).saturating_sub(room);
+        for header in spare {
+            if let Some(column) = self.column(&header).filter(|_| excess(self) > 0) {
+                self.headers.remove(column);
+                self.layout.widths.remove(column);
+                self.rows.iter_mut().for_each(|row| drop(row.remove(column)));
+            }
+        }
+        if self.layout.total(GAP) <= room {
+            return;
+        }
+        self.layout.gap = NARROW_GAP;
+        if let Some(column) = prose.and_then(|header| self.column(&header)) {
+            let width = self.layout.widths[column];
+            self.fold(column, width.saturating_sub(excess(self)).max(NARROWEST_PROSE).min(width));
+        }
+        for headers in shortened {
+            let columns: Vec<usize> = headers.iter().filter_map(|header| self.column(header)).collect();
+            for _ in 0..excess(self) {
+                let widths = &mut self.layout.widths;
+                let widest = columns.iter().max_by_key(|column| widths[**column]);
+                if let Some(widest) = widest.filter(|column| widths[**column] > NARROWEST_NAME) {
+                    widths[*widest] -= 1;
+                }
+            }
+            for column in columns {
+                self.rows.iter_mut().for_each(|row| row[column].shorten(self.layout.widths[column]));
+            }
         }
     }
 
-    fn fit(&mut self, room: usize, spare: impl Iterator<Item = usize>) {
-        for column in spare {
-            if self.widths.0.iter().map(|width| width + GAP).sum::<usize>() <= room + GAP {
-                return;
-            }
-            self.widths.0.remove(column);
-            for row in &mut self.rows {
-                row.remove(column);
+    fn fold(&mut self, column: usize, width: usize) {
+        self.layout.widths[column] = width;
+        for mut row in std::mem::take(&mut self.rows) {
+            let text = std::mem::replace(&mut row[column], Cell::blank()).0;
+            for line in textwrap::wrap(&text, width) {
+                row[column] = Cell(line.into_owned());
+                self.rows.push(std::mem::replace(&mut row, vec![Cell::blank(); column + 1]));
             }
         }
     }
@@ -100,18 +199,21 @@ impl Table {
         self.rows.iter().map(|row| row.iter().map(|cell| console::strip_ansi_codes(&cell.0).into_owned()).collect())
     }
 
-    pub fn print(self) -> Result<()> {
+    pub fn print(mut self) -> Result<()> {
+        if let Some(room) = terminal_width() {
+            self.fit(room);
+        }
         self.rows.chunks(ROWS_PER_WRITE).try_for_each(|rows| super::print(&self.render(rows)))
     }
 
     fn render(&self, rows: &[Vec<Cell>]) -> String {
-        let columns = self.widths.0.len();
+        let columns = self.layout.widths.len();
         let texts = rows.iter().map(|row| (0..columns).map(|index| row.get(index).map_or("", |cell| cell.0.as_str())));
         let records = IterRecords::new(texts, columns, Some(rows.len()));
-        let padding = Sides::new(Indent::zero(), Indent::spaced(GAP), Indent::zero(), Indent::zero());
+        let padding = Sides::new(Indent::zero(), Indent::spaced(self.layout.gap), Indent::zero(), Indent::zero());
         let config = CompactConfig::new().set_padding(padding);
         let text =
-            tabled::grid::CompactGrid::new(records, config, &self.widths, tabled::grid::colors::NoColors).to_string();
+            tabled::grid::CompactGrid::new(records, config, &self.layout, tabled::grid::colors::NoColors).to_string();
         text.lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
     }
 }
@@ -120,16 +222,39 @@ impl Table {
 mod tests {
     use super::*;
 
+    fn fitted(mut table: Table, room: usize) -> String {
+        table.fit(room);
+        console::strip_ansi_codes(&table.render(&table.rows)).into_owned()
+    }
+
     #[test]
     fn columns_line_up_and_spare_ones_make_room() {
-        for (room, expected) in
-            [(18, "a      日本   last\nlong   \\n     <none>\n"), (13, "a      last\nlong   <none>\n")]
-        {
-            let mut table = Table::default();
-            table.row([Cell::styled(style::BAD, "a"), "日本".into(), "last".into()]);
+        for (room, expected) in [
+            (20, "a      日本   last\nlong   \\n     <none>\n"),
+            (18, "a     日本  last\nlong  \\n    <none>\n"),
+            (17, "a      last\nlong   <none>\n"),
+        ] {
+            let mut table = Table::new(["a", "日本", "last"]).dropping(&["日本", "last"]);
             table.row(["long", "\n", ""]);
-            table.fit(room + 2, [1].into_iter());
-            assert_eq!(console::strip_ansi_codes(&table.render(&table.rows)), expected);
+            assert_eq!(fitted(table, room), expected);
+        }
+    }
+
+    #[test]
+    fn prose_folds_before_names_are_shortened() {
+        for (room, expected) in [
+            (
+                50,
+                "NODE                  WHY\nip-10-0-1-2.internal  its instance is gone and its\n                      kubelet is silent\n",
+            ),
+            (
+                41,
+                "NODE             WHY\nip-10-0-1…ernal  its instance is gone and\n                 its kubelet is silent\n",
+            ),
+        ] {
+            let mut table = Table::new(["NODE", "WHY"]).folding("WHY").shortening(&["NODE"]);
+            table.row(["ip-10-0-1-2.internal", "its instance is gone and its kubelet is silent"]);
+            assert_eq!(fitted(table, room), expected);
         }
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::calc::sizing::rules::ContainerNames;
 use crate::calc::sizing::size::PodToSize;
 use crate::error::problem;
 use crate::model::node::{Node, Taint};
@@ -24,6 +25,7 @@ pub struct DaemonSet {
     pub selector: Selector,
     /// This includes the tolerations that the controller adds to each pod.
     pub template: PodTemplate,
+    pub container_names: ContainerNames,
     pub min_ready: Duration,
     pub strategy: UpdateStrategy,
     pub status: WorkloadStatus,
@@ -39,6 +41,7 @@ impl DaemonSet {
             object,
             meta: metadata,
             selector: spec.selector,
+            container_names: container_names(&template),
             template,
             min_ready,
             strategy: spec.update_strategy,
@@ -93,10 +96,7 @@ impl DaemonSet {
     }
 
     pub fn pod_to_size(&self) -> PodToSize<'_> {
-        let spec = &self.template.spec;
-        let named = self.template.metadata.annotations.get("kubectl.kubernetes.io/default-container");
-        let default = named.and_then(|name| spec.container(name)).or(spec.containers.first());
-        PodToSize { spec, default_container: default.map_or("", |container| &container.name) }
+        PodToSize { spec: &self.template.spec, names: &self.container_names }
     }
 
     /// Whether the controller has seen the present spec. Until it has, the status describes an earlier one.
@@ -141,5 +141,14 @@ impl DaemonSet {
         let mut all =
             ["containers", "initContainers"].into_iter().flat_map(|key| self.pod_template().list(&["spec", key]));
         all.find(|container| container["name"] == name).unwrap_or(&Value::Null)
+    }
+}
+
+fn container_names(PodTemplate { metadata, spec }: &PodTemplate) -> ContainerNames {
+    let named = metadata.annotations.get("kubectl.kubernetes.io/default-container");
+    let default = named.and_then(|name| spec.container(name)).or(spec.containers.first());
+    ContainerNames {
+        default: default.map(|container| container.name.clone()).unwrap_or_default(),
+        all: spec.lasting_containers().map(|container| container.name.clone()).collect(),
     }
 }

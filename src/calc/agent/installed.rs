@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::daemon_set::DaemonSet;
 use super::pods::{is_orphan, node_of};
+use super::policies::Policies;
 use super::record::{
     ADMITTED_ANNOTATION, AGENT_LABEL, CatchAll, GROUP_SELECTOR_LABELS, Held, Journal, NamedRecord, Original, Record,
     Stored,
@@ -95,6 +96,15 @@ impl InstalledAgent {
         Self::find_with_predecessors(name, daemon_sets, None)
     }
 
+    /// Every agent among the DaemonSets of one namespace, by name. A damaged record fails only its own agent.
+    pub fn all(daemon_sets: &[Value]) -> Vec<Result<Self>> {
+        let name = |object: &Value| {
+            agent_of(object).unwrap_or_else(|_| object.label(AGENT_LABEL).unwrap_or(object.name()).to_owned())
+        };
+        let names: BTreeSet<String> = daemon_sets.iter().map(name).collect();
+        names.iter().map(|name| Self::find(name, daemon_sets)).collect()
+    }
+
     /// Finds the same agent in a later list of DaemonSets.
     pub fn find_again<'a>(&self, daemon_sets: impl IntoIterator<Item = &'a Value>) -> Result<Self> {
         Self::find_with_predecessors(&self.name, daemon_sets, self.predecessors)
@@ -165,6 +175,11 @@ impl InstalledAgent {
 
     pub fn catch_all_record(&self) -> Option<CatchAll> {
         self.records().into_iter().find_map(|named| named.record.catch_all)
+    }
+
+    /// The rules that the agent was last sized by, in the config file's format.
+    pub fn stored_config(&self, policies: &Policies) -> Result<Option<Value>> {
+        Ok(policies.record()?.map(|policy| policy.config).or(self.catch_all_record().map(|record| record.config)))
     }
 
     /// The single DaemonSet that the agent was split from. During a handover, it is the one from before it began.

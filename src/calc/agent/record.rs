@@ -113,6 +113,9 @@ pub struct PolicyRecord {
     pub config: Value,
     /// The container that is sized if the rules name none.
     pub default_container: String,
+    /// The containers that `*` in the rules stands for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub containers: Vec<String>,
     /// The digest of the expressions, which the policy leaves on each pod that it sizes.
     pub digest: String,
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::cel::{AMOUNT_FIELDS, GO_MEM_LIMIT};
 use crate::calc::sizing::amount::{Allocatable, Formula, SIZED_RESOURCES};
 use crate::calc::sizing::config::ContainerRules;
-use crate::calc::sizing::size::{self, AmountRule, MEBIBYTE};
+use crate::calc::sizing::size::{self, AmountRule, MEBIBYTE, Range};
 use crate::model::resources::MEMORY;
 
 const MILLION: i128 = 1_000_000;
@@ -23,48 +23,67 @@ pub fn of_container(rules: Option<&ContainerRules>) -> Result<String> {
     }
     let mut entries = Vec::new();
     for (field, (resource, rule)) in AMOUNT_FIELDS.into_iter().zip(fields) {
-        entries.push(format!("'{field}': {}", amount(rule.unwrap_or(AmountRule::Keep), field, resource)));
+        let value = rule.map_or_else(|| format!("written['{field}']"), |rule| amount(rule, field, resource));
+        entries.push(format!("'{field}': {value}"));
     }
     entries.push(format!("'{GO_MEM_LIMIT}': {}", rules.map(go_mem_limit).transpose()?.as_deref().unwrap_or(UNSET)));
     Ok(format!("{{{}}}", entries.join(",\n     ")))
 }
 
+/// The manifest's value for a field. A limit of 0 counts as not set.
+fn written(field: &str) -> String {
+    let value = format!("written['{field}']");
+    if field.starts_with("limits/") { format!("({value} > 0 ? {value} : {UNSET})") } else { value }
+}
+
 fn amount(rule: AmountRule, field: &str, resource: &str) -> String {
     match rule {
-        AmountRule::Keep => format!("written['{field}']"),
+        AmountRule::Keep => written(field),
         AmountRule::None => UNSET.to_owned(),
-        AmountRule::Formula { formula, min, max, only_if_written } => {
-            let value = clamped(formula, resource, (min, max), resource == MEMORY);
-            if only_if_written { format!("written['{field}'] < 0 ? {UNSET} : {value}") } else { value }
+        AmountRule::Formula { formula, range, only_if_written } => {
+            let value = bounded(formula, (field, resource), range, resource == MEMORY);
+            if only_if_written { format!("written['{field}'] <= 0 ? {UNSET} : {value}") } else { value }
         }
     }
 }
 
 fn go_mem_limit(rules: &ContainerRules) -> Result<String> {
     let rule = AmountRule::for_limit(rules, MEMORY)?;
-    let AmountRule::Formula { formula, min, max, .. } = rule else { return Ok(UNSET.to_owned()) };
+    let AmountRule::Formula { formula, range, .. } = rule else { return Ok(UNSET.to_owned()) };
     let (limit, share) = (amount(rule, "limits/memory", MEMORY), size::go_mem_limit_share(rules).0);
     let stays =
         if size::keeps_go_mem_limit_with_the_limit(rules) { " || limit == written['limits/memory']" } else { "" };
-    let unrounded = clamped(formula, MEMORY, (min, max), false);
+    let unrounded = bounded(formula, ("limits/memory", MEMORY), range, false);
     Ok(format!(
         "[{limit}].exists(limit, limit < 0{stays}) ? {UNSET} : \
          [{unrounded}].map(x, (x / {MILLION} * {share} + x % {MILLION} * {share} / {MILLION}) / {MEBIBYTE})[0]"
     ))
 }
 
-fn clamped(formula: Formula, resource: &str, (min, max): (i64, i64), floors: bool) -> String {
-    if formula.is_fixed() {
-        return formula.evaluate(resource, &Allocatable::default()).clamp(min, max).to_string();
+fn bounded(formula: Formula, (field, resource): (&str, &str), range: Range, may_floor: bool) -> String {
+    let (Range { min, max, .. }, written) = (range, written(field));
+    let mut value = if formula.is_fixed() && !formula.adds_to_written {
+        formula.evaluate(resource, &Allocatable::default()).clamp(min, max).to_string()
+    } else {
+        let within =
+            if may_floor && !formula.is_fixed() { format!("x / {MEBIBYTE} * {MEBIBYTE}") } else { "x".to_owned() };
+        let above = if max < i64::MAX { format!("x > {max} ? {max} : ") } else { String::new() };
+        let base = formula.adds_to_written.then(|| format!("[{written}, 0].max()"));
+        let terms: Vec<String> = base.into_iter().chain(terms(formula, resource)).collect();
+        format!("[{}].map(x, {above}[{within}, {min}].max())[0]", terms.join(" + "))
+    };
+    if range.is_written_the_min {
+        value = format!("[{value}, {written}].max()");
     }
-    let within = if floors { format!("x / {MEBIBYTE} * {MEBIBYTE}") } else { "x".to_owned() };
-    let above = if max < i64::MAX { format!("x > {max} ? {max} : ") } else { String::new() };
-    format!("[{}].map(x, {above}[{within}, {min}].max())[0]", sum(formula, resource))
+    if range.is_written_the_max {
+        value = format!("[{value}].map(x, {written} >= 0 && x > {written} ? {written} : x)[0]");
+    }
+    value
 }
 
-/// The exact sum, rounded down. A term in millionths could overflow, so each is split into whole units and the rest.
-fn sum(formula: Formula, resource: &str) -> String {
-    let Formula { share, fixed, per_core, per_pod } = formula;
+/// The terms of the exact sum, rounded down. A term in millionths could overflow, so each is split into whole units and the rest.
+fn terms(formula: Formula, resource: &str) -> Vec<String> {
+    let Formula { share, fixed, per_core, per_pod, .. } = formula;
     let product = |factor: i128, of: &str| (factor != 0).then(|| format!("{of} * {factor}"));
     let wholes = [
         (fixed != 0).then(|| fixed.to_string()),
@@ -79,5 +98,5 @@ fn sum(formula: Formula, resource: &str) -> String {
     ];
     let millionths: Vec<String> = millionths.into_iter().flatten().collect();
     let rest = (!millionths.is_empty()).then(|| format!("({}) / {MILLION}", millionths.join(" + ")));
-    wholes.into_iter().chain([rest]).flatten().collect::<Vec<_>>().join(" + ")
+    wholes.into_iter().chain([rest]).flatten().collect()
 }

@@ -9,7 +9,7 @@ use crate::calc::agent::installed::InstalledAgent;
 use crate::calc::inventory::limit_range::{self, LimitRange};
 use crate::calc::resize::{self, Action, Resize};
 use crate::calc::sizing::amount::{Allocatable, SIZED_RESOURCES};
-use crate::calc::sizing::size::{self, Bounds, PodToSize, Size};
+use crate::calc::sizing::size::{self, PodToSize, Size};
 use crate::model::node::Node;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
@@ -36,7 +36,7 @@ impl Admission {
     pub fn sizes(&self, template: &PodSpec, node: &Node) -> Result<Vec<Size>> {
         let Some(allocatable) = Allocatable::of(node).filter(|_| self.is_in_force) else { return Ok(Vec::new()) };
         let (rules, written) = (&self.policy.rules, limit_range::admitted(template, &self.ranges()));
-        let pod = PodToSize { spec: &written, default_container: &self.policy.default_container };
+        let pod = PodToSize { spec: &written, names: &self.policy.names };
         size::sizes_at_admission(
             rules,
             pod,
@@ -74,7 +74,7 @@ impl Admission {
                 let Requirements { requests, limits } =
                     &new_pod.container(name).filter(|_| pod.spec.container(name).is_some())?.resources;
                 let resources = Requirements { requests: sized(requests), limits: sized(limits) };
-                Some(Size { container: name.clone(), resources, bounds: Bounds::default(), go_mem_limit: None })
+                Some(Size { container: name.clone(), resources, ..Size::default() })
             };
             Ok(Some(names.iter().filter_map(size).collect()))
         })

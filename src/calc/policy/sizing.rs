@@ -13,8 +13,9 @@ use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::names;
 use crate::calc::agent::policies::Purpose;
 use crate::calc::agent::record::{PolicyRecord, Stored};
+use crate::calc::sizing::config::EVERY_CONTAINER;
 use crate::calc::sizing::grouping::Grouping;
-use crate::calc::sizing::rules::Rules;
+use crate::calc::sizing::rules::{ContainerNames, Rules};
 use crate::model::object::Json;
 
 const DIGEST_DIGITS: usize = 12;
@@ -41,22 +42,23 @@ variables.fields.filter(f, variables.wanted[f[0]][f[1]] != variables.written[f[0
 #[derive(Clone, Debug)]
 pub struct SizingPolicy {
     pub rules: Rules,
-    pub default_container: String,
+    pub names: ContainerNames,
 }
 
 impl SizingPolicy {
     pub fn new(rules: &Rules, daemon_set: &DaemonSet) -> Self {
-        Self { rules: rules.clone(), default_container: daemon_set.pod_to_size().default_container.to_owned() }
+        Self { rules: rules.clone(), names: daemon_set.container_names.clone() }
     }
 
     pub fn from_record(record: &PolicyRecord) -> Result<Self> {
-        Ok(Self { rules: Rules::parse(&record.config)?, default_container: record.default_container.clone() })
+        let names = ContainerNames { default: record.default_container.clone(), all: record.containers.clone() };
+        Ok(Self { rules: Rules::parse(&record.config)?, names })
     }
 
     /// The containers that it sizes in any group.
     pub fn containers(&self) -> BTreeSet<String> {
         let groups = self.rules.config.groups.keys().map(|name| Some(name.as_str())).chain([None]);
-        groups.flat_map(|group| self.rules.containers(group, &self.default_container)).map(|(name, _)| name).collect()
+        groups.flat_map(|group| self.rules.containers(group, &self.names)).map(|(name, _)| name).collect()
     }
 
     /// The policies and their bindings, in the order in which they are created. Only the last one has any effect on
@@ -70,8 +72,10 @@ impl SizingPolicy {
             [&[variable("for-this-node", IS_FOR_THIS_NODE)], spec.list(&["matchConditions"])].concat().into();
         let [mut policy, binding] =
             cel::bind(Purpose::Size.objects(api_version, namespace, daemon_set.name()), spec, None);
-        let (config, default_container) = (self.rules.document.clone(), self.default_container.clone());
-        PolicyRecord { config, default_container, digest }.write(&mut policy);
+        let (config, ContainerNames { default, all }) = (self.rules.document.clone(), self.names.clone());
+        let containers =
+            if self.rules.config.container.iter().any(|name| name == EVERY_CONTAINER) { all } else { Vec::new() };
+        PolicyRecord { config, default_container: default, containers, digest }.write(&mut policy);
         let [fallback, fallback_binding] = fallback::objects(api_version, namespace, daemon_set);
         Ok(vec![policy, fallback, fallback_binding, binding])
     }
@@ -127,7 +131,7 @@ impl SizingPolicy {
     /// A container's size on any node: that of its group, if the rules have one that differs.
     fn size_of(&self, container: &str) -> Result<String> {
         let in_group = |group: Option<&str>| {
-            let all = self.rules.containers(group, &self.default_container);
+            let all = self.rules.containers(group, &self.names);
             amounts::of_container(all.iter().find(|(name, _)| name == container).map(|(_, rules)| rules))
         };
         let (otherwise, mut groups) = (in_group(None)?, Vec::new());

@@ -60,6 +60,10 @@ pub struct RenderedAgent {
     pub policies: Policies,
     pub installed: InstalledAgent,
     pub rules: Rules,
+    /// Whether this run gave sizing flags or a config.
+    pub are_rules_given: bool,
+    /// Whether the running agent has stored rules that this render does not follow, and that no config replaces.
+    pub drops_stored_rules: bool,
     /// The records of the split that this one follows.
     pub previous: Vec<NamedRecord>,
 }
@@ -116,10 +120,11 @@ impl RenderInput<'_> {
             }
             let installed = InstalledAgent::find(&name, self.daemon_sets_in(namespace))?;
             let Some(record) = Record::read(object)? else {
+                let stored = installed.stored_config(&self.policies_of(namespace, &name))?;
                 items.push(self.split_manifest(
                     namespace,
                     manifest::cleaned(object),
-                    None,
+                    stored.filter(|_| self.rules.keeps_stored),
                     installed.records(),
                     installed,
                 )?);
@@ -162,8 +167,7 @@ impl RenderInput<'_> {
     }
 
     fn render_installed(&self, installed: InstalledAgent) -> Result<Item> {
-        let record = installed.catch_all_record();
-        if record.as_ref().is_some_and(|record| record.from_template) {
+        if installed.catch_all_record().is_some_and(|record| record.from_template) {
             let message = format!("{} was made from a template", installed.name);
             return Err(problem(message, "pass that template with --template"));
         }
@@ -175,8 +179,7 @@ impl RenderInput<'_> {
         if let Some(masked) = installed.catch_all().and_then(|member| member.object.annotation(MASKED_ANNOTATION)) {
             *original.make(&["metadata", "annotations", MASKED_ANNOTATION]) = masked.into();
         }
-        let policy = self.policies_of(self.default_namespace, &installed.name).record()?;
-        let stored_config = policy.map(|policy| policy.config).or(record.map(|record| record.config));
+        let stored_config = installed.stored_config(&self.policies_of(self.default_namespace, &installed.name))?;
         self.split_manifest(self.default_namespace, original, stored_config, installed.records(), installed)
     }
 
@@ -216,8 +219,26 @@ impl RenderInput<'_> {
             }
             split.warnings.clear();
         }
-        let namespace = namespace.to_owned();
-        Ok(Item::Agent(RenderedAgent { namespace, via, split, policies, installed, rules, previous }.into()))
+        let drops_stored_rules = match installed.stored_config(&policies)? {
+            Some(stored) if self.rules.config.is_none() && !split.from_template => {
+                let if_kept = self.rules.for_agent(namespace, &installed.name, Some(stored))?;
+                !if_kept.says_the_same_as(&rules)
+            }
+            _ => false,
+        };
+        let (namespace, are_rules_given) = (namespace.to_owned(), self.rules.is_given());
+        let agent = RenderedAgent {
+            namespace,
+            via,
+            split,
+            policies,
+            installed,
+            rules,
+            are_rules_given,
+            drops_stored_rules,
+            previous,
+        };
+        Ok(Item::Agent(agent.into()))
     }
 
     fn policies_of(&self, namespace: &str, agent: &str) -> Policies {

@@ -9,7 +9,7 @@ use super::container;
 use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::record::{CatchAll, GROUP_LABEL, NamedRecord, Record, Stored};
 use crate::calc::agent::{affinity, digest, manifest, names};
-use crate::calc::sizing::amount::Allocatable;
+use crate::calc::sizing::amount::{Allocatable, SIZED_RESOURCES};
 use crate::calc::sizing::grouping::GroupKey;
 use crate::calc::sizing::groups::{self, Group, Groups};
 use crate::calc::sizing::rules::Rules;
@@ -17,6 +17,8 @@ use crate::calc::sizing::size::{self, Size};
 use crate::error::{closest, problem};
 use crate::model::node::Node;
 use crate::model::object::Json;
+use crate::model::quantity::exact;
+use crate::model::requests::aggregate;
 use crate::model::words::some_of;
 
 /// Everything that decides a split, apart from the agent's manifest.
@@ -74,6 +76,9 @@ pub fn split(original: &DaemonSet, input: &SplitInput) -> Result<Split> {
         true => input.catch_all(agent, original, &keys, None)?,
         false => input.one_size(original, &rest)?,
     });
+    for sized in rendered.iter().filter(|rendered| !rendered.sizes.is_empty()) {
+        check_pod_level_resources(sized)?;
+    }
     Ok(Split {
         agent: agent.to_owned(),
         original: original.clone(),
@@ -82,6 +87,31 @@ pub fn split(original: &DaemonSet, input: &SplitInput) -> Result<Split> {
         from_template: false,
         warnings,
     })
+}
+
+/// The server refuses a pod whose containers need more than its pod-level resources allow.
+fn check_pod_level_resources(Rendered { group, daemon_set, .. }: &Rendered) -> Result<()> {
+    let spec = &daemon_set.template.spec;
+    let requests = aggregate(spec, |container| container.resources.defaulted_requests());
+    for resource in SIZED_RESOURCES {
+        let highest_limit = spec.containers.iter().map(|container| container.resources.limits.amount(resource)).max();
+        let pod_request = spec.resources.defaulted_requests().get(resource);
+        for (field, needed, allowed) in [
+            ("request", requests.amount(resource), pod_request.map(|request| request.amount(resource))),
+            ("limit", highest_limit.unwrap_or(0), spec.resources.limit(resource)),
+        ] {
+            let Some(allowed) = allowed.filter(|allowed| needed > *allowed) else { continue };
+            let place = group.as_ref().map_or("all nodes".into(), |key| format!("group {}", key.label()));
+            let (needed, allowed) = (exact(resource, needed), exact(resource, allowed));
+            return Err(problem(
+                format!(
+                    "the containers in {place} would have a {resource} {field} of {needed}, above the pod-level {allowed}"
+                ),
+                "keep the sizes within spec.resources with --max, or remove spec.resources from the manifest",
+            ));
+        }
+    }
+    Ok(())
 }
 
 impl SplitInput<'_> {

@@ -40,6 +40,9 @@ pub struct Diff {
     pub selectors: BTreeSet<String>,
     /// The shared companions that are no longer wanted, and stay all the same.
     pub kept_companions: Vec<String>,
+    /// For `apply`: the one DaemonSet that the groups are made from, and whether a template gave it.
+    pub manifest: Option<DaemonSet>,
+    pub is_from_template: bool,
 }
 
 pub struct Handover {
@@ -104,12 +107,11 @@ impl Diff {
             state,
             daemon_sets,
             companions,
-            policies: Vec::new(),
-            policy: None,
             handover,
             template_hashes,
             selectors,
             kept_companions,
+            ..Self::default()
         })
     }
 

@@ -27,6 +27,17 @@ pub enum Action {
 }
 
 impl Action {
+    /// The word for it in a plan.
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Update | Self::Restart => "update",
+            Self::Recreate => "recreate",
+            Self::Delete => "delete",
+            Self::Unchanged => "none",
+        }
+    }
+
     /// The word that kubectl prints after the object's name.
     pub fn past_tense(self) -> &'static str {
         match self {

@@ -1,4 +1,4 @@
-//! How much of a resource to give: `2%`, `250m`, or a sum such as `100Mi + 8Mi/core + 1Mi/pod`.
+//! How much of a resource to give: `2%`, `250m`, or a sum such as `100Mi + 8Mi/core + 1Mi/pod` or `keep + 2Mi/core`.
 
 use serde::{Deserialize, Serialize};
 
@@ -81,6 +81,8 @@ pub struct Formula {
     /// The rates are in millionths of a millicore or byte, so that `0.5m/pod` is exact.
     pub per_core: i128,
     pub per_pod: i128,
+    /// Whether the manifest's value is one of the terms.
+    pub adds_to_written: bool,
 }
 
 impl Formula {
@@ -88,11 +90,12 @@ impl Formula {
         Self { share, ..Self::default() }
     }
 
+    /// Whether the result is the same on every node.
     pub fn is_fixed(&self) -> bool {
-        *self == Self { fixed: self.fixed, ..Self::default() }
+        *self == Self { fixed: self.fixed, adds_to_written: self.adds_to_written, ..Self::default() }
     }
 
-    /// Adds the terms exactly, and rounds the sum down to a millicore or byte.
+    /// Adds the terms other than `keep` exactly, and rounds the sum down to a millicore or byte.
     pub fn evaluate(&self, resource: &str, allocatable: &Allocatable) -> i64 {
         let millionths = [
             i128::from(allocatable.get(resource)) * self.share.0,
@@ -127,11 +130,27 @@ impl Amount {
                 Some((amount, "core")) => formula.per_core += rate(amount)?,
                 Some((amount, "pod")) => formula.per_pod += rate(amount)?,
                 Some(_) => return Err(format!("{term:?} has an unknown unit; write AMOUNT/core or AMOUNT/pod")),
+                None if term == "keep" && formula.adds_to_written => return Err("write `keep` only once".into()),
+                None if term == "keep" => formula.adds_to_written = true,
                 None if term.ends_with('%') => formula.share.0 += Share::parse(term)?.0,
                 None => formula.fixed = formula.fixed.saturating_add(fixed(resource, term)?),
             }
         }
         Ok(Self::Formula(formula))
+    }
+}
+
+/// The value of a `min` or a `max`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BoundAmount {
+    Fixed(i64),
+    /// The manifest's value for the same request or limit.
+    Keep,
+}
+
+impl BoundAmount {
+    pub fn parse(resource: &str, text: &str) -> Result<Self, String> {
+        if text.trim() == "keep" { Ok(Self::Keep) } else { fixed(resource, text).map(Self::Fixed) }
     }
 }
 
@@ -176,7 +195,23 @@ mod tests {
 
     #[test]
     fn slips_are_refused() {
-        for text in ["", "%", "101%", "-1%", "1e1%", "0.00001%", "-1Gi", "512m", "512", "1Mi/node", "2% +", "1GB"] {
+        for text in [
+            "",
+            "%",
+            "101%",
+            "-1%",
+            "1e1%",
+            "0.00001%",
+            "-1Gi",
+            "512m",
+            "512",
+            "1Mi/node",
+            "2% +",
+            "1GB",
+            "keep+",
+            "keep+keep",
+            "none+1Gi",
+        ] {
             assert!(Amount::parse("memory", text).is_err(), "{text}");
         }
     }

@@ -7,7 +7,7 @@ use serde::de::{Error, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::amount::{self, Allocatable, Amount, Share};
+use super::amount::{self, Allocatable, Amount, BoundAmount, Share};
 use super::config_reader;
 use crate::error::problem;
 use crate::model::object::Json;
@@ -17,6 +17,8 @@ use crate::model::selector::{is_dns_subdomain, is_label_key, is_label_value};
 pub const VERSION: u8 = 2;
 const KEYS_SINCE_VERSION_2: [&str; 5] = ["agents", "exact", "split", "skip", "via"];
 pub const DEFAULT_GROUP_BY: &str = "node.kubernetes.io/instance-type";
+/// As a container's name, this stands for the regular containers and the sidecars.
+pub const EVERY_CONTAINER: &str = "*";
 const DEFAULT_POD_SLOTS: i64 = 110;
 
 /// How the sizes reach the pods.
@@ -52,8 +54,8 @@ macro_rules! section {
             $($other_keys)*
             requests: Amounts,
             limits: Amounts,
-            min: Quantities,
-            max: Quantities,
+            min: BoundAmounts,
+            max: BoundAmounts,
             request_bounds: Bounds,
             limit_bounds: Bounds,
             go_mem_limit: Option<Share>,
@@ -80,7 +82,9 @@ section! {
         pub group_by: Option<String>,
         #[serde(deserialize_with = "bands")]
         pub bands: Vec<i64>,
-        pub container: Option<String>,
+        /// One name or several. [`EVERY_CONTAINER`] may be among them.
+        #[serde(deserialize_with = "container_names")]
+        pub container: Vec<String>,
         pub containers: BTreeMap<String, ContainerConfig>,
         pub groups: BTreeMap<String, GroupConfig>,
         /// Only kubescape's template dialect reads this section.
@@ -123,21 +127,20 @@ struct Amounts {
     memory: Option<Amount>,
 }
 
-/// Millicores and bytes.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Quantities {
-    #[serde(deserialize_with = "cpu_quantity")]
-    cpu: Option<i64>,
-    #[serde(deserialize_with = "memory_quantity")]
-    memory: Option<i64>,
+struct BoundAmounts {
+    #[serde(deserialize_with = "cpu_bound")]
+    cpu: Option<BoundAmount>,
+    #[serde(deserialize_with = "memory_bound")]
+    memory: Option<BoundAmount>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Bounds {
-    min: Quantities,
-    max: Quantities,
+    min: BoundAmounts,
+    max: BoundAmounts,
 }
 
 /// What all the sections that apply to one container say together.
@@ -153,13 +156,13 @@ pub struct ContainerRules {
 #[derive(Clone, Debug, Default)]
 pub struct ResourceRules {
     pub amounts: BTreeMap<&'static str, Amount>,
-    pub min: BTreeMap<&'static str, i64>,
-    pub max: BTreeMap<&'static str, i64>,
+    pub min: BTreeMap<&'static str, BoundAmount>,
+    pub max: BTreeMap<&'static str, BoundAmount>,
 }
 
 impl ResourceRules {
     /// `requestBounds` and `limitBounds` win over the `min` and `max` beside them.
-    fn overwrite(&mut self, amounts: &Amounts, [min, max]: [&Quantities; 2], bounds: &Bounds) {
+    fn overwrite(&mut self, amounts: &Amounts, [min, max]: [&BoundAmounts; 2], bounds: &Bounds) {
         self.amounts.extend(by_resource(amounts.cpu, amounts.memory));
         for min in [min, &bounds.min] {
             self.min.extend(by_resource(min.cpu, min.memory));
@@ -276,6 +279,14 @@ fn memory_amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Am
     parse_text(deserializer, MEMORY, Amount::parse)
 }
 
+fn cpu_bound<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<BoundAmount>, D::Error> {
+    parse_text(deserializer, CPU, BoundAmount::parse)
+}
+
+fn memory_bound<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<BoundAmount>, D::Error> {
+    parse_text(deserializer, MEMORY, BoundAmount::parse)
+}
+
 fn cpu_quantity<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<i64>, D::Error> {
     parse_text(deserializer, CPU, amount::fixed)
 }
@@ -322,6 +333,20 @@ fn via<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Via>, D::Err
     Option::<String>::deserialize(deserializer)?.map(|text| text.parse()).transpose().map_err(Error::custom)
 }
 
+fn container_names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    names_in(&Value::deserialize(deserializer)?)
+        .ok_or_else(|| Error::custom("expected a name, a list of names, or '*'"))
+}
+
+fn names_in(value: &Value) -> Option<Vec<String>> {
+    let name = |value: &Value| value.as_str().map(str::to_owned).or(value.as_number().map(ToString::to_string));
+    match value {
+        Value::Null => Some(Vec::new()),
+        Value::Array(names) => names.iter().map(name).collect(),
+        one => name(one).map(|name| vec![name]),
+    }
+}
+
 fn bands<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<i64>, D::Error> {
     let edges = serde_json::from_value::<Option<Vec<i64>>>(Value::deserialize(deserializer)?);
     match edges.map(Option::unwrap_or_default) {
@@ -345,10 +370,11 @@ pub fn with_flags(mut document: Value, flags: &Value) -> Value {
     if flags["groupBy"].is_string() && document.at(&["split"]) == false {
         document.take_at(&["split"]);
     }
-    if let Some(chosen) = flags["container"].as_str()
+    let chosen = names_in(&flags["container"]).unwrap_or_default();
+    if !chosen.is_empty()
         && let Some(Value::Object(containers)) = document.get_mut("containers")
     {
-        containers.retain(|name, _| name == chosen);
+        containers.retain(|name, _| chosen.iter().any(|chosen| chosen == name || chosen == EVERY_CONTAINER));
     }
     json_patch::merge(&mut document, flags);
     document

@@ -3,9 +3,18 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::config::{Config, ContainerRules, DEFAULT_GROUP_BY, Via, for_agent, with_flags};
+use super::config::{Config, ContainerRules, DEFAULT_GROUP_BY, EVERY_CONTAINER, Via, for_agent, with_flags};
 use super::grouping::Grouping;
 use crate::model::object::Json;
+
+/// The containers of a pod that the rules can mean without naming them.
+#[derive(Clone, Debug, Default)]
+pub struct ContainerNames {
+    /// The container that is sized if the rules name none. It is empty if there is no pod to look at.
+    pub default: String,
+    /// The regular containers and the sidecars.
+    pub all: Vec<String>,
+}
 
 #[derive(Clone, Debug)]
 pub struct Rules {
@@ -27,13 +36,28 @@ impl Rules {
         })
     }
 
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        let keys = |rules: &Self| {
+            let mut document = rules.document.clone();
+            document.take_at(&["version"]);
+            document
+        };
+        keys(self) == keys(other)
+    }
+
     /// The containers to size in a group, each with its rules.
-    pub fn containers(&self, group: Option<&str>, default_container: &str) -> Vec<(String, ContainerRules)> {
+    pub fn containers(&self, group: Option<&str>, pod: &ContainerNames) -> Vec<(String, ContainerRules)> {
         let config = &self.config;
         let group = group.and_then(|name| config.groups.get(name));
-        let first = config.container.as_deref().or(config.containers.is_empty().then_some(default_container));
-        let mut names: Vec<&str> = first.into_iter().collect();
-        for name in config.containers.keys().chain(group.iter().flat_map(|group| group.containers.keys())) {
+        let default = (config.container.is_empty() && config.containers.is_empty()).then_some(&pod.default);
+        let chosen = config.container.iter().flat_map(|name| match name.as_str() {
+            EVERY_CONTAINER if pod.all.is_empty() => std::slice::from_ref(&pod.default),
+            EVERY_CONTAINER => &pod.all,
+            _ => std::slice::from_ref(name),
+        });
+        let with_sections = config.containers.keys().chain(group.iter().flat_map(|group| group.containers.keys()));
+        let mut names: Vec<&str> = Vec::new();
+        for name in default.into_iter().chain(chosen).chain(with_sections) {
             if !names.contains(&name.as_str()) {
                 names.push(name);
             }
@@ -63,6 +87,8 @@ pub struct RulesInput {
     pub config: Option<Value>,
     pub flags: Value,
     pub via: Option<Via>,
+    /// Whether a new manifest is sized by the rules that are stored with the running agent.
+    pub keeps_stored: bool,
 }
 
 impl RulesInput {

@@ -1,12 +1,10 @@
 //! An agent whose usage is wanted.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use serde_json::Value;
 
 use crate::calc::agent::daemon_set::DaemonSet;
-use crate::calc::agent::installed::{InstalledAgent, agent_of};
+use crate::calc::agent::installed::InstalledAgent;
 use crate::calc::agent::policies::Policies;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::Container;
@@ -38,8 +36,7 @@ impl Agent {
 
     /// Every agent among the DaemonSets of one namespace, by name.
     pub fn all(namespace: &str, daemon_sets: &[Value]) -> Result<Vec<Self>> {
-        let names: BTreeSet<String> = daemon_sets.iter().map(agent_of).collect::<Result<_>>()?;
-        let agents = names.iter().map(|name| Self::new(namespace, InstalledAgent::find(name, daemon_sets)?));
+        let agents = InstalledAgent::all(daemon_sets).into_iter().map(|installed| Self::new(namespace, installed?));
         agents.filter_map(Result::transpose).collect()
     }
 

@@ -52,7 +52,9 @@ pub fn with_kills_from_pods(agent: &Agent, usage: &AgentUsage) -> AgentUsage {
         .map(|(at, used)| ((used.pod.clone(), used.container.clone()), at))
         .collect();
     for pod in &agent.pods {
-        for kill in pod.oom_kills.iter().filter(|kill| kill.at.is_none_or(|at| at.as_second() >= since)) {
+        for kill in
+            pod.exits.iter().filter(|exit| exit.is_oom_kill() && exit.at.is_none_or(|at| at.as_second() >= since))
+        {
             let (name, container) = (pod.name.clone(), kill.container.clone());
             let at = index.get(&(name.clone(), container.clone())).copied().unwrap_or_else(|| {
                 let (node, periods) = (node_of(pod).to_owned(), vec![Period::default(); usage.window.periods]);

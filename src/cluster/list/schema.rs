@@ -85,7 +85,7 @@ messages! {
     PodStatus {
         1 phase, 2 conditions, 7 start_time, 8 container_statuses, 10 init_container_statuses, 11 nominated_node_name
     }
-    ContainerStatus { 1 name, 2 state, 3 last_state, 10 allocated_resources, 11 resources }
+    ContainerStatus { 1 name, 2 state, 3 last_state, 5 restart_count, 10 allocated_resources, 11 resources }
     ContainerState { 1 waiting, 3 terminated }
     Terminated { 3 reason, 6 finished_at }
     Waiting { 1 reason }

@@ -21,7 +21,7 @@ use crate::change::progress::{Progress, State};
 use crate::change::writer::Writer;
 use crate::cluster::Cluster;
 use crate::model::snapshot::Snapshot;
-use crate::output::data::DataFormat;
+use crate::output::page::View;
 
 pub struct AgentChange<'a> {
     plans: &'a [Planned],
@@ -71,8 +71,12 @@ impl<'a> Change for AgentChange<'a> {
         &self.steps
     }
 
-    fn show(&self, format: Option<DataFormat>) -> Result<()> {
-        show::plans(self.plans, format)
+    fn show(&self, view: View) -> Result<()> {
+        show::plans(self.plans, view)
+    }
+
+    fn show_details(&self) -> Result<()> {
+        show::common_changes(self.plans)
     }
 
     fn question(&self) -> String {

@@ -11,12 +11,14 @@ use crate::calc::agent::manifest::remove_metadata;
 use crate::calc::agent::record::{Record, Stored};
 use crate::calc::mask::mask;
 use crate::calc::rollout::object_change::{Action, ObjectChange};
+use crate::change::consent;
 use crate::cli::agent::DiffArgs;
 use crate::model::kind;
 use crate::model::object::Json;
 use crate::model::words::count;
 use crate::outcome::Outcome;
 use crate::output::diff::Difference;
+use crate::output::page::PlanFormat;
 use crate::output::{self, data};
 use crate::source::Source;
 
@@ -25,13 +27,17 @@ pub async fn run(args: &DiffArgs, source: &Source) -> Result<Outcome> {
     let (plans, _) = Planner::for_diff(source).plan_apply(&args.wanted, &input).await?;
     let changes = || plans.iter().flat_map(|planned| planned.plan.diff.changes());
     match args.output {
-        Some(_) => show::plans(&plans, args.output)?,
+        Some(_) => show::plans(&plans, args.output.into())?,
         None => output::diff::print(
             &changes().filter_map(|change| difference(change).transpose()).collect::<Result<Vec<_>>>()?,
         )?,
     }
     for Planned { risks, .. } in &plans {
         risks.warnings.iter().chain(risks.obstacles.iter().map(|obstacle| &obstacle.message)).for_each(output::warn);
+    }
+    if args.output == Some(PlanFormat::Markdown) {
+        consent::show_in_markdown(&[])?;
+        show::common_changes(&plans)?;
     }
     let differs = plans.iter().any(|planned| planned.plan.diff.has_changes());
     let pending = plans.iter().flat_map(|planned| &planned.plan.diff.policy).map(|policy| policy.pending().count());

@@ -8,7 +8,6 @@ use serde_json::Value;
 use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::render::agents::namespace_of;
 use crate::calc::render::template::probe;
-use crate::calc::sizing::config::Via;
 use crate::calc::sizing::rules::RulesInput;
 use crate::cli::sizing::{AgentArgs, SizingArgs};
 use crate::cli::values::Reference;
@@ -34,9 +33,9 @@ pub struct AgentInput {
     pub rules: RulesInput,
 }
 
-pub fn read_rules(args: &SizingArgs, via: Option<Via>) -> Result<RulesInput> {
-    let input =
-        RulesInput { config: args.config.as_ref().map(config::read).transpose()?, flags: args.as_config(), via };
+pub fn read_rules(args: &SizingArgs) -> Result<RulesInput> {
+    let config = args.config.as_ref().map(config::read).transpose()?;
+    let input = RulesInput { config, flags: args.as_config(), via: None, keeps_stored: false };
     input.top_level()?;
     Ok(input)
 }
@@ -52,7 +51,10 @@ impl AgentInput {
         } else {
             source.is_demo.then(|| Manifest::Live(demo::AGENT.into()))
         };
-        Ok(Self { manifest, rules: read_rules(sizing, agent.via)? })
+        Ok(Self {
+            manifest,
+            rules: RulesInput { via: agent.via, keeps_stored: agent.keep_rules, ..read_rules(sizing)? },
+        })
     }
 
     pub fn require_manifest(&self) -> Result<&Manifest> {

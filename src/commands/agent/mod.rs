@@ -13,6 +13,7 @@ mod preflight;
 pub mod read;
 mod remove;
 mod render;
+mod report;
 mod resize;
 mod restart;
 mod revert;

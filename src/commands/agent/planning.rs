@@ -16,6 +16,7 @@ use crate::calc::policy::sizing::SizingPolicy;
 use crate::calc::policy::{advice, guard};
 use crate::calc::render::agents::{Item, RenderedAgent, agents};
 use crate::calc::resize;
+use crate::calc::review::{Review, warnings};
 use crate::calc::risks::Risks;
 use crate::calc::rollout::desired::{ApplyOptions, DesiredState};
 use crate::calc::rollout::diff::Diff;
@@ -79,7 +80,11 @@ impl<'a> Planner<'a> {
                 Via::Split => self.diff_for_split(args, agent, nodes, daemon_sets).await?,
                 Via::Policy => self.diff_for_policy(args, agent, nodes, daemon_sets).await?,
             };
-            plans.push(self.plan(Command::Apply, diff, nodes, daemon_sets).await?);
+            let mut planned = self.plan(Command::Apply, diff, nodes, daemon_sets).await?;
+            let warnings = &mut planned.risks.warnings;
+            warnings.extend(planned.review.warnings(agent.rules.config.exact));
+            warnings.extend(warnings::of_rules(agent).into_iter().chain(warnings::of_canary(agent, &args.only_group)));
+            plans.push(planned);
         }
         Ok((plans, render.nodes))
     }
@@ -104,6 +109,7 @@ impl<'a> Planner<'a> {
             return Err(problem("leaving a policy moves every node, so it has no canary", "leave out --only-group"));
         }
         let mut diff = self.diff(desired, agent.installed.clone(), namespace, nodes, daemon_sets).await?;
+        (diff.manifest, diff.is_from_template) = (Some(split.original.clone()), split.from_template);
         if !self.is_for_diff {
             diff.join_helm_release();
         }
@@ -284,9 +290,14 @@ impl<'a> Planner<'a> {
 
     /// Orders the operations, and finds out what should stop them.
     pub async fn plan(&self, command: Command, diff: Diff, nodes: &Snapshot, daemon_sets: &[Value]) -> Result<Planned> {
-        if self.is_for_diff || !diff.has_work() {
-            return Ok(Planned::unchecked(Plan::new(command, diff, self.options), nodes, daemon_sets));
-        }
-        preflight::plan_and_check(self.source, self.server, (command, self.options), diff, nodes, daemon_sets).await
+        let mut planned = if self.is_for_diff || !diff.has_work() {
+            Planned::unchecked(Plan::new(command, diff, self.options), nodes, daemon_sets)
+        } else {
+            preflight::plan_and_check(self.source, self.server, (command, self.options), diff, nodes, daemon_sets)
+                .await?
+        };
+        planned.review = Review::of_plan(&planned.plan.diff, nodes)?;
+        planned.risks.name(&planned.review.agent);
+        Ok(planned)
     }
 }

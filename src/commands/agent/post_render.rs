@@ -38,7 +38,7 @@ pub fn complete_source(args: &PostRenderArgs, source: &mut SourceArgs) {
 }
 
 pub async fn run(args: &PostRenderArgs, source: &Source) -> Result<Outcome> {
-    let mut rules = read_rules(&args.sizing, None)?;
+    let mut rules = read_rules(&args.sizing)?;
     let (origin, text) = (args.filename.to_string(), args.filename.text()?);
     let list = documents::parse(&text, &origin)?.into_iter().find(|document| document.kind() == "ResourceList");
     let objects = match &list {

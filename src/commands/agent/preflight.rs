@@ -8,6 +8,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
 use crate::calc::render::container;
+use crate::calc::review::Review;
 use crate::calc::risks::{Consent, Risks};
 use crate::calc::rollout::diff::Diff;
 use crate::calc::rollout::fit::{self, Misfit};
@@ -37,6 +38,7 @@ pub struct Planned {
     pub plan: Plan,
     pub risks: Risks,
     pub misfits: Vec<Misfit>,
+    pub review: Review,
     /// Whether `risks` covers the ResourceQuotas.
     pub has_read_quotas: bool,
 }
@@ -44,7 +46,8 @@ pub struct Planned {
 impl Planned {
     /// With only the risks that the plan itself shows. `daemon_sets` are all those of the namespace.
     pub fn unchecked(plan: Plan, nodes: &Snapshot, daemon_sets: &[Value]) -> Self {
-        Self { risks: risks::assess(&plan, nodes, daemon_sets), plan, misfits: Vec::new(), has_read_quotas: false }
+        let risks = risks::assess(&plan, nodes, daemon_sets);
+        Self { risks, plan, misfits: Vec::new(), review: Review::default(), has_read_quotas: false }
     }
 }
 

@@ -12,7 +12,8 @@ use crate::calc::agent::names;
 use crate::calc::agent::policies::Policies;
 use crate::calc::agent::record::{AGENT_LABEL, NAMESPACE_LABEL, Run, Stored};
 use crate::calc::agent::state::AgentState;
-use crate::calc::render::agents::{self, AgentSource, Item, RenderInput};
+use crate::calc::render::agents::{self, AgentSource, Item, RenderInput, RenderedAgent};
+use crate::calc::risks::about;
 use crate::cli::agent::AgentName;
 use crate::error::api::ErrorKind;
 use crate::error::{closest, problem};
@@ -78,7 +79,9 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
         prune,
     };
     let items = agents::render(agent, &input)?;
-    agents::agents(&items).flat_map(|agent| &agent.split.warnings).for_each(output::warn);
+    for RenderedAgent { split, .. } in agents::agents(&items) {
+        split.warnings.iter().for_each(|warning| output::warn(about(&split.agent, warning)));
+    }
     agents::skipped(&items).into_iter().for_each(output::note);
     Ok(Render { items, nodes, daemon_sets })
 }

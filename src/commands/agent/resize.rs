@@ -27,20 +27,21 @@ use crate::model::query::Query;
 use crate::model::words::count;
 use crate::outcome::Outcome;
 use crate::output;
-use crate::output::data::{DataFormat, Items};
+use crate::output::data::Items;
+use crate::output::page::View;
 use crate::output::table::Table;
 use crate::source::Source;
 
 pub async fn run(args: &ResizeArgs, source: &Source) -> Result<Outcome> {
     let repeat = Repeat::begin(&args.repeat, &args.change, source, args.sizing.config.as_slice())?;
-    let rules = read_rules(&args.sizing, None)?;
+    let rules = read_rules(&args.sizing)?;
     let mode = Mode::begin(&args.change, source)?;
     let Some(repeat) = repeat else { return pass(args, &rules, source, mode).await };
     let selectors = read_named(&args.agent, source).await?.agent.selectors([]);
     let pods = agent_queries(&kind::POD, source.namespace(), &selectors)?.into_iter().map(Watched::pods);
     let watched: Vec<_> = pods.chain([Watched::nodes(Query::all(kind::NODE))]).collect();
     let mut rules = LastGood::new(rules);
-    repeat.run(&watched, async || pass(args, rules.update(read_rules(&args.sizing, None)), source, mode).await).await
+    repeat.run(&watched, async || pass(args, rules.update(read_rules(&args.sizing)), source, mode).await).await
 }
 
 async fn pass(args: &ResizeArgs, rules: &RulesInput, source: &Source, mode: Mode<'_>) -> Result<Outcome> {
@@ -121,11 +122,11 @@ impl Change for ResizeChange {
         &self.pending
     }
 
-    fn show(&self, format: Option<DataFormat>) -> Result<()> {
-        match format {
+    fn show(&self, view: View) -> Result<()> {
+        match view {
             _ if self.is_watching && self.pending.is_empty() => Ok(()),
-            Some(format) => format.print(&Items { items: &self.pods }),
-            None => print(&self.pods),
+            View::Data(format) => format.print(&Items { items: &self.pods }),
+            View::Page(_) => print(&self.pods),
         }
     }
 

@@ -15,6 +15,7 @@ use crate::cli::agent::RevertArgs;
 use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data::Items;
+use crate::output::page::View;
 use crate::source::Source;
 
 pub async fn run(args: &RevertArgs, source: &Source) -> Result<Outcome> {
@@ -26,7 +27,7 @@ pub async fn run(args: &RevertArgs, source: &Source) -> Result<Outcome> {
         (policies::read(source, namespace, &agent.name).await?, read_run(source, namespace, &agent.name).await?);
     if !agent.is_split() && !is_held && run.is_none() && policies.objects.is_empty() {
         output::note(format!("{} is a single DaemonSet already.", agent.name));
-        if let Some(format) = args.change.output {
+        if let View::Data(format) = mode.view() {
             format.print(&Items { items: [(); 0] })?;
         }
         return Ok(Outcome::Done);

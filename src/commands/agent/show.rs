@@ -1,253 +1,159 @@
-//! Prints an agent's plan, as text or as data.
+//! An agent's plan as a person reads it, on a terminal or in a pull request.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde_json::Value;
 
 use super::preflight::Planned;
+use super::report;
 use crate::calc::agent::policies::Purpose;
-use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
-use crate::calc::resize::{self, Resize};
-use crate::calc::risks::Obstacle;
+use crate::calc::mask::mask;
+use crate::calc::review::{Review, group_of};
+use crate::calc::rollout::compare;
 use crate::calc::rollout::diff::Diff;
-use crate::calc::rollout::fit::Misfit;
 use crate::calc::rollout::object_change::{Action, ObjectChange};
 use crate::calc::rollout::plan::{Command, Plan};
-use crate::calc::rollout::policy_change::PolicyChange;
-use crate::calc::sizing::amount::SIZED_RESOURCES;
-use crate::calc::sizing::config::Via;
-use crate::model::object::Json;
-use crate::model::resources::{Requirements, as_amounts};
+use crate::model::resources::{Requirements, Resources};
 use crate::model::words::{count, some_of};
-use crate::output::data::{DataFormat, Items};
+use crate::output::diff::Difference;
+use crate::output::page::{Page, View};
 use crate::output::table::{Cell, Table};
-use crate::output::{self, style};
+use crate::output::{self, data, style};
 
-/// What `diff`, `apply` and `revert` print with `-o`.
-#[derive(Serialize)]
-struct Report<'a> {
-    items: Vec<ObjectItem<'a>>,
-    agents: Vec<AgentItem<'a>>,
-}
-
-#[derive(Serialize)]
-struct ObjectItem<'a> {
-    kind: &'a str,
-    name: &'a str,
-    namespace: &'a str,
-    agent: &'a str,
-    group: Option<&'a str>,
-    action: Action,
-    nodes: Option<usize>,
-    restarts: usize,
-    #[serde(flatten, serialize_with = "as_amounts")]
-    size: Requirements,
-    /// The fields of the pod template that change.
-    changes: Vec<String>,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct AgentItem<'a> {
-    name: &'a str,
-    namespace: &'a str,
-    via: Via,
-    /// Under a policy, and when one is removed: what each running pod has and should have.
-    pods: &'a [Resize],
-    handover: bool,
-    restarts: usize,
-    max_unavailable: usize,
-    misfits: &'a [Misfit],
-    warnings: &'a [String],
-    obstacles: &'a [Obstacle],
-    /// What the run would do, in order and in words.
-    operations: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct RestartItem<'a> {
-    name: &'a str,
-    namespace: &'a str,
-    restarts: usize,
-}
-
-#[derive(Serialize)]
-struct RemoveItem<'a> {
-    kind: &'a str,
-    name: &'a str,
-    namespace: &'a str,
-    action: Action,
-}
-
-pub fn plans(plans: &[Planned], format: Option<DataFormat>) -> Result<()> {
-    match (plans, format) {
-        ([Planned { plan, .. }], _) if plan.command == Command::Restart => restart(plan, format),
-        ([Planned { plan, .. }], _) if plan.command == Command::Remove => removal(&plan.diff, format),
-        (_, Some(format)) => format.print(&report(plans)),
-        (_, None) => plans.iter().filter(|planned| planned.plan.diff.has_work()).try_for_each(table),
-    }
-}
-
-/// The sum over the containers that the plan sizes. If it sizes none, this is the default container's.
-fn size(change: &ObjectChange, diff: &Diff) -> Option<Requirements> {
-    let pod = change.wanted_daemon_set()?.pod_to_size();
-    let sizes = diff.daemon_sets.iter().flat_map(|change| &change.rendered).flat_map(|rendered| &rendered.sizes);
-    let names: BTreeSet<&str> = sizes.map(|size| size.container.as_str()).collect();
-    let mut containers: Vec<_> = names.into_iter().filter_map(|name| pod.spec.container(name)).collect();
-    if containers.is_empty() {
-        containers.extend(pod.spec.container(pod.default_container));
-    }
-    Some(Requirements::sum(containers.iter().map(|container| &container.resources)))
-}
-
-fn report(plans: &[Planned]) -> Report<'_> {
-    let mut report = Report { items: Vec::new(), agents: Vec::new() };
-    for Planned { plan, risks, misfits, .. } in plans {
-        let diff = &plan.diff;
-        let (agent, namespace) = (diff.state.agent.name.as_str(), diff.state.namespace.as_str());
-        report.items.extend(diff.changes().map(|change| ObjectItem {
-            kind: &change.kind.name,
-            name: change.name(),
-            namespace,
-            agent,
-            group: change.object().label(GROUP_LABEL),
-            action: change.action,
-            nodes: change.rendered.as_ref().map(|rendered| rendered.nodes.len()),
-            restarts: change.restarts,
-            size: size(change, diff).unwrap_or_default(),
-            changes: change.template_changes(),
-        }));
-        report.agents.push(AgentItem {
-            name: agent,
-            namespace,
-            via: if diff.is_via_policy() { Via::Policy } else { Via::Split },
-            pods: diff.policy.as_ref().map_or(&[], |policy| &policy.resizes),
-            handover: diff.handover.is_some(),
-            restarts: diff.restarts(),
-            max_unavailable: plan.budget().max_unavailable(),
-            misfits,
-            warnings: &risks.warnings,
-            obstacles: &risks.obstacles,
-            operations: plan.steps.iter().map(|step| step.operation.to_string()).collect(),
-        });
-    }
-    report
-}
-
-fn table(Planned { plan, misfits, .. }: &Planned) -> Result<()> {
-    let (diff, state) = (&plan.diff, &plan.diff.state);
-    output::line(format!(
-        "Plan for {} in the namespace {} (sizes are CPU/memory):",
-        state.agent.name, state.namespace
-    ))?;
-    match &diff.policy {
-        Some(policy) if diff.is_via_policy() || diff.changed_daemon_sets().next().is_none() => {
-            sizes_of_pods(policy, diff)?
+pub fn plans(plans: &[Planned], view: View) -> Result<()> {
+    let page = match view {
+        View::Data(format) => return report::print(plans, format),
+        View::Page(page) => page,
+    };
+    let shown = plans.iter().filter(|planned| {
+        page == Page::Markdown || planned.plan.diff.has_work() || planned.plan.command == Command::Restart
+    });
+    for (index, planned) in shown.enumerate() {
+        output::print(if index > 0 { "\n" } else { "" })?;
+        match planned.plan.command {
+            Command::Restart => restart(page, &planned.plan)?,
+            Command::Remove => removal(page, &planned.plan.diff)?,
+            Command::Apply | Command::Revert => sizes(page, planned)?,
         }
-        _ => sizes_of_groups(diff)?,
     }
-    output::line("")?;
-    notes(plan, misfits)
+    Ok(())
 }
 
-/// One row for all the pods that go from the same size to the same size.
-fn sizes_of_pods(policy: &PolicyChange, diff: &Diff) -> Result<()> {
-    let mut rows = BTreeMap::<_, Vec<&Resize>>::new();
-    for resize in &policy.resizes {
-        let order = SIZED_RESOURCES.map(|resource| resize.after.requests.amount(resource));
-        let action = match resize.action {
-            _ if diff.restarts() > 0 => "restart",
-            resize::Action::Resize => "resize",
-            resize::Action::Skip => "cannot resize",
-            resize::Action::Unchanged => "none",
-        };
-        let sizes =
-            [&resize.after.requests, &resize.after.limits, &resize.before.requests].map(|amounts| amounts.pair());
-        rows.entry((order, sizes, action)).or_default().push(resize);
-    }
-    let mut table = Table::new(["PODS", "ACTION", "REQUESTS", "LIMITS", "BEFORE", "NODES"]);
-    for ((_, [requests, limits, before], action), pods) in rows {
-        let nodes = format!("{}{}", pods[0].node, if pods.len() > 1 { ", ..." } else { "" });
-        table.row([pods.len().to_string(), action.to_owned(), requests, limits, before, nodes]);
-    }
-    table.fit_terminal([5].into_iter());
-    table.print()
+fn title(diff: &Diff) -> String {
+    format!("Plan for {} in the namespace {}", diff.state.agent.name, diff.state.namespace)
 }
 
-fn sizes_of_groups(diff: &Diff) -> Result<()> {
-    let mut table = Table::new(["GROUP", "ACTION", "NODES", "REQUESTS", "LIMITS", "RESTARTS"]);
-    for change in &diff.daemon_sets {
-        let figures = match size(change, diff) {
-            Some(size) => [
-                change.nodes().len().to_string(),
-                size.requests.pair(),
-                size.limits.pair(),
-                change.restarts.to_string(),
-            ],
-            None => ["-"; 4].map(str::to_owned),
-        };
-        table.row([group_of(change).into(), action_cell(change.action)].into_iter().chain(figures.map(Cell::from)));
+fn sizes(page: Page, planned: &Planned) -> Result<()> {
+    let Planned { plan, review, .. } = planned;
+    page.title(style::PLAIN, &title(&plan.diff))?;
+    if !plan.diff.has_work() {
+        return page.paragraph(&["Nothing changes.".into()]);
     }
-    table.print()
+    let (mut shown, others) = review.containers();
+    if shown.is_empty() {
+        shown.extend(others.first());
+    }
+    for container in shown {
+        page.heading(&format!("Container {container} (CPU/memory)"))?;
+        page.table(table(review, container))?;
+    }
+    page.statements(&notes(planned))
+}
+
+fn table(review: &Review, container: &str) -> Table {
+    let headers: &[&str] = match review.is_by_node {
+        true => &["NODES", "ACTION", "PODS", "REQUESTS", "LIMITS"],
+        false => &["GROUP", "ACTION", "NODES", "REQUESTS", "LIMITS", "RESTARTS"],
+    };
+    let mut table = Table::new(headers).dropping(&["RESTARTS", "ACTION"]).shortening(&headers[..1]);
+    for transition in &review.transitions {
+        let (before, Some(after)) = transition.of_container(container) else { continue };
+        let more = if review.is_by_node && transition.nodes > 1 { ", ..." } else { "" };
+        let colour = match transition.action {
+            "create" => style::GOOD,
+            "none" => style::FAINT,
+            "cannot resize" => style::BAD,
+            _ => style::CAUTION,
+        };
+        let [requests, limits] = old_and_new(before, after);
+        let cells = [
+            format!("{}{more}", transition.group).into(),
+            Cell::styled(colour, transition.action),
+            transition.nodes.to_string().into(),
+            requests,
+            limits,
+            transition.restarts.to_string().into(),
+        ];
+        table.row(cells.into_iter().take(headers.len()));
+    }
+    table
+}
+
+/// The cells for requests and for limits, such as `100m/128Mi -> 158m/611Mi`. What stays is shown once.
+pub fn old_and_new(before: Option<&Requirements>, after: &Requirements) -> [Cell; 2] {
+    let cell =
+        |old: Option<&Resources>, new: &Resources| match old.map(Resources::pair).filter(|old| *old != new.pair()) {
+            Some(old) => Cell::styled(style::FAINT, format!("{old} -> ")).followed_by(new.pair().into()),
+            None => new.pair().into(),
+        };
+    [cell(before.map(|old| &old.requests), &after.requests), cell(before.map(|old| &old.limits), &after.limits)]
+}
+
+pub fn total(review: &Review) -> String {
+    format!("Whole pods on {}: {}.", count(review.nodes(), "node"), review.reservation().describe())
 }
 
 /// What else the plan does.
-fn notes(plan: &Plan, misfits: &[Misfit]) -> Result<()> {
+fn notes(Planned { plan, misfits, review, .. }: &Planned) -> Vec<String> {
     let (diff, state) = (&plan.diff, &plan.diff.state);
+    let mut lines = Vec::from_iter(review.describe_containers());
+    if review.nodes() > 0 {
+        lines.push(total(review));
+    }
+    let deleted = diff.daemon_sets.iter().filter(|change| change.action == Action::Delete);
+    let deleted = some_of(deleted.map(|change| group_of(change.object())));
+    if !deleted.is_empty() {
+        lines.push(format!("These groups are deleted: {deleted}."));
+    }
     if diff.is_via_policy() {
         let daemon_sets = if diff.handover.is_some() {
             "The groups become one DaemonSet again"
         } else {
             "The DaemonSet stays as it is"
         };
-        output::line(format!("A policy sizes each new pod for its own node. {daemon_sets}."))?;
+        lines.push(format!("A policy sizes each new pod for its own node. {daemon_sets}."));
     } else if diff.policy.is_some() {
-        output::line("The policy that sizes each new pod is removed.")?;
+        lines.push("The policy that sizes each new pod is removed.".into());
     }
     if diff
         .policies
         .iter()
         .any(|change| Purpose::of(change.object()) == Some(Purpose::Guard) && change.action == Action::Create)
     {
-        output::line("A guard will refuse writes that would undo the split.")?;
+        lines.push("A guard will refuse writes that would undo the split.".into());
     }
     for action in [Action::Create, Action::Update, Action::Delete] {
         let companions = diff.companions.iter().filter(|change| change.action == action);
         let references: Vec<String> = companions.map(ObjectChange::reference).collect();
         if !references.is_empty() {
-            output::line(format!("Also {}: {}.", action.past_tense(), references.join(", ")))?;
+            lines.push(format!("Also {}: {}.", action.past_tense(), references.join(", ")));
         }
     }
     let mut fields: BTreeSet<String> = diff.daemon_sets.iter().flat_map(ObjectChange::template_changes).collect();
     fields.retain(|field| !field.contains(".resources") && !field.starts_with("spec.affinity"));
     if !fields.is_empty() {
-        output::line(format!("The pod template also changes in {}.", some_of(fields)))?;
+        lines.push(format!("The pod template also changes in {}.", some_of(fields)));
     }
     if let Some(run) = &state.run {
-        output::line(format!("An unfinished `{}` from {} is taken over.", run.command, run.started))?;
+        lines.push(format!("An unfinished `{}` from {} is taken over.", run.command, run.started));
     }
     if diff.handover.is_some() {
-        output::line("Running pods are handed over to their new DaemonSet first, without stopping.")?;
+        lines.push("Running pods are handed over to their new DaemonSet first, without stopping.".into());
     }
-    output::line(restart_summary(plan))?;
-    misfits.iter().try_for_each(|misfit| output::line(format!("Does not fit: {misfit}.")))
-}
-
-/// The name that `groups` shows and `--only-group` takes. A DaemonSet that is not split goes by its own name.
-fn group_of(change: &ObjectChange) -> &str {
-    let object = change.object();
-    object.label(GROUP_LABEL).or(object.label(AGENT_LABEL).and(Some("(catch-all)"))).unwrap_or(change.name())
-}
-
-fn action_cell(action: Action) -> Cell {
-    match action {
-        Action::Create => Cell::styled(style::GOOD, "create"),
-        Action::Update | Action::Restart => Cell::styled(style::CAUTION, "update"),
-        Action::Recreate => Cell::styled(style::CAUTION, "recreate"),
-        Action::Delete => Cell::styled(style::BAD, "delete"),
-        Action::Unchanged => Cell::styled(style::FAINT, "none"),
-    }
+    lines.push(restart_summary(plan));
+    lines.extend(misfits.iter().map(|misfit| format!("Does not fit: {misfit}.")));
+    lines
 }
 
 fn restart_summary(plan: &Plan) -> String {
@@ -264,27 +170,37 @@ fn restart_summary(plan: &Plan) -> String {
     }
 }
 
-fn restart(plan: &Plan, format: Option<DataFormat>) -> Result<()> {
-    let Diff { state, daemon_sets, .. } = &plan.diff;
-    let Some(format) = format else { return output::line(format!("{}: {}", state.agent.name, restart_summary(plan))) };
-    let namespace = &state.namespace;
-    let items =
-        daemon_sets.iter().map(|change| RestartItem { name: change.name(), namespace, restarts: change.restarts });
-    format.print(&Items { items: items.collect::<Vec<_>>() })
+fn restart(page: Page, plan: &Plan) -> Result<()> {
+    page.markdown_title(&title(&plan.diff))?;
+    output::line(format!("{}: {}", plan.diff.state.agent.name, restart_summary(plan)))
 }
 
-fn removal(diff: &Diff, format: Option<DataFormat>) -> Result<()> {
+fn removal(page: Page, diff: &Diff) -> Result<()> {
     let (agent, namespace) = (&diff.state.agent, &diff.state.namespace);
-    if let Some(format) = format {
-        let items = diff.changes().map(|change| RemoveItem {
-            kind: &change.kind.name,
-            name: change.name(),
-            namespace,
-            action: change.action,
-        });
-        return format.print(&Items { items: items.collect::<Vec<_>>() });
-    }
     let pods = count(diff.state.pods.iter().filter(|pod| agent.has(pod)).count(), "pod");
+    page.markdown_title(&title(diff))?;
     output::line(format!("This uninstalls {} from the namespace {namespace}, and stops {pods}:", agent.name))?;
-    diff.changes().try_for_each(|change| output::line(format!("  {}", change.reference())))
+    match page {
+        Page::Terminal => diff.changes().try_for_each(|change| output::line(format!("  {}", change.reference()))),
+        Page::Markdown => page.list(diff.changes().map(ObjectChange::reference)),
+    }
+}
+
+/// Every group is made from one manifest, so the change to that manifest is what they all have in common.
+/// Env values and arguments are masked, since more people can read a pull request than the cluster.
+pub fn common_changes(plans: &[Planned]) -> Result<()> {
+    let spec = |manifest: &Value| {
+        let mut spec = compare::normalized(manifest)["spec"].take();
+        mask(&mut spec);
+        data::yaml(&spec)
+    };
+    for Diff { manifest, state, .. } in plans.iter().map(|planned| &planned.plan.diff).filter(|diff| diff.has_work()) {
+        let Some((wanted, running)) = manifest.as_ref().zip(state.agent.original()?) else { continue };
+        let (name, before, after) = (state.agent.name.clone(), spec(&running.manifest)?, spec(&wanted.object)?);
+        if before != after {
+            Page::Markdown.subtitle(&format!("The change to the manifest of {name}, common to its groups"))?;
+            Page::Markdown.diff(&output::diff::lines(&Difference { name, before, after }))?;
+        }
+    }
+    Ok(())
 }

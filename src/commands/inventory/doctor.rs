@@ -104,7 +104,7 @@ async fn review(cluster: &Cluster, api_version: &str, kind: &str, spec: Value) -
 }
 
 fn print(report: &Report<'_>) -> Result<()> {
-    let mut facts = Table::default();
+    let mut facts = Table::with_hidden_headers(["FACT", "VALUE"]).folding("VALUE");
     facts.row(["Context:", &format!("{} ({})", report.context, report.server)]);
     facts.row(["Server:", report.server_version]);
     facts.row(["User:", report.user]);
@@ -112,7 +112,7 @@ fn print(report: &Report<'_>) -> Result<()> {
     facts.print()?;
     output::line("")?;
 
-    let mut table = Table::new(["COMMAND", "ALLOWED", "MISSING"]);
+    let mut table = Table::new(["COMMAND", "ALLOWED", "MISSING"]).folding("MISSING");
     for verdict in &report.items {
         let answer = match (verdict.allowed, verdict.missing.is_empty()) {
             (true, true) => Cell::styled(style::GOOD, "yes"),

@@ -132,6 +132,9 @@ fn print_nodes(args: &NodesArgs, rows: &[NodeRow<'_>], columns: &LoadColumns<'_>
         .wide("EXTERNAL-IP", |row| row.external_ip)
         .wide("PORT", |row| if row.kubelet_port > 0 { row.kubelet_port.to_string() } else { String::new() })
         .wide("VERSION", |row| row.kubelet_version)
+        .dropping(columns.spare_shares())
+        .shortening(&["STATUS"])
+        .shortening(&["NAME"])
         .print(rows)
 }
 
@@ -155,7 +158,12 @@ fn print_groups(args: &NodesArgs, rows: &[NodeRow<'_>], columns: &LoadColumns<'_
         .column(&header, |row| if row.name.is_empty() { "\"\"".to_owned() } else { row.name.clone() })
         .column("NODES", |row| row.nodes.to_string())
         .wide("READY", |row| row.ready_nodes.to_string());
-    columns.add_to(listing, |row| &row.load).total(total).print(&groups)
+    columns
+        .add_to(listing, |row| &row.load)
+        .dropping(columns.spare_shares())
+        .shortening(&[&header])
+        .total(total)
+        .print(&groups)
 }
 
 struct LoadColumns<'a> {
@@ -164,6 +172,11 @@ struct LoadColumns<'a> {
 }
 
 impl<'a> LoadColumns<'a> {
+    /// Whoever asks for usage wants to see that more than the share that is requested.
+    fn spare_shares(&self) -> &'static [&'static str] {
+        if self.usage { &["CPU%", "MEMORY%"] } else { &[] }
+    }
+
     fn add_to<T: Row + 'a>(&self, mut listing: Listing<'a, T>, load: fn(&T) -> &Load) -> Listing<'a, T> {
         for &resource in self.resources {
             let alike = self.resources.iter().filter(|other| label_header(other) == label_header(resource)).count();

@@ -22,7 +22,8 @@ use crate::model::object::Json;
 use crate::model::quantity::exact;
 use crate::model::query::Query;
 use crate::outcome::Outcome;
-use crate::output::data::{DataFormat, Items};
+use crate::output::data::Items;
+use crate::output::page::{Page, View};
 use crate::output::table::{Cell, Table};
 use crate::output::{self, style};
 use crate::source::Source;
@@ -109,11 +110,15 @@ impl Change for SetResources<'_> {
         if self.plan.changes.is_empty() { &[] } else { std::slice::from_ref(&self.plan) }
     }
 
-    fn show(&self, format: Option<DataFormat>) -> Result<()> {
-        match format {
-            Some(format) => format.print(&Items { items: [&self.plan] }),
-            None if self.plan.changes.is_empty() => Ok(()),
-            None => print_changes(&self.plan.changes),
+    fn show(&self, view: View) -> Result<()> {
+        match view {
+            View::Data(format) => format.print(&Items { items: [&self.plan] }),
+            View::Page(_) if self.plan.changes.is_empty() => Ok(()),
+            View::Page(page) => {
+                let reference = self.target.object.reference();
+                page.markdown_title(&format!("Plan for {reference} in the namespace {}", self.plan.namespace))?;
+                print_changes(page, &self.plan.changes)
+            }
         }
     }
 
@@ -176,8 +181,8 @@ impl Change for SetResources<'_> {
     }
 }
 
-fn print_changes(changes: &[Edit]) -> Result<()> {
-    let mut table = Table::new(["CONTAINER", "FIELD", "FROM", "TO"]);
+fn print_changes(page: Page, changes: &[Edit]) -> Result<()> {
+    let mut table = Table::new(["CONTAINER", "FIELD", "FROM", "TO"]).shortening(&["CONTAINER", "FIELD"]);
     for edit in changes {
         let resource = edit.resource.as_deref();
         let spelled =
@@ -189,5 +194,5 @@ fn print_changes(changes: &[Edit]) -> Result<()> {
             Cell::styled(style::ACCENT, spelled(edit.to)),
         ]);
     }
-    table.print()
+    page.table(table)
 }

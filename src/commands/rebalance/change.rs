@@ -16,7 +16,8 @@ use crate::error::api::{ApiError, ErrorKind};
 use crate::error::problem;
 use crate::model::words::count;
 use crate::output;
-use crate::output::data::{DataFormat, Items};
+use crate::output::data::Items;
+use crate::output::page::{Page, View};
 
 pub struct Rebalance<'a> {
     plans: &'a [WorkloadPlan],
@@ -46,10 +47,11 @@ impl<'a> Change for Rebalance<'a> {
         &self.moving
     }
 
-    fn show(&self, format: Option<DataFormat>) -> Result<()> {
-        match format {
-            Some(format) => format.print(&Items { items: self.plans })?,
-            None => show::plans(self.plans)?,
+    fn show(&self, view: View) -> Result<()> {
+        match view {
+            View::Data(format) => format.print(&Items { items: self.plans })?,
+            View::Page(Page::Terminal) => show::plans(self.plans)?,
+            View::Page(Page::Markdown) => show::markdown(self.plans)?,
         }
         show::summary(self.plans, self.examined, self.namespace);
         Ok(())

@@ -7,7 +7,9 @@ use anyhow::Result;
 use crate::calc::rebalance::{Move, WorkloadPlan};
 use crate::model::words::count;
 use crate::output;
+use crate::output::page::Page;
 use crate::output::style::{ACCENT, CAUTION, FAINT, GOOD, STRONG, Style, paint};
+use crate::output::table::Table;
 
 const LINE_WIDTH: usize = 80;
 const INDENT: &str = "\n          ";
@@ -18,6 +20,23 @@ pub fn plans(plans: &[WorkloadPlan]) -> Result<()> {
     let (moving, left): (Vec<_>, Vec<_>) = plans.iter().partition(|plan| !plan.moves.is_empty());
     let blocks: Vec<_> = moving.into_iter().chain(left).map(block).collect();
     output::print(&blocks.join("\n"))
+}
+
+pub fn markdown(plans: &[WorkloadPlan]) -> Result<()> {
+    let page = Page::Markdown;
+    let evictions = plans.iter().map(|plan| plan.moves.len()).sum();
+    page.title(STRONG, &format!("Plan to rebalance: {}", count(evictions, "eviction")))?;
+    for plan in plans {
+        page.heading(&format!("{} in {}", plan.reference(), plan.namespace))?;
+        if !plan.moves.is_empty() {
+            let mut table = Table::new(["EVICT", "FROM", "TO"]);
+            plan.moves.iter().for_each(|step| table.row([&step.pod, &step.from, &step.targets.join(" or ")]));
+            page.table(table)?;
+        }
+        let heading = if plan.moves.is_empty() { "Left alone" } else { "No more" };
+        page.paragraph(&Vec::from_iter(plan.reason.iter().map(|reason| format!("{heading}: {reason}"))))?;
+    }
+    Ok(())
 }
 
 fn block(plan: &WorkloadPlan) -> String {

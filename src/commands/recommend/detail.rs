@@ -76,8 +76,7 @@ fn show_groups(page: Page, container: &ContainerReport, resource: &str, usage: &
     let has_limit = |group: &Evidence| group.get(resource).limit.or(group.get(resource).recommended_limit).is_some();
     let shows_limits = container.groups.iter().any(has_limit);
     let headers = [&["GROUP"][..], evidence, &["REQUEST"], if shows_limits { &["LIMIT"] } else { &[] }].concat();
-    let typical_column = headers.iter().position(|header| *header == "TYPICAL");
-    let mut table = Table::new(headers);
+    let mut table = Table::new(headers).dropping(&["TYPICAL", "PODS", "NODES"]).shortening(&["GROUP"]);
     for group in &container.groups {
         let amounts = group.get(resource);
         let measured = |amount: Option<i64>| Cell::from(amount.map_or("-".into(), |amount| used(resource, amount)));
@@ -103,7 +102,5 @@ fn show_groups(page: Page, container: &ContainerReport, resource: &str, usage: &
         cells.extend(shows_limits.then(|| change(amounts.limit, amounts.recommended_limit, "")));
         table.row(cells);
     }
-    let spare: Vec<usize> =
-        typical_column.into_iter().chain(if resource == CPU { vec![2, 1] } else { Vec::new() }).collect();
-    page.table(table, &spare)
+    page.table(table)
 }

@@ -8,11 +8,10 @@ use crate::output::page::Page;
 use crate::output::style;
 use crate::output::table::{Cell, Table};
 
-/// On a narrow terminal, WHY goes first and then NODES.
-const SPARE_COLUMNS: [usize; 2] = [6, 2];
-
 pub fn show(page: Page, results: &[Recommendation], shows_namespaces: bool) -> Result<()> {
-    let mut table = Table::new(["AGENT", "VERDICT", "NODES", "RESERVED", "RECOMMENDED", "COST/MONTH", "WHY"]);
+    let mut table = Table::new(["AGENT", "VERDICT", "NODES", "RESERVED", "RECOMMENDED", "COST/MONTH", "WHY"])
+        .dropping(&["WHY", "NODES"])
+        .shortening(&["AGENT"]);
     for Recommendation { summary, .. } in results {
         table.row([
             if shows_namespaces { format!("{}/{}", summary.namespace, summary.name) } else { summary.name.clone() }
@@ -29,7 +28,7 @@ pub fn show(page: Page, results: &[Recommendation], shows_namespaces: bool) -> R
     let cells =
         ["TOTAL", "", "", &pair(total.reserved), &pair(total.recommended), &money(total.monthly_cost_change), ""];
     table.row(cells.map(|text| Cell::styled(style::STRONG, text)));
-    page.table(table, &SPARE_COLUMNS)?;
+    page.table(table)?;
 
     let mut lines = vec!["Amounts are CPU/memory, over all nodes. Name one agent to see its evidence.".to_owned()];
     lines.extend(

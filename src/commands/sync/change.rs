@@ -14,7 +14,7 @@ use crate::change::writer::Writer;
 use crate::cluster::Cluster;
 use crate::error::api::ApiError;
 use crate::output;
-use crate::output::data::DataFormat;
+use crate::output::page::View;
 
 pub struct SyncChange<'a> {
     plan: &'a Plan<'a>,
@@ -39,11 +39,11 @@ impl<'a> Change for SyncChange<'a> {
         &self.operations
     }
 
-    fn show(&self, format: Option<DataFormat>) -> Result<()> {
+    fn show(&self, view: View) -> Result<()> {
         if self.is_new {
-            match format {
-                Some(format) => format.print(&show::Report::of(self.plan))?,
-                None => show::print(self.plan)?,
+            match view {
+                View::Data(format) => format.print(&show::Report::of(self.plan))?,
+                View::Page(page) => show::print(page, self.plan)?,
             }
             show::warn(self.plan);
         }

@@ -11,6 +11,7 @@ use crate::calc::sync::plan::{Action, Plan, Step, Unjoined};
 use crate::calc::sync::update::{AddressChange, UNINITIALIZED};
 use crate::model::node::Address;
 use crate::model::words::{count, some_of};
+use crate::output::page::Page;
 use crate::output::style::{self, paint};
 use crate::output::{self, table::Table};
 
@@ -38,23 +39,32 @@ pub fn question(plan: &Plan) -> String {
 }
 
 /// What changes comes last, next to the question.
-pub fn print(plan: &Plan) -> Result<()> {
+pub fn print(page: Page, plan: &Plan) -> Result<()> {
+    page.markdown_title("Plan to sync the nodes with their instances")?;
     let skipped = plan.with(Action::Skip).map(|step| [step.name, step.reason.as_deref().unwrap_or_default()]);
-    table(["LEFT ALONE", "REASON"], skipped)?;
+    table(page, ["LEFT ALONE", "REASON"], skipped)?;
     let stopped = plan.steps.iter().filter(|step| step.state == Some(State::Stopped));
-    table(["STOPPED", "INSTANCE"], stopped.map(|step| [step.name, step.instance.unwrap_or_default()]))?;
+    table(page, ["STOPPED", "INSTANCE"], stopped.map(|step| [step.name, step.instance.unwrap_or_default()]))?;
     let unjoined = plan.unjoined.iter().map(|unjoined| {
         let state = Some(if unjoined.state == State::Stopped { "stopped" } else { "running" });
         [Some(unjoined.instance), state, unjoined.instance_type, unjoined.zone, unjoined.internal_ip.as_deref()]
             .map(Option::unwrap_or_default)
     });
-    table(["NEVER JOINED", "STATE", "TYPE", "ZONE", "INTERNAL-IP"], unjoined)?;
-    output::print(&plan.with(Action::Update).map(changes).collect::<String>())?;
+    table(page, ["NEVER JOINED", "STATE", "TYPE", "ZONE", "INTERNAL-IP"], unjoined)?;
+    match page {
+        Page::Terminal => output::print(&plan.with(Action::Update).map(described).collect::<String>())?,
+        Page::Markdown => {
+            let rows = plan.with(Action::Update).flat_map(|step| {
+                changes(step).into_iter().map(|(sign, text)| [step.name.to_owned(), format!("{sign} {text}")])
+            });
+            table(page, ["TO UPDATE", "CHANGE"], rows)?
+        }
+    }
     let deleted = plan.with(Action::Delete).map(|step| {
         let since = step.node.ready.as_ref().and_then(|ready| ready.last_transition_time).unwrap_or_default();
         [step.name.to_owned(), step.reason.clone().unwrap_or_default(), format!("{since:.0}")]
     });
-    table(["TO DELETE", "INSTANCE", "SILENT SINCE"], deleted)?;
+    table(page, ["TO DELETE", "INSTANCE", "SILENT SINCE"], deleted)?;
 
     let kinds = [
         (Action::Update, "to update"),
@@ -73,17 +83,23 @@ pub fn print(plan: &Plan) -> Result<()> {
 }
 
 /// Prints nothing if there are no rows.
-fn table<const N: usize>(headers: [&str; N], rows: impl Iterator<Item = [impl AsRef<str>; N]>) -> Result<()> {
-    let (mut table, mut rows) = (Table::new(headers), rows.peekable());
+fn table<const N: usize>(
+    page: Page,
+    headers: [&str; N],
+    rows: impl Iterator<Item = [impl AsRef<str>; N]>,
+) -> Result<()> {
+    let table = Table::new(headers).dropping(&["ZONE", "TYPE"]).folding("REASON").shortening(&[headers[0], "INSTANCE"]);
+    let (mut table, mut rows) = (table, rows.peekable());
     if rows.peek().is_none() {
         return Ok(());
     }
     rows.for_each(|row| table.row(row));
-    table.print()?;
+    page.table(table)?;
     output::print("\n")
 }
 
-fn changes(step: &Step) -> String {
+/// Each change with its sign.
+fn changes(step: &Step) -> Vec<(char, String)> {
     let update = &step.update;
     let mut lines = Vec::new();
     for change in &update.labels {
@@ -97,10 +113,13 @@ fn changes(step: &Step) -> String {
     lines.extend(update.addresses.iter().flat_map(address_lines));
     lines.extend(update.remove_taint.then(|| ('-', format!("taint {UNINITIALIZED}"))));
     lines.extend(update.problems.iter().map(|problem| ('!', problem.clone())));
+    lines
+}
 
+fn described(step: &Step) -> String {
     let how = if step.joined_by == Some(MatchedBy::InternalIp) { ", found by IP" } else { "" };
     let instance = paint(style::FAINT, &format!("({}{how})", step.instance.unwrap_or_default()));
-    let lines = lines.into_iter().map(|(sign, text)| {
+    let lines = changes(step).into_iter().map(|(sign, text)| {
         let colour = match sign {
             '+' => style::GOOD,
             '-' => style::BAD,

@@ -15,45 +15,53 @@ pub use self::format::{Format, ListingArgs};
 pub use self::row::Row;
 use self::row::label;
 use super::data::{DataFormat, Items};
-use super::table::{Cell, Table};
-
-#[derive(Clone, Copy, PartialEq)]
-enum Shown {
-    Always,
-    IfRoom,
-    OnlyWide,
-}
+use super::table::{Cell, Narrowing, Table, owned};
 
 struct Column<'a, T> {
     header: String,
-    shown: Shown,
+    is_only_wide: bool,
     cell: Box<dyn Fn(&T) -> Cell + 'a>,
 }
 
 pub struct Listing<'a, T> {
     args: &'a ListingArgs,
     columns: Vec<Column<'a, T>>,
+    narrowing: Narrowing,
     total: Option<T>,
     when_empty: String,
 }
 
 impl<'a, T: Row> Listing<'a, T> {
     pub fn new(args: &'a ListingArgs) -> Self {
-        Self { args, columns: Vec::new(), total: None, when_empty: "No resources found.".into() }
+        let when_empty = "No resources found.".into();
+        Self { args, columns: Vec::new(), narrowing: Narrowing::default(), total: None, when_empty }
     }
 
     pub fn column<C: Into<Cell>>(self, header: &str, cell: impl Fn(&T) -> C + 'a) -> Self {
-        self.add(header, Shown::Always, cell)
+        self.add(header, false, cell)
     }
 
     /// Adds a column that is dropped if the terminal is too narrow. The last such column is dropped first.
-    pub fn if_room<C: Into<Cell>>(self, header: &str, cell: impl Fn(&T) -> C + 'a) -> Self {
-        self.add(header, Shown::IfRoom, cell)
+    pub fn if_room<C: Into<Cell>>(mut self, header: &str, cell: impl Fn(&T) -> C + 'a) -> Self {
+        self.narrowing.spare.insert(0, header.to_owned());
+        self.add(header, false, cell)
+    }
+
+    /// Names the columns that a narrow terminal drops after those of [`Self::if_room`], the first one first.
+    pub fn dropping(mut self, spare: &[&str]) -> Self {
+        self.narrowing.spare.extend(owned(spare));
+        self
+    }
+
+    /// Names the columns that are shortened if dropping others is not enough. An earlier call goes first.
+    pub fn shortening(mut self, names: &[&str]) -> Self {
+        self.narrowing.shortened.push(owned(names));
+        self
     }
 
     /// Adds a column that only `-o wide` shows.
     pub fn wide<C: Into<Cell>>(self, header: &str, cell: impl Fn(&T) -> C + 'a) -> Self {
-        self.add(header, Shown::OnlyWide, cell)
+        self.add(header, true, cell)
     }
 
     /// Sets the last row of a table with headers. JSON and YAML print it as `total`, beside `items`.
@@ -66,8 +74,12 @@ impl<'a, T: Row> Listing<'a, T> {
         Self { when_empty: note.into(), ..self }
     }
 
-    fn add<C: Into<Cell>>(mut self, header: &str, shown: Shown, cell: impl Fn(&T) -> C + 'a) -> Self {
-        self.columns.push(Column { header: header.to_owned(), shown, cell: Box::new(move |row| cell(row).into()) });
+    fn add<C: Into<Cell>>(mut self, header: &str, is_only_wide: bool, cell: impl Fn(&T) -> C + 'a) -> Self {
+        self.columns.push(Column {
+            header: header.to_owned(),
+            is_only_wide,
+            cell: Box::new(move |row| cell(row).into()),
+        });
         self
     }
 
@@ -102,7 +114,7 @@ impl<'a, T: Row> Listing<'a, T> {
 
     fn print_table(&self, rows: &[&T]) -> Result<()> {
         let wide = self.args.is_wide();
-        let columns: Vec<_> = self.columns.iter().filter(|column| wide || column.shown != Shown::OnlyWide).collect();
+        let columns: Vec<_> = self.columns.iter().filter(|column| wide || !column.is_only_wide).collect();
         let keys = &self.args.label_columns;
         let headers = columns.iter().map(|column| column.header.clone());
         let mut table = self.table(headers.chain(keys.iter().map(|key| label_header(key))));
@@ -111,13 +123,13 @@ impl<'a, T: Row> Listing<'a, T> {
             table.row(columns.iter().map(|column| (column.cell)(row)).chain(labels));
         }
         if !wide {
-            table.fit_terminal((0..columns.len()).rev().filter(|index| columns[*index].shown == Shown::IfRoom));
+            table.narrowing = self.narrowing.clone();
         }
         table.print()
     }
 
     fn table(&self, headers: impl Iterator<Item = String>) -> Table {
-        if self.args.no_headers { Table::default() } else { Table::new(headers) }
+        if self.args.no_headers { Table::with_hidden_headers(headers) } else { Table::new(headers) }
     }
 }
 
