@@ -18,6 +18,8 @@ pub struct Source {
     /// What `-n` said.
     pub chosen_namespace: Option<String>,
     pub is_demo: bool,
+    /// The flags that make a command which we print reach the same cluster.
+    pub flags: Vec<String>,
 }
 
 pub enum Backend {
@@ -33,6 +35,7 @@ impl Source {
             (false, files) => Backend::Files(SnapshotFiles::open(files)?),
         };
         Ok(Self {
+            flags: args.as_flags(),
             backend,
             chosen_namespace: args.namespace.clone().filter(|name| !name.is_empty()),
             is_demo: args.demo,

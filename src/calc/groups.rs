@@ -20,6 +20,9 @@ use crate::model::snapshot::Snapshot;
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct GroupRow {
+    /// Set with -A.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
     pub agent: Option<String>,
     /// `None` for the catch-all.
     pub group: Option<String>,
@@ -137,7 +140,6 @@ pub struct Reserved {
     pub sized: Resources,
     /// The sum if every node got the largest size, as it must when one size has to be enough everywhere.
     pub one_size: Resources,
-    pub before: Option<Resources>,
 }
 
 pub fn reserved(rows: &[GroupRow]) -> Reserved {
@@ -149,19 +151,14 @@ pub fn reserved(rows: &[GroupRow]) -> Reserved {
         SIZED_RESOURCES.into_iter().map(|resource| (resource, Quantity::from_amount(resource, sum(resource)))).collect()
     };
     let largest = |row: &GroupRow, resource: &str| {
-        let alike = rows
-            .iter()
-            .filter(|other| other.nodes > 0 && (&other.agent, &other.container) == (&row.agent, &row.container));
+        let key = |row: &GroupRow| [&row.namespace, &row.agent, &row.container].map(Clone::clone);
+        let alike = rows.iter().filter(|other| other.nodes > 0 && key(other) == key(row));
         alike.map(|other| other.size.defaulted_requests().amount(resource)).max().unwrap_or(0)
     };
-    let known = rows.iter().any(|row| row.before.is_some());
     Reserved {
         sized: total(&|row, resource| row.size.defaulted_requests().amount(resource)),
         one_size: total(&|row, resource| {
             if row.size.requests.is_empty() && row.agent.is_none() { 0 } else { largest(row, resource) }
-        }),
-        before: known.then(|| {
-            total(&|row, resource| row.before.as_ref().map_or(0, |before| before.defaulted_requests().amount(resource)))
         }),
     }
 }

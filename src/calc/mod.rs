@@ -4,6 +4,7 @@
 
 pub mod agent;
 pub mod groups;
+pub mod incidents;
 pub mod inventory;
 pub mod kubescape;
 pub mod mask;

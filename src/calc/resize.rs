@@ -11,17 +11,19 @@ use crate::calc::agent::installed::{InstalledAgent, Member};
 use crate::calc::render::container::set_resources;
 use crate::calc::sizing::amount::{Allocatable, SIZED_RESOURCES};
 use crate::calc::sizing::rules::Rules;
-use crate::calc::sizing::size::{self, PodToSize, Size};
+use crate::calc::sizing::size::{self, Overridden, PodToSize, Size};
 use crate::calc::{risks, room};
 use crate::model::node::Node;
 use crate::model::object::Json;
-use crate::model::pod::Pod;
+use crate::model::pod::{Pod, ResizeDelay, ResizeState};
 use crate::model::pod_spec::PodSpec;
-use crate::model::resources::{MEMORY, Requirements, Resources, as_amounts};
+use crate::model::resources::{CPU, MEMORY, Requirements, Resources, as_amounts};
 use crate::model::snapshot::Snapshot;
 
 /// The minor version from which the `resize` subresource is on by default.
 const FIRST_MINOR: u32 = 33;
+/// The kernel has no smaller CPU quota, so a kubelet may report this for a smaller amount.
+const LEAST_ENFORCED_CPU: i64 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -48,6 +50,16 @@ pub struct Resize {
     pub remedy: Option<&'static str>,
     #[serde(skip)]
     pub lacks_room: bool,
+    /// Whether its spec is right already, and its kubelet has not followed.
+    #[serde(skip)]
+    pub is_unapplied: bool,
+    /// Whether its node is Ready, and its status says which sizes are in effect.
+    #[serde(skip)]
+    pub has_reporting_kubelet: bool,
+    #[serde(skip)]
+    pub sized_containers: Vec<String>,
+    #[serde(skip)]
+    pub overridden: Vec<Overridden>,
     #[serde(skip)]
     pub old_spec: Arc<PodSpec>,
     #[serde(skip)]
@@ -57,7 +69,36 @@ pub struct Resize {
     pub patch: Value,
 }
 
+/// What has become of a resize that the server has accepted.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    Applied,
+    /// With the kubelet's reason, if it gives one.
+    NotApplied(Option<ResizeDelay>),
+    Gone,
+}
+
+impl Verdict {
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::NotApplied(Some(delay)) if delay.state != ResizeState::InProgress)
+    }
+}
+
 impl Resize {
+    /// `now` is the pod as it is after the patch.
+    pub fn verdict(&self, now: Option<&Pod>) -> Verdict {
+        let Some(pod) = now.filter(|pod| !pod.terminating) else { return Verdict::Gone };
+        let enforced = |amounts: &Resources| [amounts.amount(CPU).max(LEAST_ENFORCED_CPU), amounts.amount(MEMORY)];
+        let figures = |size: &Requirements| [enforced(&size.defaulted_requests()), enforced(&size.limits)];
+        let is_in_effect = |name: &String| {
+            pod.in_effect(name).map(figures) == self.new_spec.container(name).map(|wanted| figures(&wanted.resources))
+        };
+        match &pod.allocation.resize {
+            None if self.sized_containers.iter().all(is_in_effect) => Verdict::Applied,
+            delay => Verdict::NotApplied(delay.clone()),
+        }
+    }
+
     /// Describes each memory limit that falls, with the pod's name.
     pub fn lowered_limits(&self) -> Vec<String> {
         let limits = risks::lowered_limits(&[&self.old_spec], &self.new_spec);
@@ -79,7 +120,7 @@ pub fn plan(
     rules: &Rules,
     server_minor: Option<u32>,
 ) -> Result<Vec<Resize>> {
-    let mut plan = plan_with(agent, pods, snapshot, server_minor, |pod, owner, node| {
+    let mut plan = plan_with(agent, pods, snapshot, server_minor, rules.config.exact, |pod, owner, node| {
         let Some(allocatable) = Allocatable::of(node) else { return Ok(None) };
         let group = rules.grouping.key_of(node).map(|key| key.label());
         let to_size = PodToSize { spec: &pod.spec, ..owner.pod_to_size() };
@@ -94,11 +135,13 @@ pub fn plan(
 }
 
 /// Like [`plan`], with the sizes that `sizes_of` gives for a pod, its owner and its node.
+/// GOMEMLIMIT cannot change in place. With `may_outgrow_go_mem_limit`, the memory limit may rise without it.
 pub fn plan_with(
     agent: &InstalledAgent,
     pods: &[Pod],
     snapshot: &Snapshot,
     server_minor: Option<u32>,
+    may_outgrow_go_mem_limit: bool,
     sizes_of: impl Fn(&Pod, &Member, &Node) -> Result<Option<Vec<Size>>>,
 ) -> Result<Vec<Resize>> {
     let by_node = room::pods_by_node(&snapshot.pods);
@@ -109,14 +152,15 @@ pub fn plan_with(
         let Some(sizes) = sizes_of(pod, owner, node)? else { continue };
         let after = resized(&pod.spec, &sizes);
         let room = check_room(pod, &after, node, by_node.get(node.name.as_str()).map_or(&[][..], Vec::as_slice));
-        let verdict = if after == *pod.spec && pod.allocation.is_resize_infeasible() {
-            Err(("its kubelet reports the resize as infeasible".into(), None))
+        let delay = pod.allocation.resize.as_ref().filter(|_| after == *pod.spec);
+        let verdict = if let Some(delay) = delay {
+            Err((format!("its kubelet reports the resize as {delay}"), None))
         } else if after == *pod.spec {
             Ok(Action::Unchanged)
         } else if let Some(minor) = server_minor.filter(|minor| *minor < FIRST_MINOR) {
             Err((format!("the server is 1.{minor}, and resizing needs 1.{FIRST_MINOR}"), Some("use `apply`")))
         } else {
-            check(pod, &after, owner)
+            check(pod, &after, owner, may_outgrow_go_mem_limit)
                 .and_then(|()| room.clone().map_err(|reason| (reason, None)))
                 .map(|()| Action::Resize)
         };
@@ -130,7 +174,14 @@ pub fn plan_with(
             reason,
             remedy: remedy.flatten(),
             lacks_room: room.is_err(),
-            before: total(&pod.spec, &sizes),
+            is_unapplied: delay.is_some(),
+            has_reporting_kubelet: node.is_ready() && !pod.allocation.containers.is_empty(),
+            sized_containers: sizes.iter().map(|size| size.container.clone()).collect(),
+            overridden: sizes.iter().flat_map(|size| size.overridden.clone()).collect(),
+            before: match pod.allocation.resize {
+                Some(_) => Requirements::sum(sizes.iter().filter_map(|size| pod.in_effect(&size.container))),
+                None => total(&pod.spec, &sizes),
+            },
             after: total(&after, &sizes),
             patch: patch(pod, &sizes),
             old_spec: pod.spec.clone(),
@@ -182,7 +233,12 @@ fn patch(pod: &Pod, sizes: &[Size]) -> Value {
 
 /// Fails with the reason why the server would refuse the resize (upstream: `ValidatePodResize`), or why it would
 /// restart a container after all. The reason may come with a remedy.
-fn check(pod: &Pod, after: &PodSpec, owner: &Member) -> Result<(), (String, Option<&'static str>)> {
+fn check(
+    pod: &Pod,
+    after: &PodSpec,
+    owner: &Member,
+    may_outgrow_go_mem_limit: bool,
+) -> Result<(), (String, Option<&'static str>)> {
     let (class, new_class) = (pod.spec.qos_class(), after.qos_class());
     if class != new_class {
         let remedy = if class == "Guaranteed" { "give --requests and --limits the same values" } else { "use `apply`" };
@@ -209,7 +265,8 @@ fn check(pod: &Pod, after: &PodSpec, owner: &Member) -> Result<(), (String, Opti
                 return Err((format!("its resizePolicy restarts {name} when {resource} changes"), None));
             }
             let has_go_mem_limit = written.list(&["env"]).iter().any(|variable| variable["name"] == "GOMEMLIMIT");
-            if resource == MEMORY && old_limit != new_limit && has_go_mem_limit {
+            let outgrows = may_outgrow_go_mem_limit && old_limit.is_some() && new_limit > old_limit;
+            if resource == MEMORY && old_limit != new_limit && has_go_mem_limit && !outgrows {
                 let remedy = "use `apply`, or --limits memory=keep";
                 return Err(("its GOMEMLIMIT cannot follow the memory limit without a restart".into(), Some(remedy)));
             }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::calc::agent::daemon_set::DaemonSet;
@@ -10,18 +11,26 @@ use crate::calc::agent::installed::{InstalledAgent, Member};
 use crate::calc::agent::pods::{is_orphan, why_no_agent};
 use crate::calc::agent::record::Record;
 use crate::calc::agent::state::{AgentState, unfinished};
-use crate::calc::policy::health;
+use crate::calc::incidents::{Fix, Incident, Incidents};
+use crate::calc::policy::{advice, health};
 use crate::calc::resize::{Action, Resize};
 use crate::calc::rollout::{compare, risks};
 use crate::calc::sizing::config::Via;
 use crate::model::node::Node;
 use crate::model::pod::Pod;
-use crate::model::resources::Requirements;
+use crate::model::resources::{Requirements, Resources, as_amounts};
+use crate::model::snapshot::Snapshot;
 use crate::model::words::some_of;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
+    pub namespace: String,
+    pub name: String,
+    /// The tool that installed it, if that shows.
+    pub owner: Option<String>,
+    /// OOM kills do not count, for as long as the pod is Ready again.
+    pub healthy: bool,
     pub items: Vec<GroupStatus>,
     /// `None` if the agent is not sized.
     pub via: Option<Via>,
@@ -35,6 +44,13 @@ pub struct Status {
     pub not_ready: Vec<String>,
     /// Everything else that makes the exit code 1.
     pub problems: Vec<String>,
+    /// The requests of its pods, summed over all nodes.
+    #[serde(serialize_with = "as_amounts")]
+    pub reserved: Resources,
+    pub restarts: u32,
+    pub oom_kills: u32,
+    pub incidents: Vec<Incident>,
+    pub fixes: Vec<Fix>,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
@@ -58,11 +74,27 @@ pub struct NodeFault {
 }
 
 impl Status {
-    pub fn is_healthy(&self) -> bool {
-        self.without_agent.is_empty()
-            && self.with_several.is_empty()
-            && self.wrong_size.is_empty()
-            && self.problems.is_empty()
+    /// The nodes that have exactly one ready agent.
+    pub fn covered(&self) -> usize {
+        self.nodes - self.without_agent.len() - self.with_several.len()
+    }
+
+    /// A kill whose time is unknown counts.
+    pub fn was_killed_since(&self, time: Timestamp) -> bool {
+        self.incidents.iter().any(|found| found.oom_kills > 0 && found.last_time.is_none_or(|last| last >= time))
+    }
+
+    /// Adds the verdict and what has happened to the pods. `flags` choose the cluster in the commands of the fixes.
+    pub fn finish(&mut self, state: &AgentState, nodes: &Snapshot, flags: &[String]) -> Result<()> {
+        self.healthy = self.covered() == self.nodes && self.wrong_size.is_empty() && self.problems.is_empty();
+        for pod in state.pods.iter().filter(|pod| state.agent.has(pod) && pod.node.is_some()) {
+            self.reserved.add(&pod.effective().requests);
+        }
+        let incidents = Incidents::of(state, nodes)?;
+        self.restarts = incidents.items.iter().map(|incident| incident.restarts).sum();
+        self.oom_kills = incidents.items.iter().map(|incident| incident.oom_kills).sum();
+        (self.fixes, self.incidents) = (incidents.fixes(state, flags), incidents.items);
+        Ok(())
     }
 
     pub fn of(state: &AgentState, nodes: &[Node]) -> Result<Self> {
@@ -70,19 +102,16 @@ impl Status {
         let original = agent.original()?.map(|original| DaemonSet::new(original.manifest)).transpose()?;
         let pods = agent.pods_by_node(&state.pods);
         let mut status = Self {
-            items: Vec::new(),
+            namespace: state.namespace.clone(),
+            name: agent.name.clone(),
+            owner: agent.catch_all().and_then(|member| advice::owner(&member.object).or_else(|| member.reconciler())),
             via: agent.is_split().then_some(Via::Split),
-            nodes: 0,
-            wrong_size: Vec::new(),
-            without_agent: Vec::new(),
-            with_several: Vec::new(),
-            on_catch_all: Vec::new(),
-            not_ready: Vec::new(),
             problems: unfinished(agent, state.run.as_ref()).into_iter().collect(),
             warnings: original
                 .iter()
                 .filter_map(|original| risks::surge_cannot_finish(original, &agent.name))
                 .collect(),
+            ..Self::default()
         };
         if agent.is_split() && agent.journal.is_none() && agent.catch_all().is_none_or(|member| member.is_terminating())
         {

@@ -6,6 +6,7 @@ use super::change::ChangeArgs;
 use super::sizing::{AgentArgs, SizingArgs};
 use super::values::{Reference, duration};
 use super::watch::RepeatArgs;
+use crate::calc::risks::Consent;
 use crate::calc::rollout::plan::RolloutOptions;
 use crate::files::input::Input;
 use crate::model::selector::Selector;
@@ -19,6 +20,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   kubectl nodeagent groups --demo
   kubectl nodeagent groups --demo --requests cpu=1.5%,memory=100Mi+16Mi/core
+  kubectl nodeagent groups --demo -A
   kubectl nodeagent groups daemonset/fluent-bit -n logging
   kubectl nodeagent groups --group-by karpenter.k8s.aws/instance-cpu --bands 4,16,64")]
     Groups(GroupsArgs),
@@ -50,10 +52,14 @@ pub enum Command {
   kubectl nodeagent apply -f agent.yaml --only-group m5.large
   kubectl nodeagent apply -f agent.yaml --yes --watch")]
     Apply(ApplyArgs),
-    /// Check that every node has exactly one agent; exit 1 if not
+    /// Show each agent's coverage, restarts and OOM kills
+    ///
+    /// Exits with 1 unless every node has exactly one ready agent. After an OOM kill, it prints the command that
+    /// raises the limit.
     #[command(after_help = "Examples:
+  kubectl nodeagent status -A --demo
   kubectl nodeagent status log-shipper --demo
-  kubectl nodeagent status fluent-bit -n logging -o json")]
+  kubectl nodeagent status fluent-bit -n logging --fail-on-oom=30m -o json")]
     Status(StatusArgs),
     /// Replace all of the agent's pods, within one budget
     #[command(after_help = "Examples:
@@ -73,12 +79,16 @@ pub enum Command {
     /// Size each running pod for its own node, in place: no split, no restart
     #[command(after_help = "Examples:
   kubectl nodeagent resize daemonset/log-shipper --demo --requests memory=keep --limits memory=keep
+  kubectl nodeagent resize daemonset/log-shipper --demo --only-group m6i.24xlarge --exact --limits memory=2Gi
   kubectl nodeagent resize daemonset/fluent-bit -n logging --yes --watch")]
     Resize(ResizeArgs),
 }
 
 #[derive(clap::Args)]
 pub struct GroupsArgs {
+    /// Show every agent of every namespace
+    #[arg(short = 'A', long, conflicts_with_all = ["live", "filename", "template"])]
+    pub all_namespaces: bool,
     /// Only look at nodes with these labels
     #[arg(short = 'l', long, default_value = "", hide_default_value = true)]
     pub selector: Selector,
@@ -129,7 +139,7 @@ pub struct DiffArgs {
 }
 
 /// What `diff` and `apply` aim for.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct WantedArgs {
     /// Delete the groups that have no nodes, and what the template no longer renders
     #[arg(long)]
@@ -153,6 +163,18 @@ pub struct WantedArgs {
 pub struct ApplyArgs {
     #[command(flatten)]
     pub wanted: WantedArgs,
+    #[command(flatten)]
+    pub consents: ConsentArgs,
+    #[command(flatten)]
+    pub rollout: RolloutArgs,
+    #[command(flatten)]
+    pub change: ChangeArgs,
+    #[command(flatten)]
+    pub repeat: RepeatArgs,
+}
+
+#[derive(clap::Args)]
+pub struct ConsentArgs {
     /// Allow a lower memory limit, preempting other pods, a new selector, or leaving nodes without the agent
     #[arg(long, help_heading = "Consent")]
     pub force: bool,
@@ -161,12 +183,16 @@ pub struct ApplyArgs {
     pub force_conflicts: bool,
     #[command(flatten)]
     pub sync: SyncArgs,
-    #[command(flatten)]
-    pub rollout: RolloutArgs,
-    #[command(flatten)]
-    pub change: ChangeArgs,
-    #[command(flatten)]
-    pub repeat: RepeatArgs,
+}
+
+impl ConsentArgs {
+    pub fn given(&self) -> Vec<Consent> {
+        Consent::given([
+            (Consent::Force, self.force),
+            (Consent::ForceConflicts, self.force_conflicts),
+            (Consent::SyncPaused, self.sync.sync_paused),
+        ])
+    }
 }
 
 #[derive(clap::Args)]
@@ -206,8 +232,16 @@ pub struct AgentName {
 
 #[derive(clap::Args)]
 pub struct StatusArgs {
-    #[command(flatten)]
-    pub agent: AgentName,
+    /// The agent: NAME or daemonset/NAME [default: every agent of the namespace]
+    #[arg(value_name = "NAME")]
+    pub name: Option<Reference>,
+    /// Show the agents of every namespace
+    #[arg(short = 'A', long, conflicts_with = "name")]
+    pub all_namespaces: bool,
+    /// Also exit with 1 if a container ran out of memory this recently [default: 1h]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "1h")]
+    pub fail_on_oom: Option<std::time::Duration>,
     /// Print the findings as data
     #[arg(short, long, value_name = "FORMAT")]
     pub output: Option<DataFormat>,
@@ -258,9 +292,18 @@ pub struct RemoveArgs {
 pub struct ResizeArgs {
     #[command(flatten)]
     pub agent: AgentName,
+    /// Only the pods in this group; repeatable
+    #[arg(long, value_name = "GROUP", value_delimiter = ',')]
+    pub only_group: Vec<String>,
+    /// Only the pods on nodes with these labels
+    #[arg(short = 'l', long, default_value = "", hide_default_value = true)]
+    pub selector: Selector,
     /// Allow a lower memory limit
     #[arg(long)]
     pub force: bool,
+    /// Stop waiting for the kubelets after this long without progress. 0 does not wait
+    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = duration)]
+    pub timeout: std::time::Duration,
     #[command(flatten)]
     pub sizing: SizingArgs,
     #[command(flatten)]

@@ -84,3 +84,35 @@ pub struct ConnectionArgs {
     #[arg(long, global = true, hide_short_help = true, value_name = "DIR")]
     pub cache_dir: Option<PathBuf>,
 }
+
+impl SourceArgs {
+    /// The flags that choose the cluster and the user, without any credential.
+    pub fn as_flags(&self) -> Vec<String> {
+        let without_password = |url: &String| match url.rsplit_once('@') {
+            Some((start, host)) => format!("{}{host}", &start[..start.find("//").map_or(0, |end| end + 2)]),
+            None => url.clone(),
+        };
+        let given = &self.connection;
+        let single = [
+            ("context", given.context.clone()),
+            ("kubeconfig", given.kubeconfig.as_ref().map(|file| file.display().to_string())),
+            ("cluster", given.cluster.clone()),
+            ("user", given.user.clone()),
+            ("server", given.server.as_ref().map(without_password)),
+            ("as", given.as_user.clone()),
+            ("as-uid", given.as_uid.clone()),
+            ("certificate-authority", given.certificate_authority.clone()),
+            ("client-certificate", given.client_certificate.clone()),
+            ("client-key", given.client_key.clone()),
+            ("tls-server-name", given.tls_server_name.clone()),
+            ("insecure-skip-tls-verify", given.insecure_skip_tls_verify.then(|| "true".into())),
+        ];
+        let flags = single.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
+        flags
+            .chain(given.as_group.iter().map(|group| format!("--as-group={group}")))
+            .chain(given.as_user_extra.iter().map(|extra| format!("--as-user-extra={extra}")))
+            .chain(self.snapshot.iter().map(|file| format!("--snapshot={file}")))
+            .chain(self.demo.then(|| "--demo".into()))
+            .collect()
+    }
+}

@@ -77,7 +77,7 @@ fn a_mistake_is_found_wherever_the_command_stands() {
         ("cat a | kubectl nodeagent render -f - > b # then kubectl apply", 0),
         ("diff <(kubectl nodeagent render --demo) old.yaml", 0),
         ("$ kubectl nodeagent render --dmo | head", 1),
-        ("kubectl nodeagent status && kubectl nodeagent nothing", 2),
+        ("kubectl nodeagent restart && kubectl nodeagent nothing", 2),
     ] {
         assert_eq!(complaints(line).len(), mistakes, "{line}");
     }

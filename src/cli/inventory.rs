@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 
+use super::agent::{ConsentArgs, RolloutArgs};
 use super::change::ChangeArgs;
 use super::recommend::UsageArgs;
 use super::values::{Reference, ScopeArgs, label_key};
 use crate::calc::inventory::permissions::COMMANDS;
 use crate::calc::inventory::set_resources::Setting;
+use crate::files::input::Input;
 use crate::model::kind::Kind;
 use crate::model::query::FieldSelector;
 use crate::model::selector::Selector;
@@ -51,9 +53,11 @@ pub enum Command {
     FindController(FindControllerArgs),
     /// Change a workload's requests, limits or replicas
     ///
-    /// Values that are not named stay as they are.
+    /// Values that are not named stay as they are. With --only-group, the amount is stored in the agent's rules, and
+    /// only that group's pods get it. A DaemonSet that is not sized yet gets a DaemonSet for that group.
     #[command(after_help = "Examples:
   kubectl nodeagent set-resources --demo deployment/web --requests cpu=250m --replicas 10
+  kubectl nodeagent set-resources --demo daemonset/log-shipper --only-group m6i.24xlarge --limits memory=2Gi
   kubectl nodeagent set-resources pod/db-0 --container postgres --limits memory=8Gi,cpu=none")]
     SetResources(SetResourcesArgs),
     /// Save what the other commands read, for use with --snapshot
@@ -194,6 +198,26 @@ pub struct SetResourcesArgs {
     pub containers: Vec<String>,
     #[command(flatten)]
     pub change: ChangeArgs,
+    #[command(flatten)]
+    pub group: OnlyGroupArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "One group of an agent")]
+#[command(group = clap::ArgGroup::new("for_a_group").multiple(true).requires("only_group").args(
+    ["template", "force", "force_conflicts", "sync_paused", "timeout", "parallel", "max_unavailable"]
+))]
+pub struct OnlyGroupArgs {
+    /// Change a DaemonSet only on the nodes of this group, for good; repeatable
+    #[arg(long, value_name = "GROUP", value_delimiter = ',', conflicts_with = "replicas")]
+    pub only_group: Vec<String>,
+    /// The template, if the agent was made from one
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    pub template: Option<Input>,
+    #[command(flatten)]
+    pub consents: ConsentArgs,
+    #[command(flatten)]
+    pub rollout: RolloutArgs,
 }
 
 #[derive(clap::Args)]

@@ -66,6 +66,11 @@ fn agent(nodes: &[String]) -> Vec<Value> {
         "updatedNumberScheduled": count, "numberReady": count, "numberAvailable": count,
     });
     let mut objects = pods(&agent, nodes);
+    if let Some(on_largest_node) = objects.last_mut() {
+        let last_state = json!({"terminated": {"reason": "OOMKilled", "exitCode": 137}});
+        on_largest_node["status"]["containerStatuses"] =
+            json!([{"name": AGENT, "ready": true, "restartCount": 14, "lastState": last_state}]);
+    }
     objects.push(agent);
     objects
 }

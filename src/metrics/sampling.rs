@@ -10,7 +10,6 @@ use tokio::time::{Instant, sleep_until};
 use super::table::Table;
 use crate::calc::usage::agent::Agent;
 use crate::calc::usage::attribution::Attribution;
-use crate::calc::usage::report::length_of_time;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Path, Request};
 use crate::error::api::ErrorKind;
@@ -18,6 +17,7 @@ use crate::error::problem;
 use crate::model::object::{Json, decode};
 use crate::model::resources::{CPU, MEMORY, Resources};
 use crate::model::usage::{AgentUsage, PerResource, Period, SLOTS, Window};
+use crate::model::words::length_of_time;
 use crate::output;
 use crate::output::progress::Progress;
 

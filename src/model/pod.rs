@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::object::{self, Condition, Meta, Owner};
 use super::pod_spec::PodSpec;
-use super::resources::{Requirements, Resources};
+use super::resources::{MEMORY, Requirements, Resources};
 use super::selector::Labels;
 use super::sharing::Pool;
 
@@ -79,6 +79,16 @@ impl Pod {
 
     pub fn node_name(&self) -> Option<&str> {
         self.node.as_deref().map(String::as_str)
+    }
+
+    /// What the kubelet enforces, which differs from the spec while a resize is under way.
+    pub fn in_effect(&self, container: &str) -> Option<&Requirements> {
+        let granted = self.allocation.containers.iter().find(|granted| granted.name == container);
+        granted.map(|granted| &granted.in_effect).or(self.spec.container(container).map(|written| &written.resources))
+    }
+
+    pub fn memory_limit_in_effect(&self, container: &str) -> Option<i64> {
+        self.in_effect(container)?.limit(MEMORY)
     }
 
     /// Whether the pod holds resources on a node, or is waiting to. A terminating pod still does.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::quantity::Quantity;
+use super::quantity::{Quantity, approximate};
 
 pub const CPU: &str = "cpu";
 pub const MEMORY: &str = "memory";
@@ -42,6 +42,11 @@ impl Resources {
     pub fn pair(&self) -> String {
         let text = |resource| self.get(resource).map_or("-".into(), |quantity| quantity.to_text(resource));
         format!("{}/{}", text(CPU), text(MEMORY))
+    }
+
+    /// Like [`Self::pair`], but rounded, for a sum.
+    pub fn rough_pair(&self) -> String {
+        format!("{}/{}", approximate(CPU, self.amount(CPU)), approximate(MEMORY, self.amount(MEMORY)))
     }
 
     pub fn is_empty(&self) -> bool {

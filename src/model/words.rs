@@ -15,3 +15,14 @@ pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
         more => format!("{} and {more} more", shown.join(", ")),
     }
 }
+
+/// Such as `7 days`, `5.5 hours` or `2 minutes`.
+pub fn length_of_time(hours: f64) -> String {
+    let (number, unit) = match hours {
+        _ if hours * 60.0 < 1.0 => ((hours * 3600.0).round(), "second"),
+        ..1.0 => ((hours * 60.0).round(), "minute"),
+        ..24.0 => ((hours * 10.0).round() / 10.0, "hour"),
+        _ => ((hours / 2.4).round() / 10.0, "day"),
+    };
+    format!("{number} {unit}{}", if number == 1.0 { "" } else { "s" })
+}

@@ -63,6 +63,8 @@ pub struct Narrowing {
     pub prose: Option<String>,
     /// The middle of these columns is left out, one list after another. Amounts are never among them.
     pub shortened: Vec<Vec<String>>,
+    /// These columns are dropped only if shortening the others would not be enough.
+    pub last_spare: Vec<String>,
 }
 
 pub struct Table {
@@ -148,13 +150,16 @@ impl Table {
     }
 
     fn fit(&mut self, room: usize) {
-        let Narrowing { spare, prose, shortened } = std::mem::take(&mut self.narrowing);
+        let Narrowing { spare, prose, shortened, last_spare } = std::mem::take(&mut self.narrowing);
         if spare.is_empty() && prose.is_none() && shortened.is_empty() {
             return;
         }
         let excess = |table: &Self| table.layout.total(NARROW_GAP).saturating_sub(room);
-        for header in spare {
-            if let Some(column) = self.column(&header).filter(|_| excess(self) > 0) {
+        let shortenable = shortened.iter().flatten().filter_map(|header| self.column(header));
+        let slack: usize = shortenable.map(|column| self.layout.widths[column].saturating_sub(NARROWEST_NAME)).sum();
+        let to_drop = spare.iter().map(|header| (header, 0)).chain(last_spare.iter().map(|header| (header, slack)));
+        for (header, slack) in to_drop {
+            if let Some(column) = self.column(header).filter(|_| excess(self) > slack) {
                 self.headers.remove(column);
                 self.layout.widths.remove(column);
                 self.rows.iter_mut().for_each(|row| drop(row.remove(column)));

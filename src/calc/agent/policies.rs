@@ -1,6 +1,7 @@
 //! The admission policies that an agent may have: two that size its pods, or one that guards its split.
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::names;
@@ -84,10 +85,20 @@ impl Policies {
         self.objects.iter().filter(move |object| Purpose::of(object) == Some(purpose))
     }
 
+    /// The policy that sizes the agent.
+    pub fn sizing(&self) -> Option<&Value> {
+        self.with_purpose(Purpose::Size).find(|object| !is_binding(object))
+    }
+
+    /// When that policy was last written.
+    pub fn sizing_written(&self) -> Option<Timestamp> {
+        let entries = self.sizing()?.list(&["metadata", "managedFields"]);
+        entries.iter().filter_map(|entry| entry.text(&["time"]).parse().ok()).max()
+    }
+
     /// `None` unless a policy sizes the agent.
     pub fn record(&self) -> Result<Option<PolicyRecord>> {
-        let policy = self.with_purpose(Purpose::Size).find(|object| !is_binding(object));
-        Ok(policy.map(PolicyRecord::read).transpose()?.flatten())
+        Ok(self.sizing().map(PolicyRecord::read).transpose()?.flatten())
     }
 
     /// The live object that has this one's kind and name.

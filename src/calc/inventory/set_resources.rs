@@ -27,8 +27,8 @@ const SUSPECT_CPU: i64 = 100_000;
 /// `cpu=250m`, or `cpu=none` to remove the value.
 #[derive(Clone, Debug)]
 pub struct Setting {
-    resource: String,
-    value: Option<Quantity>,
+    pub resource: String,
+    pub value: Option<Quantity>,
 }
 
 impl FromStr for Setting {
@@ -105,7 +105,7 @@ pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRan
             problem(format!("{} has no pod template", object.reference()), "change its own fields with `kubectl edit`")
         })?;
         let mut spec = object.at(path).clone();
-        let chosen = choose(object, &decode(&spec)?, wanted.containers)?;
+        let chosen = choose_containers(object, &decode(&spec)?, wanted.containers)?;
         for list in ["initContainers", "containers"] {
             let before = changes.len();
             for container in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
@@ -160,7 +160,7 @@ fn refuse_immutable(kind: &Kind, object: &Value, resizes: bool, scales: bool) ->
     }
 }
 
-fn choose(object: &Value, spec: &PodSpec, typed: &[String]) -> Result<Vec<String>> {
+pub fn choose_containers(object: &Value, spec: &PodSpec, typed: &[String]) -> Result<Vec<String>> {
     let all: Vec<&str> =
         spec.containers.iter().chain(&spec.init_containers).map(|container| container.name.as_str()).collect();
     let regular = || spec.containers.iter().map(|container| container.name.clone());
@@ -196,11 +196,16 @@ fn edit(container: &mut Value, field: &'static str, settings: &[Setting], change
     Ok(())
 }
 
+pub fn suspect_cpu(resource: &str, amount: i64) -> Option<String> {
+    let cores = (resource == CPU && amount >= SUSPECT_CPU).then(|| exact(CPU, amount))?;
+    Some(format!("cpu={cores} means {cores} whole cores; millicores are written like 250m"))
+}
+
 /// Warns if the pods would get a size that the user probably did not mean.
 fn size_warning(edit: &Edit, spec: &PodSpec) -> Option<String> {
     let (name, resource) = (edit.container.as_deref()?, edit.resource.as_deref()?);
-    if let Some(cores) = edit.to.filter(|to| resource == CPU && *to >= SUSPECT_CPU).map(|to| exact(CPU, to)) {
-        return Some(format!("cpu={cores} means {cores} whole cores; millicores are written like 250m"));
+    if let Some(warning) = edit.to.and_then(|to| suspect_cpu(resource, to)) {
+        return Some(warning);
     }
     let resources =
         &spec.containers.iter().chain(&spec.init_containers).find(|container| container.name == name)?.resources;
@@ -234,10 +239,13 @@ fn overwrite_warning(object: &Value, meta: &Meta) -> Option<String> {
     if let Some(owner) = controller(&meta.owner_references) {
         return Some(format!("{}/{} controls it and may undo this", owner.kind.to_lowercase(), owner.name));
     }
-    if meta.labels.contains_key(GROUP_LABEL) {
-        Some("it is one group of a split agent, and the next `apply` will size it again".to_owned())
+    if let Some(group) = meta.labels.get(GROUP_LABEL) {
+        Some(format!(
+            "it is one group of a split agent, and the next `apply` will size it again; with --only-group {group} the \
+             change lasts"
+        ))
     } else if meta.labels.contains_key(AGENT_LABEL) {
-        Some("it is the catch-all of a split agent, so the groups keep their size; `apply` sizes them".to_owned())
+        Some("it is the catch-all of a split agent, so the groups keep their size; --only-group changes one".to_owned())
     } else {
         reconciler(object).map(|tool| format!("{tool} manages it and may undo this"))
     }

@@ -77,7 +77,7 @@ pub fn choose(agent: &InstalledAgent, policies: &Policies, nodes: &[Node]) -> Re
 }
 
 /// The tool that would fight a split of this DaemonSet.
-fn owner(daemon_set: &Value) -> Option<String> {
+pub fn owner(daemon_set: &Value) -> Option<String> {
     let is_controller = |owner: &&Value| owner["controller"] == true;
     let operator = daemon_set.list(&["metadata", "ownerReferences"]).iter().find(is_controller);
     managers::reconciler(daemon_set)

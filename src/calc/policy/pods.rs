@@ -65,7 +65,7 @@ impl Admission {
         nodes: &Snapshot,
     ) -> Result<Vec<Resize>> {
         let names = &self.policy.containers() | &self.earlier_containers;
-        resize::plan_with(agent, pods, nodes, None, |pod, owner, node| {
+        resize::plan_with(agent, pods, nodes, None, true, |pod, owner, node| {
             let new_pod = self.new_pod(template.unwrap_or(&owner.template.spec), node)?;
             let sized = |amounts: &Resources| {
                 amounts.iter().filter(|(resource, _)| SIZED_RESOURCES.contains(resource)).collect()

@@ -14,12 +14,11 @@ use crate::calc::sizing::grouping::GroupKey;
 use crate::calc::sizing::groups::{self, Group, Groups};
 use crate::calc::sizing::rules::Rules;
 use crate::calc::sizing::size::{self, Size};
-use crate::error::{closest, problem};
+use crate::error::problem;
 use crate::model::node::Node;
 use crate::model::object::Json;
 use crate::model::quantity::exact;
 use crate::model::requests::aggregate;
-use crate::model::words::some_of;
 
 /// Everything that decides a split, apart from the agent's manifest.
 #[derive(Clone, Copy)]
@@ -242,15 +241,8 @@ impl Split {
     /// Turns the split into a canary, in which only the `chosen` groups change.
     /// The catch-all keeps the manifest that is `running`, and only gives up the nodes of new groups.
     pub fn limit_to(&mut self, chosen: &[String], running: &DaemonSet, input: &SplitInput) -> Result<()> {
-        let labels: Vec<String> =
-            self.rendered.iter().flat_map(|rendered| &rendered.group).map(GroupKey::label).collect();
-        if let Some(unknown) = chosen.iter().find(|name| !labels.contains(name)) {
-            let hint = match closest(unknown, labels.iter().map(String::as_str)) {
-                Some(meant) => format!("did you mean {meant}?"),
-                None => format!("the groups are {}", some_of(&labels)),
-            };
-            return Err(problem(format!("{} has no group {unknown:?}", self.agent), hint));
-        }
+        let labels = self.rendered.iter().flat_map(|rendered| &rendered.group).map(GroupKey::label);
+        groups::require_known(&self.agent, chosen, labels)?;
         let had_one_size =
             |named: &NamedRecord| named.record.catch_all.iter().any(|record| !record.written_sizes.is_empty());
         if input.previous.iter().any(had_one_size)

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod tests;
+pub mod unnamed;
 pub mod warnings;
 
 use std::collections::BTreeSet;
@@ -104,6 +105,7 @@ impl Review {
         let mut review = Self { agent: agent.into(), namespace: namespace.into(), is_by_node: true, ..Self::default() };
         for resize in resizes {
             let after = if resize.action == resize::Action::Resize { &resize.new_spec } else { &*resize.old_spec };
+            review.sized.extend(resize.sized_containers.iter().cloned());
             review.add_pod(&resize.node, "", Some(&resize.old_spec), after);
         }
         review
@@ -238,26 +240,23 @@ impl Review {
     }
 
     pub fn reservation(&self) -> Reservation {
-        let mut total = Reservation { before: Some(Resources::default()), after: Resources::default() };
-        for Transition { nodes, before, after, .. } in self.transitions.iter().filter(|next| next.nodes > 0) {
+        let of_one = |Transition { nodes, before, after, .. }: &Transition| {
             let held = |spec: &PodSpec| spec.effective().requests.times(*nodes as i64);
-            total.after.add(&held(after));
-            match total.before.as_mut().zip(before.as_ref()) {
-                Some((total, before)) => total.add(&held(before)),
-                None => total.before = None,
-            }
-        }
-        total
+            Reservation { before: before.as_ref().map(held), after: held(after) }
+        };
+        let nothing = Reservation { before: Some(Resources::default()), after: Resources::default() };
+        self.transitions.iter().filter(|next| next.nodes > 0).map(of_one).fold(nothing, Reservation::plus)
     }
 }
 
 impl Reservation {
-    pub fn add(&mut self, other: &Self) {
+    pub fn plus(mut self, other: Self) -> Self {
         self.after.add(&other.after);
-        match self.before.as_mut().zip(other.before.as_ref()) {
-            Some((total, before)) => total.add(before),
+        match self.before.as_mut().zip(other.before) {
+            Some((total, before)) => total.add(&before),
             None => self.before = None,
         }
+        self
     }
 
     pub fn grows(&self) -> bool {

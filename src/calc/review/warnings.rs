@@ -108,6 +108,13 @@ impl Review {
     }
 }
 
+/// For `groups` and `render`. They compare with the DaemonSet, which says nothing about the pods that a policy sizes.
+pub fn of_render(agent: &RenderedAgent, review: &Review) -> Vec<String> {
+    let is_in_force = agent.policies.sizing().is_some() && !agent.are_rules_given;
+    let of_sizes = if is_in_force { Vec::new() } else { review.warnings(agent.rules.config.exact) };
+    [of_sizes, of_rules(agent)].concat()
+}
+
 /// What is surprising about the rules themselves.
 pub fn of_rules(agent: &RenderedAgent) -> Vec<String> {
     let name = &agent.split.agent;

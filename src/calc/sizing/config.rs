@@ -253,6 +253,11 @@ pub fn for_agent(document: &Value, namespace: &str, name: &str) -> Value {
     config
 }
 
+/// Only the keys that say which groups and which container are meant.
+pub fn without_sizes(document: &Value) -> Value {
+    ["groupBy", "bands", "container"].into_iter().filter_map(|key| Some((key, document.get(key)?.clone()))).collect()
+}
+
 fn fill_empty_containers(section: &mut Value) {
     let containers = section.get_mut("containers").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
     containers.filter(|rules| rules.is_null()).for_each(|rules| *rules = json!({}));

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
+
 use super::amount::Allocatable;
 use super::grouping::GroupKey;
 use super::rules::Rules;
+use crate::error::{closest, problem};
 use crate::model::node::Node;
 use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY};
-use crate::model::words::count;
+use crate::model::words::{count, some_of};
 
 pub const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
 /// A change in allocatable below this keeps the size. A new node image often causes one, and should restart nothing.
@@ -26,6 +29,23 @@ pub struct Groups<'a> {
     /// The nodes left to the catch-all.
     pub rest: Vec<&'a Node>,
     pub warnings: Vec<String>,
+}
+
+/// Fails if the user has chosen a group that the agent does not have.
+pub fn require_known(agent: &str, chosen: &[String], known: impl Iterator<Item = String>) -> Result<()> {
+    let mut labels = Vec::new();
+    for label in known {
+        if !labels.contains(&label) {
+            labels.push(label);
+        }
+    }
+    let Some(unknown) = chosen.iter().find(|name| !labels.contains(name)) else { return Ok(()) };
+    let hint = match closest(unknown, labels.iter().map(String::as_str)) {
+        Some(meant) => format!("did you mean {meant}?"),
+        None if labels.is_empty() => "none of its nodes has the label by which groups are formed".into(),
+        None => format!("the groups are {}", some_of(&labels)),
+    };
+    Err(problem(format!("{agent} has no group {unknown:?}"), hint))
 }
 
 /// `nodes` are those that the agent may run on, and `earlier` is what each group was last sized for.

@@ -3,6 +3,7 @@
 pub mod amount;
 pub mod config;
 mod config_reader;
+pub mod edit;
 pub mod grouping;
 pub mod groups;
 pub mod rules;

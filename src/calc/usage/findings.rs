@@ -6,14 +6,14 @@ use super::freaks::is_far_above;
 use super::layout::{LEAST_SAVING, Layout};
 use super::needs::{Basis, Needs};
 use super::readings;
-use super::report::{in_words, length_of_time};
+use super::report::in_words;
 use super::sizes::{Sizer, covers, is_safe};
 use crate::calc::sizing::amount::{Allocatable, SIZED_RESOURCES};
 use crate::calc::sizing::config::Via;
 use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::usage::{AgentUsage, PerResource};
-use crate::model::words::{count, some_of};
+use crate::model::words::{count, length_of_time, some_of};
 
 /// A container that is throttled in this share of its CFS periods is named, even if its usage is far below its limit.
 const BADLY_THROTTLED: f64 = 0.25;

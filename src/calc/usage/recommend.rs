@@ -9,7 +9,7 @@ use super::layout::{self, LEAST_SAVING, Layout};
 use super::nodes::{AgentNodes, PodSize};
 use super::options::Options;
 use super::previous::{Previous, section_of};
-use super::report::{Recommendation, Summary, Verdict, length_of_time, rounded};
+use super::report::{Recommendation, Summary, Verdict, rounded};
 use super::sizes::{Sizer, negligible};
 use super::{backtest, evidence, findings, readings, section};
 use crate::calc::policy::advice;
@@ -19,6 +19,7 @@ use crate::model::quantity::Quantity;
 use crate::model::requests::aggregate;
 use crate::model::resources::Resources;
 use crate::model::usage::{AgentUsage, PerResource};
+use crate::model::words::length_of_time;
 
 /// `cluster_nodes` are sorted by name.
 pub fn recommend(

@@ -186,17 +186,6 @@ pub fn rounded(value: f64) -> f64 {
     (value * 100.0).round() / 100.0 + 0.0
 }
 
-/// Such as `7 days`, `5.5 hours` or `2 minutes`.
-pub fn length_of_time(hours: f64) -> String {
-    let (number, unit) = match hours {
-        _ if hours * 60.0 < 1.0 => ((hours * 3600.0).round(), "second"),
-        ..1.0 => ((hours * 60.0).round(), "minute"),
-        ..24.0 => ((hours * 10.0).round() / 10.0, "hour"),
-        _ => ((hours / 2.4).round() / 10.0, "day"),
-    };
-    format!("{number} {unit}{}", if number == 1.0 { "" } else { "s" })
-}
-
 /// Such as `1.5 CPU and 3.2Gi`.
 pub fn in_words(amounts: PerResource<i64>) -> String {
     format!("{} CPU and {}", approximate(CPU, amounts.cpu), approximate(MEMORY, amounts.memory))

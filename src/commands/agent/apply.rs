@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::change::AgentChange;
 use super::input::AgentInput;
 use super::planning::Planner;
-use crate::calc::risks::Consent;
 use crate::change::driver;
 use crate::change::mode::Mode;
 use crate::cli::agent::ApplyArgs;
@@ -39,10 +38,6 @@ async fn pass(args: &ApplyArgs, input: &AgentInput, source: &Source, mode: Mode<
     if args.repeat.watch && plans.iter().all(|planned| planned.plan.steps.is_empty()) {
         return Ok(Outcome::Done);
     }
-    let consents = Consent::given([
-        (Consent::Force, args.force),
-        (Consent::ForceConflicts, args.force_conflicts),
-        (Consent::SyncPaused, args.sync.sync_paused),
-    ]);
+    let consents = args.consents.given();
     driver::run(&AgentChange::new(&plans, &nodes, &consents, args.rollout.timeout, mode), mode).await
 }

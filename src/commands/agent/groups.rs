@@ -5,16 +5,17 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::input::AgentInput;
-use super::read::{RenderOptions, read_and_render};
+use super::read::{RenderOptions, read_and_render, read_and_render_all};
 use crate::calc::groups::{self, GroupRow, Reserved};
 use crate::calc::render::agents::agents;
+use crate::calc::review::{Reservation, Review, warnings};
 use crate::calc::sizing::amount::SIZED_RESOURCES;
 use crate::calc::sizing::size::{Bound, Bounds};
 use crate::cli::agent::GroupsArgs;
 use crate::model::kind;
 use crate::model::quantity::approximate;
 use crate::model::query::Query;
-use crate::model::resources::{CPU, MEMORY, Resources};
+use crate::model::resources::{CPU, MEMORY};
 use crate::model::selector::Labels;
 use crate::outcome::Outcome;
 use crate::output;
@@ -32,12 +33,14 @@ impl Row for GroupRow {
 }
 
 pub async fn run(args: &GroupsArgs, source: &Source) -> Result<Outcome> {
-    let rows = read(args, source).await?;
+    let (rows, reviews) = read(args, source).await?;
     let several = |of: fn(&GroupRow) -> &Option<String>| rows.iter().flat_map(of).collect::<BTreeSet<_>>().len() > 1;
     let text = |value: &Option<String>| value.clone().unwrap_or_default();
-    let reserved = groups::reserved(&rows);
     let mut listing = Listing::new(&args.listing).when_empty("No groups found.");
-    if several(|row| &row.agent) {
+    if args.all_namespaces {
+        listing = listing.column("NAMESPACE", |row: &GroupRow| text(&row.namespace));
+    }
+    if args.all_namespaces || several(|row| &row.agent) {
         listing = listing.column("AGENT", |row: &GroupRow| text(&row.agent));
     }
     listing = listing.column("GROUP", GroupRow::reference);
@@ -46,37 +49,54 @@ pub async fn run(args: &GroupsArgs, source: &Source) -> Result<Outcome> {
     }
     listing = listing
         .column("NODES", |row| row.nodes.to_string())
-        .if_room("ALLOCATABLE", |row| {
+        .column("ALLOCATABLE", |row| {
             row.allocatable.map_or("-".into(), |allocatable| rough(allocatable.cpu, allocatable.memory))
         })
         .column("REQUESTS", |row| row.size.requests.pair())
         .column("LIMITS", |row| row.size.limits.pair())
         .column("BOUND", |row| bounds(&row.bounds));
-    if reserved.before.is_some() {
+    if rows.iter().any(|row| row.before.is_some()) {
         listing = listing
-            .if_room("BEFORE", |row| row.before.as_ref().map_or("-".into(), |before| before.requests.pair()))
-            .wide("LIMITS BEFORE", |row| row.before.as_ref().map_or("-".into(), |before| before.limits.pair()));
+            .column("BEFORE", |row| row.before.as_ref().map_or("-".into(), |before| before.requests.pair()))
+            .column("LIMITS-BEFORE", |row| row.before.as_ref().map_or("-".into(), |before| before.limits.pair()));
     }
-    listing.wide("DAEMONSET", |row| text(&row.name)).print(&rows)?;
+    // Names are shortened before the old requests go, since a size alone does not show whether it grows.
+    listing
+        .dropping(&["ALLOCATABLE", "BOUND", "LIMITS-BEFORE", "NAMESPACE"])
+        .shortening(&["AGENT", "GROUP", "CONTAINER"])
+        .dropping_last(&["BEFORE", "NODES"])
+        .wide("DAEMONSET", |row| text(&row.name))
+        .print(&rows)?;
     if args.listing.is_table() && !args.listing.no_headers && !rows.is_empty() {
-        print_reserved(&reserved)?;
+        print_totals(&rows, &reviews)?;
     }
     Ok(Outcome::Done)
 }
 
-async fn read(args: &GroupsArgs, source: &Source) -> Result<Vec<GroupRow>> {
+async fn read(args: &GroupsArgs, source: &Source) -> Result<(Vec<GroupRow>, Vec<Review>)> {
     let input = AgentInput::read(&args.agent, &args.sizing, source)?;
-    if input.manifest.is_none() {
+    let render = if args.all_namespaces {
+        read_and_render_all(&input.rules, source, &args.selector).await?
+    } else if input.manifest.is_some() {
+        let node_selector = args.selector.clone();
+        let options = RenderOptions { node_selector, are_daemon_sets_optional: true, ..Default::default() };
+        read_and_render(&input, source, &options).await?
+    } else {
         let nodes = source.read(&[Query::all(kind::NODE).labelled(args.selector.clone())]).await?;
         let (rows, warnings) = groups::without_agent(&input.rules.top_level()?, &nodes.nodes)?;
         warnings.iter().for_each(output::warn);
-        return Ok(groups::with_shared_labels(rows, &nodes));
+        return Ok((groups::with_shared_labels(rows, &nodes), Vec::new()));
+    };
+    let (mut rows, mut reviews) = (Vec::new(), Vec::new());
+    for agent in agents(&render.items) {
+        let namespace = args.all_namespaces.then(|| agent.namespace.clone());
+        let of_agent = groups::of_agent(agent, &render.nodes).into_iter();
+        rows.extend(of_agent.map(|row| GroupRow { namespace: namespace.clone(), ..row }));
+        let review = Review::of_render(agent, &render.nodes);
+        warnings::of_render(agent, &review).iter().for_each(output::warn);
+        reviews.push(review);
     }
-    let options =
-        RenderOptions { node_selector: args.selector.clone(), are_daemon_sets_optional: true, ..Default::default() };
-    let render = read_and_render(&input, source, &options).await?;
-    let rows = agents(&render.items).flat_map(|agent| groups::of_agent(agent, &render.nodes));
-    Ok(groups::with_shared_labels(rows.collect(), &render.nodes))
+    Ok((groups::with_shared_labels(rows, &render.nodes), reviews))
 }
 
 fn rough(cpu: i64, memory: i64) -> String {
@@ -98,10 +118,21 @@ fn bounds(bounds: &Bounds) -> String {
     if parts.is_empty() { "-".into() } else { parts.join(", ") }
 }
 
-fn print_reserved(reserved: &Reserved) -> Result<()> {
-    let total = |resources: &Resources| rough(resources.amount(CPU), resources.amount(MEMORY));
-    let before = reserved.before.as_ref().map(|before| format!(" (before: {})", total(before))).unwrap_or_default();
+/// With an agent, the totals are those of whole pods. What one size would cost is said only of a saving, since
+/// beside growth it would make that growth look like one.
+fn print_totals(rows: &[GroupRow], reviews: &[Review]) -> Result<()> {
     output::line("")?;
-    output::line(format!("CPU/memory reserved on all nodes: {}{before}", total(&reserved.sized)))?;
-    output::line(format!("With one size for all, enough for the largest: {}", total(&reserved.one_size)))
+    for review in reviews {
+        let name = if reviews.len() > 1 { format!("{}: ", review.agent) } else { String::new() };
+        review.describe_containers().iter().try_for_each(|line| output::line(format!("{name}{line}")))?;
+    }
+    let Reserved { sized, one_size } = groups::reserved(rows);
+    let total = reviews.iter().map(Review::reservation).reduce(Reservation::plus);
+    let total = total.unwrap_or(Reservation { before: None, after: sized.clone() });
+    output::line(format!("Reserved on all nodes: {}", total.describe()))?;
+    if !total.grows() && total.after.rough_pair() == sized.rough_pair() {
+        let one_size = Reservation { before: None, after: one_size };
+        output::line(format!("With one size for all, enough for the largest: {}", one_size.describe()))?;
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ mod diff;
 mod executor;
 mod groups;
 pub mod input;
+mod kubelet;
 mod planning;
 pub mod policies;
 pub mod post_render;
@@ -17,6 +18,7 @@ mod report;
 mod resize;
 mod restart;
 mod revert;
+pub mod set_in_group;
 mod show;
 mod status;
 

@@ -59,8 +59,23 @@ impl<'a> Planner<'a> {
         Self { source, server: source.live(), is_for_diff: true, options: RolloutOptions::default() }
     }
 
-    /// Returns a plan for each agent in the input, and the nodes.
+    /// Returns a plan for each agent in the input, with the warnings about its sizes and rules, and the nodes.
     pub async fn plan_apply(&self, args: &WantedArgs, input: &AgentInput) -> Result<(Vec<Planned>, Snapshot)> {
+        self.plan_each(args, input, |agent, Planned { risks, review, .. }| {
+            risks.warnings.extend(review.warnings(agent.rules.config.exact));
+            risks.warnings.extend(warnings::of_rules(agent));
+            risks.warnings.extend(warnings::of_canary(agent, &args.only_group));
+        })
+        .await
+    }
+
+    /// Like [`Self::plan_apply`], with the risks that `assess` adds to each plan.
+    pub async fn plan_each(
+        &self,
+        args: &WantedArgs,
+        input: &AgentInput,
+        assess: impl Fn(&RenderedAgent, &mut Planned),
+    ) -> Result<(Vec<Planned>, Snapshot)> {
         let render =
             read_and_render(input, self.source, &RenderOptions { prune: args.prune, ..Default::default() }).await?;
         let others =
@@ -81,9 +96,7 @@ impl<'a> Planner<'a> {
                 Via::Policy => self.diff_for_policy(args, agent, nodes, daemon_sets).await?,
             };
             let mut planned = self.plan(Command::Apply, diff, nodes, daemon_sets).await?;
-            let warnings = &mut planned.risks.warnings;
-            warnings.extend(planned.review.warnings(agent.rules.config.exact));
-            warnings.extend(warnings::of_rules(agent).into_iter().chain(warnings::of_canary(agent, &args.only_group)));
+            assess(agent, &mut planned);
             plans.push(planned);
         }
         Ok((plans, render.nodes))

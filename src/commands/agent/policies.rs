@@ -51,6 +51,16 @@ pub async fn read_with(source: &Source, support: Support, namespace: &str, agent
     Ok(Policies { support, objects: objects.into_iter().flatten().collect() })
 }
 
+/// For many agents at once. One request shows that an agent has no sizing policy, and a guard is not looked for.
+pub async fn read_if_sized(source: &Source, support: Support, namespace: &str, agent: &str) -> Result<Policies> {
+    if let (Some(cluster), Support::Served(version)) = (source.live(), support)
+        && get(cluster, &Purpose::Size.objects(version, namespace, agent)[0]).await?.is_some()
+    {
+        return read_with(source, support, namespace, agent).await;
+    }
+    Ok(Policies { support, objects: Vec::new() })
+}
+
 async fn get(cluster: &Cluster, object: &Value) -> Result<Option<Value>> {
     match cluster.get(&kind_of(object), "", object.name()).await {
         Err(error) if error.kind() == ErrorKind::Forbidden => Ok(None),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
+use futures::{StreamExt, stream};
 use serde_json::Value;
 
 use super::input::{AgentInput, Manifest, daemon_set_name};
@@ -14,6 +15,8 @@ use crate::calc::agent::record::{AGENT_LABEL, NAMESPACE_LABEL, Run, Stored};
 use crate::calc::agent::state::AgentState;
 use crate::calc::render::agents::{self, AgentSource, Item, RenderInput, RenderedAgent};
 use crate::calc::risks::about;
+use crate::calc::sizing::rules::RulesInput;
+use crate::change::driver::WRITES_AT_ONCE;
 use crate::cli::agent::AgentName;
 use crate::error::api::ErrorKind;
 use crate::error::{closest, problem};
@@ -55,10 +58,7 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
             "you may not list DaemonSets, so the names and sizes of running groups are not taken into account",
         );
     }
-    let mut daemon_sets: BTreeMap<String, Vec<Value>> = namespaces.into_iter().map(|name| (name, Vec::new())).collect();
-    for object in nodes.all::<Value>(&kind::DAEMON_SET)? {
-        daemon_sets.entry(object.namespace().to_owned()).or_default().push(object);
-    }
+    let daemon_sets = by_namespace(&nodes, namespaces)?;
     let default_namespace = source.namespace();
     let agent = match manifest {
         Manifest::Objects(objects) => AgentSource::Manifests(objects),
@@ -79,11 +79,46 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
         prune,
     };
     let items = agents::render(agent, &input)?;
-    for RenderedAgent { split, .. } in agents::agents(&items) {
-        split.warnings.iter().for_each(|warning| output::warn(about(&split.agent, warning)));
+    Ok(Render { items, nodes, daemon_sets }.after_warnings())
+}
+
+/// Renders every agent in the cluster. One that cannot be rendered is left out with a warning.
+pub async fn read_and_render_all(rules: &RulesInput, source: &Source, node_selector: &Selector) -> Result<Render> {
+    let queries = vec![Query::all(kind::NODE).labelled(node_selector.clone())];
+    let (AllAgents { agents, daemon_sets, snapshot: nodes }, support) =
+        tokio::try_join!(read_all(source, None, queries), policies::support(source))?;
+    let render = async |(namespace, agent): (String, Result<InstalledAgent>)| {
+        let agent = agent?;
+        let found = policies::read_if_sized(source, support, &namespace, &agent.name).await?;
+        let input = RenderInput {
+            rules,
+            nodes: &nodes.nodes,
+            daemon_sets: &daemon_sets,
+            policies: &[((namespace.clone(), agent.name.clone()), found)].into(),
+            previous: None,
+            default_namespace: &namespace,
+            prune: false,
+        };
+        agents::render(AgentSource::Installed(agent), &input)
+    };
+    let mut items = Vec::new();
+    for rendered in stream::iter(agents).map(render).buffered(WRITES_AT_ONCE).collect::<Vec<_>>().await {
+        match rendered {
+            Ok(rendered) => items.extend(rendered),
+            Err(error) => output::warn(format!("{error:#}, so it is left out")),
+        }
     }
-    agents::skipped(&items).into_iter().for_each(output::note);
-    Ok(Render { items, nodes, daemon_sets })
+    Ok(Render { items, nodes, daemon_sets }.after_warnings())
+}
+
+impl Render {
+    fn after_warnings(self) -> Self {
+        for RenderedAgent { split, .. } in agents::agents(&self.items) {
+            split.warnings.iter().for_each(|warning| output::warn(about(&split.agent, warning)));
+        }
+        agents::skipped(&self.items).into_iter().for_each(output::note);
+        self
+    }
 }
 
 /// The policies of each agent, by namespace and name. A template's agent is named only later, and has none but a guard.
@@ -141,6 +176,35 @@ pub async fn read_named(agent: &AgentName, source: &Source) -> Result<NamedAgent
         )),
         agent => Ok(NamedAgent { agent: agent?, nodes, daemon_sets }),
     }
+}
+
+/// Every agent of one namespace, or of all.
+pub struct AllAgents {
+    /// Each with its namespace. One whose record is damaged is an error.
+    pub agents: Vec<(String, Result<InstalledAgent>)>,
+    /// By namespace.
+    pub daemon_sets: BTreeMap<String, Vec<Value>>,
+    /// The answer to the other queries.
+    pub snapshot: Snapshot,
+}
+
+pub async fn read_all(source: &Source, namespace: Option<&str>, mut queries: Vec<Query>) -> Result<AllAgents> {
+    queries.push(Query::all(kind::DAEMON_SET).within(namespace));
+    let snapshot = source.read(&queries).await?;
+    let daemon_sets = by_namespace(&snapshot, BTreeSet::new())?;
+    let agents = daemon_sets.iter().flat_map(|(namespace, objects)| {
+        InstalledAgent::all(objects).into_iter().map(|agent| (namespace.clone(), agent))
+    });
+    Ok(AllAgents { agents: agents.collect(), daemon_sets, snapshot })
+}
+
+/// The DaemonSets by namespace. Each of `namespaces` has an entry, even if it has none.
+fn by_namespace(snapshot: &Snapshot, namespaces: BTreeSet<String>) -> Result<BTreeMap<String, Vec<Value>>> {
+    let mut daemon_sets: BTreeMap<String, Vec<Value>> = namespaces.into_iter().map(|name| (name, Vec::new())).collect();
+    for object in snapshot.all::<Value>(&kind::DAEMON_SET)? {
+        daemon_sets.entry(object.namespace().to_owned()).or_default().push(object);
+    }
+    Ok(daemon_sets)
 }
 
 /// Queries for the objects of a kind that carry the labels of the agent's pods.

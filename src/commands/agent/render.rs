@@ -10,6 +10,7 @@ use crate::calc::agent::policies::{Policies, Purpose, STABLE, Support};
 use crate::calc::policy::advice;
 use crate::calc::policy::sizing::SizingPolicy;
 use crate::calc::render::agents::{Item, RenderedAgent, agents};
+use crate::calc::review::{Review, warnings};
 use crate::calc::rollout::risks;
 use crate::calc::sizing::config::Via;
 use crate::cli::agent::RenderArgs;
@@ -54,6 +55,7 @@ pub async fn run(args: &RenderArgs, source: &Source) -> Result<Outcome> {
             Item::Other(object) if replaced.find(object).is_some() => {}
             Item::Other(object) | Item::Skipped(object) => objects.push(object.clone()),
             Item::Agent(agent) => {
+                warnings::of_render(agent, &Review::of_render(agent, &render.nodes)).iter().for_each(output::warn);
                 objects.extend(objects_of(agent, &render.nodes.nodes, !args.agent.filename.is_empty())?)
             }
         }

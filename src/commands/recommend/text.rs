@@ -3,12 +3,12 @@
 use crate::calc::sizing::config::Via;
 use crate::calc::usage::cost::DEFAULT_PRICES;
 use crate::calc::usage::options::Options;
-use crate::calc::usage::report::{Backtest, Recommendation, Verdict, length_of_time, rounded};
+use crate::calc::usage::report::{Backtest, Recommendation, Verdict, rounded};
 use crate::cli::recommend::RecommendArgs;
 use crate::model::quantity::{approximate, exact};
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::usage::{AgentUsage, PerResource};
-use crate::model::words::{count, some_of};
+use crate::model::words::{count, length_of_time, some_of};
 use crate::output::style::{self, Style};
 use crate::source::Source;
 

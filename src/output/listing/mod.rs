@@ -59,6 +59,12 @@ impl<'a, T: Row> Listing<'a, T> {
         self
     }
 
+    /// Names the columns that are dropped only if shortening is not enough.
+    pub fn dropping_last(mut self, spare: &[&str]) -> Self {
+        self.narrowing.last_spare = owned(spare);
+        self
+    }
+
     /// Adds a column that only `-o wide` shows.
     pub fn wide<C: Into<Cell>>(self, header: &str, cell: impl Fn(&T) -> C + 'a) -> Self {
         self.add(header, true, cell)

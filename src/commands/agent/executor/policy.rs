@@ -9,7 +9,7 @@ use tokio::time::sleep;
 use super::apply::resize_request;
 use super::context::Executor;
 use crate::calc::policy::{health, pods};
-use crate::calc::resize::{Action, Resize};
+use crate::calc::resize::{Action, Resize, Verdict};
 use crate::calc::rollout::policy_change;
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::change::stop::{ensure_not_stopped, stop_requested};
@@ -17,7 +17,9 @@ use crate::change::wait::Wait;
 use crate::change::writer::Writer;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
+use crate::commands::agent::kubelet;
 use crate::commands::agent::policies::try_new_pod;
+use crate::commands::agent::read::agent_queries;
 use crate::error::api::{ApiError, ErrorKind};
 use crate::error::problem;
 use crate::model::kind;
@@ -82,8 +84,10 @@ pub async fn resize_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Result
     let writes = stream::iter(pending).take_while(|_| std::future::ready(!stop_requested()));
     let mut writes =
         writes.map(async |pod| (writer.write_if_present(resize_request(pod)).await, pod)).buffered(WRITES_AT_ONCE);
+    let mut awaited = Vec::new();
     while let Some((result, pod)) = writes.next().await {
         match result {
+            Ok(Some(_)) if pod.has_reporting_kubelet && !executor.timeout.is_zero() => awaited.push(pod.clone()),
             Ok(Some(_)) => executor.report(format!("pod/{} resized", pod.name))?,
             Ok(None) => {}
             Err(error) if is_about_the_pod(&error) => {
@@ -93,6 +97,17 @@ pub async fn resize_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Result
         }
     }
     drop(writes);
+    if !awaited.is_empty() {
+        let (queries, awaited) =
+            (agent_queries(&kind::POD, &now.namespace, &now.agent.selectors([]))?, Vec::from_iter(&awaited));
+        let verdicts = kubelet::wait_for_resizes(writer.cluster, &queries, &awaited, executor.timeout).await?;
+        for (pod, _) in verdicts.iter().filter(|(_, verdict)| *verdict == Verdict::Applied) {
+            executor.report(format!("pod/{} resized", pod.name))?;
+        }
+        for reason in kubelet::describe_unapplied(&verdicts) {
+            output::warn(format!("{}: the kubelet has not resized {reason}", now.agent.name));
+        }
+    }
     if !policy.admission.is_in_force {
         // A pod that still has the policy's size keeps its marks, by which `status` knows it.
         let is_skipped = |name: &str| resizes.iter().any(|resize| resize.action == Action::Skip && resize.name == name);
