@@ -20,7 +20,7 @@ mod source;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::FromArgMatches;
 
 use crate::outcome::Outcome;
 
@@ -36,7 +36,7 @@ fn run() -> Result<Outcome> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = match cli::complete::requested(std::env::args_os()) {
         Some(words) => runtime.block_on(commands::complete::run(&words)),
-        None => runtime.block_on(commands::run(cli::Cli::parse())),
+        None => runtime.block_on(commands::run(cli::Cli::from_arg_matches(&cli::help::command().get_matches())?)),
     };
     // A name lookup that hangs must not keep the process alive.
     runtime.shutdown_background();

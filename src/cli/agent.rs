@@ -31,10 +31,11 @@ pub enum Command {
   helm template logs fluent/fluent-bit | kubectl nodeagent render -f - > logs.yaml
   kubectl nodeagent render -f agent.yaml --previous deploy/agent.yaml > new.yaml")]
     Render(RenderArgs),
-    /// Keep a split agent split through Helm or kustomize: a filter from standard input to standard output
+    /// Keep a split agent split through Helm or kustomize
     ///
-    /// An agent that is split now gets the same groups, with its stored rules, so that no pod moves. One that runs
-    /// unsplit passes through. So does one that is not installed yet, unless sizing flags or --config are given.
+    /// A filter from standard input to standard output. An agent that is split now gets the same groups, with its
+    /// stored rules, so that no pod moves. One that runs unsplit passes through. So does one that is not installed yet,
+    /// unless sizing flags or --config are given.
     #[command(after_help = "Examples:
   helm template logs fluent/fluent-bit -n logging | kubectl nodeagent post-render -n logging
   kubectl nodeagent post-render --previous deployed.yaml < manifests.yaml")]
@@ -44,7 +45,9 @@ pub enum Command {
   kubectl nodeagent diff --demo
   kubectl nodeagent diff -f agent.yaml --config sizes.yaml --prune")]
     Diff(DiffArgs),
-    /// Give each node its size: with a DaemonSet for each group, or with a policy
+    /// Give the agent its size on each node
+    ///
+    /// It does so with a DaemonSet for each group of nodes, or with a policy that sizes each pod.
     #[command(after_help = "Examples:
   kubectl nodeagent apply --demo
   kubectl nodeagent apply daemonset/fluent-bit -n logging
@@ -76,10 +79,12 @@ pub enum Command {
   kubectl nodeagent remove log-shipper --demo
   kubectl nodeagent remove fluent-bit -n logging")]
     Remove(RemoveArgs),
-    /// Size each running pod for its own node, in place: no split, no restart
+    /// Resize running pods in place, without a restart
+    ///
+    /// Each pod is sized for its own node, and the DaemonSet is left alone. Exits with 2 if a kubelet does not apply it.
     #[command(after_help = "Examples:
   kubectl nodeagent resize daemonset/log-shipper --demo --requests memory=keep --limits memory=keep
-  kubectl nodeagent resize daemonset/log-shipper --demo --only-group m6i.24xlarge --exact --limits memory=2Gi
+  kubectl nodeagent resize log-shipper --demo --only-group t3.medium --exact --limits memory=2Gi
   kubectl nodeagent resize daemonset/fluent-bit -n logging --yes --watch")]
     Resize(ResizeArgs),
 }

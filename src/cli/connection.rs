@@ -28,8 +28,8 @@ pub struct ConnectionArgs {
     /// The kubeconfig context to use
     #[arg(long, global = true, value_name = "NAME")]
     pub context: Option<String>,
-    /// The kubeconfig file to use. --help lists kubectl's other connection flags
-    #[arg(long, global = true, value_name = "FILE", long_help = "The kubeconfig file to use")]
+    /// The kubeconfig file to use. kubectl's other connection flags, such as --as and --token, work too
+    #[arg(long, global = true, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
     /// The kubeconfig cluster to use
     #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]

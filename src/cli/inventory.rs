@@ -30,7 +30,7 @@ pub enum Command {
   kubectl nodeagent nodes --demo --sort-by .free.memory -o wide
   kubectl nodeagent nodes --usage -l eks.amazonaws.com/nodegroup=general")]
     Nodes(NodesArgs),
-    /// List containers with their resources and root controller
+    /// List containers with their resources, restarts and owner
     #[command(after_help = "Examples:
   kubectl nodeagent containers --demo -l app=web
   kubectl nodeagent containers --demo -A --node general-1 -o wide
@@ -45,7 +45,7 @@ pub enum Command {
   kubectl nodeagent workloads --demo -A --sort-by .total.requests.cpu --reverse
   kubectl nodeagent workloads --kind sts,ds -o wide")]
     Workloads(WorkloadsArgs),
-    /// Show the chain of controllers above a pod or any other object
+    /// Show the controllers above a pod or any other object
     #[command(after_help = "Examples:
   kubectl nodeagent find-controller --demo web-7c9f6d5b8-45381
   kubectl nodeagent find-controller --demo rs/web-7c9f6d5b8 -o name
@@ -57,7 +57,7 @@ pub enum Command {
     /// only that group's pods get it. A DaemonSet that is not sized yet gets a DaemonSet for that group.
     #[command(after_help = "Examples:
   kubectl nodeagent set-resources --demo deployment/web --requests cpu=250m --replicas 10
-  kubectl nodeagent set-resources --demo daemonset/log-shipper --only-group m6i.24xlarge --limits memory=2Gi
+  kubectl nodeagent set-resources --demo ds/log-shipper --only-group t3.medium --limits memory=2Gi
   kubectl nodeagent set-resources pod/db-0 --container postgres --limits memory=8Gi,cpu=none")]
     SetResources(SetResourcesArgs),
     /// Save what the other commands read, for use with --snapshot
@@ -129,6 +129,9 @@ pub struct ContainersArgs {
     /// Also list pods that have succeeded or failed
     #[arg(long)]
     pub include_finished: bool,
+    /// Add what is really in use, from metrics-server, with its share of the request and of the limit
+    #[arg(long)]
+    pub usage: bool,
     #[command(flatten)]
     pub listing: ListingArgs,
 }
@@ -146,6 +149,9 @@ pub struct WorkloadsArgs {
     /// Also list a Deployment's ReplicaSets and a CronJob's Jobs
     #[arg(long)]
     pub include_owned: bool,
+    /// Sum the DaemonSets of a split agent in one row
+    #[arg(long)]
+    pub by_agent: bool,
     #[command(flatten)]
     pub listing: ListingArgs,
 }

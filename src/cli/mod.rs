@@ -8,6 +8,7 @@ pub mod connection;
 mod examples;
 #[cfg(test)]
 mod generated;
+pub mod help;
 pub mod inventory;
 pub mod rebalance;
 pub mod recommend;
@@ -18,8 +19,8 @@ pub mod watch;
 
 const EXAMPLES: &str = "\
 Examples:
+  kubectl nodeagent status -A --demo
   kubectl nodeagent recommend --demo
-  kubectl nodeagent groups --demo
   kubectl nodeagent diff daemonset/fluent-bit -n logging
   kubectl nodeagent apply daemonset/fluent-bit -n logging
   kubectl nodeagent apply --help
@@ -29,7 +30,7 @@ Exit status: 0 done; 1 a difference or a problem was found; 2 an error.";
 /// Give every node exactly one agent of the right size
 #[derive(clap::Parser)]
 #[command(name = "kubectl-nodeagent", bin_name = "kubectl nodeagent", version, max_term_width = 110)]
-#[command(after_help = EXAMPLES, mut_subcommands = housekeeping_last)]
+#[command(after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -53,26 +54,20 @@ pub enum Command {
     Agent(agent::Command),
     #[command(flatten)]
     Inventory(inventory::Command),
-    /// Spread piled-up replicas, evicting only where the scheduler will choose an emptier node
+    /// Spread replicas that have piled up on a few nodes
     ///
     /// Predicts where the default scheduler would put each replacement, and evicts a pod only if every node that
     /// it might choose is better. Each replacement must be Ready before its workload's next eviction.
     #[command(after_help = rebalance::EXAMPLES)]
     Rebalance(rebalance::RebalanceArgs),
-    /// Match nodes to their cloud instances: labels, addresses, and nodes that are gone
+    /// Match nodes to their cloud instances
+    ///
+    /// Sets their labels and addresses, and finds the nodes whose instance is gone.
     #[command(after_help = sync::EXAMPLES)]
     SyncNodes(sync::SyncArgs),
-    /// Print what changes, or run a command for each object that does
+    /// Print what changes, or run a command for each change
     #[command(after_help = watch::EXAMPLES)]
     Watch(watch::WatchArgs),
-}
-
-fn housekeeping_last(command: clap::Command) -> clap::Command {
-    match command.get_name() {
-        "snapshot" => command.display_order(100),
-        "doctor" => command.display_order(101),
-        _ => command,
-    }
 }
 
 #[cfg(test)]

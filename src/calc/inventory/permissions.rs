@@ -207,6 +207,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             namespace(LIST, "", &["replicationcontrollers"]).only_for("root controllers"),
             namespace(LIST, "apps", APPS).only_for("root controllers"),
             namespace(LIST, "batch", BATCH).only_for("root controllers"),
+            SAMPLE_PODS.only_for("--usage"),
         ],
     ),
     (

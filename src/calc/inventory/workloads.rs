@@ -1,9 +1,12 @@
 //! What each workload asks for, per pod and over all its replicas.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde::Serialize;
 
 use super::limit_range::{LimitRange, admitted};
+use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
 use crate::model::kind::{self, Kind};
 use crate::model::object::controller;
 use crate::model::resources::{Requirements, as_amounts};
@@ -28,6 +31,40 @@ pub struct WorkloadRow {
     pub defaulted: bool,
     pub images: Vec<String>,
     pub labels: Labels,
+    /// The DaemonSets that this row sums. `per_pod` then has the largest amounts that any pod has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub daemon_sets: Vec<String>,
+}
+
+/// Replaces the DaemonSets of each split agent with their sum, under the name of the catch-all.
+pub fn sum_agents(rows: Vec<WorkloadRow>) -> Vec<WorkloadRow> {
+    let (mut summed, mut places) = (Vec::<WorkloadRow>::new(), BTreeMap::new());
+    for mut row in rows {
+        let Some(agent) = row.labels.get(AGENT_LABEL).filter(|_| row.kind == kind::DAEMON_SET.name).cloned() else {
+            summed.push(row);
+            continue;
+        };
+        let is_catch_all = row.labels.remove(GROUP_LABEL).is_none();
+        if row.replicas == 0 {
+            row.per_pod = Requirements::default();
+        }
+        let place = *places.entry((row.namespace.clone(), agent.clone())).or_insert(summed.len());
+        let Some(sum) = summed.get_mut(place) else {
+            let name = if is_catch_all { row.name.clone() } else { agent };
+            summed.push(WorkloadRow { daemon_sets: vec![row.name], name, ..row });
+            continue;
+        };
+        sum.replicas += row.replicas;
+        sum.ready = sum.ready.zip(row.ready).map(|(a, b)| a + b);
+        sum.total = Requirements::sum([&sum.total, &row.total]);
+        sum.per_pod.requests.raise_to(&row.per_pod.requests);
+        sum.per_pod.limits.raise_to(&row.per_pod.limits);
+        sum.defaulted |= row.defaulted;
+        row.images.retain(|image| !sum.images.contains(image));
+        sum.images.extend(row.images);
+        sum.daemon_sets.push(row.name);
+    }
+    summed
 }
 
 /// Unless `with_owned` is set, workloads that another listed kind controls are left out, so no pod counts twice.
@@ -69,5 +106,6 @@ fn row(kind: &Kind, workload: Workload, ranges: &[LimitRange]) -> WorkloadRow {
         namespace: workload.metadata.namespace,
         name: workload.metadata.name,
         labels: workload.metadata.labels,
+        daemon_sets: Vec::new(),
     }
 }

@@ -23,7 +23,7 @@ pub fn others(resources: &Resources) -> String {
 }
 
 /// Rounds down, as `kubectl describe node` does.
-fn percent(part: i64, whole: i64) -> Option<i128> {
+pub fn percent(part: i64, whole: i64) -> Option<i128> {
     (whole > 0).then(|| i128::from(part) * 100 / i128::from(whole))
 }
 

@@ -10,7 +10,6 @@ use crate::calc::inventory::nodes::{self, GroupRow, Load, NodeMetrics, NodeRow};
 use crate::cli::inventory::NodesArgs;
 use crate::error::{closest, problem};
 use crate::model::kind;
-use crate::model::object::decode;
 use crate::model::quantity::approximate;
 use crate::model::query::Query;
 use crate::model::resources::{CPU, MEMORY, PODS};
@@ -82,11 +81,7 @@ async fn usage(args: &NodesArgs, source: &Source) -> Result<Vec<NodeMetrics>> {
     if !args.usage {
         return Ok(Vec::new());
     }
-    let metrics = metrics::of_nodes(source).await.and_then(|items| items.iter().map(decode).collect());
-    Ok(metrics.unwrap_or_else(|error| {
-        output::warn(format!("there are no usage figures: {error:#}"));
-        Vec::new()
-    }))
+    Ok(metrics::list_or_warn(source, &Query::all(metrics::NODE_METRICS)).await)
 }
 
 fn shown_resources<'a>(args: &'a NodesArgs, rows: &'a [NodeRow<'_>]) -> Result<Vec<&'a str>> {

@@ -79,7 +79,7 @@ pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
     header.from_dump &= !source.is_demo;
     let mut parts: Vec<Part> = found.into_iter().flatten().collect();
     let mut node_usage = Part::default();
-    for item in metrics::of_nodes(source).await.unwrap_or_default() {
+    for item in metrics::list(source, &Query::all(NODE_METRICS)).await.unwrap_or_default() {
         add(&mut node_usage, item, format)?;
     }
     parts.extend([node_usage, agent_usage]);

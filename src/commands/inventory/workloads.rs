@@ -43,6 +43,7 @@ pub async fn run(args: &WorkloadsArgs, source: &Source) -> Result<Outcome> {
         output::warn("the snapshot holds no such workloads; `kubectl nodeagent snapshot` saves them");
     }
     let rows = workloads::rows(&snapshot, &kinds, args.include_owned)?;
+    let rows = if args.by_agent { workloads::sum_agents(rows) } else { rows };
 
     let mut listing = Listing::<WorkloadRow>::new(&args.listing).when_empty(nothing_in(namespace));
     if namespace.is_none() {
@@ -51,10 +52,11 @@ pub async fn run(args: &WorkloadsArgs, source: &Source) -> Result<Outcome> {
     listing
         .column("NAME", Row::reference)
         .column("READY", |row| format!("{}/{}", row.ready.map_or("-".into(), |ready| ready.to_string()), row.replicas))
-        .if_room("CPU", |row| request_and_limit(&row.per_pod.requests, &row.per_pod.limits, CPU))
-        .if_room("MEMORY", |row| request_and_limit(&row.per_pod.requests, &row.per_pod.limits, MEMORY))
+        .if_room("CPU", |row| per_pod(row, CPU))
+        .if_room("MEMORY", |row| per_pod(row, MEMORY))
         .column("TOTAL-CPU", |row| amount(&row.total.requests, CPU))
         .column("TOTAL-MEMORY", |row| amount(&row.total.requests, MEMORY))
+        .shortening(&["NAMESPACE", "NAME"])
         .wide("TOTAL-OTHER", |row| others(&row.total.requests))
         .wide("CPU-LIMITS", |row| amount(&row.total.limits, CPU))
         .wide("MEMORY-LIMITS", |row| amount(&row.total.limits, MEMORY))
@@ -62,6 +64,11 @@ pub async fn run(args: &WorkloadsArgs, source: &Source) -> Result<Outcome> {
         .wide("IMAGES", |row| row.images.join(","))
         .print(&rows)?;
     Ok(Outcome::Done)
+}
+
+fn per_pod(row: &WorkloadRow, resource: &str) -> String {
+    let sign = if row.daemon_sets.len() > 1 { "<=" } else { "" };
+    format!("{sign}{}", request_and_limit(&row.per_pod.requests, &row.per_pod.limits, resource))
 }
 
 impl Row for WorkloadRow {

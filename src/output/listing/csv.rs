@@ -11,6 +11,8 @@ use super::row::{Row, label};
 use crate::output::{self, printable};
 
 const FIRST_COLUMNS: [&str; 4] = ["namespace", "pod", "kind", "name"];
+/// These come after the others, so that a script that counts columns finds the others where they were.
+const LAST_COLUMNS: [&str; 2] = ["restarts", "terminationReason"];
 
 pub fn render<T: Row>(rows: &[&T], args: &ListingArgs) -> Result<String> {
     render_with(rows, args, |row, key| as_text(label(*row, key)))
@@ -31,6 +33,7 @@ fn render_with<T: Serialize>(rows: &[T], args: &ListingArgs, label: impl Fn(&T, 
     }
     let mut names: Vec<String> = names.into_iter().collect();
     names.sort_by_key(|name| FIRST_COLUMNS.iter().position(|first| first == name).unwrap_or(FIRST_COLUMNS.len()));
+    names.sort_by_key(|name| LAST_COLUMNS.contains(&name.as_str()));
 
     let mut writer = csv::Writer::from_writer(Vec::new());
     if !args.no_headers {
