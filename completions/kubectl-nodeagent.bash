@@ -298,7 +298,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__apply)
-            opts="-f -R -c -y -o -w -n -s -v -h --prune --only-group --owner --guard --filename --recursive --template --via --requests --limits --min --max --group-by --bands --container --exact --config --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-f -R -c -y -o -w -n -s -v -h --prune --only-group --owner --guard --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --exact --config --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -399,11 +399,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 --interval)
@@ -547,7 +547,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__containers)
-            opts="-A -l -c -o -L -n -s -v -h --all-namespaces --selector --field-selector --node --pod --container --include-finished --output --sort-by --reverse --no-headers --label-columns --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-A -l -c -o -L -n -s -v -h --all-namespaces --selector --field-selector --node --pod --container --include-finished --usage --output --sort-by --reverse --no-headers --label-columns --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -738,18 +738,18 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__diff)
-            opts="-o -f -R -c -n -s -v -h --output --prune --only-group --owner --guard --filename --recursive --template --via --requests --limits --min --max --group-by --bands --container --exact --config --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-o -f -R -c -n -s -v -h --output --prune --only-group --owner --guard --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --exact --config --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 --only-group)
@@ -1281,7 +1281,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__groups)
-            opts="-l -f -R -c -o -L -n -s -v -h --selector --filename --recursive --template --via --requests --limits --min --max --group-by --bands --container --exact --config --output --sort-by --reverse --no-headers --label-columns --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-A -l -f -R -c -o -L -n -s -v -h --all-namespaces --selector --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --exact --config --output --sort-by --reverse --no-headers --label-columns --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2298,11 +2298,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 --snapshot)
@@ -2705,11 +2705,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 --snapshot)
@@ -2849,7 +2849,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__render)
-            opts="-o -f -R -c -n -s -v -h --previous --prune --output --filename --recursive --template --via --requests --limits --min --max --group-by --bands --container --exact --config --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-o -f -R -c -n -s -v -h --previous --prune --output --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --exact --config --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3078,12 +3078,28 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__resize)
-            opts="-c -y -o -w -n -s -v -h --force --requests --limits --min --max --group-by --bands --container --exact --config --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-l -c -y -o -w -n -s -v -h --only-group --selector --force --timeout --requests --limits --min --max --group-by --bands --container --exact --config --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --only-group)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --selector)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -l)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --requests)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -3136,11 +3152,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 --interval)
@@ -3303,11 +3319,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 --snapshot)
@@ -3466,11 +3482,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 --snapshot)
@@ -3610,7 +3626,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__set__subcmd__resources)
-            opts="-c -y -o -n -s -v -h --requests --limits --replicas --container --yes --dry-run --exit-code --output --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-c -y -o -n -s -v -h --requests --limits --replicas --container --yes --dry-run --exit-code --output --only-group --template --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3641,11 +3657,38 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --only-group)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --template)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-unavailable)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --snapshot)
@@ -4002,12 +4045,16 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__status)
-            opts="-o -n -s -v -h --output --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-A -o -n -s -v -h --all-namespaces --fail-on-oom --output --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --fail-on-oom)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --output)
                     COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
                     return 0
@@ -4196,11 +4243,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
                     return 0
                     ;;
                 --interval)
@@ -4527,7 +4574,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__workloads)
-            opts="-A -l -o -L -n -s -v -h --all-namespaces --selector --field-selector --kind --include-owned --output --sort-by --reverse --no-headers --label-columns --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-A -l -o -L -n -s -v -h --all-namespaces --selector --field-selector --kind --include-owned --by-agent --output --sort-by --reverse --no-headers --label-columns --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -27,7 +27,7 @@ end
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -s s -l server -d 'The address of the API server' -r
@@ -53,24 +53,24 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -s V -
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "recommend" -d 'Work out each agent\'s sizes from what it has really used'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "groups" -d 'Show the node groups, and the agent\'s size on each'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "render" -d 'Print manifests with each DaemonSet split into one per group'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "post-render" -d 'Keep a split agent split through Helm or kustomize: a filter from standard input to standard output'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "post-render" -d 'Keep a split agent split through Helm or kustomize'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "diff" -d 'Show what apply would change; exit 1 if anything'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "apply" -d 'Give each node its size: with a DaemonSet for each group, or with a policy'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "status" -d 'Check that every node has exactly one agent; exit 1 if not'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "apply" -d 'Give the agent its size on each node'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "status" -d 'Show each agent\'s coverage, restarts and OOM kills'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "restart" -d 'Replace all of the agent\'s pods, within one budget'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "revert" -d 'Go back to the single, original DaemonSet and its size'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "remove" -d 'Uninstall the agent: all its DaemonSets, and their pods'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "resize" -d 'Size each running pod for its own node, in place: no split, no restart'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "resize" -d 'Resize running pods in place, without a restart'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "nodes" -d 'Show how full each node is'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "containers" -d 'List containers with their resources and root controller'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "containers" -d 'List containers with their resources, restarts and owner'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "workloads" -d 'List workloads with their resources, per pod and in total'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "find-controller" -d 'Show the chain of controllers above a pod or any other object'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "find-controller" -d 'Show the controllers above a pod or any other object'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "set-resources" -d 'Change a workload\'s requests, limits or replicas'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "snapshot" -d 'Save what the other commands read, for use with --snapshot'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "doctor" -d 'Show the server\'s version, and which commands you may run'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "rebalance" -d 'Spread piled-up replicas, evicting only where the scheduler will choose an emptier node'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "sync-nodes" -d 'Match nodes to their cloud instances: labels, addresses, and nodes that are gone'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "watch" -d 'Print what changes, or run a command for each object that does'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "rebalance" -d 'Spread replicas that have piled up on a few nodes'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "sync-nodes" -d 'Match nodes to their cloud instances'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "watch" -d 'Print what changes, or run a command for each change'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s o -l output -d '`config` prints the sizes as a file for --config' -r -f -a "json\t''
 yaml\t''
@@ -97,7 +97,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reco
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s s -l server -d 'The address of the API server' -r
@@ -128,13 +128,13 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand grou
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or split]' -r -f -a "split\t''
 policy\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l min -d 'The least that a request or limit can be [default: cpu=100m,memory=180Mi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s o -l output -d 'wide, json, yaml, csv, name, jsonpath=TEMPLATE or custom-columns=HEADER:PATH,...' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l sort-by -d 'Sort by a field of `-o json`, such as .name or .requests.cpu' -r
@@ -142,7 +142,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand grou
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s s -l server -d 'The address of the API server' -r
@@ -162,7 +162,9 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand grou
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s A -l all-namespaces -d 'Show every agent of every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s R -l recursive -d 'Also read the subfolders of -f'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l keep-rules -d 'Size the manifests of -f by the rules that are stored with the running agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l exact -d 'Change only the amounts that are named, and apply no default bound'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l reverse -d 'Turn the order around'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l no-headers -d 'Print no headers and no total'
@@ -175,18 +177,18 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rend
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or split]' -r -f -a "split\t''
 policy\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l min -d 'The least that a request or limit can be [default: cpu=100m,memory=180Mi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s s -l server -d 'The address of the API server' -r
@@ -208,23 +210,24 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rend
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prune -d 'Drop the groups that have no nodes'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s R -l recursive -d 'Also read the subfolders of -f'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l keep-rules -d 'Size the manifests of -f by the rules that are stored with the running agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l exact -d 'Change only the amounts that are named, and apply no default bound'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s f -l filename -d 'Read the manifests from a file' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l previous -d 'What is installed, such as the output of `helm get manifest`, in place of the cluster' -r -F
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l min -d 'The least that a request or limit can be [default: cpu=100m,memory=180Mi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s s -l server -d 'The address of the API server' -r
@@ -247,26 +250,27 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l exact -d 'Change only the amounts that are named, and apply no default bound'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s o -l output -d 'Print the plan as data instead of a diff' -r -f -a "json\t''
-yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request, instead of a diff' -r -f -a "json\t''
+yaml\t''
+markdown\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l only-group -d 'Change only this group, as a canary; repeatable' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l owner -d 'Make this object own the DaemonSets, so that they go when it goes; `none` takes the owner away' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or split]' -r -f -a "split\t''
 policy\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l min -d 'The least that a request or limit can be [default: cpu=100m,memory=180Mi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s s -l server -d 'The address of the API server' -r
@@ -289,6 +293,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l guard -d 'Add a policy that refuses writes which would undo the split, until `revert` or `remove`'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s R -l recursive -d 'Also read the subfolders of -f'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l keep-rules -d 'Size the manifests of -f by the rules that are stored with the running agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l exact -d 'Change only the amounts that are named, and apply no default bound'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -298,26 +303,27 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or split]' -r -f -a "split\t''
 policy\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l min -d 'The least that a request or limit can be [default: cpu=100m,memory=180Mi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l max-unavailable -d 'Replace this many pods at a time over all groups [default: the DaemonSet\'s maxUnavailable or maxSurge]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
-yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
+yaml\t''
+markdown\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l interval -d 'With --watch, also run this long after the last run' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s s -l server -d 'The address of the API server' -r
@@ -340,6 +346,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l guard -d 'Add a policy that refuses writes which would undo the split, until `revert` or `remove`'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s R -l recursive -d 'Also read the subfolders of -f'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l keep-rules -d 'Size the manifests of -f by the rules that are stored with the running agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l exact -d 'Change only the amounts that are named, and apply no default bound'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force -d 'Allow a lower memory limit, preempting other pods, a new selector, or leaving nodes without the agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force-conflicts -d 'Overwrite edits by hand, and fields that other tools manage'
@@ -350,12 +357,13 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s w -l watch -d 'Run again whenever the cluster or a file changes; needs --yes or --dry-run'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l fail-on-oom -d 'Also exit with 1 if a container ran out of memory this recently [default: 1h]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s o -l output -d 'Print the findings as data' -r -f -a "json\t''
 yaml\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s s -l server -d 'The address of the API server' -r
@@ -375,6 +383,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand stat
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s A -l all-namespaces -d 'Show the agents of every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
@@ -382,12 +391,13 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rest
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
-yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
+yaml\t''
+markdown\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s s -l server -d 'The address of the API server' -r
@@ -418,12 +428,13 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reve
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
-yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
+yaml\t''
+markdown\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s s -l server -d 'The address of the API server' -r
@@ -454,12 +465,13 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reve
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
-yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
+yaml\t''
+markdown\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s s -l server -d 'The address of the API server' -r
@@ -484,24 +496,28 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remo
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod), keep or none [default: cpu=2%,memory=2%]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l only-group -d 'Only the pods in this group; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s l -l selector -d 'Only the pods on nodes with these labels' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l timeout -d 'Stop waiting for the kubelets after this long without progress. 0 does not wait' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l min -d 'The least that a request or limit can be [default: cpu=100m,memory=180Mi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s c -l container -d 'The container to size [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
-yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
+yaml\t''
+markdown\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l interval -d 'With --watch, also run this long after the last run' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s s -l server -d 'The address of the API server' -r
@@ -538,7 +554,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand node
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s s -l server -d 'The address of the API server' -r
@@ -575,7 +591,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand cont
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s s -l server -d 'The address of the API server' -r
@@ -597,6 +613,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand cont
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s A -l all-namespaces -d 'Look in every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l include-finished -d 'Also list pods that have succeeded or failed'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l usage -d 'Add what is really in use, from metrics-server, with its share of the request and of the limit'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l reverse -d 'Turn the order around'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l no-headers -d 'Print no headers and no total'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l demo -d 'Use a small built-in cluster and agent'
@@ -610,7 +627,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand work
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s s -l server -d 'The address of the API server' -r
@@ -632,6 +649,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand work
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s A -l all-namespaces -d 'Look in every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l include-owned -d 'Also list a Deployment\'s ReplicaSets and a CronJob\'s Jobs'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l by-agent -d 'Sum the DaemonSets of a split agent in one row'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l reverse -d 'Turn the order around'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l no-headers -d 'Print no headers and no total'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l demo -d 'Use a small built-in cluster and agent'
@@ -643,7 +661,7 @@ yaml\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -s s -l server -d 'The address of the API server' -r
@@ -673,12 +691,17 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
-yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
+yaml\t''
+markdown\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l only-group -d 'Change a DaemonSet only on the nodes of this group, for good; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l template -d 'The template, if the agent was made from one' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l max-unavailable -d 'Replace this many pods at a time over all groups [default: the DaemonSet\'s maxUnavailable or maxSurge]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s s -l server -d 'The address of the API server' -r
@@ -700,6 +723,10 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l force -d 'Allow a lower memory limit, preempting other pods, a new selector, or leaving nodes without the agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l force-conflicts -d 'Overwrite edits by hand, and fields that other tools manage'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l include -d 'More kinds to save, such as the custom resources that own pods' -r
@@ -718,7 +745,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snap
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s s -l server -d 'The address of the API server' -r
@@ -747,7 +774,7 @@ yaml\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s s -l server -d 'The address of the API server' -r
@@ -782,12 +809,13 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reba
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
-yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
+yaml\t''
+markdown\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s s -l server -d 'The address of the API server' -r
@@ -823,13 +851,14 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s o -l output -d 'Print the plan as data' -r -f -a "json\t''
-yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
+yaml\t''
+markdown\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l interval -d 'With --watch, also run this long after the last run' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s s -l server -d 'The address of the API server' -r
@@ -868,7 +897,7 @@ server\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l context -d 'The kubeconfig context to use' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l kubeconfig -d 'The kubeconfig file to use. --help lists kubectl\'s other connection flags' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l cluster -d 'The kubeconfig cluster to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s s -l server -d 'The address of the API server' -r
@@ -898,22 +927,22 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watc
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "recommend" -d 'Work out each agent\'s sizes from what it has really used'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "groups" -d 'Show the node groups, and the agent\'s size on each'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "render" -d 'Print manifests with each DaemonSet split into one per group'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "post-render" -d 'Keep a split agent split through Helm or kustomize: a filter from standard input to standard output'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "post-render" -d 'Keep a split agent split through Helm or kustomize'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "diff" -d 'Show what apply would change; exit 1 if anything'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "apply" -d 'Give each node its size: with a DaemonSet for each group, or with a policy'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "status" -d 'Check that every node has exactly one agent; exit 1 if not'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "apply" -d 'Give the agent its size on each node'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "status" -d 'Show each agent\'s coverage, restarts and OOM kills'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "restart" -d 'Replace all of the agent\'s pods, within one budget'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "revert" -d 'Go back to the single, original DaemonSet and its size'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "remove" -d 'Uninstall the agent: all its DaemonSets, and their pods'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "resize" -d 'Size each running pod for its own node, in place: no split, no restart'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "resize" -d 'Resize running pods in place, without a restart'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "nodes" -d 'Show how full each node is'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "containers" -d 'List containers with their resources and root controller'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "containers" -d 'List containers with their resources, restarts and owner'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "workloads" -d 'List workloads with their resources, per pod and in total'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "find-controller" -d 'Show the chain of controllers above a pod or any other object'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "find-controller" -d 'Show the controllers above a pod or any other object'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "set-resources" -d 'Change a workload\'s requests, limits or replicas'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "snapshot" -d 'Save what the other commands read, for use with --snapshot'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "doctor" -d 'Show the server\'s version, and which commands you may run'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "rebalance" -d 'Spread piled-up replicas, evicting only where the scheduler will choose an emptier node'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "sync-nodes" -d 'Match nodes to their cloud instances: labels, addresses, and nodes that are gone'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "watch" -d 'Print what changes, or run a command for each object that does'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "rebalance" -d 'Spread replicas that have piled up on a few nodes'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "sync-nodes" -d 'Match nodes to their cloud instances'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "watch" -d 'Print what changes, or run a command for each change'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

@@ -21,3 +21,7 @@ rules:
   - apiGroups: ["batch"]
     resources: [cronjobs, jobs]
     verbs: [list]
+  # Optional: for --usage.
+  - apiGroups: ["metrics.k8s.io"]
+    resources: [pods]
+    verbs: [list]

@@ -26,6 +26,7 @@ mod live {
         match dice.u32(0..10) {
             0 => "none".into(),
             1 if !is_limit => "keep".into(),
+            1 => format!("keep + {}", terms.join(" + ")),
             _ if is_limit => terms.join(" + "),
             2..5 => pick(dice, &terms),
             _ => terms.into_iter().filter(|_| dice.bool()).chain([format!("7{unit}")]).collect::<Vec<_>>().join("+"),
@@ -44,6 +45,7 @@ mod live {
             json!({"min": {"cpu": "33m", "memory": "100M"}}),
             json!({"max": {"cpu": "1234m", "memory": "3000000001"}}),
             json!({"limitBounds": {"max": {"memory": "9Ti"}}}),
+            json!({"limitBounds": {"min": {"memory": "keep"}}, "requestBounds": {"min": {"cpu": "keep"}}}),
             json!({"goMemLimit": "87.6543%"}),
         ];
         extras.into_iter().filter(|_| dice.u32(0..3) == 0).fold(section, With::with)
@@ -53,6 +55,9 @@ mod live {
         let mut rules = section(dice).with(json!({"version": 2, "exact": dice.bool()}));
         for container in CONTAINERS.into_iter().skip(dice.usize(0..4)) {
             rules["containers"][container] = section(dice);
+        }
+        if dice.bool() {
+            rules["container"] = "*".into();
         }
         let group = match dice.bool() {
             true => pick(dice, &["under-4", "4-to-63", "64-up"]).to_owned(),
@@ -69,6 +74,7 @@ mod live {
         let [app, proxy, sidecar] = CONTAINERS.map(|name| {
             let resources = [
                 json!({}),
+                json!({"limits": {"cpu": 0, "memory": 0}}),
                 json!({"requests": {"cpu": "1m", "ephemeral-storage": "1Gi"}}),
                 json!({"requests": {"cpu": "2m", "memory": "1M"}, "limits": {"memory": "1.5Gi"}}),
                 json!({"requests": {"cpu": "3m", "memory": "1Mi"}, "limits": {"cpu": "9", "memory": "64Gi"}}),

@@ -3,6 +3,7 @@
 mod live {
     use super::super::*;
     use crate::support::objects::pod;
+    use crate::support::running::Running;
 
     #[test]
     fn pods_get_their_nodes_sizes_and_keep_their_uids() {
@@ -43,6 +44,52 @@ mod live {
             lab.create(&pod("neighbour", "m5.2xlarge-0", neighbour, "1Mi"));
             assert_eq!(lab.writes_during(|| drop(lab.run("resize daemonset/agent --yes").ok().says(reason))), [""; 0]);
         }
+    }
+
+    #[test]
+    fn only_the_chosen_pods_and_the_named_amount_change() {
+        let lab = Lab::running(&agent("1"));
+        lab.run("resize agent --only-group m5.large --exact --limits memory=1Gi --yes").ok();
+        lab.run("resize agent -l kubernetes.io/hostname=m5.2xlarge-0 --exact --limits cpu=1 --yes").ok();
+        let changed = lab.by_node(|pod| size(&pod["spec"])).into_values().filter(|size| size != ORIGINAL_SIZE);
+        assert_eq!(Vec::from_iter(changed), ["50m 100Mi 1 180Mi", "50m 100Mi 250m 1Gi", "50m 100Mi 250m 1Gi"]);
+        lab.assert_refuses("resize agent --only-group m5.larg --yes", "did you mean m5.large?");
+    }
+
+    /// The test writes the status that a kubelet would.
+    #[test]
+    fn a_resize_is_done_only_once_the_kubelet_has_applied_it() {
+        let lab = Lab::with_machines(&["m5.2xlarge"], 1);
+        lab.run_original(&agent("1"));
+        let status = format!("/api/v1/namespaces/{}/pods/{}/status", lab.namespace, text(&lab.pods()[0]["metadata"]["name"]));
+        let report = |limit: &str, condition: Option<Value>| {
+            let resources = json!({"requests": {"cpu": "50m", "memory": "100Mi"}, "limits": {"cpu": "250m", "memory": limit}});
+            let conditions = Vec::from_iter(condition.into_iter().chain([json!({"type": "Ready", "status": "True"})]));
+            let containers = json!([{"name": "app", "resources": resources}]);
+            lab.api.patch(&status, &json!({"status": {"containerStatuses": containers, "conditions": conditions}}));
+        };
+        let resize = |limit: &str| format!("resize agent --exact --limits memory={limit} --force --yes");
+        let start = |limit: &str| {
+            let running = Running::start(&lab, &resize(limit));
+            eventually("the pod is patched", || size(&lab.pods()[0]["spec"]).ends_with(limit));
+            running
+        };
+        for (limit, name, reason, said) in [
+            ("200Mi", "PodResizePending", "Deferred", "deferred: the kubelet's words"),
+            ("210Mi", "PodResizePending", "Infeasible", "infeasible: the kubelet's words"),
+            ("110Mi", "PodResizeInProgress", "Error", "failed: the kubelet's words"),
+        ] {
+            report("180Mi", None);
+            let running = start(limit);
+            report("180Mi", Some(json!({"type": name, "status": "True", "reason": reason, "message": "the kubelet's words"})));
+            running.ended().exits(2).says(said).never_says(" resized");
+            lab.run(&resize(limit)).exits(2).says(said).says("0 right already");
+        }
+        report("180Mi", None);
+        lab.run(&format!("{} --timeout 1s", resize("220Mi"))).exits(2).says("the kubelet has not answered");
+        let running = start("230Mi");
+        report("230Mi", None);
+        running.ended().ok().says(" resized");
     }
 
     #[test]

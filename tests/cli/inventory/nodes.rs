@@ -164,5 +164,16 @@ mod live {
             lab.run(&format!("nodes --usage {from}")).ok().says("CPU-USED").says("250m(25%)").says("512Mi(50%)");
         }
         lab.api.delete("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/nodes.metrics.k8s.io");
+
+        define_kind(&lab, "metrics.k8s.io/v1beta1", "PodMetrics", "pods", "Namespaced");
+        lab.create(&crate::support::objects::pod("p", "a", "100m", "256Mi"));
+        let metrics = json!({
+            "apiVersion": "metrics.k8s.io/v1beta1", "kind": "PodMetrics", "metadata": {"name": "p"},
+            "containers": [{"name": "app", "usage": {"cpu": "250m", "memory": "128Mi"}}],
+        });
+        let path = format!("/apis/metrics.k8s.io/v1beta1/namespaces/{}/pods", lab.namespace);
+        lab.api.try_call("POST", &path, "application/json", &metrics).unwrap();
+        lab.run("containers --usage").ok().says("250m(250%/-)").says("128Mi(50%/-)");
+        lab.api.delete("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/pods.metrics.k8s.io");
     }
 }

@@ -75,15 +75,14 @@ fn the_demos_in_the_docs_print_what_is_shown() {
 fn the_demos_in_the_help_run() {
     let sandbox = Sandbox::new();
     let overview = sandbox.run("--help").ok().says("Usage: kubectl nodeagent ").stdout;
-    let listed = overview.split_once("Commands:\n").unwrap().1.split_once("\n\n").unwrap().0;
-    let commands: Vec<_> =
-        listed.lines().filter_map(|line| line[2..].split(' ').next()).filter(|name| !name.is_empty()).collect();
+    let listed = overview.split_once("Options:\n").unwrap().0;
+    let commands: Vec<_> = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
     assert_eq!(
         commands.join(" "),
-        "recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller \
-         set-resources rebalance sync-nodes watch snapshot doctor help"
+        "status recommend diff apply revert set-resources resize restart groups render post-render remove nodes \
+         containers workloads find-controller watch rebalance sync-nodes doctor snapshot"
     );
-    for command in commands.iter().filter(|name| **name != "help") {
+    for command in commands {
         let help = sandbox.run(&format!("{command} --help")).ok().stdout;
         for example in help.split_once("Examples:\n").unwrap().1.lines().filter(|line| is_demo(line)) {
             let run = shell(&sandbox, example);

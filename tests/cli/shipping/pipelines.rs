@@ -45,6 +45,8 @@ mod live {
         let check = || step(&lab, "check-drift", "agent agent.json");
 
         check().exits(1);
+        step(&lab, "plan-summary", "agent.json").ok().says("## Plan for agent");
+        step(&lab, "plan-summary", "missing.json").exits(2);
         render("").ok().says("committed");
         lab.run("apply -f agent.json --yes").ok();
         check().ok();

@@ -11,6 +11,7 @@ pub mod proxy;
 pub mod roles;
 pub mod run;
 pub mod running;
+mod terminal;
 
 use std::time::{Duration, Instant};
 
