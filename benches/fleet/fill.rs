@@ -4,7 +4,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::shapes::{self, APP_SHAPES, NAMESPACES, NODE_SHAPES, REPLICAS};
+use crate::shapes::{self, AGENTS, APP_SHAPES, NAMESPACES, NODE_SHAPES, REPLICAS};
 use crate::support::api::{Api, path_of};
 use crate::support::plane::Plane;
 use crate::support::{eventually, objects};
@@ -71,6 +71,37 @@ pub fn fill(plane: &mut Plane, nodes: usize) {
         store.put(format!("minions/{}", shapes::node_name(number)), bytes);
         put_app(&mut store, &apps[number % APP_SHAPES], number, nodes);
     }
+    restart(plane, store);
+}
+
+/// Adds agents, each with a Ready pod on every node.
+pub fn add_agents(plane: &mut Plane, nodes: usize) {
+    let api = plane.api.clone();
+    let make = |number| {
+        let wanted = shapes::agent(number, nodes);
+        api.create(&wanted);
+        let agent = api.patch(&format!("{}/status", path_of(&wanted)), &json!({"status": wanted["status"]}));
+        (Original::make(&api, &shapes::agent_pod(&agent)), agent)
+    };
+    let agents: Vec<_> = (0..AGENTS).map(make).collect();
+    plane.stop_api_server();
+    let mut store = Store::of(plane);
+    for (pod, agent) in &agents {
+        let namespace = agent["metadata"]["namespace"].as_str().unwrap();
+        for node in 0..nodes {
+            let name = shapes::agent_pod_name(agent, node);
+            let swaps = [
+                (shapes::agent_pod_name(agent, 0), name.clone()),
+                (shapes::node_name(0), shapes::node_name(node)),
+                pod.uid(node),
+            ];
+            store.put(format!("pods/{namespace}/{name}"), pod.copy(&swaps));
+        }
+    }
+    restart(plane, store);
+}
+
+fn restart(plane: &mut Plane, mut store: Store) {
     store.flush();
     plane.start_api_server();
     for plural in ["nodes", "pods"] {

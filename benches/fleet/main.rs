@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clap::Parser;
+use serde_json::Value;
 
 use self::measure::{Figures, side_by_side};
 use self::support::plane::{Options, PROGRAMS, Plane};
@@ -37,21 +38,25 @@ struct Args {
 
 fn main() {
     let args = Args::parse();
-    let mut first: Option<(u16, Figures)> = None;
+    let mut first: Option<(u16, [Figures; 2])> = None;
     for &nodes in &args.nodes {
         let mut plane = Plane::start(&Options { api_only: true, ..Options::default() });
         fill::fill(&mut plane, nodes.into());
         println!("\n{nodes} nodes, {} pods; median of {} rounds", usize::from(nodes) * shapes::REPLICAS, args.rounds);
         let bench = Bench { args: &args, plane: &plane, nodes: nodes.into() };
         bench.check_totals();
-        let figures = bench.inventory();
+        let figures = [bench.inventory(), bench.rebalance()];
         if let Some((fewer, base)) = first {
-            println!("  nodes takes {:.1} times as long as at {fewer} nodes", figures.seconds / base.seconds);
+            for ((command, now), base) in ["nodes", "rebalance"].into_iter().zip(figures).zip(base) {
+                println!("  {command} takes {:.1} times as long as at {fewer} nodes", now.seconds / base.seconds);
+            }
         }
         first.get_or_insert((nodes, figures));
         bench.beside_kubectl();
         if bench.nodes <= MOST_NODES_FOR_PEERS {
             bench.dump();
+            fill::add_agents(&mut plane, nodes.into());
+            Bench { args: &args, plane: &plane, nodes: nodes.into() }.status();
         }
     }
 }
@@ -91,14 +96,34 @@ impl Bench<'_> {
         assert_eq!(String::from_utf8_lossy(&found.stdout), format!("{} {millicores}", self.nodes * shapes::REPLICAS));
     }
 
-    fn inventory(&self) -> Figures {
+    fn floor(&self) -> (String, Command) {
         let (server, token) = (&self.plane.server, &self.plane.token);
         let download = format!(
             "--silent --fail --http1.1 --cacert ca.crt --oauth2-bearer {token} \
              --header 'Accept: application/vnd.kubernetes.protobuf' {server}/api/v1/pods?resourceVersion=0"
         );
-        let mut programs =
-            vec![("the floor: curl of the pods".into(), self.command("curl", &download)), self.ours("nodes")];
+        ("the floor: curl of the pods".into(), self.command("curl", &download))
+    }
+
+    fn items(&self, arguments: &str) -> Vec<Value> {
+        let printed: Value = serde_json::from_slice(&self.ours(arguments).1.output().unwrap().stdout).unwrap();
+        printed["items"].as_array().unwrap().clone()
+    }
+
+    fn rebalance(&self) -> Figures {
+        assert!(!self.items("rebalance -A --dry-run -o json").is_empty());
+        self.compare(vec![self.floor(), self.ours("rebalance -A --dry-run")])[1]
+    }
+
+    fn status(&self) {
+        let healthy = self.items("status -A -o json").iter().filter(|agent| agent["healthy"] == true).count();
+        assert_eq!(healthy, shapes::AGENTS);
+        println!("\n  with {} agents on every node", shapes::AGENTS);
+        self.compare(vec![self.ours("nodes"), self.ours("status -A")]);
+    }
+
+    fn inventory(&self) -> Figures {
+        let mut programs = vec![self.floor(), self.ours("nodes")];
         if !is_installed(PEER) {
             println!("  {PEER} is not on PATH; `cargo install {PEER}` adds it to the comparison");
         } else if self.nodes <= MOST_NODES_FOR_PEERS {

@@ -10,6 +10,7 @@ pub const NAMESPACES: usize = 50;
 pub const NODE_SHAPES: usize = MACHINES.len() * 3;
 /// Applications this far apart differ only in their identity. One in three has a sidecar.
 pub const APP_SHAPES: usize = 3;
+pub const AGENTS: usize = 10;
 const THEN: &str = "2026-01-01T00:00:00Z";
 
 pub fn node_name(number: usize) -> String {
@@ -144,11 +145,41 @@ pub fn replica_set(app: usize, deployment: &Value) -> Value {
 
 /// Returns the application's first replica, placed on the first node.
 pub fn pod(app: usize, replica_set: &Value) -> Value {
-    let image = format!("registry.example/{}", app_name(app));
+    running(revised_template(app), &pod_name(app, 0), replica_set)
+}
+
+/// An agent has the pod template of an application that is beyond the last.
+pub fn agent(number: usize, nodes: usize) -> Value {
+    let app = 90_000 + number;
+    let counts = [
+        "currentNumberScheduled",
+        "desiredNumberScheduled",
+        "numberAvailable",
+        "numberReady",
+        "updatedNumberScheduled",
+    ];
+    let status: Value = counts.into_iter().map(|count| (count, nodes)).chain([("observedGeneration", 1)]).collect();
+    let wanted = json!({"metadata": {"namespace": namespace(app)}, "status": status});
+    workload("DaemonSet", &app_name(app), template(app)).with(wanted)
+}
+
+pub fn agent_pod_name(agent: &Value, node: usize) -> String {
+    format!("{}-n{node:05}", agent["metadata"]["name"].as_str().unwrap())
+}
+
+/// Returns the agent's pod on the first node.
+pub fn agent_pod(agent: &Value) -> Value {
+    let labels = json!({"controller-revision-hash": "5d8f7b6c9", "pod-template-generation": "1"});
+    let template = agent["spec"]["template"].clone().with(json!({"metadata": {"labels": labels}}));
+    running(template, &agent_pod_name(agent, 0), agent)
+}
+
+fn running(template: Value, name: &str, owner: &Value) -> Value {
+    let image = template["spec"]["containers"][0]["image"].as_str().unwrap().trim_end_matches(":1").to_owned();
     let conditions = ["PodScheduled", "Initialized", "ContainersReady", "Ready"];
-    revised_template(app).with(owned_by(replica_set)).with(json!({
+    template.with(owned_by(owner)).with(json!({
         "apiVersion": "v1", "kind": "Pod",
-        "metadata": {"name": pod_name(app, 0), "namespace": namespace(app)},
+        "metadata": {"name": name, "namespace": owner["metadata"]["namespace"]},
         "spec": {"nodeName": node_name(0)},
         "status": {
             "phase": "Running", "startTime": THEN, "podIP": address(0),
