@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
+
 use super::values::duration;
 use crate::files::input::Input;
 
@@ -29,7 +31,8 @@ pub struct ConnectionArgs {
     #[arg(long, global = true, value_name = "NAME")]
     pub context: Option<String>,
     /// The kubeconfig file to use. kubectl's other connection flags, such as --as and --token, work too
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE", value_hint = clap::ValueHint::AnyPath)]
+    #[arg(value_parser = OsStringValueParser::new().map(PathBuf::from))]
     pub kubeconfig: Option<PathBuf>,
     /// The kubeconfig cluster to use
     #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]
@@ -83,6 +86,28 @@ pub struct ConnectionArgs {
     /// Accepted as kubectl accepts it; nothing is cached
     #[arg(long, global = true, hide_short_help = true, value_name = "DIR")]
     pub cache_dir: Option<PathBuf>,
+}
+
+impl ConnectionArgs {
+    /// To kubectl an empty flag is an unset one, so that a script can pass `--context="$CONTEXT"`.
+    pub fn without_empty(mut self) -> Self {
+        for flag in [
+            &mut self.context,
+            &mut self.cluster,
+            &mut self.user,
+            &mut self.server,
+            &mut self.token,
+            &mut self.as_user,
+            &mut self.as_uid,
+            &mut self.certificate_authority,
+            &mut self.client_certificate,
+            &mut self.client_key,
+            &mut self.tls_server_name,
+        ] {
+            flag.take_if(|value| value.is_empty());
+        }
+        self
+    }
 }
 
 impl SourceArgs {

@@ -3,19 +3,20 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use base64::prelude::{BASE64_STANDARD, Engine};
+use anyhow::{Context, Result};
 use http::Uri;
 use jiff::Timestamp;
-use kube::config::AuthInfo;
 use tokio::sync::{Mutex, OnceCell};
 
-use super::credentials;
+use super::credentials::{self, Credentials};
 use super::kubeconfig::{self, Target};
 use crate::cli::connection::ConnectionArgs;
+use crate::error::problem;
 use crate::model::kind::Kind;
-use crate::net::client::CONNECT_TIMEOUT;
-use crate::net::proxy;
+use crate::net::certificate::Identity;
+use crate::net::tls::{Settings, Trust};
+use crate::net::{client, proxy};
+use crate::output;
 
 pub struct Cluster {
     target: Target,
@@ -33,8 +34,11 @@ pub(super) struct ServedKind {
     pub short_names: Vec<String>,
 }
 
-struct Session {
-    client: kube::Client,
+#[derive(Clone)]
+pub(super) struct Session {
+    pub client: kube::Client,
+    /// The subject of the certificate that it presents.
+    pub client_certificate: Option<String>,
     expires: Option<Timestamp>,
 }
 
@@ -43,9 +47,12 @@ impl Cluster {
     pub fn new(flags: &ConnectionArgs) -> Result<Self> {
         let target = kubeconfig::resolve(flags)?;
         let address = target.cluster.server.as_deref().unwrap_or_default();
-        let address = if address.contains("://") { address.to_owned() } else { format!("https://{address}") };
+        // As in kubectl, an address without a scheme is plain HTTP, which is what `kubectl proxy` speaks.
+        let address = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
+        let server = address.parse().ok().filter(|url: &Uri| matches!(url.scheme_str(), Some("http" | "https")));
+        let no_url = || problem("the cluster's server address is not a URL", "write it as https://HOST:PORT");
         Ok(Self {
-            server: address.parse().context("the cluster's server address is not a URL")?,
+            server: server.ok_or_else(no_url)?,
             target,
             session: Mutex::new(None),
             request_timeout: flags.request_timeout.filter(|timeout| !timeout.is_zero()),
@@ -71,18 +78,14 @@ impl Cluster {
         self.server.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default()
     }
 
-    pub(super) async fn client(&self) -> Result<kube::Client> {
+    pub(super) async fn session(&self) -> Result<Session> {
         let mut session = self.session.lock().await;
         if let Some(current) =
             session.as_ref().filter(|session| session.expires.is_none_or(|end| Timestamp::now() < end))
         {
-            return Ok(current.client.clone());
+            return Ok(current.clone());
         }
-        let (user, expires) = credentials::resolve(&self.target.user, &self.target.cluster).await?;
-        // kube's errors repeat their causes, so only the outermost is shown.
-        let client = kube::Client::try_from(self.config(user)?)
-            .map_err(|error| anyhow!("cannot use the credentials of context {}: {error}", self.context()))?;
-        Ok(session.insert(Session { client, expires }).client.clone())
+        Ok(session.insert(self.new_session().await?).clone())
     }
 
     /// Makes the next request ask for credentials again. False if they cannot change.
@@ -91,38 +94,32 @@ impl Cluster {
         self.target.user.exec.is_some() || self.target.user.token_file.is_some()
     }
 
-    fn config(&self, mut user: AuthInfo) -> Result<kube::Config> {
-        if self.server.scheme_str() == Some("http") && !proxy::is_loopback(&self.server) {
-            (user.token, user.password, user.auth_provider) = (None, None, None);
+    async fn new_session(&self) -> Result<Session> {
+        let Target { cluster, user, .. } = &self.target;
+        let is_encrypted = self.scheme() == "https";
+        let trust = if is_encrypted { credentials::trust(cluster)? } else { Trust::System };
+        let Credentials { headers, identity, expires } = match is_encrypted || self.is_named_loopback() {
+            true => credentials::resolve(user, cluster).await?,
+            false => Credentials::impersonation_only(user),
+        };
+        if let Some(lapse) = identity.as_ref().and_then(Identity::lapse) {
+            output::warn(lapse);
         }
-        let mut cluster = self.target.cluster.clone();
-        let proxy =
-            cluster.proxy_url.take().filter(|url| !url.is_empty()).or_else(|| proxy::from_environment(&self.server));
-        let proxy: Option<Uri> = proxy.map(|url| url.parse()).transpose().context("the proxy address is not a URL")?;
+        let proxy = cluster.proxy_url.clone().or_else(|| proxy::from_environment(&self.server));
         let mut config = kube::Config::new(self.server.clone());
-        config.root_cert = root_certificates(&cluster)?;
-        config.accept_invalid_certs = cluster.insecure_skip_tls_verify.unwrap_or(false);
-        config.tls_server_name = cluster.tls_server_name;
+        config.proxy_url = proxy.map(|url| url.parse()).transpose().context("the proxy address is not a URL")?;
         // Compressing costs the server more than loopback saves.
-        let local = proxy.is_none() && proxy::is_loopback(&self.server);
-        config.disable_compression = cluster.disable_compression.unwrap_or(local);
-        config.proxy_url = proxy;
-        config.auth_info = user;
-        config.connect_timeout = Some(CONNECT_TIMEOUT);
-        config.default_retry = false;
-        Ok(config)
+        let is_local = config.proxy_url.is_none() && proxy::is_loopback(&self.server);
+        config.disable_compression = cluster.disable_compression.unwrap_or(is_local);
+        config.auth_info = headers;
+        let client_certificate = identity.as_ref().map(Identity::name);
+        let client = client::new(&config, Settings { trust, identity, server_name: cluster.tls_server_name.clone() })
+            .with_context(|| format!("cannot use context {}", self.context()))?;
+        Ok(Session { client, client_certificate, expires })
     }
-}
 
-fn root_certificates(cluster: &kube::config::Cluster) -> Result<Option<Vec<Vec<u8>>>> {
-    let pem = match (&cluster.certificate_authority_data, &cluster.certificate_authority) {
-        (Some(data), _) if !data.is_empty() => {
-            let data: String = data.split_whitespace().collect();
-            BASE64_STANDARD.decode(data).context("certificate-authority-data is not base64")?
-        }
-        (_, Some(path)) if !path.is_empty() => std::fs::read(path).with_context(|| format!("cannot read {path}"))?,
-        _ => return Ok(None),
-    };
-    let blocks = pem::parse_many(pem).context("the certificate authority is not PEM")?;
-    Ok(Some(blocks.into_iter().filter(|block| block.tag() == "CERTIFICATE").map(pem::Pem::into_contents).collect()))
+    /// Whether the user asked for plain HTTP to this machine in so many words. Only then do tokens go unencrypted.
+    fn is_named_loopback(&self) -> bool {
+        proxy::is_loopback(&self.server) && self.target.cluster.server.as_ref().is_some_and(|url| url.contains("://"))
+    }
 }

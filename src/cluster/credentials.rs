@@ -1,95 +1,111 @@
-//! Gets tokens from files and credential plugins. kube would run a plugin three times and quote its output in errors.
+//! Reads what a kubeconfig points to: the authorities to trust, and the user's token and certificate.
 
-use std::io::IsTerminal;
-use std::process::Stdio;
-
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use http::HeaderValue;
 use jiff::{SignedDuration, Timestamp};
-use kube::config::{AuthInfo, Cluster, ExecAuthCluster, ExecConfig, ExecInteractiveMode};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use kube::config::{AuthInfo, Cluster};
+use secrecy::ExposeSecret;
 
+use super::exec_plugin;
 use crate::error::problem;
+use crate::net::certificate::{Authorities, Identity};
+use crate::net::tls::Trust;
 
 /// A token file is read again after this long, because projected tokens rotate on disk.
 const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_mins(1);
 
-/// Returns the user with any token file or plugin replaced by the token or certificate that it gives, and the time
-/// at which that expires.
-pub async fn resolve(user: &AuthInfo, cluster: &Cluster) -> Result<(AuthInfo, Option<Timestamp>)> {
-    let mut plain = AuthInfo { token_file: None, exec: None, ..user.clone() };
+pub struct Credentials {
+    /// What kube turns into headers: a token, a password or an auth provider, and whom to impersonate.
+    pub headers: AuthInfo,
+    pub identity: Option<Identity>,
+    pub expires: Option<Timestamp>,
+}
+
+impl Credentials {
+    pub fn impersonation_only(user: &AuthInfo) -> Self {
+        let headers = AuthInfo {
+            impersonate: user.impersonate.clone(),
+            impersonate_uid: user.impersonate_uid.clone(),
+            impersonate_groups: user.impersonate_groups.clone(),
+            impersonate_user_extra: user.impersonate_user_extra.clone(),
+            ..AuthInfo::default()
+        };
+        Self { headers, identity: None, expires: None }
+    }
+}
+
+pub async fn resolve(user: &AuthInfo, cluster: &Cluster) -> Result<Credentials> {
+    let Credentials { mut headers, mut expires, .. } = Credentials::impersonation_only(user);
+    let mut token = user.token.as_ref().map(|token| token.expose_secret().to_owned());
     if let Some(path) = &user.token_file {
-        let token = std::fs::read_to_string(path).with_context(|| format!("cannot read the token file {path}"))?;
-        plain.token = Some(token.trim().into());
-        return Ok((plain, Some(Timestamp::now() + TOKEN_FILE_LIFE)));
+        // As in kubectl, a token beside the file stands in while the file cannot be read.
+        token = Some(read_token(path).or_else(|error| token.ok_or(error))?);
+        expires = Some(Timestamp::now() + TOKEN_FILE_LIFE);
     }
-    let has_static_credential =
-        user.token.is_some() || user.client_certificate.is_some() || user.client_certificate_data.is_some();
-    let Some(plugin) = user.exec.as_ref().filter(|_| !has_static_credential) else { return Ok((plain, None)) };
-    let issued = run_plugin(plugin, cluster).await?;
-    plain.token = issued.token.map(Into::into);
-    plain.client_certificate_data = issued.client_certificate_data.map(|pem| BASE64_STANDARD.encode(pem));
-    plain.client_key_data = issued.client_key_data.map(|pem| BASE64_STANDARD.encode(pem).into());
-    Ok((plain, issued.expiration_timestamp))
+    let mut identity = identity(user)?;
+    let has_static_credential = token.is_some() || user.username.is_some() || identity.is_some();
+    if let Some(plugin) = user.exec.as_ref().filter(|_| !has_static_credential) {
+        let issued = exec_plugin::run(plugin, cluster).await?;
+        let origin = "the credential plugin's output";
+        let read =
+            |(chain, key): (String, String)| Identity::from_pem((chain.as_bytes(), origin), (key.as_bytes(), origin));
+        identity = issued.client_certificate_data.zip(issued.client_key_data).map(read).transpose()?;
+        (token, expires) = (issued.token, issued.expiration_timestamp);
+    }
+    if token.as_deref().is_some_and(|token| HeaderValue::from_str(token).is_err()) {
+        return Err(problem("the token holds a line break or another control character", "write it on one line"));
+    }
+    headers.token = token.map(Into::into);
+    headers.username = user.username.clone();
+    headers.password = user.username.as_ref().map(|_| user.password.clone().unwrap_or_default());
+    // kubectl lets a token or a password win over the provider.
+    headers.auth_provider = user.auth_provider.clone().filter(|_| headers.token.is_none() && user.username.is_none());
+    Ok(Credentials { headers, identity, expires })
 }
 
-/// What a plugin gets in `KUBERNETES_EXEC_INFO`.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct ExecCredential<'a> {
-    api_version: Option<&'a str>,
-    kind: &'static str,
-    spec: ExecCredentialSpec,
+fn read_token(path: &str) -> Result<String> {
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read the token file {path}"))?;
+    ensure!(!text.trim().is_empty(), "the token file {path} is empty");
+    Ok(text.trim().to_owned())
 }
 
-#[derive(Serialize)]
-struct ExecCredentialSpec {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    cluster: Option<ExecAuthCluster>,
-    interactive: bool,
+pub fn trust(cluster: &Cluster) -> Result<Trust> {
+    if cluster.insecure_skip_tls_verify == Some(true) {
+        return Ok(Trust::Anyone);
+    }
+    let (data, path) = (cluster.certificate_authority_data.as_deref(), cluster.certificate_authority.as_deref());
+    Ok(match read_pem("certificate-authority", data, path)? {
+        Some((pem, origin)) => Trust::Only(Authorities::from_pem(&pem, &origin)?),
+        None => Trust::System,
+    })
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ExecCredentialStatus {
-    token: Option<String>,
-    client_certificate_data: Option<String>,
-    client_key_data: Option<String>,
-    expiration_timestamp: Option<Timestamp>,
-}
-
-async fn run_plugin(plugin: &ExecConfig, cluster: &Cluster) -> Result<ExecCredentialStatus> {
-    let program = plugin.command.as_deref().context("the kubeconfig's exec entry has no command")?;
-    let interactive = plugin.interactive_mode != Some(ExecInteractiveMode::Never) && std::io::stdin().is_terminal();
-    ensure!(
-        interactive || plugin.interactive_mode != Some(ExecInteractiveMode::Always),
-        "the credential plugin {program} needs a terminal on standard input"
-    );
-    let cluster = if plugin.provide_cluster_info { Some(ExecAuthCluster::try_from(cluster)?) } else { None };
-    let spec = ExecCredentialSpec { cluster, interactive };
-    let info = ExecCredential { api_version: plugin.api_version.as_deref(), kind: "ExecCredential", spec };
-    let variables = plugin.env.iter().flatten().filter_map(|entry| entry.get("name").zip(entry.get("value")));
-    let started = tokio::process::Command::new(program)
-        .args(plugin.args.iter().flatten())
-        .envs(variables)
-        .env("KUBERNETES_EXEC_INFO", serde_json::to_string(&info)?)
-        .stdin(if interactive { Stdio::inherit() } else { Stdio::null() })
-        .stdout(Stdio::piped())
-        .kill_on_drop(true)
-        .spawn();
-    let child = started.map_err(|cause| {
-        let hint = plugin.install_hint.as_deref().unwrap_or("install it, or correct the kubeconfig's exec command");
-        problem(format!("cannot run the credential plugin {program}: {cause}"), hint)
+/// A key without a certificate is ignored.
+fn identity(user: &AuthInfo) -> Result<Option<Identity>> {
+    let chain =
+        read_pem("client-certificate", user.client_certificate_data.as_deref(), user.client_certificate.as_deref())?;
+    let Some((chain, chain_origin)) = chain else { return Ok(None) };
+    let key_data = user.client_key_data.as_ref().map(ExposeSecret::expose_secret);
+    let (key, key_origin) = read_pem("client-key", key_data, user.client_key.as_deref())?.ok_or_else(|| {
+        problem(format!("the client certificate in {chain_origin} has no key"), "add client-key or client-key-data")
     })?;
-    let output = child.wait_with_output().await?;
-    if !output.status.success() {
-        let message = format!("the credential plugin {program} failed ({})", output.status);
-        return Err(problem(message, "log in again with your cluster's provider"));
-    }
-    let answer: Value = serde_saphyr::from_slice(&output.stdout).unwrap_or_default();
-    match ExecCredentialStatus::deserialize(&answer["status"]) {
-        Ok(issued) if issued.token.is_some() || issued.client_key_data.is_some() => Ok(issued),
-        _ => Err(anyhow!("the credential plugin {program} printed no ExecCredential with a token or a certificate")),
+    Identity::from_pem((&chain, &chain_origin), (&key, &key_origin)).map(Some)
+}
+
+/// Returns the bytes of `FIELD-data` or of the file `FIELD`, and a name for where they come from.
+fn read_pem(field: &str, data: Option<&str>, path: Option<&str>) -> Result<Option<(Vec<u8>, String)>> {
+    match (data, path) {
+        (Some(data), _) => {
+            let origin = format!("the kubeconfig's {field}-data");
+            let pem = BASE64_STANDARD.decode(data.replace(['\r', '\n'], ""));
+            let hint = "encode the PEM text with `base64 -w0`";
+            Ok(Some((pem.map_err(|_| problem(format!("{origin} is not base64"), hint))?, origin)))
+        }
+        (None, Some(path)) => {
+            let pem = std::fs::read(path).with_context(|| format!("cannot read the {field} file {path}"))?;
+            Ok(Some((pem, path.to_owned())))
+        }
+        (None, None) => Ok(None),
     }
 }

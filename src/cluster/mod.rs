@@ -3,6 +3,7 @@
 mod connect;
 mod credentials;
 mod discovery;
+mod exec_plugin;
 pub mod kubeconfig;
 pub mod list;
 pub mod request;

@@ -12,11 +12,13 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::Cluster;
+use super::connect::Session;
 use super::request::{Path, Request};
 use crate::error::api::{ApiError, ErrorKind, Refusal, if_present};
 use crate::model::kind::Kind;
 use crate::net::client::{self, root_cause};
 use crate::net::retry::{Retries, Retry, retry_after};
+use crate::net::tls_failure::{Cause, TlsFailure};
 use crate::output::{self, log};
 
 /// The server gives up on a request after 60 seconds. We wait a little longer, because its message says more.
@@ -128,7 +130,7 @@ impl Cluster {
     /// Sends the request once and returns the answer, whatever its status. This is for a Service behind the API
     /// server's proxy, whose errors are not those of Kubernetes.
     pub async fn exchange(&self, request: &Request) -> Result<(Parts, Reply), ApiError> {
-        let client = self.client().await.map_err(ApiError::Credentials)?;
+        let session = self.session().await.map_err(ApiError::Credentials)?;
         let mut message = http::Request::builder()
             .method(request.method.clone())
             .uri(request.uri())
@@ -146,8 +148,8 @@ impl Cluster {
         let total = self.request_timeout.map(|length| Timeout::Total(Instant::now(), length));
         let timeout = total.unwrap_or(Timeout::Idle(IDLE_TIMEOUT));
         let sent_at = Instant::now();
-        let answer = timeout.wait(client.send(message)).await;
-        let answer = answer.and_then(|answer| answer.map_err(|error| self.transport_error(&error)));
+        let answer = timeout.wait(session.client.send(message)).await;
+        let answer = answer.and_then(|answer| answer.map_err(|error| self.transport_error(&error, &session)));
         let url = format_args!("{}://{}{}", self.scheme(), self.address(), request.uri());
         match &answer {
             Ok(answer) => log::request(&request.method, url, answer.status(), sent_at.elapsed()),
@@ -178,7 +180,22 @@ impl Cluster {
         Err(ApiError::Refused(refusal))
     }
 
-    fn transport_error(&self, error: &kube::Error) -> ApiError {
+    fn transport_error(&self, error: &kube::Error, session: &Session) -> ApiError {
+        if let Some(failure) = TlsFailure::behind(error, session.client_certificate.as_deref()) {
+            let hint = match failure.cause {
+                Cause::UnknownAuthority => {
+                    "get a new kubeconfig, or give the cluster's authority with --certificate-authority"
+                }
+                Cause::WrongName => {
+                    "use an address that the certificate is for, or give its name with --tls-server-name"
+                }
+                Cause::OutOfDate => "check this machine's clock, or have the certificate renewed",
+                Cause::UnfitCertificate => "have the server's certificate issued anew",
+                Cause::ClientCertificate => "get a new kubeconfig, or give --client-certificate and --client-key",
+                Cause::Protocol => "check the scheme and the port of the server's address; TLS 1.2 or later is needed",
+            };
+            return ApiError::Tls { address: self.address().to_owned(), cause: failure.to_string(), hint };
+        }
         let cause = root_cause(error);
         match error {
             kube::Error::Auth(_) => {

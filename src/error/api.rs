@@ -48,6 +48,12 @@ pub enum ApiError {
         address: String,
         cause: String,
     },
+    /// TLS failed, so the server has read no request. Trying again would not help.
+    Tls {
+        address: String,
+        cause: String,
+        hint: &'static str,
+    },
     /// The connection broke, so a write may or may not have happened.
     Interrupted(String),
     TimedOut(Duration),
@@ -218,7 +224,7 @@ impl ApiError {
             Self::Refused(refusal) => refusal.kind,
             Self::Unreachable { .. } | Self::Interrupted(_) | Self::TimedOut(_) => ErrorKind::Transient,
             Self::Garbled(_) => ErrorKind::Garbled,
-            Self::Credentials(_) => ErrorKind::Unauthorized,
+            Self::Tls { .. } | Self::Credentials(_) => ErrorKind::Unauthorized,
         }
     }
 
@@ -259,7 +265,7 @@ impl ApiError {
             // A code above 500 can come from a gateway, which does not know what the server did.
             Self::Refused(refusal) => refusal.code > 500,
             Self::Interrupted(_) | Self::TimedOut(_) | Self::Garbled(_) => true,
-            Self::Unreachable { .. } | Self::Credentials(_) => false,
+            Self::Unreachable { .. } | Self::Tls { .. } | Self::Credentials(_) => false,
         }
     }
 
@@ -286,6 +292,7 @@ impl ApiError {
         Some(match self {
             Self::Refused(refusal) => refusal.hint?,
             Self::Unreachable { .. } => "check the context and the network; --snapshot FILE and --demo need no cluster",
+            Self::Tls { hint, .. } => hint,
             Self::Interrupted(_) => "check the network and run the command again",
             Self::TimedOut(_) => "run the command again, or allow more time with --request-timeout",
             Self::Garbled(_) => "check that the address is a Kubernetes API server, and any proxy in between",
@@ -301,7 +308,9 @@ impl fmt::Display for ApiError {
                 f.write_str("the server does not accept your credentials (401)")
             }
             Self::Refused(refusal) => f.write_str(&refusal.message),
-            Self::Unreachable { address, cause } => write!(f, "cannot connect to {address}: {cause}"),
+            Self::Unreachable { address, cause } | Self::Tls { address, cause, .. } => {
+                write!(f, "cannot connect to {address}: {cause}")
+            }
             Self::Interrupted(cause) => write!(f, "the connection to the server broke: {cause}"),
             Self::TimedOut(after) => write!(f, "timed out after {after:?} waiting for the server"),
             Self::Garbled(cause) => write!(f, "the server's answer cannot be read: {cause}"),

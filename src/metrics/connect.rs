@@ -16,6 +16,8 @@ use crate::error::problem;
 use crate::files::input::Input;
 use crate::model::kind;
 use crate::model::selector::is_dns_subdomain;
+use crate::net::certificate::Authorities;
+use crate::net::tls::Trust;
 use crate::net::{client, proxy};
 use crate::output;
 
@@ -80,14 +82,14 @@ pub async fn open<'a>(address: &str, args: &UsageArgs, cluster: Option<&'a Clust
 
     let mut headers = headers(args)?;
     let basic = user.map(|user| format!("Basic {}", BASE64_STANDARD.encode(Vec::from_iter(percent_decode_str(user)))));
-    let authorities = args.prometheus_ca.as_deref().map(certificates).transpose()?;
+    let trust = trust(args.prometheus_ca.as_deref())?;
     if let Some(credential) = token(args).await?.map(|token| format!("Bearer {token}")).or(basic) {
         headers.insert(AUTHORIZATION, header_value(&credential).context("the token is not one line of text")?);
     }
     if scheme == "http" && headers.contains_key(AUTHORIZATION) && !proxy::is_loopback(&url) {
         output::warn(format!("the credentials for {name} are sent unencrypted"));
     }
-    let http = client::without_credentials(url, authorities)?;
+    let http = client::without_credentials(url, trust)?;
     Ok(Store::new(name, Transport::Direct(http), headers, args.prometheus_timeout))
 }
 
@@ -113,17 +115,9 @@ fn headers(args: &UsageArgs) -> Result<HeaderMap> {
     Ok(headers)
 }
 
-fn certificates(file: &std::path::Path) -> Result<Vec<Vec<u8>>> {
-    let blocks = pem::parse_many(Input(file.to_owned()).text()?).unwrap_or_default();
-    let certificates: Vec<_> =
-        blocks.into_iter().filter(|block| block.tag() == "CERTIFICATE").map(pem::Pem::into_contents).collect();
-    if certificates.is_empty() {
-        return Err(problem(
-            format!("{} holds no certificate", file.display()),
-            "give the authority's certificate in PEM",
-        ));
-    }
-    Ok(certificates)
+fn trust(file: Option<&std::path::Path>) -> Result<Trust> {
+    let Some(input) = file.map(|file| Input(file.to_owned())) else { return Ok(Trust::System) };
+    Ok(Trust::Only(Authorities::from_pem(input.text()?.as_bytes(), &input.to_string())?))
 }
 
 async fn token(args: &UsageArgs) -> Result<Option<String>> {

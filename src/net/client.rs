@@ -1,26 +1,51 @@
-//! An HTTP client for a service other than the API server.
+//! The HTTP client, for the API server and for other services.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use http::Uri;
+use hyper_timeout::TimeoutConnector;
+use hyper_util::client::legacy::Client;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use kube::client::{Body, ConfigExt};
+use openssl::error::ErrorStack;
+use tower::{BoxError, ServiceBuilder};
+use tower_http::decompression::DecompressionLayer;
 
-use super::proxy;
+use super::tls::{Settings, Tls, Trust};
+use super::{connector, proxy};
 
-pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub const USER_AGENT: &str = concat!("kubectl-nodeagent/", env!("CARGO_PKG_VERSION"));
 
-/// Returns a client that uses the environment's proxy, and trusts these DER certificates or else the system's.
-/// It holds none of the cluster's credentials, and leaves retries to [`super::retry`].
-pub fn without_credentials(endpoint: Uri, authorities: Option<Vec<Vec<u8>>>) -> Result<kube::Client> {
+/// Takes the address, the proxy, compression and the user's headers from `config`. The client never retries; that is
+/// left to [`super::retry`].
+pub fn new(config: &kube::Config, settings: Settings) -> Result<kube::Client> {
+    let proxy = config.proxy_url.as_ref();
+    let needs_tls = proxy.into_iter().chain([&config.cluster_url]).any(|url| url.scheme_str() == Some("https"));
+    let tls = needs_tls.then(|| Tls::new(settings)).transpose()?;
+    let mut connector = TimeoutConnector::new(connector::new(proxy, tls)?);
+    connector.set_connect_timeout(Some(CONNECT_TIMEOUT));
+    // kube's errors repeat their causes, so only the outermost is shown.
+    let outermost = |error: kube::Error| anyhow!("{error}");
+    let service = ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .layer(DecompressionLayer::new().gzip(!config.disable_compression))
+        .option_layer(config.auth_layer().map_err(outermost)?)
+        .layer(config.extra_headers_layer().map_err(outermost)?)
+        .map_err(BoxError::from)
+        .service(Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build::<_, Body>(connector));
+    Ok(kube::Client::new(service, "default"))
+}
+
+/// Returns a client that uses the environment's proxy, and holds none of the cluster's credentials.
+pub fn without_credentials(endpoint: Uri, trust: Trust) -> Result<kube::Client> {
     let host = endpoint.host().unwrap_or_default().to_owned();
     let proxy_url = proxy::from_environment(&endpoint).map(|url| url.parse()).transpose();
     let mut config = kube::Config::new(endpoint);
     config.proxy_url = proxy_url.context("the proxy address is not a URL")?;
-    config.root_cert = authorities;
-    config.connect_timeout = Some(CONNECT_TIMEOUT);
-    config.default_retry = false;
-    config.try_into().map_err(|error| anyhow!("cannot set up a connection to {host}: {error}"))
+    new(&config, Settings { trust, ..Settings::default() })
+        .with_context(|| format!("cannot set up a connection to {host}"))
 }
 
 /// Whether no connection was made, so that nothing was sent.
@@ -31,5 +56,8 @@ pub fn is_connect_error(error: &kube::Error) -> bool {
 
 /// The innermost cause of a transport error. The outer ones only name the layers of the client.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+    let innermost = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+    // OpenSSL's own text is mostly codes and the names of its source files.
+    let reason = innermost.downcast_ref::<ErrorStack>().and_then(|stack| stack.errors().first()?.reason());
+    reason.map_or_else(|| innermost.to_string(), str::to_owned)
 }

@@ -2,6 +2,7 @@
 
 mod agent;
 mod changes;
+mod connection;
 mod inventory;
 mod layout;
 mod rebalance;

@@ -62,7 +62,7 @@ struct Failure {
 impl<'a> Client<'a> {
     pub fn new(endpoint: Uri, region: &'a str, credentials: &'a Credentials) -> Result<Self> {
         let host = endpoint.authority().map(ToString::to_string).unwrap_or_default();
-        Ok(Self { http: client::without_credentials(endpoint, None)?, host, region, credentials })
+        Ok(Self { http: client::without_credentials(endpoint, Default::default())?, host, region, credentials })
     }
 
     /// Every page, or an error.

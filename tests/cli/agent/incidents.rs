@@ -110,12 +110,15 @@ mod live {
         other["metadata"]["labels"]["app.kubernetes.io/managed-by"] = "Helm".into();
         other["spec"]["template"]["spec"]["containers"][0]["image"] = "registry.example/other:broken".into();
         lab.create(&other);
-        eventually("its pods run", || lab.pods().iter().filter(|pod| pod["status"]["phase"] == "Running").count() == 12);
+        eventually("its pods run", || {
+            lab.pods().iter().filter(|pod| pod["status"]["phase"] == "Running").count() == 12
+        });
 
         lab.run("status").exits(1).says("other: No agent on c6i.4xlarge-0");
         let is_here = |row: &Value| row["namespace"] == *lab.namespace;
         let rows = |command: &str| lab.run(command).items().into_iter().filter(is_here);
-        let figures = |row: Value| json!([row["name"], row["via"], row["owner"], row["healthy"], row["reserved"]["cpu"]]);
+        let figures =
+            |row: Value| json!([row["name"], row["via"], row["owner"], row["healthy"], row["reserved"]["cpu"]]);
         assert_eq!(
             Value::from_iter(rows("status -A -o json").map(figures)),
             json!([["agent", "split", null, true, 1150], ["other", null, "Helm", false, 60]])

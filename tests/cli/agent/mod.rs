@@ -4,7 +4,6 @@ mod accidents;
 mod applying;
 mod budget;
 mod chaos;
-mod connecting;
 mod coverage;
 mod faults;
 mod files;
@@ -54,7 +53,7 @@ fn size_of_type(instance_type: &str) -> &'static str {
 }
 
 /// With a host port, so that two on one node cannot both run.
-fn agent(image: &str) -> Value {
+pub fn agent(image: &str) -> Value {
     let mut template = pod_template("agent", "50m", "100Mi");
     template["spec"]["containers"][0] = template["spec"]["containers"][0].take().with(json!({
         "image": format!("registry.example/agent:{image}"),
@@ -93,13 +92,13 @@ fn documents(yaml: &str) -> Vec<Value> {
 }
 
 impl Sandbox {
-    fn save_agent(&self, agent: &Value) {
+    pub fn save_agent(&self, agent: &Value) {
         self.write("agent.json", agent.to_string());
     }
 }
 
 impl Lab {
-    fn with_machines(types: &[&str], each: usize) -> Self {
+    pub fn with_machines(types: &[&str], each: usize) -> Self {
         let lab = Self::new();
         lab.add_machines(types, each);
         lab.save_agent(&agent("1"));

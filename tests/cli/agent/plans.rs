@@ -23,7 +23,11 @@ fn every_command_that_sizes_warns_of_what_is_easy_to_miss() {
     let equal = json!({"cpu": "200m", "memory": "256Mi"});
     let guaranteed = json!({"requests": equal, "limits": equal});
     for (resources, flags, warnings) in [
-        (&small, "", &["agent: this reserves much more", "from 10m/40Mi to 1913m/4Gi", "recommend daemonset/agent"][..]),
+        (
+            &small,
+            "",
+            &["agent: this reserves much more", "from 10m/40Mi to 1913m/4Gi", "recommend daemonset/agent"][..],
+        ),
         (&small, "--limits memory=8Gi", &["from 8Gi to 4Gi; pass --max memory=8Gi, or --exact"]),
         (&guaranteed, "", &["agent: its QoS class changes from Guaranteed to Burstable", "from 200m to 100m"]),
     ] {
@@ -35,13 +39,18 @@ fn every_command_that_sizes_warns_of_what_is_easy_to_miss() {
     }
     let sandbox = saved(&with_containers(json!([container("app", small)])));
     sandbox.run("groups --demo -f agent.json").ok().says("CPU 120m -> 3.6 (x31)").never_says("one size for all");
-    sandbox.run("apply --demo -f agent.json --exact --limits memory=8Gi").ok().says("-/256Mi -> -/8Gi").never_says("Warn");
+    sandbox
+        .run("apply --demo -f agent.json --exact --limits memory=8Gi")
+        .ok()
+        .says("-/256Mi -> -/8Gi")
+        .never_says("Warn");
 }
 
 #[test]
 fn a_plan_names_the_containers_that_it_sizes() {
     let resources = json!({"requests": {"cpu": "10m", "memory": "40Mi"}});
-    let sandbox = saved(&with_containers(["probe", "app", "proxy"].map(|name| container(name, resources.clone())).into()));
+    let sandbox =
+        saved(&with_containers(["probe", "app", "proxy"].map(|name| container(name, resources.clone())).into()));
     for command in ["groups", "apply"] {
         let run = |flags| sandbox.run(&format!("{command} --demo -f agent.json {flags}")).ok();
         run("").says("Sized: probe. Not sized: app, proxy");
@@ -68,7 +77,8 @@ fn pod_level_resources_are_the_total_and_bound_the_sizes() {
 #[test]
 fn a_canary_says_that_its_rules_will_spread() {
     let run = Sandbox::new().run("apply --demo --limits memory=3Gi --only-group t3.medium").ok();
-    run.says("takes these rules to every group").says("set-resources daemonset/log-shipper -n demo --only-group t3.medium");
+    run.says("takes these rules to every group")
+        .says("set-resources daemonset/log-shipper -n demo --only-group t3.medium");
 }
 
 #[test]

@@ -61,9 +61,11 @@ mod live {
     fn a_resize_is_done_only_once_the_kubelet_has_applied_it() {
         let lab = Lab::with_machines(&["m5.2xlarge"], 1);
         lab.run_original(&agent("1"));
-        let status = format!("/api/v1/namespaces/{}/pods/{}/status", lab.namespace, text(&lab.pods()[0]["metadata"]["name"]));
+        let status =
+            format!("/api/v1/namespaces/{}/pods/{}/status", lab.namespace, text(&lab.pods()[0]["metadata"]["name"]));
         let report = |limit: &str, condition: Option<Value>| {
-            let resources = json!({"requests": {"cpu": "50m", "memory": "100Mi"}, "limits": {"cpu": "250m", "memory": limit}});
+            let resources =
+                json!({"requests": {"cpu": "50m", "memory": "100Mi"}, "limits": {"cpu": "250m", "memory": limit}});
             let conditions = Vec::from_iter(condition.into_iter().chain([json!({"type": "Ready", "status": "True"})]));
             let containers = json!([{"name": "app", "resources": resources}]);
             lab.api.patch(&status, &json!({"status": {"containerStatuses": containers, "conditions": conditions}}));
@@ -81,7 +83,10 @@ mod live {
         ] {
             report("180Mi", None);
             let running = start(limit);
-            report("180Mi", Some(json!({"type": name, "status": "True", "reason": reason, "message": "the kubelet's words"})));
+            report(
+                "180Mi",
+                Some(json!({"type": name, "status": "True", "reason": reason, "message": "the kubelet's words"})),
+            );
             running.ended().exits(2).says(said).never_says(" resized");
             lab.run(&resize(limit)).exits(2).says(said).says("0 right already");
         }

@@ -192,6 +192,7 @@ fn write_credentials(folder: &Path, server: &str) -> String {
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
     write("ca.crt", &authority.pem());
+    write("ca.key", &authority.key().serialize_pem());
     for (name, group) in [("server", "servers"), ("client", "system:masters")] {
         let mut subject = CertificateParams::new(["127.0.0.1".into(), "localhost".into()]).unwrap();
         subject.distinguished_name.push(DnType::CommonName, name);

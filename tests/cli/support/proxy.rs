@@ -39,8 +39,17 @@ pub fn is_write(request: &Request) -> bool {
 impl Lab {
     /// Returns a sandbox whose commands reach this cluster through a proxy. `rule` picks the fault for each request.
     pub fn behind(&self, rule: impl FnMut(&Request) -> Fault + Send + 'static) -> Sandbox {
+        let url = self.plain_proxy(rule);
+        let mut config = objects::kubeconfig(json!({"server": url}), json!({}));
+        config["contexts"][0]["context"]["namespace"] = self.namespace.as_str().into();
+        let port = url.rsplit(':').next().unwrap();
+        Sandbox::with_kubeconfig(self.write(&format!("proxy-{port}.kubeconfig"), config.to_string()))
+    }
+
+    /// Returns the URL of a proxy that speaks plain HTTP and needs no credentials, as `kubectl proxy` does.
+    pub fn plain_proxy(&self, rule: impl FnMut(&Request) -> Fault + Send + 'static) -> String {
         let (api, rule) = (self.api.clone(), Mutex::new(rule));
-        let url = serve(move |request, stream| {
+        serve(move |request, stream| {
             let fault = rule.lock().unwrap()(&request);
             match fault {
                 Fault::None => forward(&api, request, stream, false),
@@ -59,11 +68,7 @@ impl Lab {
                     respond(stream, code, &[("content-type", "application/json")], &status.to_string())
                 }
             }
-        });
-        let mut config = objects::kubeconfig(json!({"server": url}), json!({}));
-        config["contexts"][0]["context"]["namespace"] = self.namespace.as_str().into();
-        let port = url.rsplit(':').next().unwrap();
-        Sandbox::with_kubeconfig(self.write(&format!("proxy-{port}.kubeconfig"), config.to_string()))
+        })
     }
 }
 

@@ -1,8 +1,6 @@
-//! Reaching a cluster wherever kubectl does.
+//! What goes beyond a verdict: messages, proxies, and how often a plugin runs.
 
 use super::*;
-use crate::support::Run;
-use crate::support::objects::kubeconfig;
 
 #[test]
 fn a_kubeconfig_that_cannot_work_is_an_error_that_shows_no_credentials() {
@@ -21,6 +19,10 @@ fn a_kubeconfig_that_cannot_work_is_an_error_that_shows_no_credentials() {
         .exits(2)
         .says(&format!("cannot connect to {closed}"))
         .never_says("hunter2");
+    for text in ["users: [{name: a, user: {token: *hunter2}}]", "users: [{name: a, user: hunter2}]", "users: hunter2"] {
+        sandbox.write("broken", text);
+        sandbox.run("groups --kubeconfig broken").exits(2).says("broken, ").never_says("hunter2");
+    }
     sandbox.run("groups --kubeconfig config --user nobody").exits(2).says("no user named \"nobody\"");
     sandbox.run("groups --kubeconfig config --context lba").exits(2).says("no context named");
 }
@@ -31,11 +33,8 @@ mod live {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     use super::*;
+    use crate::agent::agent;
     use crate::support::http;
-
-    fn cluster(lab: &Lab) -> Value {
-        json!({"server": lab.plane().server, "certificate-authority": lab.plane().folder.join("ca.crt")})
-    }
 
     fn groups(lab: &Lab, cluster: Value, user: Value, flags: &str) -> Run {
         lab.write("config", kubeconfig(cluster, user).to_string());
@@ -84,8 +83,7 @@ mod live {
     #[test]
     fn a_credential_plugin_runs_once_reads_no_input_and_is_never_quoted() {
         let lab = Lab::with_machines(&["m5.large"], 1);
-        let plugin = |script: &str| json!({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script], "interactiveMode": "IfAvailable"}});
-        lab.write("credential", json!({"status": {"token": lab.plane().token}}).to_string());
+        lab.write("credential", credential(json!({"token": lab.plane().token})));
         lab.write(
             "config",
             kubeconfig(cluster(&lab), plugin("cat >> runs; echo run >> runs; cat credential")).to_string(),
@@ -101,8 +99,7 @@ mod live {
         let pem = |name| std::fs::read_to_string(lab.plane().folder.join(name)).unwrap();
         lab.write(
             "credential",
-            json!({"status": {"clientCertificateData": pem("client.crt"), "clientKeyData": pem("client.key")}})
-                .to_string(),
+            credential(json!({"clientCertificateData": pem("client.crt"), "clientKeyData": pem("client.key")})),
         );
         groups(&lab, cluster(&lab), plugin("cat credential"), "").ok();
     }

@@ -1,14 +1,17 @@
 //! Chooses the server and the user from kubeconfig files and connection flags, by kubectl's rules.
 
+pub mod file;
+mod validation;
+
 use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, anyhow, bail};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use kube::config::{AuthInfo, Cluster, Context, Kubeconfig, KubeconfigError};
+use anyhow::{Result, bail};
+use kube::config::{AuthInfo, Cluster, Context, Kubeconfig};
 
 use crate::cli::connection::ConnectionArgs;
 use crate::error::{closest, problem};
+use crate::output;
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -20,6 +23,7 @@ pub struct Target {
 }
 
 pub fn resolve(flags: &ConnectionArgs) -> Result<Target> {
+    let flags = &flags.clone().without_empty();
     let mut target = select(&load(flags)?, flags)?;
     if target.cluster.server.is_none() && flags.server.is_none() {
         target = in_cluster().ok_or_else(|| {
@@ -31,13 +35,14 @@ pub fn resolve(flags: &ConnectionArgs) -> Result<Target> {
     }
     override_cluster(&mut target.cluster, flags);
     override_user(&mut target.user, flags)?;
+    validation::check(&target.cluster, &target.user, &target.context)?;
     Ok(target)
 }
 
 /// Merges the kubeconfig files. The first file to define a name wins.
 pub fn load(flags: &ConnectionArgs) -> Result<Kubeconfig> {
-    if let Some(path) = &flags.kubeconfig {
-        return read(path);
+    if let Some(path) = flags.kubeconfig.as_ref().filter(|path| !path.as_os_str().is_empty()) {
+        return file::read(path);
     }
     let paths: Vec<PathBuf> = match env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
         Some(list) => env::split_paths(&list).collect(),
@@ -45,41 +50,35 @@ pub fn load(flags: &ConnectionArgs) -> Result<Kubeconfig> {
     };
     let mut merged = Kubeconfig::default();
     for path in paths.iter().filter(|path| path.exists()) {
-        merged = merged.merge(read(path)?)?;
+        merged = merged.merge(file::read(path)?)?;
     }
     Ok(merged)
-}
-
-fn read(path: &Path) -> Result<Kubeconfig> {
-    let absolute = std::path::absolute(path).with_context(|| format!("cannot read the kubeconfig {path:?}"))?;
-    let mut config = Kubeconfig::read_from(absolute).map_err(|error| match error {
-        // The parser's message is not shown, because it quotes the file, including tokens and keys.
-        KubeconfigError::Parse(error) => problem(
-            format!(
-                "{}{}: not a valid kubeconfig",
-                path.display(),
-                error.location().map(|place| format!(", line {}", place.line())).unwrap_or_default()
-            ),
-            "correct the file; `kubectl config view` reads it the same way",
-        ),
-        KubeconfigError::ReadConfig(cause, _) => anyhow!("cannot read the kubeconfig {}: {cause}", path.display()),
-        other => anyhow!("{}: {other}", path.display()),
-    })?;
-    config.current_context = config.current_context.filter(|name| !name.is_empty());
-    (config.kind, config.api_version) = (None, None);
-    Ok(config)
 }
 
 fn select(config: &Kubeconfig, flags: &ConnectionArgs) -> Result<Target> {
     let name = flags.context.as_ref().or(config.current_context.as_ref());
     let context: Context = find("context", name, config.contexts.iter().map(|entry| (&entry.name, &entry.context)))?;
-    let cluster = flags.cluster.as_ref().or(Some(&context.cluster));
-    let user = flags.user.as_ref().or(context.user.as_ref());
+    let clusters = config.clusters.iter().map(|entry| (&entry.name, &entry.cluster));
+    let cluster = match find("cluster", flags.cluster.as_ref().or(Some(&context.cluster)), clusters) {
+        Err(_) if flags.cluster.is_none() && flags.server.is_some() => Cluster::default(),
+        found => found?,
+    };
+    let users = config.auth_infos.iter().map(|entry| (&entry.name, &entry.auth_info));
+    let user = match find("user", flags.user.as_ref().or(context.user.as_ref()), users) {
+        // Only a user that a flag names must exist. Other flags, or a proxy, may supply the credentials.
+        Err(missing) if flags.user.is_none() => {
+            if flags.token.is_none() && flags.client_certificate.is_none() {
+                output::warn(missing.to_string());
+            }
+            AuthInfo::default()
+        }
+        found => found?,
+    };
     Ok(Target {
         context: name.cloned().unwrap_or_else(|| "<none>".into()),
-        cluster: find("cluster", cluster, config.clusters.iter().map(|entry| (&entry.name, &entry.cluster)))?,
-        user: find("user", user, config.auth_infos.iter().map(|entry| (&entry.name, &entry.auth_info)))?,
-        namespace: context.namespace.filter(|name| !name.is_empty()).unwrap_or_else(|| "default".into()),
+        cluster,
+        user,
+        namespace: context.namespace.unwrap_or_else(|| "default".into()),
     })
 }
 
@@ -138,14 +137,11 @@ fn override_user(user: &mut AuthInfo, flags: &ConnectionArgs) -> Result<()> {
     if let Some(token) = &flags.token {
         (user.token, user.token_file) = (Some(token.as_str().into()), None);
     }
-    let encoded = |path: &String| {
-        std::fs::read(path).map(|pem| BASE64_STANDARD.encode(pem)).with_context(|| format!("cannot read {path}"))
-    };
-    if let Some(path) = &flags.client_certificate {
-        user.client_certificate_data = Some(encoded(path)?);
+    if flags.client_certificate.is_some() {
+        (user.client_certificate, user.client_certificate_data) = (flags.client_certificate.clone(), None);
     }
-    if let Some(path) = &flags.client_key {
-        user.client_key_data = Some(encoded(path)?.into());
+    if flags.client_key.is_some() {
+        (user.client_key, user.client_key_data) = (flags.client_key.clone(), None);
     }
     user.impersonate = flags.as_user.clone().or(user.impersonate.take());
     user.impersonate_uid = flags.as_uid.clone().or(user.impersonate_uid.take());
