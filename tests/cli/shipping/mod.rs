@@ -2,6 +2,7 @@
 
 mod completion;
 mod docs;
+mod drift_flags;
 mod pipelines;
 mod release;
 mod roles;
