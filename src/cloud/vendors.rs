@@ -42,8 +42,10 @@ pub fn alibaba(item: &Value) -> Result<Instance, &'static str> {
         .filter(|region| is_region(region))
         .ok_or("a RegionId")?;
     let tag = |key| tag(item.list(&["Tags", "Tag"]), ["TagKey", "TagValue"], key);
-    let interfaces = item.list(&["NetworkInterfaces", "NetworkInterface"]).iter();
-    let ipv6 = interfaces.filter(|nic| nic["Type"] == "Primary").flat_map(|nic| nic.list(&["Ipv6Sets", "Ipv6Set"]));
+    let primary = item.list(&["NetworkInterfaces", "NetworkInterface"]).iter().find(|nic| nic["Type"] == "Primary");
+    let of_primary = |path, field| primary.into_iter().flat_map(move |nic| nic.list(path)).map(move |set| &set[field]);
+    let secondary = of_primary(&["PrivateIpSets", "PrivateIpSet"], "PrivateIpAddress");
+    let ipv6 = of_primary(&["Ipv6Sets", "Ipv6Set"], "Ipv6Address");
     let private = item.list(&["VpcAttributes", "PrivateIpAddress", "IpAddress"]);
     let public = item.list(&["PublicIpAddress", "IpAddress"]);
     let mut instance = Instance {
@@ -51,7 +53,7 @@ pub fn alibaba(item: &Value) -> Result<Instance, &'static str> {
         provider_id: format!("{region}.{id}"),
         state: if matches!(item.text(&["Status"]), "Stopping" | "Stopped") { State::Stopped } else { State::Running },
         internal_ips: ips(item.list(&["InnerIpAddress", "IpAddress"]).iter().chain(private)),
-        spare_ips: ips(ipv6.map(|entry| &entry["Ipv6Address"])),
+        spare_ips: ips(secondary.chain(ipv6)),
         external_ips: Some(ips(public.iter().chain([item.at(&["EipAddress", "IpAddress"])]))),
         network: item.text(&["VpcAttributes", "VpcId"]).into(),
         clusters: present([tag(ALIBABA_CLUSTER_TAG)]),

@@ -21,6 +21,7 @@ pub const POOL: [&str; 12] = [
     "hypershift.openshift.io/nodePool",
     "kubectl-nodeagent/pool",
 ];
+const EKS_CAPACITY_TYPE: &str = "eks.amazonaws.com/capacityType";
 const ROLE_PREFIX: &str = "node-role.kubernetes.io/";
 /// kOps marks spot nodes with this label, which looks like a role but is not one.
 const SPOT_ROLE: &str = "node-role.kubernetes.io/spot-worker";
@@ -104,21 +105,23 @@ fn family_and_size(instance_type: &str) -> (String, String) {
 fn capacity_type(node: &Node) -> &str {
     let is = |key, value: &str| node.label(key).is_some_and(|label| label.eq_ignore_ascii_case(value));
     let strategy = node.label("node.alibabacloud.com/spot-strategy");
-    let spot = is("eks.amazonaws.com/capacityType", "spot")
+    let spot = is(EKS_CAPACITY_TYPE, "spot")
         || is("cloud.google.com/gke-spot", "true")
         || is("cloud.google.com/gke-preemptible", "true")
         || is("kubernetes.azure.com/scalesetpriority", "spot")
         || is(SPOT_ROLE, "true")
         || strategy.is_some_and(|strategy| strategy.starts_with("Spot"))
         || node.label("machine.openshift.io/interruptible-instance").is_some();
-    let on_demand = is("eks.amazonaws.com/capacityType", "on_demand")
+    let on_demand = is(EKS_CAPACITY_TYPE, "on_demand")
         || strategy.is_some()
         || ON_DEMAND_UNLESS_SPOT.iter().any(|key| node.label(key).is_some());
     match node.label("karpenter.sh/capacity-type").or(node.label("kubectl-nodeagent/capacity-type")) {
         Some(stated) => stated,
         None if spot => "spot",
+        None if is(EKS_CAPACITY_TYPE, "capacity_block") => "reserved",
         None if on_demand => "on-demand",
-        None => "",
+        // A value that EKS adds later is shown as it is.
+        None => node.label(EKS_CAPACITY_TYPE).unwrap_or_default(),
     }
 }
 
@@ -152,6 +155,8 @@ mod tests {
                 "aws p spot",
             ),
             ("i-1", json!({"karpenter.sh/nodepool": "p", "karpenter.sh/capacity-type": "reserved"}), "aws p reserved"),
+            ("i-1", json!({EKS_CAPACITY_TYPE: "CAPACITY_BLOCK"}), "aws  reserved"),
+            ("i-1", json!({EKS_CAPACITY_TYPE: "NEW_KIND"}), "aws  NEW_KIND"),
             ("gce://p/z/n", json!({"cloud.google.com/gke-nodepool": "p"}), "gce p on-demand"),
             ("azure:///s", json!({"agentpool": "p", "kubernetes.azure.com/scalesetpriority": "spot"}), "azure p spot"),
             ("cn-hangzhou.i-1", json!({"node.alibabacloud.com/spot-strategy": "NoSpot"}), "alicloud  on-demand"),

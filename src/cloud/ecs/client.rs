@@ -71,7 +71,9 @@ impl<'a> Client<'a> {
     }
 
     async fn pages(&self, mut parameters: Parameters) -> Result<Vec<Instance>> {
-        parameters.extend([("RegionId", self.region.to_owned()), ("MaxResults", "100".to_owned())]);
+        // ECS leaves out an instance's IPv6 and secondary addresses unless this attribute is asked for.
+        let addresses = ("AdditionalAttributes.1", "NETWORK_PRIMARY_ENI_IP");
+        parameters.extend(sign::parameters([("RegionId", self.region), ("MaxResults", "100"), addresses]));
         let (mut instances, mut tokens) = (Vec::new(), HashSet::new());
         loop {
             let page = self.page(&sign::query(&parameters)).await?;
@@ -88,7 +90,7 @@ impl<'a> Client<'a> {
             if !tokens.insert(token.to_owned()) || tokens.len() >= MOST_PAGES {
                 return Err(garbled("has no last page"));
             }
-            parameters.insert("NextToken", token.to_owned());
+            parameters.insert("NextToken".into(), token.to_owned());
         }
     }
 

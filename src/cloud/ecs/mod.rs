@@ -5,13 +5,14 @@ mod credentials;
 mod sign;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
 use self::client::Client;
-use self::sign::Parameters;
+use self::sign::{Parameters, parameters};
 use super::files::each_once;
 use super::vendors::ALIBABA_CLUSTER_TAG;
 use crate::calc::sync::instance::{Instance, Listing};
@@ -30,6 +31,7 @@ pub async fn list(args: &EcsArgs, nodes: &[Node]) -> Result<Listing> {
     let (credentials, default_region) = credentials::resolve(args.profile.as_deref())?;
     let endpoint = args.endpoint.clone().or_else(|| credentials::variable("ECS_ENDPOINT"));
     let (mut regions, ips) = ids_and_ips(nodes);
+    let (ipv4, ipv6): (Vec<_>, Vec<_>) = ips.into_iter().partition(IpAddr::is_ipv4);
     let extra = if args.region.is_empty() { default_region.as_slice() } else { args.region.as_slice() };
     for region in extra {
         if !is_region(region) {
@@ -45,14 +47,17 @@ pub async fn list(args: &EcsArgs, nodes: &[Node]) -> Result<Listing> {
     for (region, ids) in &regions {
         let endpoint = client::endpoint(&endpoint.clone().unwrap_or_else(|| client::default_endpoint(region)))?;
         let client = Client::new(endpoint, region, &credentials)?;
-        let by_id = ids.chunks(BATCH).map(|ids| Parameters::from([("InstanceIds", json!(ids).to_string())]));
-        let by_ip = ips.chunks(BATCH).map(|ips| {
-            Parameters::from([("PrivateIpAddresses", json!(ips).to_string()), ("InstanceNetworkType", "vpc".into())])
-        });
-        let found = describe_all(&client, by_id.chain(by_ip).collect()).await?;
+        let by_id = ids.chunks(BATCH).map(|ids| parameters([("InstanceIds", &json!(ids).to_string())]));
+        let by_ipv4 = ipv4
+            .chunks(BATCH)
+            .map(|ips| parameters([("PrivateIpAddresses", &json!(ips).to_string()), ("InstanceNetworkType", "vpc")]));
+        let by_ipv6 = ipv6
+            .chunks(BATCH)
+            .map(|ips| (1..).zip(ips).map(|(number, ip)| (format!("Ipv6Address.{number}"), ip.to_string())).collect());
+        let found = describe_all(&client, by_id.chain(by_ipv4).chain(by_ipv6).collect()).await?;
         // Instances that never joined the cluster can only be found by its tag.
         let clusters: BTreeSet<_> = found.iter().flat_map(|instance| instance.clusters.clone()).collect();
-        let by_tag = |name| Parameters::from([("Tag.1.Key", ALIBABA_CLUSTER_TAG.into()), ("Tag.1.Value", name)]);
+        let by_tag = |name: String| parameters([("Tag.1.Key", ALIBABA_CLUSTER_TAG), ("Tag.1.Value", &name)]);
         instances.extend(found);
         instances.extend(describe_all(&client, clusters.into_iter().map(by_tag).collect()).await?);
     }
@@ -65,7 +70,7 @@ pub async fn list(args: &EcsArgs, nodes: &[Node]) -> Result<Listing> {
 }
 
 /// Returns the instance IDs in each region, and the addresses of the nodes that have no provider ID.
-fn ids_and_ips(nodes: &[Node]) -> (BTreeMap<String, Vec<String>>, Vec<String>) {
+fn ids_and_ips(nodes: &[Node]) -> (BTreeMap<String, Vec<String>>, Vec<IpAddr>) {
     let (mut regions, mut ips) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for node in nodes.iter().filter(|node| exclusion(node).is_none()) {
         match ProviderId::parse(&node.provider_id) {
@@ -73,7 +78,7 @@ fn ids_and_ips(nodes: &[Node]) -> (BTreeMap<String, Vec<String>>, Vec<String>) {
                 regions.entry(region).or_default().push(key);
             }
             Some(_) => {}
-            None => ips.extend(identifying_ips(node).iter().filter(|ip| ip.is_ipv4()).map(ToString::to_string)),
+            None => ips.extend(identifying_ips(node)),
         }
     }
     (regions, ips)

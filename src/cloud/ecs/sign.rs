@@ -12,7 +12,7 @@ use crate::cluster::request::RESERVED;
 const ALGORITHM: &str = "ACS3-HMAC-SHA256";
 const API_VERSION: &str = "2014-05-26";
 
-pub type Parameters = BTreeMap<&'static str, String>;
+pub type Parameters = BTreeMap<String, String>;
 
 /// A POST to `/` with no body.
 pub struct Call<'a> {
@@ -21,6 +21,10 @@ pub struct Call<'a> {
     pub query: &'a str,
     pub date: &'a str,
     pub nonce: &'a str,
+}
+
+pub fn parameters<const N: usize>(pairs: [(&str, &str); N]) -> Parameters {
+    pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).into()
 }
 
 pub fn query(parameters: &Parameters) -> String {
@@ -84,7 +88,7 @@ mod tests {
             let call = Call {
                 host: "ecs.cn-shanghai.aliyuncs.com",
                 action,
-                query: &query(&parameters.map(|(name, value)| (name, value.into())).collect()),
+                query: &query(&parameters.map(|(name, value)| (name.into(), value.into())).collect()),
                 date: "2023-10-26T10:22:32Z",
                 nonce: "3156853299f313e23d1673dc12e1703d",
             };

@@ -127,6 +127,35 @@ mod live {
     }
 
     #[test]
+    fn a_node_that_uses_an_ipv6_or_a_secondary_address_is_initialized() {
+        let cases = [(1, "10.0.0.1,fd00::1"), (2, "fd00::2"), (3, "10.0.1.3")];
+        let node = |(number, ips): (usize, &str)| {
+            let annotations = json!({"alpha.kubernetes.io/provided-node-ip": ips});
+            let provider_id = (number == 3).then_some("cn-beijing.i-3");
+            new_node(number).with(json!({
+                "metadata": {"annotations": annotations}, "spec": {"providerID": provider_id}, "status": {"addresses": []},
+            }))
+        };
+        // Without a cluster tag, an instance is found only by its ID or its address.
+        let instance = |(number, _)| {
+            aliyun(number).with(json!({"Tags": {"Tag": []}, "NetworkInterfaces": {"NetworkInterface": [{
+                "Type": "Primary",
+                "Ipv6Sets": {"Ipv6Set": [{"Ipv6Address": format!("fd00::{number}")}]},
+                "PrivateIpSets": {"PrivateIpSet": [{"PrivateIpAddress": format!("10.0.1.{number}"), "Primary": false}]},
+            }]}}))
+        };
+        let (lab, ecs) = (lab_with(&cases.map(node)), ecs_server::start(cases.map(instance).into(), |_| None));
+        sync(&lab, &ecs, "--yes", &KEY).ok();
+        for (number, ips) in cases {
+            let addresses = lab.api.get(&node_path(number))["status"]["addresses"].take();
+            let internal = addresses.as_array().unwrap().iter().filter(|entry| entry["type"] == "InternalIP");
+            let internal: Vec<_> = internal.filter_map(|entry| entry["address"].as_str()).collect();
+            assert_eq!((internal.join(","), is_uninitialized(&lab, number)), (ips.into(), false));
+        }
+        writes_nothing(&lab, || sync(&lab, &ecs, "--yes", &KEY).ok().says("3 in sync"));
+    }
+
+    #[test]
     fn a_lookup_that_is_empty_or_fails_at_any_point_deletes_nothing() {
         let lab = lab_with(&[node(1, "Unknown"), node(2, "Unknown"), node(3, "True")]);
         let flags = "--prune --max-deletes 9 --yes";

@@ -74,16 +74,34 @@ fn page(instances: &[Value], parameters: &Parameters) -> Value {
     let list = |name: &str| parameters.get(name).map(|list| serde_json::from_str::<Vec<Value>>(list).unwrap());
     let (ids, ips) = (list("InstanceIds"), list("PrivateIpAddresses"));
     let tag = parameters.get("Tag.1.Key").map(|key| json!({"TagKey": key, "TagValue": parameters["Tag.1.Value"]}));
+    let numbered = |prefix| parameters.iter().filter(move |(name, _)| name.starts_with(prefix)).map(|(_, value)| value);
+    let ipv6: Vec<_> = numbered("Ipv6Address.").map(|address| json!({"Ipv6Address": address})).collect();
+    let has_ipv6 = |instance: &Value| {
+        let sets = instance.pointer("/NetworkInterfaces/NetworkInterface/0/Ipv6Sets/Ipv6Set").and_then(Value::as_array);
+        sets.is_some_and(|sets| sets.iter().any(|set| ipv6.contains(set)))
+    };
     let matching = instances.iter().filter(|instance| {
         instance["RegionId"] == parameters["RegionId"]
             && ids.as_ref().is_none_or(|ids| ids.contains(&instance["InstanceId"]))
             && ips
                 .as_ref()
                 .is_none_or(|ips| ips.contains(&instance["VpcAttributes"]["PrivateIpAddress"]["IpAddress"][0]))
+            && (ipv6.is_empty() || has_ipv6(instance))
             && tag.as_ref().is_none_or(|tag| instance["Tags"]["Tag"].as_array().unwrap().contains(tag))
     });
     let start = parameters.get("NextToken").map_or(0, |token| token.trim_start_matches("a+/ =").parse().unwrap());
-    let rest: Vec<_> = matching.skip(start).collect();
+    let mut rest: Vec<_> = matching.skip(start).cloned().collect();
+    if !numbered("AdditionalAttributes.").any(|attribute| attribute == "NETWORK_PRIMARY_ENI_IP") {
+        rest.iter_mut().for_each(drop_additional_addresses);
+    }
     let next = if rest.len() > PAGE { format!("a+/ ={}", start + PAGE) } else { String::new() };
     json!({"Instances": {"Instance": rest[..rest.len().min(PAGE)]}, "NextToken": next, "PageSize": 10, "TotalCount": 0})
+}
+
+/// The real service lists an interface's IPv6 and secondary addresses only on request.
+fn drop_additional_addresses(instance: &mut Value) {
+    let interfaces = instance.pointer_mut("/NetworkInterfaces/NetworkInterface").and_then(Value::as_array_mut);
+    for interface in interfaces.into_iter().flatten().filter_map(Value::as_object_mut) {
+        interface.retain(|field, _| !field.ends_with("Sets"));
+    }
 }
