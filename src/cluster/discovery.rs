@@ -1,4 +1,4 @@
-//! Finding kinds that are not built in.
+//! Asking what a server is: its version, and the kinds that are not built in.
 
 use anyhow::{Context, Result};
 use futures::future::join_all;
@@ -12,6 +12,12 @@ use crate::model::kind::Kind;
 use crate::model::object::Json;
 
 impl Cluster {
+    /// Returns 34 for Kubernetes 1.34, which some providers report as `34+`.
+    pub async fn minor_version(&self) -> Result<Option<u32>, ApiError> {
+        let version = self.call(&Request::get(Path::fixed("/version"))).await?;
+        Ok(version.text(&["minor"]).trim_end_matches('+').parse().ok())
+    }
+
     /// A kind as a user types it.
     pub async fn kind_typed(&self, text: &str) -> Result<Kind> {
         if let Some(kind) = Kind::typed(text) {

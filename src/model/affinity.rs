@@ -85,6 +85,13 @@ pub struct PodTerm {
     pub mismatch_label_keys: Vec<String>,
 }
 
+impl PodTerm {
+    /// Returns `own`, the namespace of the pod that has the term, unless the term chooses its namespaces.
+    pub fn only_namespace<'a>(&self, own: &'a str) -> Option<&'a str> {
+        (self.namespaces.is_empty() && self.namespace_selector.is_none()).then_some(own)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(default)]
 pub struct PreferredPodTerm {
@@ -117,13 +124,57 @@ pub struct Toleration {
 
 impl Toleration {
     /// Upstream: `Toleration.ToleratesTaint`.
+    ///
+    /// `Gt` and `Lt` need the feature gate `TaintTolerationComparisonOperators`. A server without it refuses them, so
+    /// we take it to be on wherever they appear.
     pub fn tolerates(&self, taint: &Taint) -> bool {
+        let numbers = || decimal_integer(&taint.value).zip(decimal_integer(&self.value));
         (self.effect.is_empty() || self.effect == taint.effect)
             && (self.key.is_empty() || self.key == taint.key)
             && match self.operator.as_str() {
                 "Exists" => true,
                 "Equal" | "" => self.value == taint.value,
+                "Gt" => numbers().is_some_and(|(value, bound)| value > bound),
+                "Lt" => numbers().is_some_and(|(value, bound)| value < bound),
                 _ => false,
             }
+    }
+}
+
+/// Upstream: `content.IsDecimalInteger`. Unlike a node selector, it allows neither a plus sign nor leading zeros.
+fn decimal_integer(text: &str) -> Option<i64> {
+    text.parse().ok().filter(|number: &i64| number.to_string() == text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_toleration_compares_the_value_of_the_taint_with_its_own() {
+        for (tainted, operator, value, expected) in [
+            ("950", "Gt", "900", true),
+            ("1000", "Gt", "900", true),
+            ("900", "Gt", "900", false),
+            ("0", "Gt", "-1", true),
+            ("850", "Lt", "900", true),
+            ("900", "Lt", "900", false),
+            ("950", "Lt", "900", false),
+            ("0950", "Gt", "900", false),
+            ("950", "Gt", "+900", false),
+            ("95.5", "Gt", "90", false),
+            ("", "Lt", "900", false),
+            ("9223372036854775808", "Gt", "900", false),
+            ("900", "Equal", "900", true),
+            ("950", "", "900", false),
+            ("950", "Exists", "", true),
+            ("950", "Above", "900", false),
+        ] {
+            let taint = Taint { key: "sla".into(), value: tainted.into(), effect: "NoSchedule".into() };
+            let toleration =
+                Toleration { key: "sla".into(), operator: operator.into(), value: value.into(), effect: String::new() };
+            assert_eq!(toleration.tolerates(&taint), expected, "{tainted} {operator} {value}");
+            assert!(!toleration.tolerates(&Taint { key: "other".into(), ..taint }));
+        }
     }
 }

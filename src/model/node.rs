@@ -37,6 +37,11 @@ impl Node {
         self.labels.get(key).map(String::as_str)
     }
 
+    /// Returns 34 for a kubelet of version `v1.34.3`.
+    pub fn kubelet_minor(&self) -> Option<u32> {
+        self.info.kubelet_version.split('.').nth(1)?.parse().ok()
+    }
+
     pub fn is_ready(&self) -> bool {
         self.ready.as_ref().is_some_and(|ready| ready.status == "True")
     }

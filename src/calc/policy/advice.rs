@@ -19,10 +19,11 @@ const FIRST_STABLE_MINOR: u32 = 36;
 
 /// The API version to write policies in. Without a server, the kubelets' version is the best guess.
 pub fn api_version(support: Support, nodes: &[Node]) -> Result<&'static str> {
-    let minor = |node: &Node| node.info.kubelet_version.split('.').nth(1)?.parse::<u32>().ok();
     match support {
         Support::Served(version) => Ok(version),
-        Support::Unknown if nodes.iter().filter_map(minor).max() >= Some(FIRST_STABLE_MINOR) => Ok(STABLE),
+        Support::Unknown if nodes.iter().filter_map(Node::kubelet_minor).max() >= Some(FIRST_STABLE_MINOR) => {
+            Ok(STABLE)
+        }
         Support::Unknown => Ok(BETA),
         Support::NotServed => Err(problem(
             "the server has no MutatingAdmissionPolicy, which needs Kubernetes 1.36, or 1.34 with \

@@ -1,10 +1,9 @@
 //! Whether the Eviction API would let a Ready pod go. Upstream: `EvictionREST.Create`.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use serde::Deserialize;
 
+use crate::calc::scheduler::SelectorIndex;
 use crate::model::kind;
 use crate::model::object::Meta;
 use crate::model::pod::Pod;
@@ -32,24 +31,32 @@ struct Status {
     disruptions_allowed: i32,
 }
 
-/// The PodDisruptionBudgets of each namespace.
+/// The PodDisruptionBudgets.
 #[derive(Default)]
-pub struct Budgets(BTreeMap<String, Vec<Budget>>);
+pub struct Budgets {
+    all: Vec<Budget>,
+    index: SelectorIndex,
+}
 
 impl Budgets {
     pub fn new(snapshot: &Snapshot) -> Result<Self> {
-        let mut budgets = Self::default();
-        for budget in snapshot.all::<Budget>(&kind::DISRUPTION_BUDGET)? {
-            budgets.0.entry(budget.metadata.namespace.clone()).or_default().push(budget);
+        let (all, mut index) = (snapshot.all::<Budget>(&kind::DISRUPTION_BUDGET)?, SelectorIndex::default());
+        for (id, budget) in all.iter().enumerate() {
+            if let Some(selector) = &budget.spec.selector {
+                index.add(id, Some(&budget.metadata.namespace), selector);
+            }
         }
-        Ok(budgets)
+        Ok(Self { all, index })
     }
 
     /// One allowed disruption is enough for any number of moves, because the budget recovers between them.
     pub fn check(&self, pod: &Pod) -> Result<(), String> {
-        let selects =
-            |budget: &&Budget| budget.spec.selector.as_ref().is_some_and(|selector| selector.matches(&pod.labels));
-        let mut selecting = self.0.get(pod.namespace.as_str()).into_iter().flatten().filter(selects);
+        let selects = |budget: &&Budget| {
+            budget.metadata.namespace == *pod.namespace
+                && budget.spec.selector.as_ref().is_some_and(|selector| selector.matches(&pod.labels))
+        };
+        let candidates = self.index.candidates(&pod.namespace, &pod.labels);
+        let mut selecting = candidates.iter().map(|id| &self.all[*id]).filter(selects);
         let Some(Budget { metadata: Meta { name, generation, .. }, status, .. }) = selecting.next() else {
             return Ok(());
         };

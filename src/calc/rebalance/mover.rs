@@ -145,10 +145,9 @@ impl<'a> Mover<'a> {
         let pods = sources.iter().filter_map(|node| Some((*node, self.next_pod_on(*node)?)));
         let mut first_rejected = None;
         for (source, pod) in pods.take(MOST_SOURCES_TRIED) {
-            let prediction = self.predict(scheduler, pod, source);
-            if !prediction.targets.is_empty()
-                && prediction.targets.iter().all(|node| self.spread.is_better(source, *node))
-            {
+            let is_better = self.spread.better_than(source);
+            let prediction = Prediction { pod, source, targets: self.targets(scheduler, pod, &is_better) };
+            if !prediction.targets.is_empty() && prediction.targets.iter().all(|node| is_better[*node]) {
                 return Ok(prediction);
             }
             first_rejected.get_or_insert(prediction);
@@ -179,47 +178,49 @@ impl<'a> Mover<'a> {
 
     /// Collects the targets of three scenarios: terminating pods all stay, they all go, or they go only from the
     /// nodes where we do not want the replacement, which is the worst case.
-    fn predict(&self, scheduler: &Scheduler, pod: &'a Pod, source: NodeId) -> Prediction<'a> {
+    fn targets(&self, scheduler: &Scheduler, pod: &Pod, is_better: &[bool]) -> Vec<NodeId> {
         let mut targets = self.cycle(scheduler, pod, &|_| false).targets();
         if scheduler.has_transient_pods() && !targets.is_empty() {
-            let mut known: BTreeSet<_> = targets.iter().copied().collect();
-            let scenarios: [&dyn Fn(NodeId) -> bool; 2] = [&|_| true, &|node| !self.spread.is_better(source, node)];
+            let scenarios: [&dyn Fn(NodeId) -> bool; 2] = [&|_| true, &|node| !is_better[node]];
             for transients_gone in scenarios {
                 let more = self.cycle(scheduler, pod, transients_gone).targets();
                 if more.is_empty() {
-                    return Prediction { pod, source, targets: more };
+                    return more;
                 }
-                targets.extend(more.into_iter().filter(|node| known.insert(*node)));
+                targets.extend(more);
             }
+            let mut is_listed = vec![false; is_better.len()];
+            targets.retain(|node| !std::mem::replace(&mut is_listed[*node], true));
         }
-        Prediction { pod, source, targets }
+        targets
     }
 
     fn explain(&self, scheduler: &Scheduler, Prediction { pod, source, targets }: &Prediction) -> String {
         let cycle = self.cycle(scheduler, pod, &|_| false);
-        let is_better = |node: NodeId| self.spread.is_better(*source, node);
-        let mut better: Vec<_> = (0..scheduler.nodes.len()).filter(|node| is_better(*node)).collect();
-        better.sort_by_key(|node| self.spread.on(*node));
-        let rejections: Option<Vec<_>> = better.iter().map(|node| Some((*node, cycle.filter(*node).err()?))).collect();
-        if let Some([(node, rejection), others @ ..]) = rejections.as_deref() {
-            let others = match others.len() {
+        let is_better = self.spread.better_than(*source);
+        let better = || (0..is_better.len()).filter(|node| is_better[*node]);
+        if better().all(|node| cycle.filter(node).is_err())
+            && let Some(emptiest) = better().min_by_key(|node| self.spread.on(*node))
+            && let Err(rejection) = cycle.filter(emptiest)
+        {
+            let others = match better().count() - 1 {
                 0 => String::new(),
                 more => format!("; {} cannot take one either", count(more, "other emptier node")),
             };
-            return format!("{} {rejection}{others}", scheduler.nodes[*node].name);
+            return format!("{} {rejection}{others}", scheduler.nodes[emptiest].name);
         }
-        let Some(worse) = targets.iter().copied().find(|node| !is_better(*node)) else {
+        let Some(worse) = targets.iter().copied().find(|node| !is_better[*node]) else {
             return "its replacement might find no node".into();
         };
         let name = &scheduler.nodes[worse].name;
         let place = if worse == *source {
             format!("back on {name}")
-        } else if self.spread.eligibility.is_usable(worse) {
+        } else if self.spread.eligibility.usable[worse] {
             format!("on {name}, which has {}", self.spread.on(worse))
         } else {
             format!("on {name}, which is cordoned or not Ready")
         };
-        match cycle.deciding_plugin(worse, &is_better) {
+        match cycle.deciding_plugin(worse, better()) {
             Some(plugin) => format!("the scheduler would put it {place}, because of {plugin}"),
             None => format!("the scheduler might as well put it {place}"),
         }

@@ -1,8 +1,9 @@
-//! What the user allows a run to do.
+//! What the user allows a run to do, and the circumstances of the run.
 
 use jiff::Timestamp;
 
 use super::protection::Allowed;
+use crate::calc::scheduler::Version;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -14,6 +15,8 @@ pub struct Options {
     /// Also report workloads that are not skewed.
     pub report_even: bool,
     pub now: Timestamp,
+    /// The version of the scheduler that will place the replacements.
+    pub version: Version,
 }
 
 impl Options {

@@ -21,7 +21,7 @@ const EVEN: &str = "it is already as even as it can be";
 
 /// Returns a plan for each skewed workload, in the order given.
 pub fn plan(snapshot: &Snapshot, workloads: &[Replicas], options: &Options) -> Result<Vec<WorkloadPlan>> {
-    let (mut scheduler, budgets) = (Scheduler::new(snapshot)?, Budgets::new(snapshot)?);
+    let (mut scheduler, budgets) = (Scheduler::new(snapshot, options.version)?, Budgets::new(snapshot)?);
     let (mut plans, mut movers) = (Vec::new(), BTreeMap::new());
     for workload in workloads {
         let (spec, spread) = replacement_and_spread(&mut scheduler, workload);
@@ -89,7 +89,7 @@ pub enum Next {
 /// Chooses which planned pod to evict now. The cluster drifts from the plan through ties and other people's changes.
 /// Disruption budgets are not checked here: the Eviction API enforces them, and the run can wait for it.
 pub fn recheck(snapshot: &Snapshot, workload: &Replicas, planned: &[Move], options: &Options) -> Result<Next> {
-    let mut scheduler = Scheduler::new(snapshot)?;
+    let mut scheduler = Scheduler::new(snapshot, options.version)?;
     let (spec, spread) = replacement_and_spread(&mut scheduler, workload);
     let mut mover = match Mover::new(&mut scheduler, workload, &spec, spread, &Budgets::default(), options) {
         Ok(mover) if mover.spread.is_skewed() => mover,

@@ -28,7 +28,7 @@ impl Spread {
     }
 
     fn on_usable_nodes(&self) -> impl Iterator<Item = usize> {
-        self.counts.iter().filter(|(node, _)| self.eligibility.is_usable(**node)).map(|(_, count)| *count)
+        self.counts.iter().filter(|(node, _)| self.eligibility.usable[**node]).map(|(_, count)| *count)
     }
 
     pub fn empty_nodes(&self) -> usize {
@@ -43,8 +43,13 @@ impl Spread {
         narrows(self.fullest(), self.emptiest())
     }
 
-    pub fn is_better(&self, source: NodeId, target: NodeId) -> bool {
-        self.eligibility.is_usable(target) && narrows(self.on(source), self.on(target))
+    /// Returns for each node whether a move to it from `source`, which has at least two replicas, would help.
+    pub fn better_than(&self, source: NodeId) -> Vec<bool> {
+        let (mut is_better, on_source) = (self.eligibility.usable.clone(), self.on(source));
+        for (node, count) in &self.counts {
+            is_better[*node] &= narrows(on_source, *count);
+        }
+        is_better
     }
 
     /// Records a move. A move always narrows the gap, so the count of `source` never drops to zero.

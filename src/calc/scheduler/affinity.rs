@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::cohorts::Cohort;
 use super::new_pod::NewPod;
 use super::state::{ClassId, Scheduler};
 use super::topology::{DomainCounts, NodeId, Topology};
@@ -81,7 +82,7 @@ impl InterPodAffinity {
     }
 
     fn add_existing_terms(&mut self, scheduler: &mut Scheduler, pod: &NewPod) -> Result<(), String> {
-        for id in scheduler.with_pod_affinity.clone() {
+        for id in scheduler.by_affinity_term.candidates(pod.namespace, pod.labels) {
             let placed = scheduler.classes[id].sample;
             let affinity = &placed.spec.affinity;
             let forbidding = affinity.pod_anti_affinity.required.iter().map(|term| (term, None));
@@ -106,16 +107,22 @@ impl InterPodAffinity {
         }
     }
 
+    /// Returns each topology that a term uses, with the classes of pods that are counted in it.
+    pub fn counted(&self) -> impl Iterator<Item = (&Rc<Topology>, Vec<ClassId>)> {
+        let all = self.needed.iter().chain(&self.forbidden).chain(&self.preferred);
+        all.map(|pods| (&pods.topology, pods.classes.iter().map(|(class, _)| *class).collect()))
+    }
+
     pub fn affinity_counts(&self, view: &ClusterView) -> AffinityCounts<'_> {
         let needed = count_by_domain(&self.needed, view);
         let is_first = self.matches_itself && needed.iter().flat_map(|counts| &counts.sums).all(|count| *count == 0);
         AffinityCounts { needed, is_first, forbidden: count_by_domain(&self.forbidden, view) }
     }
 
-    /// Scores each feasible node from 0 to 100. Even the smallest difference is scaled to that whole range.
-    pub fn scores(&self, view: &ClusterView, feasible: &[NodeId]) -> Vec<i64> {
+    /// Scores each feasible cohort from 0 to 100. Even the smallest difference is scaled to that whole range.
+    pub fn scores(&self, view: &ClusterView, feasible: &[Cohort]) -> Vec<i64> {
         let preferred = count_by_domain(&self.preferred, view);
-        let sum = |node: &NodeId| preferred.iter().filter_map(|counts| counts.at(*node)).sum();
+        let sum = |cohort: &Cohort| preferred.iter().filter_map(|counts| counts.at(cohort.node)).sum();
         let mut scores: Vec<i64> = feasible.iter().map(sum).collect();
         let (least, most) = (scores.iter().copied().min().unwrap_or(0), scores.iter().copied().max().unwrap_or(0));
         for score in &mut scores {
@@ -158,7 +165,9 @@ fn matching(scheduler: &Scheduler, pod: &NewPod, term: &PodTerm) -> Result<Vec<C
         *selector = Default::default();
     }
     let mut found = Vec::new();
-    for (id, class) in scheduler.classes.iter().enumerate() {
+    let Some(selector) = &term.label_selector else { return Ok(found) };
+    for id in scheduler.by_label.candidates(term.only_namespace(pod.namespace), selector) {
+        let class = &scheduler.classes[id];
         if matches(scheduler, &term, pod.namespace, &class.sample.namespace, &class.sample.labels)? {
             found.push(id);
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::version::Version;
 use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::Quantity;
 use crate::model::requests::aggregate;
@@ -11,7 +12,7 @@ use crate::model::resources::{CPU, MEMORY, PODS, Resources};
 const ASSUMED_CPU: i64 = 100;
 const ASSUMED_MEMORY: i64 = 200 << 20;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Amounts {
     pub pods: i64,
     pub cpu: i64,
@@ -103,18 +104,50 @@ impl Amounts {
     }
 
     /// Upstream: `balancedResourceScorer`.
-    pub fn balanced_allocation(&self, allocatable: &Self, requested: &Self) -> i64 {
+    pub fn balanced_allocation(&self, allocatable: &Self, requested: &Self, version: Version) -> i64 {
         if self.cpu == 0 && self.memory == 0 {
             return 0;
         }
-        if allocatable.cpu <= 0 || allocatable.memory <= 0 {
+        let after =
+            allocatable.balance(requested.cpu.saturating_add(self.cpu), requested.memory.saturating_add(self.memory));
+        if !version.scores_change_of_balance() {
+            return after;
+        }
+        // A pod that leaves the balance as it was scores 75.
+        (150 + after - allocatable.balance(requested.cpu, requested.memory)) / 2
+    }
+
+    /// Returns 100 if these are equal shares of the node's CPU and memory, and 50 if they are as unequal as can be.
+    fn balance(&self, cpu: i64, memory: i64) -> i64 {
+        if self.cpu <= 0 || self.memory <= 0 {
             return 100;
         }
-        let share = |allocatable: i64, requested: i64, incoming: i64| {
-            (requested.saturating_add(incoming) as f64 / allocatable as f64).min(1.0)
-        };
-        let gap =
-            share(allocatable.cpu, requested.cpu, self.cpu) - share(allocatable.memory, requested.memory, self.memory);
+        let share = |requested: i64, allocatable: i64| (requested as f64 / allocatable as f64).min(1.0);
+        let gap = share(cpu, self.cpu) - share(memory, self.memory);
         ((1.0 - (gap / 2.0).abs()).max(0.0) * 100.0) as i64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn from_1_36_the_change_of_balance_is_scored() {
+        let amounts = |(cpu, memory)| Amounts { cpu, memory, ..Amounts::default() };
+        for (case, allocatable, requested, pod, expected) in [
+            ("it stays even", (8, 8), (2, 2), (2, 2), [100, 75]),
+            ("it stays uneven", (8, 8), (4, 0), (2, 2), [75, 75]),
+            ("it gets better", (8, 8), (4, 0), (0, 4), [100, 87]),
+            ("it gets worse", (8, 8), (0, 0), (4, 0), [75, 62]),
+            ("from best to worst", (8, 8), (0, 0), (8, 0), [50, 50]),
+            ("from worst to best", (8, 8), (9, 0), (0, 8), [100, 100]),
+            ("the node has no memory", (8, 0), (0, 0), (4, 0), [100, 75]),
+            ("the pod requests nothing", (8, 8), (4, 0), (0, 0), [0, 0]),
+        ] {
+            let [allocatable, requested, pod] = [allocatable, requested, pod].map(amounts);
+            let scores = [35, 36].map(|minor| pod.balanced_allocation(&allocatable, &requested, Version(minor)));
+            assert_eq!(scores, expected, "{case}");
+        }
     }
 }

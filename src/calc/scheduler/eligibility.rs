@@ -1,6 +1,5 @@
 //! Which nodes suit a pod by their labels, taints and conditions. This does not depend on the other pods.
 
-use super::topology::NodeId;
 use crate::model::affinity::{NodeAffinity, Toleration};
 use crate::model::node::{Node, Taint};
 use crate::model::placement::{blocking_taint, may_run, selects, tolerates};
@@ -18,12 +17,12 @@ impl NodeConstraints {
     }
 }
 
+#[derive(PartialEq, Eq, Hash)]
 pub(super) struct NodeEligibility {
     /// The pod passes the filters for cordons, node name, node affinity and taints.
     pub admitted: bool,
     pub selected: bool,
     pub tolerated: bool,
-    ready: bool,
     /// The number of PreferNoSchedule taints that the pod does not tolerate.
     pub soft_taints: u16,
     /// The sum of the weights of the preferred node affinity terms that the node matches.
@@ -32,6 +31,8 @@ pub(super) struct NodeEligibility {
 
 pub struct Eligibility {
     pub(super) nodes: Vec<NodeEligibility>,
+    /// Whether we want a replica on each node. This is stricter than the scheduler, which ignores node conditions.
+    pub usable: Vec<bool>,
     pub usable_nodes: usize,
 }
 
@@ -47,18 +48,14 @@ impl Eligibility {
                 admitted: (!node.unschedulable || ignores_cordon) && may_run(spec, node).is_ok(),
                 selected: selects(spec, node).is_ok(),
                 tolerated: blocking_taint(spec, node).is_none(),
-                ready: node.is_ready() && !node.unschedulable,
                 soft_taints: soft.count().try_into().unwrap_or(u16::MAX),
                 preference: preferred.map(|term| term.weight.clamp(0, 100)).sum(),
             }
         };
-        let mut eligibility = Self { nodes: nodes.iter().map(judge).collect(), usable_nodes: 0 };
-        eligibility.usable_nodes = (0..nodes.len()).filter(|node| eligibility.is_usable(*node)).count();
-        eligibility
-    }
-
-    /// Whether we want a replica on the node. This is stricter than the scheduler, which ignores node conditions.
-    pub fn is_usable(&self, node: NodeId) -> bool {
-        self.nodes[node].admitted && self.nodes[node].ready
+        let judged: Vec<_> = nodes.iter().map(judge).collect();
+        let is_usable =
+            |(node, judged): (&Node, &NodeEligibility)| judged.admitted && node.is_ready() && !node.unschedulable;
+        let usable: Vec<_> = nodes.iter().zip(&judged).map(is_usable).collect();
+        Self { nodes: judged, usable_nodes: usable.iter().filter(|usable| **usable).count(), usable }
     }
 }

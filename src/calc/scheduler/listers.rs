@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Deserialize;
 
+use super::label_index::SelectorIndex;
 use super::volumes::Storage;
 use crate::model::kind;
 use crate::model::object::Meta;
@@ -30,20 +31,25 @@ struct Namespace {
 }
 
 pub struct Listers {
-    service_selectors: BTreeMap<String, Vec<Labels>>,
+    /// The namespace and the selector of each Service.
+    services: Vec<(String, Selector)>,
+    service_index: SelectorIndex,
     namespace_labels: BTreeMap<String, Labels>,
     pub storage: Storage,
 }
 
 impl Listers {
     pub fn new(snapshot: &Snapshot) -> Result<Self> {
-        let mut service_selectors = BTreeMap::<_, Vec<_>>::new();
-        for service in snapshot.all::<Service>(&kind::SERVICE)? {
-            service_selectors.entry(service.metadata.namespace).or_default().push(service.spec.selector);
+        let (mut services, mut service_index) = (Vec::new(), SelectorIndex::default());
+        for Service { metadata, spec } in snapshot.all(&kind::SERVICE)? {
+            let selector = Selector { match_labels: spec.selector, ..Selector::default() };
+            service_index.add(services.len(), Some(&metadata.namespace), &selector);
+            services.push((metadata.namespace, selector));
         }
         let namespaces = snapshot.all::<Namespace>(&kind::NAMESPACE)?.into_iter();
         Ok(Self {
-            service_selectors,
+            services,
+            service_index,
             namespace_labels: namespaces
                 .map(|namespace| (namespace.metadata.name, namespace.metadata.labels))
                 .collect(),
@@ -53,10 +59,10 @@ impl Listers {
 
     /// Returns the selector of the default spread constraints. Upstream: `helper.DefaultSelector`.
     pub fn default_selector(&self, namespace: &str, labels: &Labels, owner: &Selector) -> Selector {
-        let services = self.service_selectors.get(namespace).into_iter().flatten();
-        let selecting = services.filter(|selector| selector.iter().all(|(key, value)| labels.get(key) == Some(value)));
+        let services = self.service_index.candidates(namespace, labels).into_iter().map(|id| &self.services[id]);
+        let selecting = services.filter(|(within, selector)| within == namespace && selector.matches(labels));
         let mut selector = owner.clone();
-        selector.match_labels.extend(selecting.flat_map(Labels::clone));
+        selector.match_labels.extend(selecting.flat_map(|(_, selector)| selector.match_labels.clone()));
         selector
     }
 

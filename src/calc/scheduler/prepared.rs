@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::affinity::InterPodAffinity;
 use super::amounts::Amounts;
+use super::cohorts::Partition;
 use super::eligibility::Eligibility;
 use super::new_pod::NewPod;
 use super::spread::Constraints;
@@ -23,6 +24,9 @@ pub struct PreparedPod {
     pub(super) soft_spread: Constraints,
     pub(super) pod_affinity: InterPodAffinity,
     pub(super) image_scores: Vec<u8>,
+    pub(super) partition: Rc<Partition>,
+    /// The classes of pods that a spread constraint or an affinity term counts.
+    pub(super) counted: Vec<ClassId>,
 }
 
 impl PreparedPod {
@@ -38,15 +42,28 @@ impl PreparedPod {
         if let Some(gate) = spec.scheduling_gates.first() {
             return Err(format!("cannot predict what its scheduling gate {} will do", gate.name));
         }
+        let eligibility = scheduler.eligibility(spec);
+        let reaches_volumes = scheduler.listers.storage.reach(pod.namespace, spec, scheduler.nodes)?;
+        let (hard_spread, soft_spread) = (Constraints::hard(scheduler, pod), Constraints::soft(scheduler, pod));
+        let pod_affinity = InterPodAffinity::new(scheduler, pod)?;
+        let (topologies, counted): (Vec<_>, Vec<_>) = (hard_spread.counted().chain(soft_spread.counted()))
+            .chain(pod_affinity.counted())
+            .map(|(topology, classes)| (Rc::clone(topology), classes))
+            .unzip();
+        let mut counted = counted.concat();
+        counted.sort_unstable();
+        counted.dedup();
         Ok(Self {
             amounts: Amounts::of_pod(spec, &spec.effective().requests),
-            eligibility: scheduler.eligibility(spec),
-            reaches_volumes: scheduler.listers.storage.reach(pod.namespace, spec, scheduler.nodes)?,
+            partition: scheduler.partition(&eligibility, &topologies),
             port_holders: port_holders(scheduler, spec),
-            hard_spread: Constraints::hard(scheduler, pod),
-            soft_spread: Constraints::soft(scheduler, pod),
-            pod_affinity: InterPodAffinity::new(scheduler, pod)?,
             image_scores: scheduler.images.scores(spec),
+            eligibility,
+            reaches_volumes,
+            hard_spread,
+            soft_spread,
+            pod_affinity,
+            counted,
         })
     }
 }
@@ -54,9 +71,9 @@ impl PreparedPod {
 fn port_holders(scheduler: &Scheduler, spec: &PodSpec) -> Vec<(ClassId, i32)> {
     let mut holders = Vec::new();
     for wanted in spec.host_ports() {
-        for (id, class) in scheduler.classes.iter().enumerate() {
-            if class.sample.spec.host_ports().any(|used| conflicts(wanted, used)) {
-                holders.push((id, wanted.number));
+        for id in scheduler.by_host_port.get(&wanted.number).into_iter().flatten() {
+            if scheduler.classes[*id].sample.spec.host_ports().any(|used| conflicts(wanted, used)) {
+                holders.push((*id, wanted.number));
             }
         }
     }

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use super::room::Score;
 use super::topology::{BETA_LABELS, NodeId};
 use crate::model::node::Node;
 
@@ -29,25 +30,31 @@ impl Sampling {
     }
 
     /// Returns the feasible nodes that have the highest total score in at least one possible sample, best first.
-    pub fn winners(&self, feasible: &[NodeId], totals: &[i64]) -> Vec<NodeId> {
-        let scored = feasible.iter().copied().zip(totals.iter().copied());
-        if feasible.len() <= self.sample_size {
-            let best = totals.iter().copied().max();
-            return scored.filter(|(_, total)| Some(*total) == best).map(|(node, _)| node).collect();
+    pub fn winners(&self, totals: &[Score]) -> Vec<NodeId> {
+        if totals.iter().filter(|total| **total >= 0).count() <= self.sample_size {
+            let best = totals.iter().copied().max().unwrap_or_default().max(0);
+            return kept(0..totals.len(), |node| totals[node] == best);
         }
-        let mut total_of = vec![None; self.orders[0].len()];
-        for (node, total) in scored {
-            total_of[node] = Some(total);
-        }
-        let mut winners = Vec::new();
+        let mut has_won = vec![false; totals.len()];
         for order in &self.orders {
-            let ring = order.iter().filter_map(|node| Some((*node, total_of[*node]?))).collect();
-            winners.extend(best_of_some_sample(ring, self.sample_size));
+            let ring = kept(order.iter().map(|node| (*node as u32, totals[*node])), |(_, total)| total >= 0);
+            mark_best_of_some_sample(&ring, self.sample_size, &mut has_won);
         }
-        winners.sort_unstable_by_key(|node| (std::cmp::Reverse(total_of[*node]), *node));
-        winners.dedup();
+        let mut winners = kept(0..totals.len(), |node| has_won[node]);
+        winners.sort_by_key(|node| std::cmp::Reverse(totals[*node]));
         winners
     }
+}
+
+/// Filters without a branch, which is faster than `Iterator::filter` when the answers follow no pattern.
+fn kept<T: Copy + Default>(items: impl ExactSizeIterator<Item = T>, keep: impl Fn(T) -> bool) -> Vec<T> {
+    let (mut kept, mut length) = (vec![T::default(); items.len()], 0);
+    for item in items {
+        kept[length] = item;
+        length += usize::from(keep(item));
+    }
+    kept.truncate(length);
+    kept
 }
 
 /// Orders the nodes by taking one from each zone in turn. Upstream: `nodeTree.list`.
@@ -65,30 +72,46 @@ fn across_zones(nodes: &[Node], arrivals: &[NodeId]) -> Vec<NodeId> {
     turns.into_iter().map(|(_, _, id)| id).collect()
 }
 
+/// Returns a total that some node of every sample reaches. Every sample covers one whole stretch of at most half its
+/// size, so the lowest of the stretches' best totals is one.
+fn least_winning_total(ring: &[(u32, Score)], sample_size: usize) -> Score {
+    let stretches = ring.len().div_ceil(sample_size.div_ceil(2));
+    let best = |stretch: &[(u32, Score)]| stretch.iter().fold(0, |best, (_, total)| best.max(*total));
+    ring.chunks(ring.len().div_ceil(stretches)).map(best).min().unwrap_or_default()
+}
+
 /// A node is the best of some sample if a whole sample fits between the nearest better nodes on its two sides.
-fn best_of_some_sample(mut ring: Vec<(NodeId, i64)>, sample_size: usize) -> Vec<NodeId> {
-    // Rotate a best node to the end, so that no gap between better nodes wraps around.
-    let top = (0..ring.len()).max_by_key(|place| ring[*place].1).unwrap_or_default();
-    ring.rotate_left(top + 1);
-    let best = ring[ring.len() - 1].1;
-    let (mut winners, mut unbeaten) = (Vec::new(), Vec::<(usize, usize)>::new());
-    for (place, (node, total)) in ring.iter().enumerate() {
-        while let Some((beaten, gap_start)) = unbeaten.pop_if(|(earlier, _)| ring[*earlier].1 < *total) {
-            if place - gap_start >= sample_size {
-                winners.push(ring[beaten].0);
-            }
+fn mark_best_of_some_sample(ring: &[(u32, Score)], sample_size: usize, has_won: &mut [bool]) {
+    let least = least_winning_total(ring, sample_size);
+    let contenders = kept(0..ring.len(), |place| ring[place].1 >= least);
+    // The walk starts at a best node and ends there a lap later, so that no gap between better nodes wraps around.
+    let Some(top) = (0..contenders.len()).max_by_key(|index| ring[contenders[*index]].1) else { return };
+    let this_lap = contenders[top..].iter().map(|place| (*place, ring[*place]));
+    let next_lap = contenders[..=top].iter().map(|place| (place + ring.len(), ring[*place]));
+    let mut unbeaten = Vec::<Unbeaten>::with_capacity(contenders.len() + 1);
+    this_lap.chain(next_lap).for_each(|(place, (node, total))| {
+        while let Some(beaten) = unbeaten.pop_if(|earlier| earlier.total < total) {
+            has_won[beaten.node as usize] |= place - beaten.gap_start >= sample_size;
         }
         let gap_start = match unbeaten.last() {
-            Some((equal, gap_start)) if ring[*equal].1 == *total => *gap_start,
-            Some((better, _)) => better + 1,
+            Some(equal) if equal.total == total => equal.gap_start,
+            Some(better) => better.place + 1,
             None => 0,
         };
-        unbeaten.push((place, gap_start));
-        if *total == best {
-            winners.push(*node);
-        }
+        unbeaten.push(Unbeaten { node, total, place, gap_start });
+    });
+    for best in unbeaten {
+        has_won[best.node as usize] = true;
     }
-    winners
+}
+
+/// A node after which the walk has not yet met a better one.
+struct Unbeaten {
+    node: u32,
+    total: Score,
+    place: usize,
+    /// The place that follows the nearest better node before it.
+    gap_start: usize,
 }
 
 #[cfg(test)]
@@ -111,15 +134,16 @@ mod tests {
         #![proptest_config(seeded(500))]
 
         #[test]
-        fn the_winners_are_those_found_by_trying_every_start(totals in prop::collection::vec(0..6i64, 8..30), sample_size in 1..8usize) {
+        fn the_winners_are_those_found_by_trying_every_start(totals in prop::collection::vec(-2..12i16, 1..60), sample_size in 1..20usize) {
+            let feasible: Vec<NodeId> = (0..totals.len()).filter(|node| totals[*node] >= 0).collect();
             let mut expected = BTreeSet::new();
-            for start in 0..totals.len() {
-                let seen = (start..start + sample_size).map(|place| place % totals.len());
+            for start in 0..feasible.len() {
+                let seen = (start..start + sample_size).map(|place| feasible[place % feasible.len()]);
                 let best = seen.clone().map(|node| totals[node]).max();
-                expected.extend(seen.filter(|node| Some(totals[*node]) == best));
+                expected.extend(seen.filter(|node| Some(totals[*node]) == best).map(|node| (-totals[node], node)));
             }
-            let found = best_of_some_sample(totals.into_iter().enumerate().collect(), sample_size);
-            prop_assert_eq!(BTreeSet::from_iter(found), expected);
+            let found = Sampling { orders: vec![(0..totals.len()).collect()], sample_size }.winners(&totals);
+            prop_assert_eq!(found, expected.into_iter().map(|(_, node)| node).collect::<Vec<_>>());
         }
     }
 }

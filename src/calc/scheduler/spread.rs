@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::cohorts::{Cohort, count_domains};
 use super::eligibility::Eligibility;
 use super::new_pod::NewPod;
 use super::state::{ClassId, Scheduler};
@@ -73,8 +74,11 @@ impl Constraints {
             if let Some(selector) = &selector
                 && !selector.is_empty()
             {
-                let classes = scheduler.classes_in(pod.namespace).iter().copied();
-                counted.extend(classes.filter(|id| selector.matches(&scheduler.classes[*id].sample.labels)));
+                counted = scheduler.by_label.candidates(Some(pod.namespace), selector);
+                counted.retain(|id| {
+                    let placed = scheduler.classes[*id].sample;
+                    *placed.namespace == pod.namespace && selector.matches(&placed.labels)
+                });
             }
             each.push(Constraint {
                 counted,
@@ -87,6 +91,11 @@ impl Constraints {
             });
         }
         Self { each, needs_all_labels: true, eligibility: scheduler.eligibility(pod.spec) }
+    }
+
+    /// Returns the topology of each constraint, with the classes of pods that are counted in it.
+    pub fn counted(&self) -> impl Iterator<Item = (&Rc<Topology>, Vec<ClassId>)> {
+        self.each.iter().map(|constraint| (&constraint.topology, constraint.counted.clone()))
     }
 
     fn takes_part(&self, node: NodeId) -> bool {
@@ -108,43 +117,33 @@ impl Constraints {
         counts
     }
 
-    pub fn limits(&self, view: &ClusterView) -> Vec<SkewLimit<'_>> {
+    pub fn limits(&self, view: &ClusterView, cohorts: &[Cohort]) -> Vec<SkewLimit<'_>> {
         let mut limits = Vec::new();
         for constraint in &self.each {
             let counts = self.count(constraint, view);
-            let mut exists = vec![false; constraint.topology.domains];
-            for node in 0..self.eligibility.nodes.len() {
-                if self.includes(constraint, node)
-                    && let Some(domain) = constraint.topology.domain(node)
-                {
-                    exists[domain] = true;
-                }
-            }
-            let sums = counts.sums.iter().zip(&exists).filter(|(_, exists)| **exists).map(|(sum, _)| *sum);
-            let least = if sums.clone().count() >= constraint.min_domains { sums.min().unwrap_or_default() } else { 0 };
+            let included = cohorts.iter().filter(|cohort| self.includes(constraint, cohort.node));
+            let has_enough_domains = count_domains(&constraint.topology, included.clone()) >= constraint.min_domains;
+            let least = included.filter_map(|cohort| counts.at(cohort.node)).min();
+            let least = least.filter(|_| has_enough_domains).unwrap_or_default();
             limits.push(SkewLimit { counts, most: least + constraint.max_skew - i64::from(constraint.counts_itself) });
         }
         limits
     }
 
-    /// Scores each feasible node from 0 to 100. The real scheduler sees at most `sample_size` of them.
-    pub fn scores(&self, view: &ClusterView, feasible: &[NodeId], sample_size: usize) -> Vec<i64> {
-        let scored = || feasible.iter().enumerate().filter(|(_, node)| self.takes_part(**node));
+    /// Scores each feasible cohort from 0 to 100. The real scheduler sees at most `sample_size` nodes.
+    pub fn scores(&self, view: &ClusterView, feasible: &[Cohort], sample_size: usize) -> Vec<i64> {
+        let scored = || feasible.iter().enumerate().filter(|(_, cohort)| self.takes_part(cohort.node));
         let mut sums = vec![0.0; feasible.len()];
         for constraint in &self.each {
             let (topology, counts) = (&constraint.topology, self.count(constraint, view));
+            let cohorts = scored().map(|(_, cohort)| cohort);
             let domains = if topology.key == HOSTNAME {
-                scored().count()
+                cohorts.map(|cohort| cohort.size).sum()
             } else {
-                // The nodes without the label make one more domain.
-                let mut seen = vec![false; topology.domains + 1];
-                for (_, node) in scored() {
-                    seen[topology.domain(*node).unwrap_or(topology.domains)] = true;
-                }
-                seen.iter().filter(|seen| **seen).count()
+                count_domains(topology, cohorts)
             };
             let weight = ((domains.min(sample_size) + 2) as f64).ln();
-            for (sum, node) in sums.iter_mut().zip(feasible) {
+            for (sum, Cohort { node, .. }) in sums.iter_mut().zip(feasible) {
                 *sum += counts.at(*node).map_or(0.0, |count| count as f64 * weight + (constraint.max_skew - 1) as f64);
             }
         }
@@ -156,7 +155,7 @@ impl Constraints {
         }
         let mut scores = vec![0; feasible.len()];
         for (place, _) in scored() {
-            scores[place] = if most == 0 { 100 } else { 100 * (most + least - raw[place]) / most };
+            scores[place] = if most == 0 { 100 } else { (100 * (most + least - raw[place]) / most).max(0) };
         }
         scores
     }

@@ -7,11 +7,15 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::amounts::Amounts;
+use super::cohorts::Partition;
 use super::eligibility::{Eligibility, NodeConstraints};
 use super::images::Images;
+use super::label_index::{LabelIndex, SelectorIndex};
 use super::listers::Listers;
+use super::room::Room;
 use super::sampling::Sampling;
 use super::topology::{NodeId, Topology};
+use super::version::Version;
 use crate::model::node::Node;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
@@ -32,20 +36,20 @@ pub(super) struct PodClass<'a> {
 pub struct Scheduler<'a> {
     pub nodes: &'a [Node],
     ids: FxHashMap<&'a str, NodeId>,
-    pub(super) allocatable: Vec<Amounts>,
-    /// What all the pods on each node request, including transient ones.
-    pub(super) requested: Vec<Amounts>,
-    pub(super) requested_by_stable: Vec<Amounts>,
+    pub(super) room: Room,
     pub(super) classes: Vec<PodClass<'a>>,
     class_ids: FxHashMap<[usize; 4], ClassId>,
-    by_namespace: FxHashMap<&'a str, Vec<ClassId>>,
-    pub(super) with_pod_affinity: Vec<ClassId>,
-    has_transient_pods: bool,
+    pub(super) by_label: LabelIndex,
+    /// The classes, by the selectors of their pod affinity and anti-affinity terms.
+    pub(super) by_affinity_term: SelectorIndex,
+    pub(super) by_host_port: FxHashMap<i32, Vec<ClassId>>,
     pub(super) listers: Listers,
     pub(super) images: Images<'a>,
     pub(super) sampling: Sampling,
     topologies: FxHashMap<String, Rc<Topology>>,
     eligibilities: FxHashMap<NodeConstraints, Rc<Eligibility>>,
+    /// The key is the address of an eligibility, and the keys of the topologies.
+    partitions: FxHashMap<(usize, Vec<String>), Rc<Partition>>,
 }
 
 /// Replicas share these allocations, so the addresses identify a class.
@@ -59,24 +63,23 @@ fn identity(pod: &Pod) -> [usize; 4] {
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Result<Self> {
+    pub fn new(snapshot: &'a Snapshot, version: Version) -> Result<Self> {
         let nodes = snapshot.nodes.as_slice();
         let mut scheduler = Self {
             nodes,
             ids: nodes.iter().enumerate().map(|(id, node)| (node.name.as_str(), id)).collect(),
-            allocatable: nodes.iter().map(|node| Amounts::of(&node.allocatable)).collect(),
-            requested: vec![Amounts::default(); nodes.len()],
-            requested_by_stable: vec![Amounts::default(); nodes.len()],
+            room: Room::new(nodes, version),
             classes: Vec::new(),
             class_ids: FxHashMap::default(),
-            by_namespace: FxHashMap::default(),
-            with_pod_affinity: Vec::new(),
-            has_transient_pods: false,
+            by_label: LabelIndex::default(),
+            by_affinity_term: SelectorIndex::default(),
+            by_host_port: FxHashMap::default(),
             listers: Listers::new(snapshot)?,
             images: Images::new(nodes),
             sampling: Sampling::new(nodes),
             topologies: FxHashMap::default(),
             eligibilities: FxHashMap::default(),
+            partitions: FxHashMap::default(),
         };
         for pod in snapshot.pods.iter().filter(|pod| pod.is_active()) {
             scheduler.add_pod(pod);
@@ -91,21 +94,22 @@ impl<'a> Scheduler<'a> {
             let (id, affinity) = (self.classes.len(), &pod.spec.affinity);
             let amounts = Amounts::of_pod(&pod.spec, &pod.effective().requests);
             self.classes.push(PodClass { sample: pod, amounts, stable: Vec::new(), transient: Vec::new() });
-            self.by_namespace.entry(&pod.namespace).or_default().push(id);
-            if affinity.pod_affinity != Default::default() || affinity.pod_anti_affinity != Default::default() {
-                self.with_pod_affinity.push(id);
+            self.by_label.add(id, &pod.namespace, &pod.labels);
+            for terms in [&affinity.pod_affinity, &affinity.pod_anti_affinity] {
+                for term in terms.required.iter().chain(terms.preferred.iter().map(|entry| &entry.term)) {
+                    if let Some(selector) = &term.label_selector {
+                        self.by_affinity_term.add(id, term.only_namespace(&pod.namespace), selector);
+                    }
+                }
+            }
+            for port in pod.spec.host_ports() {
+                self.by_host_port.entry(port.number).or_default().push(id);
             }
             id
         });
-        let class = &mut self.classes[id];
-        self.requested[node].add(&class.amounts);
-        if pod.terminating || pod.node.is_none() {
-            class.transient.push(node);
-            self.has_transient_pods = true;
-        } else {
-            class.stable.push(node);
-            self.requested_by_stable[node].add(&class.amounts);
-        }
+        let (class, is_transient) = (&mut self.classes[id], pod.terminating || pod.node.is_none());
+        self.room.add_pod(node, &class.amounts, is_transient);
+        if is_transient { class.transient.push(node) } else { class.stable.push(node) }
     }
 
     pub fn node_of(&self, pod: &Pod) -> Option<NodeId> {
@@ -114,7 +118,7 @@ impl<'a> Scheduler<'a> {
 
     /// Whether some pod is terminating or nominated. If so, a prediction has to try more than one scenario.
     pub fn has_transient_pods(&self) -> bool {
-        self.has_transient_pods
+        !self.room.nodes_with_transients.is_empty()
     }
 
     /// Updates the state as if `pod` were gone and a replacement with these requests ran on `target`.
@@ -124,18 +128,16 @@ impl<'a> Scheduler<'a> {
         if let Some(node) = class.stable.iter_mut().find(|node| **node == source) {
             *node = target;
         }
-        for requested in [&mut self.requested, &mut self.requested_by_stable] {
-            requested[source].remove(&class.amounts);
-            requested[target].add(replacement);
-        }
+        self.room.assume_move(source, &class.amounts, target, replacement);
     }
 
     pub(super) fn locate(&self, pod: &Pod) -> Option<(ClassId, NodeId)> {
         self.class_ids.get(&identity(pod)).copied().zip(self.node_of(pod))
     }
 
-    pub(super) fn classes_in(&self, namespace: &str) -> &[ClassId] {
-        self.by_namespace.get(namespace).map_or(&[], Vec::as_slice)
+    pub(super) fn partition(&mut self, eligibility: &Rc<Eligibility>, topologies: &[Rc<Topology>]) -> Rc<Partition> {
+        let key = (Rc::as_ptr(eligibility).addr(), topologies.iter().map(|topology| topology.key.clone()).collect());
+        Rc::clone(self.partitions.entry(key).or_insert_with(|| Rc::new(Partition::new(eligibility, topologies))))
     }
 
     pub(super) fn topology(&mut self, key: &str) -> Rc<Topology> {

@@ -19,7 +19,8 @@ pub const BETA_LABELS: [(&str, &str); 2] =
 pub struct Topology {
     pub key: String,
     domain_of: Vec<Option<u32>>,
-    pub domains: usize,
+    /// The number of nodes in each domain.
+    sizes: Vec<u32>,
 }
 
 impl Topology {
@@ -29,12 +30,22 @@ impl Topology {
             let next = numbers.len() as u32;
             Some(*numbers.entry(node.label(key)?).or_insert(next))
         });
-        Self { key: key.to_owned(), domain_of: domain_of.collect(), domains: numbers.len() }
+        let domain_of: Vec<_> = domain_of.collect();
+        let mut sizes = vec![0; numbers.len()];
+        for domain in domain_of.iter().flatten() {
+            sizes[*domain as usize] += 1;
+        }
+        Self { key: key.to_owned(), domain_of, sizes }
     }
 
     /// Returns None for a node without the label.
     pub fn domain(&self, node: NodeId) -> Option<usize> {
         self.domain_of[node].map(|domain| domain as usize)
+    }
+
+    /// Whether the node has a domain to itself.
+    pub fn is_alone(&self, node: NodeId) -> bool {
+        self.domain(node).is_some_and(|domain| self.sizes[domain] == 1)
     }
 }
 
@@ -46,7 +57,7 @@ pub struct DomainCounts<'a> {
 
 impl<'a> DomainCounts<'a> {
     pub fn new(topology: &'a Rc<Topology>) -> Self {
-        Self { topology, sums: vec![0; topology.domains] }
+        Self { topology, sums: vec![0; topology.sizes.len()] }
     }
 
     pub fn add(&mut self, nodes: impl Iterator<Item = NodeId>, amount: i64) {

@@ -1,6 +1,7 @@
 //! The pods on each node at the time when the scheduler places the replacement of an evicted pod.
 
 use super::amounts::Amounts;
+use super::room::Score;
 use super::state::{ClassId, Scheduler};
 use super::topology::NodeId;
 use crate::model::pod::Pod;
@@ -38,12 +39,19 @@ impl<'a> ClusterView<'a> {
     }
 
     pub fn requested(&self, node: NodeId) -> &Amounts {
-        let (all, stable) = (&self.scheduler.requested[node], &self.scheduler.requested_by_stable[node]);
         match &self.vacated {
             Some((source, requested)) if *source == node => requested,
-            _ if all.pods != stable.pods && (self.scenario.transients_gone)(node) => stable,
-            _ => all,
+            _ => self.scheduler.room.requested(node, self.scenario.transients_gone),
         }
+    }
+
+    /// Returns what each node scores for its resources.
+    pub fn resource_scores(&self, pod: &Amounts) -> Vec<Score> {
+        let mut scores = self.scheduler.room.scores(pod, self.scenario.transients_gone);
+        if let Some((source, requested)) = &self.vacated {
+            scores[*source] = self.scheduler.room.score(pod, *source, requested);
+        }
+        scores
     }
 
     /// Returns the evicted pod's node, if that pod is of this class.

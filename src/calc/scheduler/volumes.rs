@@ -51,7 +51,7 @@ impl Storage {
         })
     }
 
-    /// Returns for each node whether it can reach all the pod's volumes, or None for a pod without claims.
+    /// Returns for each node whether it can reach all the pod's volumes, or None if no volume limits that.
     pub fn reach(&self, namespace: &str, spec: &PodSpec, nodes: &[Node]) -> Result<Option<Vec<bool>>, String> {
         let mut bound = Vec::new();
         for volume in &spec.volumes {
@@ -63,6 +63,7 @@ impl Storage {
                 bound.push(self.shared_volume(namespace, &source.claim_name)?);
             }
         }
+        bound.retain(|volume| volume.is_tied_to_nodes());
         let reaches = |node| bound.iter().all(|volume| volume.is_reached_from(node));
         Ok((!bound.is_empty()).then(|| nodes.iter().map(reaches).collect()))
     }
@@ -82,6 +83,11 @@ impl Storage {
 }
 
 impl ClaimOrVolume {
+    fn is_tied_to_nodes(&self) -> bool {
+        let mut keys = BETA_LABELS.iter().flat_map(|(beta, stable)| [*beta, *stable]);
+        self.spec.node_affinity.required.is_some() || keys.any(|key| self.metadata.labels.contains_key(key))
+    }
+
     fn is_reached_from(&self, node: &Node) -> bool {
         let mut keys = BETA_LABELS.iter().flat_map(|(beta, stable)| [(*beta, *stable), (*stable, *stable)]);
         let has_no_zone = keys.clone().all(|(key, _)| node.label(key).is_none());

@@ -15,6 +15,7 @@ use self::change::Rebalance;
 use self::moves::Mover;
 use self::view::View;
 use crate::calc::rebalance::{self, Allowed, Options};
+use crate::calc::scheduler::Version;
 use crate::change::driver;
 use crate::change::mode::Mode;
 use crate::cli::rebalance::{Protected, RebalanceArgs};
@@ -26,18 +27,19 @@ pub async fn run(args: RebalanceArgs, source: &Source) -> Result<Outcome> {
     let mode = Mode::begin(&args.change, source)?;
     let namespace = source.scope(args.scope.all_namespaces);
     let view = View::read(source, read::queries(namespace)).await?;
-    let options = options(&args);
     let workloads = read::select(&view.snapshot, namespace, named.as_ref(), &args.scope.selector)?;
+    let options = options(&args, read::scheduler_version(source, &view.snapshot).await);
     let plans = rebalance::plan(&view.snapshot, &workloads, &options)?;
     let examined = workloads.len();
     drop(workloads);
     if source.live().is_none() && !source.is_demo && plans.iter().any(|plan| !plan.moves.is_empty()) {
         read::warn_of_unseen_pods(&view.snapshot);
+        read::warn_of_unseen_budgets(&view.snapshot);
     }
     driver::run(&Rebalance::new(&plans, examined, namespace, Mover::new(&args, options, view, mode)), mode).await
 }
 
-fn options(args: &RebalanceArgs) -> Options {
+fn options(args: &RebalanceArgs, version: Version) -> Options {
     Options {
         rate: args.rate,
         max_evictions: args.max_evictions,
@@ -49,5 +51,6 @@ fn options(args: &RebalanceArgs) -> Options {
         ignore_cooldown: args.ignore_cooldown,
         report_even: args.workload.is_some(),
         now: Timestamp::now(),
+        version,
     }
 }

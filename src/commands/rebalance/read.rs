@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::calc::rebalance::workload::{Replicas, counted_by, workloads};
+use crate::calc::scheduler::Version;
 use crate::cli::values::Reference;
 use crate::error::{closest, problem};
 use crate::model::kind::{self, Kind};
@@ -11,6 +12,7 @@ use crate::model::selector::Selector;
 use crate::model::snapshot::Snapshot;
 use crate::model::workload::Workload;
 use crate::output;
+use crate::source::Source;
 
 const SAVE_HINT: &str = "save the cluster with `kubectl nodeagent snapshot`, which includes all that a rebalance reads";
 
@@ -85,6 +87,34 @@ pub fn warn_of_unseen_pods(saved: &Snapshot) {
             "nodes may have less room than this plan counts on, as the snapshot\nseems to lack the pods of other namespaces; save them all, with -A",
         );
     }
+}
+
+/// A file that another tool wrote does not tell whether the cluster has no budgets or they were not asked for.
+pub fn warn_of_unseen_budgets(saved: &Snapshot) {
+    if saved.never_saved.contains(&kind::DISRUPTION_BUDGET) {
+        output::warn(
+            "the snapshot holds no disruption budgets, so this plan assumes that\nthere are none; add poddisruptionbudgets to `kubectl get`, or save the cluster\nwith `kubectl nodeagent snapshot`",
+        );
+    }
+}
+
+/// Returns the server's version. Files do not hold it and a proxy may hide it, so the kubelets' is the second choice.
+pub async fn scheduler_version(source: &Source, snapshot: &Snapshot) -> Version {
+    let of_server = match source.live() {
+        Some(cluster) => cluster.minor_version().await.ok().flatten(),
+        None => None,
+    };
+    let (witness, version) = match of_server {
+        Some(minor) => ("the server", Some(Version(minor))),
+        None => ("the newest kubelet", Version::of_newest_kubelet(&snapshot.nodes)),
+    };
+    let (version, newest) = (version.unwrap_or(Version::ASSUMED), Version::NEWEST_MODELLED);
+    if version > newest {
+        output::warn(format!(
+            "{witness} is Kubernetes {version}, but the newest scheduler that\nthis release models is {newest}; predictions may be off"
+        ));
+    }
+    version
 }
 
 fn not_found(snapshot: &Snapshot, named: &Named, all: &[Replicas], namespace: &str) -> Result<anyhow::Error> {

@@ -7,3 +7,4 @@ mod placement;
 mod planning;
 mod protection;
 mod running;
+mod versions;

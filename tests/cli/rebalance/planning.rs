@@ -230,6 +230,22 @@ fn a_snapshot_of_one_namespace_gets_a_warning() {
 }
 
 #[test]
+fn a_dump_without_disruption_budgets_gets_a_warning() {
+    let warning = "holds no disruption budgets";
+    let (nodes, web) = (workers(&["a", "b"]), saved(&template("web"), &FOUR_ON_A));
+    offline(&[nodes.clone(), web.clone()], "").ok().says(warning);
+    offline(&[nodes, web, vec![budget("other", "api", 1)]], "").ok().never_says(warning);
+    // Our own snapshot has asked for budgets, so it shows that there are none.
+    let header = json!({"annotations": {"kubectl-nodeagent/snapshot-version": "1"}});
+    let in_default = |object: Value| object.with(json!({"metadata": {"namespace": "default"}}));
+    let items = [workers(&["a", "b"]), saved(&template("web"), &FOUR_ON_A).into_iter().map(in_default).collect()];
+    let sandbox = Sandbox::new();
+    let list = json!({"apiVersion": "v1", "kind": "List", "metadata": header, "items": items.concat()});
+    sandbox.write("saved.json", list.to_string());
+    sandbox.run("rebalance --snapshot saved.json").ok().says("1 eviction").never_says(warning);
+}
+
+#[test]
 fn bad_input_is_refused_with_the_fix() {
     for (arguments, expected) in [
         ("--rate 0", "like 0.25 or 25%"),
