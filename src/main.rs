@@ -33,6 +33,9 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<Outcome> {
+    if files::template_worker::is_requested() {
+        return files::template_worker::serve().map(|()| Outcome::Done);
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = match cli::complete::requested(std::env::args_os()) {
         Some(words) => runtime.block_on(commands::complete::run(&words)),

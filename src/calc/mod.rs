@@ -3,6 +3,7 @@
 //! The agent's folders build on each other in this order: `sizing`, `agent`, `render`, `policy`, `rollout`, `usage`.
 
 pub mod agent;
+pub mod footprint;
 pub mod groups;
 pub mod incidents;
 pub mod inventory;

@@ -10,6 +10,9 @@ use crate::model::words::count;
 
 /// A title or a note may stand above the headings.
 const MOST_LINES_ABOVE: usize = 20;
+/// Even an empty cell takes memory, so the size of the text is what bounds a row.
+const LARGEST_SHEET: usize = 32 << 20;
+const LONGEST_HEADINGS: usize = 1 << 20;
 
 pub struct Sheet<'a> {
     /// The text from the line of headings to the end.
@@ -29,6 +32,9 @@ impl<'a> Sheet<'a> {
     pub fn find(mut text: &'a str) -> Option<Self> {
         for lines_above in 0..=MOST_LINES_ABOVE {
             let (line, rest) = text.split_at(text.find('\n').map_or(text.len(), |end| end + 1));
+            if line.len() > LONGEST_HEADINGS {
+                return None;
+            }
             for delimiter in *b",;\t|" {
                 let headings = reader(line, delimiter).records().next().and_then(Result::ok).unwrap_or_default();
                 let is_yaml_item = line.trim_start().starts_with("- ");
@@ -41,11 +47,15 @@ impl<'a> Sheet<'a> {
         None
     }
 
-    /// Returns each machine with its place in the file, such as `line 3`.
-    pub fn rows(&self, origin: &str) -> Result<Vec<(String, Instance)>> {
+    /// Visits each machine with its place in the file, such as `line 3`.
+    pub fn each_row(&self, origin: &str, mut visit: impl FnMut(Instance, &str) -> Result<()>) -> Result<()> {
+        if self.text.len() > LARGEST_SHEET {
+            let message = format!("{origin} is over the limit of {} MiB for CSV", LARGEST_SHEET >> 20);
+            return Err(problem(message, "list only the cluster's machines"));
+        }
         let headings: Vec<&str> = self.headings.iter().collect();
         let width = headings.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1);
-        let (mut rows, mut counted, mut line) = (Vec::new(), 0, self.lines_above + 1);
+        let (mut counted, mut line) = (0, self.lines_above + 1);
         let mut records = reader(self.text, self.delimiter).into_records();
         records.next();
         while let Some(record) = records.next() {
@@ -71,9 +81,9 @@ impl<'a> Sheet<'a> {
                 return Err(problem(message, hint));
             }
             let instance = plain_list::instance(self.headings.iter().zip(&record));
-            rows.push((place.clone(), instance.with_context(|| format!("{origin}, {place}"))?));
+            instance.and_then(|instance| visit(instance, &place)).with_context(|| format!("{origin}, {place}"))?;
         }
-        Ok(rows)
+        Ok(())
     }
 
     /// Whether the row is empty, repeats the headings or is a comment. A full row that starts with `#` in an unknown

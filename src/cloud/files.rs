@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::csv_rows::Sheet;
 use super::plain_list::{self, COLUMNS, Column};
 use super::vendors::{self, Reader};
+use crate::calc::footprint::Footprint;
 use crate::calc::sync::instance::{Instance, Listing, State};
 use crate::calc::sync::provider_id::ProviderId;
 use crate::error::problem;
@@ -19,6 +20,8 @@ use crate::model::words::some_of;
 use crate::output;
 
 const FORMAT_VERSION: u64 = 1;
+/// This is twenty times the nodes of the largest cluster that Kubernetes supports.
+const MOST_INSTANCES: usize = 100_000;
 const WHAT_TO_PASS: &str =
     "pass the JSON of aliyun, aws, gcloud or az, or a CSV or YAML list with a providerID or internalIP column";
 
@@ -82,12 +85,10 @@ impl File {
         let looks_like_json = text.trim_start().starts_with(['{', '[']);
         if !looks_like_json && let Some(sheet) = Sheet::find(text) {
             file.note_columns(sheet.headings.iter());
-            for (place, instance) in sheet.rows(origin)? {
-                file.add_plain_row(instance, &place).with_context(|| format!("{origin}, {place}"))?;
-            }
+            sheet.each_row(origin, |instance, place| file.add_plain_row(instance, place))?;
             return Ok(file);
         }
-        let documents = documents::parse(text, origin)?;
+        let documents = documents::parse_within(text, origin, &mut { Footprint::INSTANCES })?;
         if documents.is_empty() {
             return Err(problem(format!("{origin} is empty"), "check that the command that wrote it succeeded"));
         }
@@ -114,8 +115,7 @@ impl File {
         }
         if let Some(reader) = reader.or(vendors::recognise(value)) {
             let lacks = |what| problem(format!("an instance lacks {what}"), "pass the command's JSON unedited");
-            self.instances.push(reader(value).map_err(lacks)?);
-            return Ok(());
+            return self.add(reader(value).map_err(lacks)?);
         }
         if fields.contains_key("apiVersion") {
             return Err(problem("this is a Kubernetes object, not an instance", "saved nodes go to --snapshot"));
@@ -139,6 +139,14 @@ impl File {
         let (first, index) = self.rows.entry(identity(&instance)).or_insert((place.into(), self.instances.len()));
         if self.instances.get(*index).is_some_and(|earlier| *earlier != instance) {
             return Err(problem(format!("{first} says something else of the same machine"), "keep one of the two"));
+        }
+        self.add(instance)
+    }
+
+    fn add(&mut self, instance: Instance) -> Result<()> {
+        if self.instances.len() == MOST_INSTANCES {
+            let message = format!("the list is over the limit of {MOST_INSTANCES} instances");
+            return Err(problem(message, "list only the cluster's machines"));
         }
         self.instances.push(instance);
         Ok(())

@@ -3,18 +3,30 @@
 //! A document is one top-level JSON value or one YAML document. In every function, `origin` names the text in errors.
 
 use anyhow::Result;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::input::Input;
 use super::reader::Reader;
 use super::walk::{Findings, Walk};
 use super::window::{Mode, Window};
+use crate::calc::footprint::Footprint;
 
 /// Returns every document that is not empty.
 pub fn parse(text: &str, origin: &str) -> Result<Vec<Value>> {
-    Reader::in_memory(origin, text, Mode::Whole).read_json(|mut window| {
+    parse_within(text, origin, &mut { Footprint::MANIFESTS })
+}
+
+/// Like [`parse`], but adds the documents to a footprint that the caller chooses.
+pub fn parse_within(text: &str, origin: &str, footprint: &mut Footprint) -> Result<Vec<Value>> {
+    let before = *footprint;
+    Reader::whole(origin, text, before).read_json(|mut window| {
+        *footprint = before;
         let mut documents = Vec::new();
         while window.peek()?.is_some() {
+            let length = window.look::<IgnoredAny>()?.map_or(0, |(_, length)| length);
+            // The space ends a number, so that the next document is counted by itself.
+            footprint.add(&window.rest().as_bytes()[..length], origin).and_then(|()| footprint.add(b" ", origin))?;
             let document: Value = window.take("a value")?;
             if !document.is_null() {
                 documents.push(document);
@@ -26,8 +38,13 @@ pub fn parse(text: &str, origin: &str) -> Result<Vec<Value>> {
 
 /// Returns the Kubernetes objects in a text, each once and in order. Lists and arrays are unpacked.
 pub fn objects(text: &str, origin: &str) -> Result<Vec<Value>> {
+    objects_within(text, origin, &mut { Footprint::MANIFESTS })
+}
+
+/// Like [`objects`], but adds them to a footprint that several texts can share.
+pub fn objects_within(text: &str, origin: &str, footprint: &mut Footprint) -> Result<Vec<Value>> {
     // Parsing comes first, so that a syntax error is reported before any other, and the last of a repeated key wins.
-    let json: String = parse(text, origin)?.iter().map(|document| format!("{document}\n")).collect();
+    let json: String = parse_within(text, origin, footprint)?.iter().map(|document| format!("{document}\n")).collect();
     let window = Window::new(json.as_bytes(), origin, Mode::Whole);
     let mut objects = Vec::new();
     Walk::run(window, &mut Findings::default(), &|_| Ok(()), &mut |found| {

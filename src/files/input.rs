@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
-use tempfile::SpooledTempFile;
 
 use super::window::{Mode, Window};
 use crate::error::problem;
@@ -18,8 +17,6 @@ pub const LARGEST_TEXT: u64 = 256 << 20;
 const OBJECT_ENDINGS: &[&str] = &["json", "yaml", "yml"];
 /// Every file name ending that some command reads from a folder.
 pub const ALL_ENDINGS: &[&str] = &["csv", "json", "yaml", "yml"];
-
-const IN_MEMORY: usize = 1 << 20;
 
 static STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -37,11 +34,6 @@ impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_stdin() { f.write_str("standard input") } else { self.0.display().fmt(f) }
     }
-}
-
-/// Returns a buffer that starts in memory, and moves to an unnamed temporary file if it outgrows [`IN_MEMORY`].
-pub fn spool() -> SpooledTempFile {
-    SpooledTempFile::new(IN_MEMORY)
 }
 
 pub fn stdin_was_read() -> bool {

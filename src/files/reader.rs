@@ -6,9 +6,11 @@ use std::io::{Cursor, Read, Seek, Write};
 
 use anyhow::{Context, Result};
 
-use super::input::{Input, spool};
+use super::input::Input;
+use super::spool::{spool, spool_failed};
 use super::window::{Mode, NotJson, Window};
-use super::yaml;
+use super::yaml::{self, NotYaml};
+use crate::calc::footprint::Footprint;
 use crate::error::problem;
 
 /// This is five times the size of a dump of the largest cluster that Kubernetes supports.
@@ -27,7 +29,8 @@ enum Content {
 pub struct Reader {
     /// Names the text in errors.
     pub origin: String,
-    mode: Mode,
+    /// The memory that the text may take if it is read whole. This is `None` if it is streamed.
+    footprint: Option<Footprint>,
     content: RefCell<Content>,
 }
 
@@ -45,16 +48,23 @@ impl Reader {
                 Window::new(bytes, &origin, Mode::Streamed).each_chunk(|text| {
                     length += text.len() as u64;
                     within_limit(length, &origin)?;
-                    copy.write_all(text.as_bytes()).with_context(|| format!("cannot keep a copy of {origin}"))
+                    copy.write_all(text.as_bytes()).map_err(|cause| spool_failed(&origin, &cause))
                 })?;
                 Content::Held(Box::new(copy))
             }
         };
-        Ok(Self { origin, mode: Mode::Streamed, content: content.into() })
+        Ok(Self { origin, footprint: None, content: content.into() })
     }
 
-    pub fn in_memory(origin: &str, text: impl Into<Vec<u8>>, mode: Mode) -> Self {
-        Self { origin: origin.to_owned(), mode, content: Content::Held(Box::new(Cursor::new(text.into()))).into() }
+    /// Streams a text that is in memory already.
+    pub fn in_memory(origin: &str, text: impl Into<Vec<u8>>) -> Self {
+        let content = Content::Held(Box::new(Cursor::new(text.into()))).into();
+        Self { origin: origin.to_owned(), footprint: None, content }
+    }
+
+    /// For a text that will be held whole. It never needs a temporary file.
+    pub fn whole(origin: &str, text: &str, footprint: Footprint) -> Self {
+        Self { footprint: Some(footprint), ..Self::in_memory(origin, text) }
     }
 
     /// Calls `read` with the text as JSON. YAML is converted first.
@@ -69,19 +79,31 @@ impl Reader {
                 Err(error) => json_error = Some(error.downcast::<NotJson>()?),
             }
         }
-        if let Err(yaml_error) = self.convert_from_yaml() {
-            let Some(json_error) = json_error else { return Err(yaml_error) };
-            let message = format!("{} is not valid JSON: {json_error}", self.origin);
-            return Err(problem(message, "correct the file at that place"));
+        let looks_templated = self.looks_templated()?;
+        let converted = yaml::to_json(self.content.borrow_mut().bytes()?, &self.origin, self.footprint)?;
+        let hint = "correct the file at that place";
+        match (converted, json_error) {
+            (Ok(json), _) => *self.content.borrow_mut() = Content::Held(Box::new(json)),
+            (Err(_), Some(error)) => return Err(problem(format!("{} is not valid JSON: {error}", self.origin), hint)),
+            (Err(NotYaml(error)), None) => {
+                let more = if looks_templated {
+                    "; a chart goes through `helm template` first, a template to --template"
+                } else {
+                    ""
+                };
+                return Err(problem(format!("{} is not valid YAML: {error}", self.origin), format!("{hint}{more}")));
+            }
         }
         self.with_window(read)
     }
 
     fn with_window<T>(&self, read: impl FnOnce(Window<'_>) -> Result<T>) -> Result<T> {
-        read(Window::new(self.content.borrow_mut().bytes()?, &self.origin, self.mode))
+        let mode = if self.footprint.is_some() { Mode::Whole } else { Mode::Streamed };
+        read(Window::new(self.content.borrow_mut().bytes()?, &self.origin, mode))
     }
 
-    fn convert_from_yaml(&self) -> Result<()> {
+    /// Reads the whole text, so this also refuses bytes that are not text.
+    fn looks_templated(&self) -> Result<bool> {
         let mut looks_templated = false;
         self.with_window(|window| {
             window.each_chunk(|text| {
@@ -89,10 +111,7 @@ impl Reader {
                 Ok(())
             })
         })?;
-        let mut content = self.content.borrow_mut();
-        let json = yaml::to_json(content.bytes()?, &self.origin, looks_templated)?;
-        *content = Content::Held(Box::new(json));
-        Ok(())
+        Ok(looks_templated)
     }
 }
 

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use crate::calc::footprint::Footprint;
 use crate::error::problem;
 
 pub const CHUNK: usize = 256 << 10;
@@ -94,6 +95,11 @@ impl<'a> Window<'a> {
         if broken || nul.is_some() || read == 0 && !self.incoming.is_empty() {
             let line = self.place_of(self.text.len()).0 + 1;
             return Err(problem(format!("{}, line {line}: not UTF-8 or UTF-16 text", self.origin), "save it as UTF-8"));
+        }
+        // The window grows beyond a few chunks only for a single object.
+        if self.mode == Mode::Streamed && self.text.len() > 4 * CHUNK {
+            let mut footprint = Footprint::MANIFESTS;
+            footprint.add(self.text.as_bytes(), &format!("{}, line {}: an object", self.origin, self.line + 1))?;
         }
         Ok(read > 0)
     }

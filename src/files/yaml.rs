@@ -1,66 +1,116 @@
 //! Converts YAML of any size to JSON, so that one reader serves both.
 
+use std::cell::RefCell;
 use std::fmt;
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Read, Write};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::options::DuplicateKeyPolicy;
 use tempfile::SpooledTempFile;
 
-use super::input::spool;
+use super::spool::{spool, spool_failed};
 use super::window::decoded;
-use crate::error::problem;
+use crate::calc::footprint::Footprint;
 
 pub const DEEPEST_NESTING: usize = 100;
 
 fn options() -> serde_saphyr::Options {
     serde_saphyr::options! {
-            legacy_octal_numbers: true,
-            // Charts repeat keys, and kubectl takes the last.
-            duplicate_keys: DuplicateKeyPolicy::LastWins,
-    // An error must not quote the text, which could be a Secret.
-            with_snippet: false,
-            budget: serde_saphyr::budget! {
-                max_depth: DEEPEST_NESTING,
-                max_documents: usize::MAX,
-                max_nodes: usize::MAX,
-                max_events: usize::MAX,
-                max_total_scalar_bytes: 1 << 30,
-                max_reader_input_bytes: None,
-            },
-        }
-}
-
-pub fn to_json(yaml: impl Read, origin: &str, looks_templated: bool) -> Result<SpooledTempFile> {
-    let (mut yaml, mut json) = (io::BufReader::new(decoded(yaml)), spool());
-    let hint = if looks_templated {
-        "correct the file at that place; a chart goes through `helm template` first, a template to --template"
-    } else {
-        "correct the file at that place"
-    };
-    for document in serde_saphyr::read_with_options::<_, Document>(&mut yaml, options()) {
-        let Document(mut text) =
-            document.map_err(|error| problem(format!("{origin} is not valid YAML: {error}"), hint))?;
-        text.rewind()?;
-        io::copy(&mut text.chain(&b"\n"[..]), &mut json)?;
+        legacy_octal_numbers: true,
+        // Charts repeat keys, and kubectl takes the last.
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        // An error must not quote the text, which could be a Secret.
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            max_depth: DEEPEST_NESTING,
+            max_documents: usize::MAX,
+            max_nodes: usize::MAX,
+            max_events: usize::MAX,
+            max_total_scalar_bytes: 1 << 30,
+            max_reader_input_bytes: None,
+            // One anchor may be used any number of times, since the limit on expanded nodes bounds the result.
+            enforce_alias_anchor_ratio: false,
+        },
     }
-    Ok(json)
 }
 
-/// One document as JSON text.
-struct Document(SpooledTempFile);
+/// A syntax error, or a breach of one of the parser's limits.
+pub struct NotYaml(pub String);
+
+/// With a footprint, the JSON is counted against it and stays in memory. Without one, it may go to a temporary file.
+pub fn to_json(
+    yaml: impl Read,
+    origin: &str,
+    footprint: Option<Footprint>,
+) -> Result<Result<SpooledTempFile, NotYaml>> {
+    let text = BufWriter::new(if footprint.is_some() { SpooledTempFile::new(usize::MAX) } else { spool() });
+    OUTPUT.set(Some(Output { text, origin: origin.to_owned(), footprint, failure: None }));
+    let mut yaml = io::BufReader::new(UntilOutputFails(decoded(yaml)));
+    let error = serde_saphyr::read_with_options::<_, Document>(&mut yaml, options()).find_map(Result::err);
+    let output = OUTPUT.take().context("the converted text is missing")?;
+    match (output.failure, error) {
+        (Some(failure), _) => Err(failure),
+        (None, Some(error)) => Ok(Err(NotYaml(error.to_string()))),
+        (None, None) => output.text.into_inner().map(Ok).map_err(|error| spool_failed(origin, error.error())),
+    }
+}
+
+thread_local! {
+    /// The parser has no way to pass state to the documents of a stream, so they find their output here.
+    static OUTPUT: RefCell<Option<Output>> = const { RefCell::new(None) };
+}
+
+struct Output {
+    text: BufWriter<SpooledTempFile>,
+    origin: String,
+    footprint: Option<Footprint>,
+    /// Why a write failed. It is kept here, because the parser would report it as a fault in the YAML.
+    failure: Option<anyhow::Error>,
+}
+
+impl Write for Output {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let counted = self.footprint.as_mut().map_or(Ok(()), |footprint| footprint.add(json, &self.origin));
+        match counted.and_then(|()| self.text.write_all(json).map_err(|cause| spool_failed(&self.origin, &cause))) {
+            Ok(()) => Ok(json.len()),
+            Err(failure) => {
+                self.failure = Some(failure);
+                Err(io::ErrorKind::Other.into())
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.text.flush()
+    }
+}
+
+/// After an error, the parser reads on to the end of the document. This ends the text there instead.
+struct UntilOutputFails<R>(R);
+
+impl<R: Read> Read for UntilOutputFails<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let has_failed = OUTPUT.with_borrow(|output| output.as_ref().is_some_and(|output| output.failure.is_some()));
+        if has_failed { Ok(0) } else { self.0.read(buffer) }
+    }
+}
+
+/// Deserializing a document adds it to [`OUTPUT`] as a line of JSON.
+struct Document;
 
 impl<'de> Deserialize<'de> for Document {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut json = BufWriter::new(spool());
-        Rewrite { json: &mut json, before: "" }.deserialize(deserializer)?;
-        json.into_inner().map(Self).map_err(de::Error::custom)
+        let mut json = OUTPUT.take().ok_or_else(|| de::Error::custom("no conversion is under way"))?;
+        let written = Rewrite { json: &mut json, before: "" }.deserialize(deserializer);
+        let ended = written.and_then(|()| json.write_all(b"\n").map_err(de::Error::custom));
+        OUTPUT.set(Some(json));
+        ended.map(|()| Self)
     }
 }
 
 struct Rewrite<'a> {
-    json: &'a mut BufWriter<SpooledTempFile>,
+    json: &'a mut Output,
     /// The separator to write before the value, if there turns out to be one.
     before: &'static str,
 }

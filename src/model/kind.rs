@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+pub use super::group::group_of;
 use super::object::Json;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,11 +52,6 @@ built_in_kinds! {
     PRIORITY_CLASS = scheduling::v1::PriorityClass, false, "pc";
     LEASE = coordination::v1::Lease, true, "";
     CSI_NODE = storage::v1::CSINode, false, "";
-}
-
-/// Returns `apps` for `apps/v1`, and an empty string for the core group.
-pub fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 impl Kind {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::group;
 use super::selector::Labels;
 
 pub const FIELD_MANAGER: &str = "kubectl-nodeagent";
@@ -38,6 +39,17 @@ pub struct Owner {
     pub name: String,
     pub uid: String,
     pub controller: bool,
+}
+
+impl Owner {
+    pub fn reference(&self) -> String {
+        group::reference(&self.api_version, &self.kind, &self.name)
+    }
+
+    /// This is false for a custom kind of the same name, such as OpenKruise's.
+    pub fn is_built_in_daemon_set(&self) -> bool {
+        self.kind == "DaemonSet" && !group::is_custom(&self.api_version)
+    }
 }
 
 pub fn controller(owners: &[Owner]) -> Option<&Owner> {
@@ -120,7 +132,7 @@ pub trait Json {
 
     /// Returns the kind and name as kubectl prints them, such as `daemonset/name`.
     fn reference(&self) -> String {
-        format!("{}/{}", self.kind().to_lowercase(), self.name())
+        group::reference(self.text(&["apiVersion"]), self.kind(), self.name())
     }
 }
 

@@ -20,32 +20,44 @@ pub struct Items<T> {
 impl DataFormat {
     pub fn print(self, value: &impl Serialize) -> Result<()> {
         super::print(&match self {
-            Self::Json => serde_json::to_string_pretty(value)? + "\n",
+            Self::Json => json(value)?,
             Self::Yaml => yaml(value)?,
         })
     }
 }
 
-/// Long lines are not folded, so that a diff or a grep sees each value whole.
+/// DEL is escaped, because it would be dropped with the colours when the output is no terminal.
+fn json(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value)?.replace('\u{7f}', "\\u007f") + "\n")
+}
+
+/// Returns YAML from which kubectl and Helm read the same value.
 pub fn yaml(value: &impl Serialize) -> Result<String> {
-    let options = serde_saphyr::ser_options! { folded_wrap_chars: 1 << 30 };
-    Ok(serde_saphyr::to_string_with_options(value, options)?)
+    let text = unguarded_yaml(value)?;
+    // Only a block holds a tab as it is. A JSON value has its keys sorted, so other output does not take this path.
+    if text.contains('\t') { unguarded_yaml(&Guarded(&serde_json::to_value(value)?)) } else { Ok(text) }
 }
 
 /// Manifests as a stream of YAML documents.
 pub fn yaml_documents(objects: &[Value]) -> Result<String> {
-    Ok(objects.iter().map(|object| yaml(&Manifest(object))).collect::<Result<Vec<_>>>()?.join("---\n"))
+    Ok(objects.iter().map(|object| unguarded_yaml(&Guarded(object))).collect::<Result<Vec<_>>>()?.join("---\n"))
 }
 
-/// A value whose texts kubectl and Helm read back as they are. Their parser refuses a block whose first line starts
-/// with a tab, so a text of several lines that starts with white space is quoted.
-struct Manifest<'a>(&'a Value);
+/// Long lines are not folded, so that a diff or a grep sees each value whole.
+fn unguarded_yaml(value: &impl Serialize) -> Result<String> {
+    let options = serde_saphyr::ser_options! { folded_wrap_chars: 1 << 30 };
+    Ok(serde_saphyr::to_string_with_options(value, options)?)
+}
 
-impl Serialize for Manifest<'_> {
+/// The parser of kubectl and Helm refuses a block whose first line starts with a tab. So here a text of several lines
+/// is quoted if it starts with white space.
+struct Guarded<'a>(&'a Value);
+
+impl Serialize for Guarded<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            Value::Object(fields) => serializer.collect_map(fields.iter().map(|(key, value)| (key, Manifest(value)))),
-            Value::Array(items) => serializer.collect_seq(items.iter().map(Manifest)),
+            Value::Object(fields) => serializer.collect_map(fields.iter().map(|(key, value)| (key, Guarded(value)))),
+            Value::Array(items) => serializer.collect_seq(items.iter().map(Guarded)),
             Value::String(text) if text.contains('\n') && text.starts_with(char::is_whitespace) => {
                 DoubleQuoted(text).serialize(serializer)
             }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::calc::footprint::Footprint;
 use crate::calc::sizing::rules::ContainerNames;
 use crate::calc::sizing::size::PodToSize;
 use crate::error::problem;
@@ -51,6 +52,8 @@ impl DaemonSet {
 
     /// Reads a manifest that a user wrote, and refuses now what the server would refuse later.
     pub fn checked(object: Value) -> Result<Self> {
+        let mut footprint = Footprint::DAEMON_SET;
+        footprint.add(object.to_string().as_bytes(), &object.reference())?;
         let daemon_set = Self::new(object)?;
         let Self { selector, template, .. } = &daemon_set;
         let is_incomplete = |container: &Container| container.name.is_empty() || container.image.is_empty();
@@ -123,7 +126,7 @@ impl DaemonSet {
     }
 
     pub fn owns(&self, pod: &Pod) -> bool {
-        pod.controller().is_some_and(|owner| owner.kind == "DaemonSet" && owner.name == self.name())
+        pod.controller().is_some_and(|owner| owner.is_built_in_daemon_set() && owner.name == self.name())
     }
 
     /// How many nodes lack an up-to-date pod, by its status.

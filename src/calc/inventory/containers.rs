@@ -64,9 +64,11 @@ pub fn add_usage<'a>(rows: &mut [ContainerRow<'a>], metrics: &'a [PodMetrics]) {
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Controller<'a> {
     pub kind: &'a str,
     pub name: &'a str,
+    pub api_version: &'a str,
 }
 
 /// Returns the rows of each pod in the order in which its containers start.
@@ -89,7 +91,11 @@ pub fn rows<'a>(pods: &'a [Pod], owners: &'a OwnerIndex, only: Option<&str>) -> 
             phase: pod.phase,
             requests: &container.resources.requests,
             limits: &container.resources.limits,
-            controller: root.map(|owner| Controller { kind: &owner.kind, name: &owner.name }),
+            controller: root.map(|owner| Controller {
+                kind: &owner.kind,
+                name: &owner.name,
+                api_version: &owner.api_version,
+            }),
             labels: &pod.labels,
             restarts: exit(container).map_or(0, |exit| exit.restarts),
             termination_reason: exit(container).map(|exit| exit.reason.as_str()).filter(|reason| !reason.is_empty()),

@@ -11,6 +11,7 @@ use super::limit_range::{LimitRange, violations};
 use crate::calc::agent::managers::reconciler;
 use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
 use crate::error::problem;
+use crate::model::group;
 use crate::model::kind::{self, Kind};
 use crate::model::object::{Json, Meta, controller, decode};
 use crate::model::pod_spec::PodSpec;
@@ -79,6 +80,8 @@ pub struct Edit {
 #[derive(Debug, Serialize)]
 pub struct Plan {
     pub namespace: String,
+    #[serde(rename = "apiVersion")]
+    pub api_version: String,
     pub kind: String,
     pub name: String,
     pub changes: Vec<Edit>,
@@ -90,7 +93,7 @@ pub struct Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "change {}/{}", self.kind.to_lowercase(), self.name)
+        write!(f, "change {}", group::reference(&self.api_version, &self.kind, &self.name))
     }
 }
 
@@ -139,7 +142,15 @@ pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRan
     if !changes.is_empty() {
         warnings.extend(overwrite_warning(object, &meta));
     }
-    Ok(Plan { namespace: meta.namespace, kind: kind.name.to_string(), name: meta.name, changes, warnings, patch })
+    Ok(Plan {
+        namespace: meta.namespace,
+        api_version: kind.api_version.to_string(),
+        kind: kind.name.to_string(),
+        name: meta.name,
+        changes,
+        warnings,
+        patch,
+    })
 }
 
 fn refuse_immutable(kind: &Kind, object: &Value, resizes: bool, scales: bool) -> Result<()> {
@@ -237,7 +248,7 @@ fn rollout_warning(kind: &Kind, object: &Value) -> Option<String> {
 
 fn overwrite_warning(object: &Value, meta: &Meta) -> Option<String> {
     if let Some(owner) = controller(&meta.owner_references) {
-        return Some(format!("{}/{} controls it and may undo this", owner.kind.to_lowercase(), owner.name));
+        return Some(format!("{} controls it and may undo this", owner.reference()));
     }
     if let Some(group) = meta.labels.get(GROUP_LABEL) {
         Some(format!(
@@ -255,7 +266,7 @@ fn overwrite_warning(object: &Value, meta: &Meta) -> Option<String> {
 pub fn autoscaler_warning(object: &Value, autoscalers: &[Value]) -> Option<String> {
     let scales_it = |autoscaler: &&Value| {
         let target = autoscaler.at(&["spec", "scaleTargetRef"]);
-        target.kind() == object.kind() && target.text(&["name"]) == object.name()
+        group::reference(target.text(&["apiVersion"]), target.kind(), target.text(&["name"])) == object.reference()
     };
     autoscalers
         .iter()

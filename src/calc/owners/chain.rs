@@ -5,8 +5,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::rules::{MOST_LINKS, is_node, uid_matches};
-use crate::model::kind;
 use crate::model::object::{Json, Meta, Owner, controller, decode};
+use crate::model::{group, kind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -42,12 +42,8 @@ impl Link {
     }
 
     pub fn reference(&self) -> String {
-        reference(&self.kind, &self.name)
+        group::reference(&self.api_version, &self.kind, &self.name)
     }
-}
-
-fn reference(kind: &str, name: &str) -> String {
-    format!("{}/{name}", kind.to_lowercase())
 }
 
 pub struct Chain {
@@ -97,17 +93,16 @@ impl Chain {
         self.links.push(Link {
             api_version: object.text(&["apiVersion"]).to_owned(),
             kind: object.kind().to_owned(),
-            other_owners: others.map(|owner| reference(&owner.kind, &owner.name)).collect(),
+            other_owners: others.map(Owner::reference).collect(),
             name: meta.name,
             uid: meta.uid,
             state: State::Found,
             object,
         });
         let Some(owner) = next else { return Ok(()) };
-        let is_owner =
-            |link: &Link| link.kind == owner.kind && link.name == owner.name && uid_matches(&owner, &link.uid);
+        let is_owner = |link: &Link| link.reference() == owner.reference() && uid_matches(&owner, &link.uid);
         if self.links.iter().any(is_owner) {
-            self.doubt = Some(format!("the owners form a cycle, back to {}", reference(&owner.kind, &owner.name)));
+            self.doubt = Some(format!("the owners form a cycle, back to {}", owner.reference()));
         } else if self.links.len() == MOST_LINKS {
             self.doubt = Some(format!("the chain is over {MOST_LINKS} owners long"));
         } else if is_node(&owner) {

@@ -1,6 +1,7 @@
 //! Splits an agent that comes from a template, by rendering it once for each group and once for the catch-all.
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::companions::Companions;
@@ -21,7 +22,22 @@ use crate::model::object::Json;
 
 pub trait Template {
     fn dialect(&self) -> &dyn Dialect;
-    fn render(&self, variables: &Value) -> Result<Vec<Value>>;
+    /// Returns the objects of each rendering. The limits on time and memory hold for all of them together.
+    fn render(&self, renderings: &[Rendering]) -> Result<Vec<Vec<Value>>>;
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Rendering {
+    /// Names the group or the catch-all in errors.
+    pub place: String,
+    pub variables: Value,
+}
+
+impl Rendering {
+    /// The context of an error.
+    pub fn failure(&self) -> String {
+        format!("cannot render {}", self.place)
+    }
 }
 
 /// The conventions of a kind of template: which variables it gets, and how much of the split it does by itself.
@@ -87,13 +103,19 @@ pub fn split(template: &dyn Template, input: &SplitInput, namespace: &str) -> Re
 
     let mut companions = Companions::new(&agent, namespace);
     companions.add(catch_all.companions, None)?;
+    let names = dialect.group_names(input, &agent, &groups);
+    let targets = groups.iter().zip(&names).map(|(Group { key, nodes, allocatable }, name)| Target {
+        agent: &agent,
+        group: Some(key),
+        name,
+        nodes,
+        allocatable: *allocatable,
+    });
+    let outputs = render(template, input.rules, targets)?;
     let mut rendered = Vec::new();
-    for (group, name) in groups.iter().zip(&dialect.group_names(input, &agent, &groups)) {
-        let Group { key, nodes, allocatable } = group;
-        let target = Target { agent: &agent, group: Some(key), name, nodes, allocatable: *allocatable };
-        let mut output = render(template, input.rules, &target)?;
-        dialect.restrict_to_group(input, &mut output.daemon_set, name, key);
-        companions.add(output.companions, Some(&key.label()))?;
+    for ((group, name), mut output) in groups.iter().zip(&names).zip(outputs) {
+        dialect.restrict_to_group(input, &mut output.daemon_set, name, &group.key);
+        companions.add(output.companions, Some(&group.key.label()))?;
         rendered.push(input.finish_group(&agent, group, output.sizes, output.daemon_set)?);
     }
     let keys: Vec<&GroupKey> = groups.iter().map(|group| &group.key).collect();
@@ -118,23 +140,36 @@ fn render_catch_all(
     allocatable: Allocatable,
 ) -> Result<Output> {
     let name = &template.dialect().catch_all_name(rules);
-    let mut output = render(template, rules, &Target { agent: "", group: None, name, nodes, allocatable })?;
+    let target = Target { agent: "", group: None, name, nodes, allocatable };
+    let mut output = render(template, rules, [target])?.pop().context("the catch-all was not rendered")?;
     template.dialect().widen_catch_all(rules, &mut output.daemon_set)?;
     Ok(output)
 }
 
-fn render(template: &dyn Template, rules: &Rules, target: &Target) -> Result<Output> {
-    let label = target.group.map(GroupKey::label);
-    let place = label.as_ref().map_or("the catch-all".into(), |label| format!("group {label}"));
-    let sizes = size::sizes(rules, None, label.as_deref(), &target.allocatable, &place)?;
-    let context = || format!("cannot render {place}");
-    let objects = template.render(&template.dialect().variables(rules, target, &sizes)).with_context(context)?;
+fn render<'a>(
+    template: &dyn Template,
+    rules: &Rules,
+    targets: impl IntoIterator<Item = Target<'a>>,
+) -> Result<Vec<Output>> {
+    let (mut renderings, mut all_sizes) = (Vec::new(), Vec::new());
+    for target in targets {
+        let label = target.group.map(GroupKey::label);
+        let place = label.as_ref().map_or("the catch-all".into(), |label| format!("group {label}"));
+        let sizes = size::sizes(rules, None, label.as_deref(), &target.allocatable, &place)?;
+        renderings.push(Rendering { place, variables: template.dialect().variables(rules, &target, &sizes) });
+        all_sizes.push(sizes);
+    }
+    let rendered = template.render(&renderings)?.into_iter().zip(&renderings).zip(all_sizes);
+    rendered.map(|((objects, rendering), sizes)| output(objects, rendering, sizes)).collect()
+}
+
+fn output(objects: Vec<Value>, rendering: &Rendering, sizes: Vec<Size>) -> Result<Output> {
     let (daemon_sets, companions): (Vec<_>, Vec<_>) =
         objects.into_iter().partition(|object| kind::DAEMON_SET.describes(object));
     let [daemon_set] = daemon_sets.as_slice() else {
-        let message = format!("the template gives {} DaemonSets for {place}", daemon_sets.len());
+        let message = format!("the template gives {} DaemonSets for {}", daemon_sets.len(), rendering.place);
         return Err(problem(message, "it must give exactly one apps/v1 DaemonSet each time"));
     };
-    let daemon_set = DaemonSet::checked(manifest::cleaned(daemon_set)).with_context(context)?.object;
+    let daemon_set = DaemonSet::checked(manifest::cleaned(daemon_set)).with_context(|| rendering.failure())?.object;
     Ok(Output { daemon_set, companions, sizes })
 }

@@ -162,7 +162,8 @@ pub fn is_releasing_pods(agent: &InstalledAgent, deleted: &[Rc<ObjectChange>]) -
 
 /// Whether the pod has no owner, or is about to lose it.
 pub fn is_freed(pod: &Pod, to_orphan: &BTreeSet<String>) -> bool {
-    is_orphan(pod) || pod.controller().is_some_and(|owner| owner.kind == "DaemonSet" && to_orphan.contains(&owner.name))
+    is_orphan(pod)
+        || pod.controller().is_some_and(|owner| owner.is_built_in_daemon_set() && to_orphan.contains(&owner.name))
 }
 
 /// The freed pods that should soon be gone. One on a node that is not Ready stays for as long as the node is down.

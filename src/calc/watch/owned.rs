@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::model::group;
 use crate::model::kind::{Kind, group_of};
 use crate::model::object::Json;
 
@@ -46,7 +47,7 @@ impl Member {
 
 impl fmt::Display for Member {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.kind.to_lowercase(), self.name)
+        f.write_str(&group::reference(&self.api_version, &self.kind, &self.name))
     }
 }
 

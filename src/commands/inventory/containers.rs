@@ -6,6 +6,7 @@ use super::cells::{amount, nothing_in, others, percent, request_and_limit};
 use super::{metrics, owners};
 use crate::calc::inventory::containers::{self, ContainerRow};
 use crate::cli::inventory::ContainersArgs;
+use crate::model::group;
 use crate::model::kind;
 use crate::model::query::Query;
 use crate::model::resources::{CPU, MEMORY, Resources};
@@ -56,7 +57,7 @@ pub async fn run(args: &ContainersArgs, source: &Source) -> Result<Outcome> {
     let last_spare: &[&str] = if usage.is_empty() { &["LAST-EXIT"] } else { &["LAST-EXIT", "CPU", "CPU-USED"] };
     listing
         .if_room("CONTROLLER", |row| {
-            row.controller.map(|root| format!("{}/{}", root.kind.to_lowercase(), root.name)).unwrap_or_default()
+            row.controller.map(|root| group::reference(root.api_version, root.kind, root.name)).unwrap_or_default()
         })
         .if_room("NODE", |row| row.node)
         .if_room("IMAGE", |row| row.image)

@@ -15,7 +15,6 @@ use self::header::Header;
 use super::input::{Input, expand_folders};
 use super::reader::Reader;
 use super::walk::{Findings, Found, TypeMeta, Visit, Walk};
-use super::window::Mode;
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::query::Query;
@@ -52,7 +51,7 @@ impl SnapshotFiles {
 
     pub fn demo() -> Self {
         let text = Value::from(super::demo::objects()).to_string();
-        Self(vec![Reader::in_memory("the demo cluster", text, Mode::Streamed)])
+        Self(vec![Reader::in_memory("the demo cluster", text)])
     }
 
     pub fn read(&self, queries: &[Query]) -> Result<Snapshot> {

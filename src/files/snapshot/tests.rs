@@ -7,7 +7,7 @@ use crate::fixtures::seeded;
 
 fn streamed(text: impl Into<Vec<u8>>) -> Result<Vec<Value>, String> {
     let mut objects = Vec::new();
-    let walked = walk_file(&Reader::in_memory("f", text, Mode::Streamed), &mut |found| {
+    let walked = walk_file(&Reader::in_memory("f", text), &mut |found| {
         objects.push(found.whole()?);
         Ok(())
     });

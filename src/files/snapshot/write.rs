@@ -10,7 +10,7 @@ use tempfile::{NamedTempFile, SpooledTempFile};
 
 use super::header::{Header, ListMeta};
 use crate::error::problem;
-use crate::files::input::spool;
+use crate::files::spool::{spool, spool_failed};
 use crate::output::data::{DataFormat, yaml};
 
 /// The objects of one kind. They wait in a temporary file until all kinds are read.
@@ -34,7 +34,7 @@ impl Part {
             }
             DataFormat::Yaml => yaml(&[object])?,
         };
-        self.text.write_all(text.as_bytes()).context("cannot write a temporary file")
+        self.text.write_all(text.as_bytes()).map_err(|cause| spool_failed("the snapshot", &cause))
     }
 }
 

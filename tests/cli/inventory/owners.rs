@@ -24,11 +24,26 @@ fn every_odd_chain_has_a_clear_end() {
     for (case, objects, root, said) in [
         ("a bare pod", vec![pod.clone()], "pod/p", "pod/p"),
         ("a static pod", vec![under(&pod, &object("Node", "n"))], "node/n", "static pod"),
-        ("several owners", vec![shared, a.clone()], "thing/a", "not controlled by configmap/c"),
-        ("a missing owner", vec![under(&pod, &a)], "thing/a", "Warning: thing/a was not found"),
-        ("a recreated owner", vec![under(&pod, &a), successor, b.clone()], "thing/a", "another object has its name"),
-        ("a cycle", vec![under(&pod, &a), under(&a, &b), under(&b, &a)], "thing/b", "a cycle, back to thing/a"),
-        ("an owner without a namespace", vec![under(&pod, &a), under(&global, &b)], "thing/b", "└─ thing/a"),
+        ("several owners", vec![shared, a.clone()], "thing.example.com/a", "not controlled by configmap/c"),
+        ("a missing owner", vec![under(&pod, &a)], "thing.example.com/a", "Warning: thing.example.com/a was not found"),
+        (
+            "a recreated owner",
+            vec![under(&pod, &a), successor, b.clone()],
+            "thing.example.com/a",
+            "another object has its name",
+        ),
+        (
+            "a cycle",
+            vec![under(&pod, &a), under(&a, &b), under(&b, &a)],
+            "thing.example.com/b",
+            "a cycle, back to thing.example.com/a",
+        ),
+        (
+            "an owner without a namespace",
+            vec![under(&pod, &a), under(&global, &b)],
+            "thing.example.com/b",
+            "└─ thing.example.com/a",
+        ),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write_list("c.json", &objects);
@@ -37,6 +52,24 @@ fn every_odd_chain_has_a_clear_end() {
         let listed = sandbox.run("containers --snapshot c.json").ok().stdout;
         assert!(listed.contains(if root == "pod/p" { "<none>" } else { root }), "{case}: {listed}");
     }
+}
+
+#[test]
+fn a_custom_kind_with_a_built_in_name_is_named_with_its_group() {
+    let in_default = |uid: &str| json!({"metadata": {"namespace": "default", "uid": uid}});
+    let built_in = workload("DaemonSet", "edge", pod_template("edge", "1", "1Gi")).with(in_default("built-in"));
+    let custom = built_in.clone().with(in_default("custom")).with(json!({"apiVersion": "apps.kruise.io/v1alpha1"}));
+    let pods = [("p", &custom), ("q", &built_in)].map(|(name, owner)| object("Pod", name).with(controlled_by(owner)));
+    let sandbox = Sandbox::new();
+    sandbox.write_list("c.json", &[&pods[..], &[built_in, custom]].concat());
+    let run = |arguments: &str| sandbox.run(&format!("{arguments} --snapshot c.json")).ok();
+    for (pod, name, uid) in [("p", "daemonset.apps.kruise.io/edge", "custom"), ("q", "daemonset/edge", "built-in")] {
+        assert_eq!(run(&format!("find-controller {pod} -o name")).stdout.trim(), name);
+        assert_eq!(run(&format!("find-controller {name} -o json")).json()["root"]["uid"], uid);
+        assert!(run("containers").stdout.lines().any(|row| row.starts_with(pod) && row.contains(name)));
+        run(&format!("set-resources {pod} --requests cpu=500m --dry-run")).says(&format!("is {name}."));
+    }
+    assert_eq!(run("containers -o json").items()[0]["controller"]["apiVersion"], "apps.kruise.io/v1alpha1");
 }
 
 #[test]
@@ -81,8 +114,11 @@ mod live {
         lab.run(&format!("find-controller {pod} -c app")).ok().says("this is the one in deployment/web");
         lab.run("snapshot s.json --include shops").ok();
         for from in [String::new(), format!("--snapshot s.json -n {}", lab.namespace)] {
-            assert_eq!(lab.run(&format!("find-controller shop/branch -o name {from}")).ok().stdout, "shop/top\n");
-            lab.run(&format!("containers {from}")).ok().says("shop/top");
+            assert_eq!(
+                lab.run(&format!("find-controller shop/branch -o name {from}")).ok().stdout,
+                "shop.owners.example.com/top\n"
+            );
+            lab.run(&format!("containers {from}")).ok().says("shop.owners.example.com/top");
         }
 
         let rules =
