@@ -86,6 +86,10 @@ impl Risks {
         self.warnings.extend(refusals.map(|obstacle| format!("{}, so a real run is refused", obstacle.message)));
     }
 
+    pub fn requires(&self, consent: Consent) -> bool {
+        self.obstacles.iter().any(|obstacle| obstacle.flag == Some(consent))
+    }
+
     pub fn is_refused(&self) -> bool {
         self.obstacles.iter().any(|obstacle| obstacle.flag.is_none())
     }

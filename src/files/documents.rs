@@ -54,6 +54,8 @@ pub fn objects_within(text: &str, origin: &str, footprint: &mut Footprint) -> Re
     Ok(objects)
 }
 
-pub fn objects_in(input: &Input) -> Result<Vec<Value>> {
-    objects(&input.text()?, &input.to_string())
+/// Returns the objects of each file. The files share one limit on memory.
+pub fn objects_in(files: &[Input]) -> Result<Vec<Vec<Value>>> {
+    let mut footprint = Footprint::MANIFESTS;
+    files.iter().map(|file| objects_within(&file.text()?, &file.to_string(), &mut footprint)).collect()
 }

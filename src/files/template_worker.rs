@@ -32,7 +32,9 @@ pub fn render(source: &Source, renderings: &[Rendering]) -> Result<Vec<String>> 
     let origin = &source.origin;
     let job = serde_json::to_vec(&(source, renderings))?;
     let run = || {
-        let mut command = Command::new(env::current_exe()?);
+        // This link still leads to the running program after an upgrade has replaced its file.
+        let mut command =
+            Command::new(if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { env::current_exe()? });
         command.arg(ARGUMENT).env_remove("RUST_BACKTRACE");
         let mut worker = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         // If this write fails, the worker has ended already, and its standard error says why.

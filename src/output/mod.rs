@@ -22,6 +22,8 @@ use crate::error::api::ApiError;
 /// This limit keeps the memory of a command that runs for months from growing.
 const MOST_REMEMBERED_WARNINGS: usize = 1000;
 
+const WARNING: &str = "Warning: ";
+
 static STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
 static WARNED: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
@@ -63,8 +65,20 @@ pub fn warn(text: impl AsRef<str>) {
     }
     if warned.iter().all(|earlier| earlier != text.as_ref()) {
         warned.push(text.as_ref().to_owned());
-        tell(&style::paint(style::CAUTION, "Warning: "), text.as_ref());
+        let columns = console::Term::stderr().size_checked().map(|(_, columns)| usize::from(columns));
+        let text = columns.map_or_else(|| text.as_ref().to_owned(), |columns| fold(text.as_ref(), columns));
+        tell(&style::paint(style::CAUTION, WARNING), &text);
     }
+}
+
+/// Breaks a warning between words. A command in backticks stays whole, so that it can be copied.
+fn fold(text: &str, columns: usize) -> String {
+    const NO_BREAK_SPACE: &str = "\u{a0}";
+    let bind = |(index, part): (usize, &str)| part.replace(' ', if index % 2 == 1 { NO_BREAK_SPACE } else { " " });
+    let bound = text.split('`').enumerate().map(bind).collect::<Vec<_>>().join("`");
+    let options = textwrap::Options::new(columns).initial_indent(WARNING).subsequent_indent("  ");
+    let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(&bound, options).replacen(WARNING, "", 1).replace(NO_BREAK_SPACE, " ")
 }
 
 /// The warnings so far, in order.
@@ -88,4 +102,13 @@ fn tell(prefix: &str, text: &str) {
     let lines: Vec<_> = text.split('\n').map(printable).collect();
     // There is nowhere left to report a failure of standard error.
     let _ = progress::suspended(|| writeln!(anstream::stderr(), "{prefix}{}", lines.join("\n")));
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_warning_folds_between_words_and_never_inside_a_command() {
+        let folded = super::fold("log-shipper grows. `kubectl nodeagent recommend -A` says more", 24);
+        assert_eq!(folded, "log-shipper\n  grows.\n  `kubectl nodeagent recommend -A`\n  says more");
+    }
 }

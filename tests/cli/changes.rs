@@ -109,7 +109,7 @@ mod live {
         let (lab, _) = cluster();
         let quiet = lab.run("groups daemonset/agent").ok();
         let verbose = lab.run("groups daemonset/agent -v 9").ok().never_says(&lab.plane().token);
-        assert_eq!((quiet.stdout.as_str(), quiet.stderr.as_str()), (verbose.stdout.as_str(), ""));
+        assert_eq!(quiet.never_says("GET ").stdout, verbose.stdout);
         let is_request = |line: &str| line.contains(" GET https://") && line.contains(" 200 ") && line.ends_with(" ms");
         assert!(verbose.stderr.lines().any(|line| is_request(line) && line.contains("/api/v1/nodes")), "{verbose}");
 

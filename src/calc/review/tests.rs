@@ -29,8 +29,8 @@ fn each_surprise_has_its_warning_and_an_ordinary_change_has_none() {
         (requests("10m", "40Mi"), requests("570m", "40Mi"), Some("CPU 30m -> 1.7 (x57), memory 120Mi (as now)")),
         (json!({}), requests("10m", "10Mi"), Some("from BestEffort to Burstable on 3 nodes")),
         (cpu_limit("1"), cpu_limit("2"), None),
-        (cpu_limit("1"), cpu_limit("200m"), Some("at most from 1 to 200m (app on big)")),
-        (cpu_limit("0"), cpu_limit("200m"), Some("at most from none to 200m")),
+        (cpu_limit("1"), cpu_limit("200m"), Some("On big, that of app goes from 1 to 200m")),
+        (cpu_limit("0"), cpu_limit("200m"), Some("from none to 200m")),
         (cpu_limit("1"), cpu_limit("0"), None),
     ] {
         let warnings = review(before, after).warnings(false);
@@ -44,6 +44,13 @@ fn each_surprise_has_its_warning_and_an_ordinary_change_has_none() {
             }
         }
     }
+}
+
+#[test]
+fn a_lower_memory_limit_is_pointed_out() {
+    let limit = |memory: &str| json!({"limits": {"memory": memory}});
+    assert!(review(limit("256Mi"), limit("180Mi")).lower_memory_limit().unwrap().contains("from 256Mi to 180Mi"));
+    assert_eq!(review(limit("256Mi"), limit("1Gi")).lower_memory_limit(), None);
 }
 
 #[test]

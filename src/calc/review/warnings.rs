@@ -5,7 +5,7 @@ use crate::calc::render::agents::RenderedAgent;
 use crate::calc::sizing::amount::SIZED_RESOURCES;
 use crate::calc::sizing::size::{Bound, MEBIBYTE, Overridden};
 use crate::model::quantity::exact;
-use crate::model::resources::CPU;
+use crate::model::resources::{CPU, MEMORY};
 use crate::model::words::count;
 
 /// Growth is large from a factor on, if it also adds so many millicores or mebibytes to a pod.
@@ -28,8 +28,13 @@ impl Threshold {
 impl Review {
     /// `is_measured` says that the user has given exact amounts, and needs no advice on where to get them.
     pub fn warnings(&self, is_measured: bool) -> Vec<String> {
-        let found = [self.large_growth(is_measured), self.new_qos_class(), self.lower_cpu_limit()];
+        let found = [self.large_growth(is_measured), self.new_qos_class(), self.lower_limit(CPU)];
         found.into_iter().flatten().map(|warning| format!("{}: {warning}", self.agent)).collect()
+    }
+
+    /// This is apart from the other warnings, because for a running agent the demand for --force says the same.
+    pub fn lower_memory_limit(&self) -> Option<String> {
+        Some(format!("{}: {}", self.agent, self.lower_limit(MEMORY)?))
     }
 
     fn with_nodes(&self) -> impl Iterator<Item = &Transition> {
@@ -60,7 +65,7 @@ impl Review {
             ),
         };
         Some(format!(
-            "this reserves much more: {}. A pod on {} goes from {} to {}{advice}",
+            "this reserves much more: {}. A whole pod on {} goes from {} to {}{advice}",
             total.describe(),
             most.group,
             old.pair(),
@@ -87,23 +92,24 @@ impl Review {
         Some(format!("its QoS class changes from {old} to {new} on {nodes}{meaning}"))
     }
 
-    fn lower_cpu_limit(&self) -> Option<String> {
+    fn lower_limit(&self, resource: &str) -> Option<String> {
         let lowest = |transition: &Transition| {
             let lowered = containers(&transition.after).filter_map(|container| {
                 let (old, new) =
-                    (transition.of_container(&container.name).0?.limit(CPU), container.resources.limit(CPU)?);
+                    (transition.of_container(&container.name).0?.limit(resource), container.resources.limit(resource)?);
                 old.is_none_or(|old| new < old).then(|| (new, old, container.name.clone()))
             });
             Some((lowered.min()?, transition.group.clone(), transition.nodes))
         };
         let lowered: Vec<_> = self.with_nodes().filter_map(lowest).collect();
         let ((new, old, container), group, _) = lowered.iter().min()?;
+        let (name, harm) = if resource == CPU { ("CPU", "throttled") } else { ("memory", "killed") };
         Some(format!(
-            "a CPU limit falls on {}, at most from {} to {} ({container} on {group}), which may throttle it; \
-             --limits cpu=keep avoids that",
+            "a {name} limit falls on {}. On {group}, that of {container} goes from {} to {}, so it may be {harm}; \
+             --limits {resource}=keep avoids that",
             count(lowered.iter().map(|(_, _, nodes)| nodes).sum(), "node"),
-            old.map_or("none".into(), |old| exact(CPU, old)),
-            exact(CPU, *new),
+            old.map_or("none".into(), |old| exact(resource, old)),
+            exact(resource, *new),
         ))
     }
 }
@@ -111,8 +117,8 @@ impl Review {
 /// For `groups` and `render`. They compare with the DaemonSet, which says nothing about the pods that a policy sizes.
 pub fn of_render(agent: &RenderedAgent, review: &Review) -> Vec<String> {
     let is_in_force = agent.policies.sizing().is_some() && !agent.are_rules_given;
-    let of_sizes = if is_in_force { Vec::new() } else { review.warnings(agent.rules.config.exact) };
-    [of_sizes, of_rules(agent)].concat()
+    let of_sizes = review.warnings(agent.rules.config.exact).into_iter().chain(review.lower_memory_limit());
+    of_sizes.filter(|_| !is_in_force).chain(of_rules(agent)).collect()
 }
 
 /// What is surprising about the rules themselves.

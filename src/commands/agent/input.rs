@@ -102,8 +102,8 @@ pub fn daemon_set_name(reference: &Reference) -> Result<&str> {
 
 fn manifests(files: &[Input]) -> Result<Vec<Value>> {
     let mut objects = Vec::new();
-    for file in files {
-        for object in documents::objects_in(file)? {
+    for (file, found) in files.iter().zip(documents::objects_in(files)?) {
+        for object in found {
             require_unmasked(&object).with_context(|| file.to_string())?;
             if kind::DAEMON_SET.describes(&object) {
                 DaemonSet::checked(object.clone()).with_context(|| file.to_string())?;

@@ -17,6 +17,7 @@ use crate::calc::policy::{advice, guard};
 use crate::calc::render::agents::{Item, RenderedAgent, agents};
 use crate::calc::resize;
 use crate::calc::review::{Review, warnings};
+use crate::calc::risks::Consent;
 use crate::calc::risks::Risks;
 use crate::calc::rollout::desired::{ApplyOptions, DesiredState};
 use crate::calc::rollout::diff::Diff;
@@ -63,6 +64,9 @@ impl<'a> Planner<'a> {
     pub async fn plan_apply(&self, args: &WantedArgs, input: &AgentInput) -> Result<(Vec<Planned>, Snapshot)> {
         self.plan_each(args, input, |agent, Planned { risks, review, .. }| {
             risks.warnings.extend(review.warnings(agent.rules.config.exact));
+            if !risks.requires(Consent::Force) {
+                risks.warnings.extend(review.lower_memory_limit());
+            }
             risks.warnings.extend(warnings::of_rules(agent));
             risks.warnings.extend(warnings::of_canary(agent, &args.only_group));
         })

@@ -104,7 +104,7 @@ pub fn objects_of(agent: &RenderedAgent, nodes: &[Node], is_from_file: bool) -> 
 
 pub fn read_previous(input: &Input) -> Result<Vec<Value>> {
     let files = expand_folders(std::slice::from_ref(input), false)?;
-    let objects = files.iter().map(documents::objects_in).collect::<Result<Vec<_>>>()?.concat();
+    let objects = Vec::from_iter(documents::objects_in(&files)?.into_iter().flatten());
     if objects.is_empty() {
         output::warn(format!("{input} is empty; `> {input}` empties a file before it is read, so write to another"));
     }

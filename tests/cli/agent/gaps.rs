@@ -37,8 +37,9 @@ fn a_config_that_is_empty_or_has_no_number_is_not_taken_for_the_defaults() {
 fn a_plan_names_groups_as_only_group_takes_them_and_fits_80_columns() {
     let sandbox = saved(&machines(&MACHINES.map(|machine| machine.0), 1));
     sandbox.save_agent(&agent("1").with(json!({"metadata": {"name": "prometheus-node-exporter"}})));
-    let plan = sandbox.run("apply -f agent.json --snapshot cluster.json --dry-run").ok().says("\nm5.large ").stdout;
-    assert!(plan.lines().skip(1).take(8).all(|line| line.len() <= 80), "{plan}");
+    let plan =
+        sandbox.run_in_terminal(80, "apply -f agent.json --snapshot cluster.json").ok().says("\nm5.large ").stdout;
+    assert!(plan.lines().skip(1).take(10).all(|line| line.len() <= 80), "{plan}");
 }
 
 mod live {

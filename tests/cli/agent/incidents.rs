@@ -86,9 +86,11 @@ mod live {
         lab.await_agents(7);
         lab.run(APPLY).ok();
         lab.kill_on("bare-0", 0);
-        let expected = format!("resize daemonset/agent --exact -l ''\\!'{INSTANCE_TYPE}' -c app --limits memory=360Mi");
+        // The rules give a node of this size more than twice the limit that was hit.
+        let expected =
+            format!("resize daemonset/agent --exact -l ''\\!'{INSTANCE_TYPE}' -c app --limits memory=1638Mi");
         assert_eq!(lab.follow_advice(), expected);
-        lab.assert_sizes(7, |kind| if kind == "bare" { "50m 100Mi 250m 360Mi" } else { size_of_type(kind) });
+        lab.assert_sizes(7, |kind| if kind == "bare" { "50m 100Mi 250m 1638Mi" } else { size_of_type(kind) });
     }
 
     #[test]

@@ -26,6 +26,7 @@ mod resuming;
 mod reverting;
 mod status;
 mod templates;
+mod versions;
 mod watching;
 
 use std::collections::BTreeMap;

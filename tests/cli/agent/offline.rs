@@ -18,16 +18,19 @@ fn groups_shows_the_reference_sizes_and_what_they_save() {
     let run =
         saved(&machines(&MACHINES.map(|machine| machine.0), 2)).run("groups -f agent.json --snapshot cluster.json");
     assert_snapshot!(run, @r"
-    GROUP          NODES   ALLOCATABLE   REQUESTS     LIMITS        BOUND     BEFORE
-    t3.medium      2       1.9/3.2Gi     100m/180Mi   100m/180Mi    min       50m/100Mi
-    m5.large       2       1.9/6.8Gi     100m/180Mi   100m/352Mi    min       50m/100Mi
-    m5.2xlarge     2       7.9/29.8Gi    158m/611Mi   395m/1527Mi   -         50m/100Mi
-    c6i.4xlarge    2       15.8/27.9Gi   317m/572Mi   794m/1430Mi   -         50m/100Mi
-    r6i.8xlarge    2       31.8/244Gi    637m/4Gi     1592m/4Gi     max mem   50m/100Mi
-    m6i.24xlarge   2       95.6/362Gi    1913m/4Gi    2/4Gi         max       50m/100Mi
+    GROUP          NODES   ALLOCATABLE   REQUESTS     LIMITS        BOUND     BEFORE      LIMITS-BEFORE
+    t3.medium      2       1.9/3.2Gi     100m/180Mi   100m/180Mi    min       50m/100Mi   250m/180Mi
+    m5.large       2       1.9/6.8Gi     100m/180Mi   100m/352Mi    min       50m/100Mi   250m/180Mi
+    m5.2xlarge     2       7.9/29.8Gi    158m/611Mi   395m/1527Mi   -         50m/100Mi   250m/180Mi
+    c6i.4xlarge    2       15.8/27.9Gi   317m/572Mi   794m/1430Mi   -         50m/100Mi   250m/180Mi
+    r6i.8xlarge    2       31.8/244Gi    637m/4Gi     1592m/4Gi     max mem   50m/100Mi   250m/180Mi
+    m6i.24xlarge   2       95.6/362Gi    1913m/4Gi    2/4Gi         max       50m/100Mi   250m/180Mi
 
-    CPU/memory reserved on all nodes: 6.4/19Gi (before: 600m/1.1Gi)
-    With one size for all, enough for the largest: 22.9/48Gi
+    Reserved on all nodes: CPU 600m -> 6.4 (x11), memory 1.1Gi -> 19Gi (x16)
+    --- stderr
+    Warning: agent: this reserves much more: CPU 600m -> 6.4 (x11), memory 1.1Gi -> 19Gi (x16). A whole pod on m6i.24xlarge goes from 50m/100Mi to 1913m/4Gi. `kubectl nodeagent recommend daemonset/agent -n default` finds out what it needs
+    Warning: agent: its QoS class changes from Burstable to Guaranteed on 2 nodes
+    Warning: agent: a CPU limit falls on 4 nodes. On m5.large, that of app goes from 250m to 100m, so it may be throttled; --limits cpu=keep avoids that
     --- exit 0
     ");
 }

@@ -26,7 +26,12 @@ fn every_command_that_sizes_warns_of_what_is_easy_to_miss() {
         (
             &small,
             "",
-            &["agent: this reserves much more", "from 10m/40Mi to 1913m/4Gi", "recommend daemonset/agent"][..],
+            &[
+                "agent: this reserves much more",
+                "from 10m/40Mi to 1913m/4Gi",
+                "recommend daemonset/agent",
+                "256Mi to 180Mi",
+            ][..],
         ),
         (&small, "--limits memory=8Gi", &["from 8Gi to 4Gi; pass --max memory=8Gi, or --exact"]),
         (&guaranteed, "", &["agent: its QoS class changes from Guaranteed to Burstable", "from 200m to 100m"]),
@@ -76,7 +81,7 @@ fn pod_level_resources_are_the_total_and_bound_the_sizes() {
 
 #[test]
 fn a_canary_says_that_its_rules_will_spread() {
-    let run = Sandbox::new().run("apply --demo --limits memory=3Gi --only-group t3.medium").ok();
+    let run = Sandbox::new().run("apply --demo --limits memory=4Gi --only-group t3.medium").ok();
     run.says("takes these rules to every group")
         .says("set-resources daemonset/log-shipper -n demo --only-group t3.medium");
 }
@@ -97,7 +102,7 @@ fn markdown_keeps_names_as_text() {
 #[test]
 fn no_table_wraps_at_80_columns() {
     let sandbox = Sandbox::new();
-    let mut cluster = sandbox.run("snapshot --demo").ok().stdout;
+    let mut cluster = sandbox.run("snapshot --demo --usage").ok().stdout;
     for pool in ["system", "general", "compute", "batch"] {
         cluster = cluster.replace(&format!("\"{pool}-"), &format!("\"{pool:x<20}.eu-west-1.compute.inte-"));
     }
@@ -114,7 +119,7 @@ fn no_table_wraps_at_80_columns() {
         (format!("apply {agent}"), "LIMITS"),
         (format!("apply {agent} --via policy"), "LIMITS"),
         (format!("resize {agent} --exact --limits memory=2Gi"), "LIMITS"),
-        ("recommend -A".into(), "AGENT"),
+        ("recommend -A".into(), "REQUEST"),
         ("rebalance".into(), "TO"),
     ] {
         // A snapshot's DaemonSet is masked, so it cannot be applied.

@@ -101,6 +101,8 @@ mod live {
         let mut manifest = agent("1");
         manifest["spec"]["template"]["spec"]["containers"][0]["env"] =
             json!([{"name": "GOMEMLIMIT", "value": "144MiB"}]);
+        manifest["spec"]["template"]["spec"]["containers"][0]["resizePolicy"] =
+            json!([{"resourceName": "memory", "restartPolicy": "RestartContainer"}]);
         let lab = Lab::running(&manifest);
         lab.run(VIA_POLICY).ok().says("cannot resize 6 pods in place").says("restart agent");
         lab.run("status agent").exits(1).says("Wrong size on m5.large-0").says("needs `restart`");

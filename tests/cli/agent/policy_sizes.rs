@@ -74,7 +74,8 @@ mod live {
         let [app, proxy, sidecar] = CONTAINERS.map(|name| {
             let resources = [
                 json!({}),
-                json!({"limits": {"cpu": 0, "memory": 0}}),
+                // The requests are written out, because a policy sees a pod after the server has defaulted them.
+                json!({"requests": {"cpu": 0, "memory": 0}, "limits": {"cpu": 0, "memory": 0}}),
                 json!({"requests": {"cpu": "1m", "ephemeral-storage": "1Gi"}}),
                 json!({"requests": {"cpu": "2m", "memory": "1M"}, "limits": {"memory": "1.5Gi"}}),
                 json!({"requests": {"cpu": "3m", "memory": "1Mi"}, "limits": {"cpu": "9", "memory": "64Gi"}}),

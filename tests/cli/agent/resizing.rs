@@ -72,7 +72,7 @@ mod live {
         };
         let resize = |limit: &str| format!("resize agent --exact --limits memory={limit} --force --yes");
         let start = |limit: &str| {
-            let running = Running::start(&lab, &resize(limit));
+            let running = Running::in_background(&lab, &resize(limit));
             eventually("the pod is patched", || size(&lab.pods()[0]["spec"]).ends_with(limit));
             running
         };

@@ -18,13 +18,11 @@ use crate::change::driver::{self, WRITES_AT_ONCE};
 use crate::change::mode::Mode;
 use crate::change::writer::Writer;
 use crate::cli::agent::ResizeArgs;
-use crate::cluster::request::{Path, Request};
 use crate::commands::watch::repeat::{LastGood, Repeat, Watched};
 use crate::error::api::ApiError;
 use crate::error::problem;
 use crate::model::kind;
 use crate::model::node::Node;
-use crate::model::object::Json;
 use crate::model::query::Query;
 use crate::model::words::count;
 use crate::outcome::Outcome;
@@ -93,11 +91,10 @@ async fn plan(args: &ResizeArgs, rules: &RulesInput, source: &Source) -> Result<
     if pods.is_empty() && !(args.selector.is_empty() && args.only_group.is_empty()) {
         output::warn(format!("{} has no pod on the chosen nodes", agent.name));
     }
-    let mut minor = None;
-    if let Some(cluster) = source.live() {
-        let version = cluster.call(&Request::get(Path::fixed("/version"))).await?;
-        minor = version.text(&["minor"]).trim_end_matches('+').parse().ok();
-    }
+    let minor = match source.live() {
+        Some(cluster) => cluster.minor_version().await?,
+        None => None,
+    };
     let plan = resize::plan(&agent, &pods, &snapshot, &rules, minor)?;
     if plan.iter().all(|resize| resize.action != Action::Resize) {
         return finish(plan);
