@@ -9,7 +9,7 @@ pub mod progress;
 pub mod style;
 pub mod table;
 
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -65,7 +65,7 @@ pub fn warn(text: impl AsRef<str>) {
     }
     if warned.iter().all(|earlier| earlier != text.as_ref()) {
         warned.push(text.as_ref().to_owned());
-        let columns = console::Term::stderr().size_checked().map(|(_, columns)| usize::from(columns));
+        let columns = table::terminal_width().filter(|_| std::io::stderr().is_terminal());
         let text = columns.map_or_else(|| text.as_ref().to_owned(), |columns| fold(text.as_ref(), columns));
         tell(&style::paint(style::CAUTION, WARNING), &text);
     }

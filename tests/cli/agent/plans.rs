@@ -120,7 +120,7 @@ fn no_table_wraps_at_80_columns() {
         (format!("apply {agent} --via policy"), "LIMITS"),
         (format!("resize {agent} --exact --limits memory=2Gi"), "LIMITS"),
         ("recommend -A".into(), "REQUEST"),
-        ("rebalance".into(), "TO"),
+        ("rebalance".into(), "evict"),
     ] {
         // A snapshot's DaemonSet is masked, so it cannot be applied.
         let source = if command.starts_with("apply") { "--demo" } else { "--snapshot cluster.json -n demo" };
