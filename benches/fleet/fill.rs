@@ -106,7 +106,7 @@ fn restart(plane: &mut Plane, mut store: Store) {
     plane.start_api_server();
     for plural in ["nodes", "pods"] {
         let cached = format!("/api/v1/{plural}?resourceVersion=0&fieldSelector=metadata.name=none");
-        eventually("the server's cache is loaded", || api.try_get(&cached).is_ok());
+        eventually("the server's cache is loaded", || plane.api.try_get(&cached).is_ok());
     }
 }
 

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::calc::agent::installed::Member;
 use crate::calc::agent::state::AgentState;
+use crate::calc::policy::{advice, health};
 use crate::calc::sizing::amount::Allocatable;
 use crate::calc::sizing::rules::Rules;
 use crate::calc::sizing::size::{self, MEBIBYTE};
@@ -40,23 +41,34 @@ pub struct Incident {
     remedy: Option<Remedy>,
 }
 
-#[derive(Debug, PartialEq)]
+/// Of two remedies for one container in one group, the greater is offered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Remedy {
-    Raise(Raise),
     /// The container has no limit, or one as large as its node, so the node itself ran out.
     Measure,
-    /// The policy was written after the kill, and has resized the pod in place.
-    Wait,
+    /// The limit of the whole pod is in the way.
+    RaisePodLimit,
     /// The pod is older than its DaemonSet's higher limit.
     Restart,
+    Raise(Raise),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Raise {
-    scope: Scope,
     limit: i64,
+    scope: Scope,
     /// A Guaranteed pod stays so only if its request rises too.
     with_request: bool,
+    since_kill: SinceKill,
+}
+
+/// A pod's status does not say which limit a past kill met, so these cases are told apart by other signs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum SinceKill {
+    /// The pod is Ready, with a higher limit than its DaemonSet's.
+    Resized,
+    PolicyWritten,
+    Nothing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,8 +76,18 @@ enum Scope {
     /// The agent has one size, and a higher limit reserves nothing.
     DaemonSet,
     Group,
+    /// A split would work against the DaemonSet's owner, or against a policy that the user may not read.
+    PodsOfGroup,
     /// The nodes are in no group, so only their running pods can be changed.
-    Pods,
+    PodsWithoutGroup,
+}
+
+impl Remedy {
+    /// Two commands for the whole DaemonSet would undo each other, so the higher limit stands for both.
+    fn merged(self, other: Self) -> Option<Self> {
+        let is_for_all = |remedy| matches!(remedy, Self::Raise(Raise { scope: Scope::DaemonSet, .. }));
+        (self == other || is_for_all(self) && is_for_all(other)).then(|| self.max(other))
+    }
 }
 
 /// What to do about the kills of one container in some groups.
@@ -101,7 +123,8 @@ impl Incidents {
             incident.restarts += exit.restarts;
             incident.oom_kills += exit.oom_kills();
             incident.memory_limit = pod.memory_limit_in_effect(&exit.container);
-            incident.remedy = exit.is_oom_kill().then(|| place.remedy(group.as_deref(), state, &rules));
+            let remedy = exit.is_oom_kill().then(|| place.remedy(group.as_deref(), state, &rules));
+            incident.remedy = incident.remedy.max(remedy);
             (incident.last_reason, incident.last_time) = (exit.reason.clone(), exit.at);
             (incident.group, incident.container, incident.last_node) =
                 (group, exit.container.clone(), node.name.clone());
@@ -120,41 +143,56 @@ impl Incidents {
             let words = words.into_iter().chain(arguments.iter().copied()).chain(flags.iter().map(String::as_str));
             Some(words.map(|word| shell_escape::unix::escape(word.into())).collect::<Vec<_>>().join(" "))
         };
-        let mut alike = Vec::<(&Incident, &Remedy, Vec<&str>)>::new();
-        for (incident, remedy) in self.items.iter().filter_map(|next| Some((next, next.remedy.as_ref()?))) {
-            let group = incident.group.as_deref();
-            match alike.iter_mut().find(|(first, known, _)| first.container == incident.container && *known == remedy) {
-                Some((_, _, groups)) => groups.extend(group),
-                None => alike.push((incident, remedy, Vec::from_iter(group))),
+        let mut alike = Vec::<(&Incident, Remedy, Vec<&str>)>::new();
+        for (incident, remedy) in self.items.iter().filter_map(|next| Some((next, next.remedy?))) {
+            let of_container = alike.iter_mut().filter(|(first, ..)| first.container == incident.container);
+            match of_container.filter_map(|(_, known, groups)| Some((known.merged(remedy)?, known, groups))).next() {
+                Some((merged, known, groups)) => {
+                    *known = merged;
+                    groups.extend(incident.group.as_deref());
+                }
+                None => alike.push((incident, remedy, Vec::from_iter(incident.group.as_deref()))),
             }
         }
-        let fix = |(incident, remedy, groups): (&Incident, &Remedy, Vec<&str>)| {
+        let fix = |(incident, remedy, groups): (&Incident, Remedy, Vec<&str>)| {
             let place = if groups.is_empty() { some_of(&incident.nodes) } else { some_of(&groups) };
-            let what = format!("{} ran out of memory on {place}", agent.name);
             let (advice, command) = match remedy {
                 Remedy::Measure => {
-                    (format!("{what}, and no limit caused it. See what it should request:"), command("recommend", &[]))
+                    (", and no limit caused it. See what it should request:".into(), command("recommend", &[]))
                 }
-                Remedy::Wait => (format!("{what}, but its policy has changed since the last kill."), None),
-                Remedy::Restart => {
-                    (format!("{what}, in pods that are older than its higher limit:"), command("restart", &[]))
-                }
-                Remedy::Raise(Raise { scope, limit, with_request }) => {
-                    let amount = format!("{MEMORY}={}", exact(MEMORY, *limit));
-                    let (groups, unlabelled) = (groups.join(","), format!("!{}", self.group_by));
+                Remedy::RaisePodLimit => (". Raise the pod-level memory limit in its manifest.".into(), None),
+                Remedy::Restart => (", in pods that are older than its higher limit:".into(), command("restart", &[])),
+                Remedy::Raise(Raise { scope, limit, with_request, since_kill }) => {
+                    let limit = exact(MEMORY, limit);
+                    let (amount, groups) = (format!("{MEMORY}={limit}"), groups.join(","));
+                    let unlabelled = format!("!{}", self.group_by);
                     let (verb, reach, mut arguments) = match scope {
                         Scope::DaemonSet => ("set-resources", "on all nodes", vec![]),
                         Scope::Group => ("set-resources", "there", vec!["--only-group", &groups]),
-                        Scope::Pods => {
+                        Scope::PodsOfGroup => {
+                            ("resize", "of the pods that run there now", vec!["--exact", "--only-group", &groups])
+                        }
+                        Scope::PodsWithoutGroup => {
                             ("resize", "of the pods that are in no group", vec!["--exact", "-l", &unlabelled])
                         }
                     };
                     arguments.extend(["-c", &incident.container, "--limits", &amount]);
-                    arguments.extend(["--requests", &amount].into_iter().filter(|_| *with_request));
-                    (format!("{what}. To raise the limit {reach}:"), command(verb, &arguments))
+                    arguments.extend(["--requests", &amount].into_iter().filter(|_| with_request));
+                    let (command, resized) = (command(verb, &arguments), format!(", and has been resized to {limit}"));
+                    match since_kill {
+                        SinceKill::Nothing => (format!(". To raise the limit {reach}:"), command),
+                        SinceKill::PolicyWritten => (
+                            format!(". Its policy has changed since. If that did not help, raise the limit {reach}:"),
+                            command,
+                        ),
+                        SinceKill::Resized if verb == "resize" => {
+                            (format!("{resized}. Put that in its manifest, or a new pod loses it."), None)
+                        }
+                        SinceKill::Resized => (format!("{resized}. To make that last {reach}:"), command),
+                    }
                 }
             };
-            Fix { advice, command }
+            Fix { advice: format!("{} ran out of memory on {place}{advice}", agent.name), command }
         };
         alike.into_iter().map(fix).collect()
     }
@@ -173,30 +211,43 @@ impl Place<'_> {
     fn remedy(&self, group: Option<&str>, state: &AgentState, rules: &Rules) -> Remedy {
         let Self { exit, pod, owner, node } = *self;
         let allocatable = Allocatable::of(node).unwrap_or_default();
-        let most = allocatable.memory / MEBIBYTE * MEBIBYTE;
+        let of_pod = pod.spec.resources.limit(MEMORY);
+        let most = of_pod.unwrap_or(allocatable.memory / MEBIBYTE * MEBIBYTE);
         let Some(hit) = pod.memory_limit_in_effect(&exit.container).filter(|hit| *hit < most) else {
-            return Remedy::Measure;
+            return if of_pod.is_some() { Remedy::RaisePodLimit } else { Remedy::Measure };
         };
         let has_policy = state.policies.sizing().is_some();
+        let has_unseen_policy = !has_policy && health::was_sized(pod);
         let written = owner.template.spec.container(&exit.container).and_then(|found| found.resources.limit(MEMORY));
-        if state.policies.sizing_written().zip(exit.at).is_some_and(|(written, killed)| written > killed) {
-            return Remedy::Wait;
-        } else if !has_policy && written.is_some_and(|written| written > hit) {
+        let written = written.filter(|_| !has_policy && !has_unseen_policy);
+        if written.is_some_and(|written| written > hit) {
             return Remedy::Restart;
         }
         let with_request = pod.spec.qos_class() == "Guaranteed";
         let is_sized = has_policy || state.agent.is_split();
+        let is_owned = advice::owner(&owner.object).or_else(|| owner.reconciler()).is_some();
         let scope = match group {
-            _ if !is_sized && !with_request => Scope::DaemonSet,
-            Some(_) => Scope::Group,
-            None if is_sized => Scope::Pods,
-            None => Scope::DaemonSet,
+            Some(_) if has_unseen_policy || !is_sized && with_request && is_owned => Scope::PodsOfGroup,
+            None if has_unseen_policy || is_sized => Scope::PodsWithoutGroup,
+            Some(_) if is_sized || with_request => Scope::Group,
+            _ => Scope::DaemonSet,
         };
+        if pod.ready && written.is_some_and(|written| written < hit) {
+            return Remedy::Raise(Raise { limit: hit, scope, with_request, since_kill: SinceKill::Resized });
+        }
+        let is_policy_newer =
+            state.policies.sizing_written().zip(exit.at).is_some_and(|(written, kill)| written > kill);
+        let since_kill = if is_policy_newer { SinceKill::PolicyWritten } else { SinceKill::Nothing };
         // A node of a new type is on the catch-all, and the rules may have more than double for it.
         let is_new_type = state.agent.is_split() && owner.group().is_none();
         let by_rules = size::sizes(rules, Some(owner.pod_to_size()), group, &allocatable, "").unwrap_or_default();
         let by_rules = by_rules.iter().find(|size| is_new_type && size.container == exit.container);
         let by_rules = by_rules.map_or(0, |size| size.resources.limits.amount(MEMORY));
-        Remedy::Raise(Raise { scope, limit: hit.saturating_mul(RAISE_FACTOR).max(by_rules).min(most), with_request })
+        Remedy::Raise(Raise {
+            limit: hit.saturating_mul(RAISE_FACTOR).max(by_rules).min(most),
+            scope,
+            with_request,
+            since_kill,
+        })
     }
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::calc::agent::daemon_set::DaemonSet;
 use crate::calc::agent::installed::{InstalledAgent, Member};
 use crate::calc::render::container::set_resources;
 use crate::calc::sizing::amount::{Allocatable, SIZED_RESOURCES};
@@ -120,10 +121,14 @@ pub fn plan(
     rules: &Rules,
     server_minor: Option<u32>,
 ) -> Result<Vec<Resize>> {
+    let original = agent.original()?.map(|original| DaemonSet::new(original.manifest)).transpose()?;
     let mut plan = plan_with(agent, pods, snapshot, server_minor, rules.config.exact, |pod, owner, node| {
         let Some(allocatable) = Allocatable::of(node) else { return Ok(None) };
         let group = rules.grouping.key_of(node).map(|key| key.label());
-        let to_size = PodToSize { spec: &pod.spec, ..owner.pod_to_size() };
+        let running = PodToSize { spec: &pod.spec, ..owner.pod_to_size() };
+        let written = original.as_ref().map_or(&owner.template.spec, |original| &original.template.spec);
+        let to_size =
+            PodToSize { spec: &size::with_written_bases(rules, running, written, group.as_deref())?, ..running };
         size::sizes(rules, Some(to_size), group.as_deref(), &allocatable, &format!("pod {}", pod.name)).map(Some)
     })?;
     for resize in &mut plan {

@@ -34,6 +34,9 @@ pub struct Status {
     pub items: Vec<GroupStatus>,
     /// `None` if the agent is not sized.
     pub via: Option<Via>,
+    /// Whether its rules give it one size for all nodes, so that the catch-all is its only DaemonSet.
+    #[serde(skip)]
+    pub has_one_size: bool,
     /// The nodes that should have an agent, and are Ready.
     pub nodes: usize,
     pub without_agent: Vec<NodeFault>,
@@ -106,6 +109,7 @@ impl Status {
             name: agent.name.clone(),
             owner: agent.catch_all().and_then(|member| advice::owner(&member.object).or_else(|| member.reconciler())),
             via: agent.is_split().then_some(Via::Split),
+            has_one_size: agent.stored_config(&state.policies)?.is_some_and(|rules| rules["split"] == false),
             problems: unfinished(agent, state.run.as_ref()).into_iter().collect(),
             warnings: original
                 .iter()
@@ -191,7 +195,7 @@ impl Status {
     fn check_node(&mut self, node: &Node, selecting: &[&Member], pods: &[&Pod]) {
         self.nodes += 1;
         let fault = |reason| NodeFault { node: node.name.clone(), reason };
-        if matches!(selecting, [Member { record: Some(Record { group: None, .. }), .. }]) {
+        if !self.has_one_size && matches!(selecting, [Member { record: Some(Record { group: None, .. }), .. }]) {
             self.on_catch_all.push(node.name.clone());
         }
         if selecting.len() > 1 {

@@ -65,7 +65,7 @@ pub fn warn(text: impl AsRef<str>) {
     }
     if warned.iter().all(|earlier| earlier != text.as_ref()) {
         warned.push(text.as_ref().to_owned());
-        let columns = table::terminal_width().filter(|_| std::io::stderr().is_terminal());
+        let columns = style::terminal_width().filter(|_| std::io::stderr().is_terminal());
         let text = columns.map_or_else(|| text.as_ref().to_owned(), |columns| fold(text.as_ref(), columns));
         tell(&style::paint(style::CAUTION, WARNING), &text);
     }

@@ -99,11 +99,6 @@ pub fn owned(texts: &[&str]) -> Vec<String> {
     texts.iter().map(|text| (*text).to_owned()).collect()
 }
 
-/// The width of the terminal, if standard output is one.
-pub fn terminal_width() -> Option<usize> {
-    console::Term::stdout().size_checked().map(|(_, columns)| columns.into())
-}
-
 impl Table {
     pub fn new(headers: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut table = Self::with_hidden_headers(headers);
@@ -205,7 +200,7 @@ impl Table {
     }
 
     pub fn print(mut self) -> Result<()> {
-        if let Some(room) = terminal_width() {
+        if let Some(room) = style::terminal_width() {
             self.fit(room);
         }
         self.rows.chunks(ROWS_PER_WRITE).try_for_each(|rows| super::print(&self.render(rows)))

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::limit_range::{LimitRange, violations};
 use crate::calc::agent::managers::reconciler;
 use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
+use crate::calc::risks::lowered_limits;
 use crate::error::problem;
 use crate::model::group;
 use crate::model::kind::{self, Kind};
@@ -86,6 +87,9 @@ pub struct Plan {
     pub name: String,
     pub changes: Vec<Edit>,
     pub warnings: Vec<String>,
+    /// Whether the controller replaces the pods by itself.
+    #[serde(skip)]
+    pub restarts_pods: bool,
     /// A JSON merge patch. It holds the resourceVersion, so the server refuses it if the object has changed.
     #[serde(skip)]
     pub patch: Value,
@@ -108,7 +112,8 @@ pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRan
             problem(format!("{} has no pod template", object.reference()), "change its own fields with `kubectl edit`")
         })?;
         let mut spec = object.at(path).clone();
-        let chosen = choose_containers(object, &decode(&spec)?, wanted.containers)?;
+        let old: PodSpec = decode(&spec)?;
+        let chosen = choose_containers(object, &old, wanted.containers)?;
         for list in ["initContainers", "containers"] {
             let before = changes.len();
             for container in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
@@ -124,15 +129,16 @@ pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRan
         let spec: PodSpec = decode(&spec)?;
         warnings.extend(changes.iter().filter_map(|edit| size_warning(edit, &spec)));
         warnings.dedup();
+        warnings.extend(loss_warnings(&old, &spec));
         let reasons = violations(&spec, &ranges.iter().collect::<Vec<_>>());
         if !changes.is_empty() && !reasons.is_empty() {
             let message = format!("the pods of {} would be refused:\n  {}", object.reference(), reasons.join("\n  "));
             return Err(problem(message, "nothing was changed; set --requests and --limits that fit together"));
         }
     }
-    if !changes.is_empty() {
-        warnings.extend(rollout_warning(kind, object));
-    }
+    let no_rollout = rollout_warning(kind, object).filter(|_| !changes.is_empty());
+    let restarts_pods = !changes.is_empty() && no_rollout.is_none();
+    warnings.extend(no_rollout);
     let (from, to) = (object.at(&["spec", "replicas"]).as_i64(), wanted.replicas.map(i64::from));
     if to.is_some() && to != from {
         changes.push(Edit { container: None, field: "replicas", resource: None, from, to });
@@ -149,6 +155,7 @@ pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRan
         name: meta.name,
         changes,
         warnings,
+        restarts_pods,
         patch,
     })
 }
@@ -227,6 +234,17 @@ fn size_warning(edit: &Edit, spec: &PodSpec) -> Option<String> {
     Some(format!("container {name} has no {resource} request, so its pods will request the limit, {limit}"))
 }
 
+/// Warns if the pods are more likely to be killed or evicted afterwards.
+fn loss_warnings(old: &PodSpec, new: &PodSpec) -> Vec<String> {
+    let lowered =
+        lowered_limits(&[old], new).into_iter().map(|limit| format!("this lowers the memory limit of {limit}"));
+    let (class, new_class) = (old.qos_class(), new.qos_class());
+    let is_loss = class != new_class && (class == "Guaranteed" || new_class == "BestEffort");
+    let demoted =
+        is_loss.then(|| format!("its QoS class changes from {class} to {new_class}, so its pods are evicted sooner"));
+    lowered.chain(demoted).collect()
+}
+
 fn rollout_warning(kind: &Kind, object: &Value) -> Option<String> {
     let strategy = object.at(&["spec", "updateStrategy"]);
     let partition = strategy.at(&["rollingUpdate", "partition"]).as_i64().filter(|partition| *partition > 0);
@@ -256,7 +274,9 @@ fn overwrite_warning(object: &Value, meta: &Meta) -> Option<String> {
              change lasts"
         ))
     } else if meta.labels.contains_key(AGENT_LABEL) {
-        Some("it is the catch-all of a split agent, so the groups keep their size; --only-group changes one".to_owned())
+        let consequence =
+            "so any groups keep their size, and `status` reports an edit by hand; --only-group avoids both";
+        Some(format!("it is the catch-all of a split agent, {consequence}"))
     } else {
         reconciler(object).map(|tool| format!("{tool} manages it and may undo this"))
     }

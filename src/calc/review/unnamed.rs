@@ -7,15 +7,21 @@ use crate::calc::rollout::diff::Diff;
 use crate::calc::sizing::amount::SIZED_RESOURCES;
 use crate::calc::sizing::edit::GroupEdit;
 
-/// A group is rendered anew from the stored manifest and rules. It may have run something else, after a canary or an
-/// edit by hand. A group that is new is meant to get all of its sizes from the rules.
-pub fn changes(edit: &GroupEdit, review: &Review, diff: &Diff) -> BTreeSet<String> {
-    let mut found = BTreeSet::new();
+#[derive(Default)]
+pub struct Unnamed {
+    /// A group is rendered anew from the stored manifest and rules. It may have run something else, after a canary or
+    /// an edit by hand.
+    pub surprising: BTreeSet<String>,
+    /// A new group gets all of its sizes from the rules, and GOMEMLIMIT follows the memory limit.
+    pub following: BTreeSet<String>,
+}
+
+pub fn changes(edit: &GroupEdit, review: &Review, diff: &Diff) -> Unnamed {
+    let mut unnamed = Unnamed::default();
     for transition in review.transitions.iter().filter(|transition| transition.nodes > 0) {
         let is_chosen = review.is_by_node || edit.groups.contains(&transition.group);
-        if is_chosen && transition.action == "create" {
-            continue;
-        }
+        let is_new = is_chosen && transition.action == "create";
+        let found = if is_new { &mut unnamed.following } else { &mut unnamed.surprising };
         for container in containers(&transition.after) {
             let (name, new) = (&container.name, &container.resources);
             let Some(old) = transition.of_container(name).0 else { continue };
@@ -30,10 +36,14 @@ pub fn changes(edit: &GroupEdit, review: &Review, diff: &Diff) -> BTreeSet<Strin
         }
     }
     for change in &diff.daemon_sets {
-        let fields = change.template_changes().into_iter();
-        let others =
-            fields.filter(|field| ![".resources", "[GOMEMLIMIT]", "spec.affinity"].iter().any(|f| field.contains(f)));
-        found.extend(others.map(|field| format!("{field} on {}", group_of(change.object()))));
+        for field in change.template_changes() {
+            let described = format!("{field} on {}", group_of(change.object()));
+            if field.contains("[GOMEMLIMIT]") {
+                unnamed.following.insert(described);
+            } else if ![".resources", "spec.affinity"].iter().any(|part| field.contains(part)) {
+                unnamed.surprising.insert(described);
+            }
+        }
     }
-    found
+    unnamed
 }

@@ -152,7 +152,7 @@ fn check_managers(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
     let (diff, agent) = (&plan.diff, &plan.diff.state.agent);
     let is_splitting = plan.command == Command::Apply && !diff.is_via_policy();
     let alternative = match is_splitting && advice::suits_policy(diff.state.policies.support, &nodes.nodes) {
-        true => ". Simpler here: --via policy, which leaves the DaemonSet alone",
+        true => ". Simpler here: `apply --via policy`, which leaves the DaemonSet alone",
         false => "",
     };
     let mut seen = BTreeSet::new();
@@ -336,7 +336,7 @@ fn check_budget(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
     }
     if !failing.is_empty() && !budget.surges && !diff.state.pods.is_empty() {
         risks.warn(format!(
-            "the agent is not ready on {}: each counts against the budget of {} until its pod is",
+            "the agent is not ready on {}: each counts against the budget of {} until its pod is Ready",
             named(&failing),
             budget.pods
         ));

@@ -91,6 +91,40 @@ pub fn sizes(
     Ok(sizes)
 }
 
+/// A running pod may have been sized already, so an amount that builds on the manifest's value must not build on the
+/// pod's. Returns `running` with those values put back.
+pub fn with_written_bases(
+    rules: &Rules,
+    running: PodToSize,
+    written: &PodSpec,
+    group: Option<&str>,
+) -> Result<PodSpec> {
+    let mut spec = running.spec.clone();
+    for (name, rules) in rules.containers(group, running.names) {
+        let container = spec.containers.iter_mut().chain(&mut spec.init_containers).find(|found| found.name == name);
+        let Some((container, written)) = container.zip(written.container(&name)) else { continue };
+        let (Requirements { requests, limits }, written) = (&mut container.resources, &written.resources);
+        for resource in SIZED_RESOURCES {
+            for (rule, amounts, base) in [
+                (
+                    AmountRule::for_request(&rules, resource)?,
+                    &mut *requests,
+                    written.defaulted_requests().get(resource),
+                ),
+                (AmountRule::for_limit(&rules, resource)?, &mut *limits, written.limits.get(resource)),
+            ] {
+                let AmountRule::Formula { formula, range, .. } = rule else { continue };
+                if formula.adds_to_written {
+                    amounts.set(resource, base.unwrap_or_default());
+                } else if let Some(base) = base.filter(|_| range.is_written_the_min || range.is_written_the_max) {
+                    amounts.set(resource, base);
+                }
+            }
+        }
+    }
+    Ok(spec)
+}
+
 fn find_container<'a>(spec: &'a PodSpec, name: &str) -> Result<&'a Container> {
     spec.container(name).ok_or_else(|| {
         let names = || spec.containers.iter().chain(&spec.init_containers).map(|container| container.name.as_str());

@@ -17,6 +17,7 @@ use crate::model::quantity::approximate;
 use crate::model::query::Query;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::selector::Labels;
+use crate::model::words::some_of;
 use crate::outcome::Outcome;
 use crate::output;
 use crate::output::listing::{Listing, Row};
@@ -87,7 +88,7 @@ async fn read(args: &GroupsArgs, source: &Source) -> Result<(Vec<GroupRow>, Vec<
         warnings.iter().for_each(output::warn);
         return Ok((groups::with_shared_labels(rows, &nodes), Vec::new()));
     };
-    let (mut rows, mut reviews) = (Vec::new(), Vec::new());
+    let (mut rows, mut reviews, mut not_sized, mut by_policy) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for agent in agents(&render.items) {
         let namespace = args.all_namespaces.then(|| agent.namespace.clone());
         let of_agent = groups::of_agent(agent, &render.nodes).into_iter();
@@ -95,6 +96,21 @@ async fn read(args: &GroupsArgs, source: &Source) -> Result<(Vec<GroupRow>, Vec<
         let review = Review::of_render(agent, &render.nodes);
         warnings::of_render(agent, &review).iter().for_each(output::warn);
         reviews.push(review);
+        if agent.policies.sizing().is_some() {
+            by_policy.push(agent.split.agent.as_str());
+        } else if args.all_namespaces && !agent.installed.is_split() {
+            not_sized.push(agent.split.agent.as_str());
+        }
+    }
+    if args.listing.is_table() {
+        for (what, names) in [
+            ("Not sized yet, so their rows are only a proposal", not_sized),
+            ("Sized by a policy, so BEFORE is the manifest's size and not what runs", by_policy),
+        ] {
+            if !names.is_empty() {
+                output::note(format!("{what}: {}", some_of(names)));
+            }
+        }
     }
     Ok((groups::with_shared_labels(rows, &render.nodes), reviews))
 }

@@ -75,9 +75,14 @@ pub async fn run(args: &SetResourcesArgs, source: &Source) -> Result<Outcome> {
     };
     let assess = |_: &RenderedAgent, planned: &mut Planned| {
         planned.risks.warnings.extend(planned.review.warnings(true));
-        let others = some_of(unnamed::changes(&edit, &planned.review, &planned.plan.diff));
+        let unnamed = unnamed::changes(&edit, &planned.review, &planned.plan.diff);
+        if !unnamed.following.is_empty() {
+            planned.risks.warn(format!("{}: its stored rules also set {}", agent.name, some_of(unnamed.following)));
+        }
+        let others = some_of(unnamed.surprising);
         if !others.is_empty() {
-            let hint = "what runs differs from the stored manifest and rules; `diff` shows how, and --force goes ahead";
+            let hint = "what runs differs from the stored manifest and rules, as after a canary; `diff` shows how. \
+                `resize --exact` with the same flags changes only the running pods, and --force goes ahead";
             planned.risks.require(Consent::Force, format!("{}: this would also change {others}", agent.name), hint);
         }
     };

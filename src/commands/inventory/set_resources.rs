@@ -16,6 +16,7 @@ use crate::change::writer::Writer;
 use crate::cli::inventory::SetResourcesArgs;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
+use crate::commands::agent::policies;
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
@@ -60,6 +61,11 @@ pub async fn run(args: &SetResourcesArgs, source: &Source) -> Result<Outcome> {
     let mut plan = target.plan(&target.object)?;
     if plan.changes.iter().any(|edit| edit.container.is_none()) {
         plan.warnings.extend(set_resources::autoscaler_warning(&target.object, &snapshot.all(&AUTOSCALER)?));
+    }
+    let may_have_policy = target.kind == kind::DAEMON_SET && !plan.changes.is_empty();
+    if may_have_policy && policies::read(source, &plan.namespace, &plan.name).await?.sizing().is_some() {
+        let consequence = "and overrides the amounts that its rules name; --only-group changes those rules";
+        plan.warnings.push(format!("a policy sizes the pods of {}, {consequence}", plan.name));
     }
     driver::run(&SetResources { target, plan }, mode).await
 }
@@ -117,7 +123,11 @@ impl Change for SetResources<'_> {
             View::Page(page) => {
                 let reference = self.target.object.reference();
                 page.markdown_title(&format!("Plan for {reference} in the namespace {}", self.plan.namespace))?;
-                print_changes(page, &self.plan.changes)
+                print_changes(page, &self.plan.changes)?;
+                if self.plan.restarts_pods && self.target.kind == kind::DAEMON_SET {
+                    output::note("The pod on every node will restart, at the pace of the DaemonSet's update strategy.");
+                }
+                Ok(())
             }
         }
     }

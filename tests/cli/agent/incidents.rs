@@ -31,8 +31,7 @@ mod live {
         for method in [APPLY, VIA_POLICY] {
             let lab = Lab::running(&agent("1"));
             lab.run(method).ok();
-            // A kill from before the policy was written would be taken as dealt with.
-            lab.kill_on("m5.2xlarge-1", -2);
+            lab.kill_on("m5.2xlarge-1", 60);
             let status = lab.run("status agent -o json").ok().json();
             let found = &status["incidents"][0];
             assert_eq!(
@@ -49,6 +48,8 @@ mod live {
             let replaced = lab.uids().into_iter().filter(|(node, uid)| before[node] != *uid).count();
             assert_eq!(replaced, if method == APPLY { 2 } else { 0 });
             lab.run("diff daemonset/agent").ok();
+            let warning = if method == APPLY { "is the catch-all" } else { "a policy sizes the pods" };
+            lab.run("set-resources daemonset/agent --limits memory=2Gi --dry-run").ok().says(warning);
 
             lab.run(&format!("{writes} --limits memory=6Gi --yes")).ok();
             lab.run(APPLY).ok().never_says("configured");
@@ -77,6 +78,40 @@ mod live {
         lab.assert_sizes(6, |kind| if kind == "m5.large" { "250m 360Mi 250m 360Mi" } else { "250m 180Mi 250m 180Mi" });
         assert_eq!(lab.uids().into_iter().filter(|(node, uid)| before[node] != *uid).count(), 2);
         lab.assert_tidy();
+    }
+
+    #[test]
+    fn a_size_that_was_given_in_place_is_made_to_last_by_one_command() {
+        let lab = Lab::running(&agent("1"));
+        lab.run("resize agent --exact --only-group c6i.4xlarge --limits memory=640Mi --yes").ok();
+        lab.kill_on("c6i.4xlarge-0", 600);
+        lab.run("status").ok().says("has been resized to 640Mi");
+        lab.kill_on("m5.large-0", 0);
+        assert_eq!(lab.follow_advice(), "set-resources daemonset/agent -c app --limits memory=640Mi");
+    }
+
+    #[test]
+    fn the_fix_leaves_an_owners_daemon_set_alone_and_stays_within_a_pod_level_limit() {
+        let mut owned = agent("1").with(json!({"metadata": {
+            "labels": {"app.kubernetes.io/managed-by": "Helm"}, "annotations": {"meta.helm.sh/release-name": "logs"},
+        }}));
+        owned["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"] = Value::Null;
+        let lab = Lab::running(&owned);
+        lab.run("resize agent --exact --limits memory=1Gi --yes").exits(2).says("QoS class").says("6 pods could not");
+        lab.run("set-resources ds/agent --limits memory=90Mi --requests memory=10Mi --dry-run")
+            .ok()
+            .says("180Mi to 90Mi")
+            .says("from Guaranteed to Burstable")
+            .says("will restart");
+        lab.kill_on("m5.large-0", 0);
+        assert!(lab.follow_advice().starts_with("resize daemonset/agent --exact --only-group m5.large"));
+        assert_eq!(lab.daemon_set_names(), ["agent"]);
+        lab.run("status").ok().says("Put that in its manifest");
+
+        let pod_level = json!({"resources": {"limits": {"memory": "300Mi"}}});
+        let lab = Lab::running(&agent("1").with(json!({"spec": {"template": {"spec": pod_level}}})));
+        lab.kill_on("m5.large-0", 0);
+        assert_eq!(lab.follow_advice(), "set-resources daemonset/agent -c app --limits memory=300Mi");
     }
 
     #[test]

@@ -98,6 +98,17 @@ mod live {
     }
 
     #[test]
+    fn an_amount_builds_on_the_manifest_however_often_it_is_given() {
+        let lab = Lab::running(&agent("1"));
+        let flags = "--exact --requests memory=keep+1Mi/core --limits memory=keep+64Mi --yes";
+        lab.run(&format!("resize agent {flags}")).ok().says("6 pods to resize");
+        assert_eq!(lab.by_node(|pod| size(&pod["spec"]))["m5.2xlarge-0"], "50m 107Mi 250m 244Mi");
+        lab.run(&format!("resize agent {flags}")).ok().says("6 right already");
+        lab.run(&format!("apply daemonset/agent {flags}")).ok();
+        lab.run("resize agent --yes").ok().says("6 right already");
+    }
+
+    #[test]
     fn an_older_server_is_named() {
         let lab = Lab::with_machines(&["m5.2xlarge"], 1);
         lab.run_original(&agent("1"));

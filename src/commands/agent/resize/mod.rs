@@ -48,10 +48,18 @@ async fn pass(args: &ResizeArgs, rules: &RulesInput, source: &Source, mode: Mode
     }
     let outcome = driver::run(&ResizeChange::new(&plan, args, mode), mode).await?;
     let unapplied = plan.pods.iter().filter(|pod| pod.is_unapplied).count();
-    if unapplied > 0 && !mode.is_dry_run() && !args.repeat.watch {
+    let skipped = plan.pods.iter().filter(|pod| pod.action == Action::Skip).count();
+    if mode.is_dry_run() || args.repeat.watch {
+        return Ok(outcome);
+    } else if unapplied > 0 {
         return Err(problem(
             format!("{}: the kubelet has not applied an earlier resize of {}", plan.agent, count(unapplied, "pod")),
             "remove the cause that it gives above, or `resize` to another size",
+        ));
+    } else if skipped > 0 && args.sizing.exact {
+        return Err(problem(
+            format!("{}: {} could not be given the amounts that you named", plan.agent, count(skipped, "pod")),
+            "remove the cause that is given above, or use `set-resources`, which replaces the pods",
         ));
     }
     Ok(outcome)

@@ -98,6 +98,7 @@ pub fn all(statuses: &[Status], with_namespaces: bool) -> Result<()> {
         Table::new(&headers[hidden..]).dropping(&["OWNER", "RESERVED", "METHOD", "RESTARTS"]).shortening(&headers[..2]);
     for status in statuses {
         let method = match status.via {
+            Some(Via::Split) if status.has_one_size => "one size",
             Some(Via::Split) => "split",
             Some(Via::Policy) => "policy",
             None => "-",
