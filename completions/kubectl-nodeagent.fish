@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_kubectl_nodeagent_global_optspecs
-    string join \n snapshot= demo n/namespace= context= kubeconfig= cluster= user= s/server= token= as= as-uid= as-group= as-user-extra= certificate-authority= client-certificate= client-key= insecure-skip-tls-verify= tls-server-name= request-timeout= disable-compression= cache-dir= v/v= h/help V/version
+    string join \n snapshot= demo n/namespace= context= kubeconfig= cluster= user= s/server= token= username= password= as= as-uid= as-group= as-user-extra= certificate-authority= client-certificate= client-key= insecure-skip-tls-verify= tls-server-name= request-timeout= disable-compression= cache-dir= v/v= h/help V/version
 end
 
 function __fish_kubectl_nodeagent_needs_command
@@ -32,6 +32,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l clu
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -102,6 +104,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reco
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -147,6 +151,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand grou
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -193,6 +199,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rend
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -232,6 +240,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -275,6 +285,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -328,6 +340,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -368,6 +382,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand stat
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand status" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -402,6 +418,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rest
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -439,6 +457,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reve
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -476,6 +496,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remo
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -522,6 +544,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resi
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -559,6 +583,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand node
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand nodes" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -596,6 +622,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand cont
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand containers" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -632,6 +660,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand work
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand workloads" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -666,6 +696,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand find-controller" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -706,6 +738,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -750,6 +784,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snap
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -779,6 +815,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doct
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -820,6 +858,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reba
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -863,6 +903,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l as-group -d 'A group to impersonate; repeatable' -r
@@ -902,6 +944,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watc
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l user -d 'The kubeconfig user to use' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s s -l server -d 'The address of the API server' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l password -d 'The password for --username' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l as -d 'A user or service account to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l as-uid -d 'A UID to impersonate' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l as-group -d 'A group to impersonate; repeatable' -r

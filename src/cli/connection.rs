@@ -46,6 +46,12 @@ pub struct ConnectionArgs {
     /// A bearer token for the API server
     #[arg(long, global = true, hide_short_help = true, allow_hyphen_values = true)]
     pub token: Option<String>,
+    /// A name for basic authentication, which a gateway in front of the API server may ask for
+    #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]
+    pub username: Option<String>,
+    /// The password for --username
+    #[arg(long, global = true, hide_short_help = true, allow_hyphen_values = true)]
+    pub password: Option<String>,
     /// A user or service account to impersonate
     #[arg(long = "as", global = true, hide_short_help = true, value_name = "USER")]
     pub as_user: Option<String>,
@@ -97,6 +103,8 @@ impl ConnectionArgs {
             &mut self.user,
             &mut self.server,
             &mut self.token,
+            &mut self.username,
+            &mut self.password,
             &mut self.as_user,
             &mut self.as_uid,
             &mut self.certificate_authority,

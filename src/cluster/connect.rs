@@ -5,23 +5,26 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use http::Uri;
+use http::header::AUTHORIZATION;
 use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
 
 use super::credentials::{self, Credentials};
 use super::kubeconfig::{self, Target};
+use super::oidc;
 use crate::cli::connection::ConnectionArgs;
 use crate::error::problem;
 use crate::model::kind::Kind;
 use crate::net::certificate::Identity;
 use crate::net::tls::{Settings, Trust};
-use crate::net::{client, proxy};
+use crate::net::{client, proxy, url};
 use crate::output;
 
 pub struct Cluster {
     target: Target,
     server: Uri,
     session: Mutex<Option<Session>>,
+    oidc: Mutex<Option<oidc::Tokens>>,
     pub(super) request_timeout: Option<Duration>,
     /// A failed connection is retried only after a first answer. Before that, the address is probably wrong.
     pub(super) has_answered: AtomicBool,
@@ -39,6 +42,8 @@ pub(super) struct Session {
     pub client: kube::Client,
     /// The subject of the certificate that it presents.
     pub client_certificate: Option<String>,
+    /// The server's address, and the proxy's if there is one, since either may be at fault in an error.
+    pub route: String,
     expires: Option<Timestamp>,
 }
 
@@ -49,12 +54,13 @@ impl Cluster {
         let address = target.cluster.server.as_deref().unwrap_or_default();
         // As in kubectl, an address without a scheme is plain HTTP, which is what `kubectl proxy` speaks.
         let address = if address.contains("://") { address.to_owned() } else { format!("http://{address}") };
-        let server = address.parse().ok().filter(|url: &Uri| matches!(url.scheme_str(), Some("http" | "https")));
+        let server = url::parse(&address).filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
         let no_url = || problem("the cluster's server address is not a URL", "write it as https://HOST:PORT");
         Ok(Self {
             server: server.ok_or_else(no_url)?,
             target,
             session: Mutex::new(None),
+            oidc: Mutex::new(None),
             request_timeout: flags.request_timeout.filter(|timeout| !timeout.is_zero()),
             has_answered: AtomicBool::new(false),
             served: OnceCell::new(),
@@ -73,9 +79,8 @@ impl Cluster {
         self.server.scheme_str().unwrap_or("https")
     }
 
-    /// Host and port, without any password that the URL holds.
     pub fn address(&self) -> &str {
-        self.server.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default()
+        url::address(&self.server)
     }
 
     pub(super) async fn session(&self) -> Result<Session> {
@@ -98,24 +103,26 @@ impl Cluster {
         let Target { cluster, user, .. } = &self.target;
         let is_encrypted = self.scheme() == "https";
         let trust = if is_encrypted { credentials::trust(cluster)? } else { Trust::System };
-        let Credentials { headers, identity, expires } = match is_encrypted || self.is_named_loopback() {
-            true => credentials::resolve(user, cluster).await?,
-            false => Credentials::impersonation_only(user),
+        let Credentials { authorization, identity, expires } = match is_encrypted || self.is_named_loopback() {
+            true => credentials::resolve(&self.target, &self.server, &mut *self.oidc.lock().await).await?,
+            false => Credentials::default(),
         };
         if let Some(lapse) = identity.as_ref().and_then(Identity::lapse) {
             output::warn(lapse);
         }
-        let proxy = cluster.proxy_url.clone().or_else(|| proxy::from_environment(&self.server));
         let mut config = kube::Config::new(self.server.clone());
-        config.proxy_url = proxy.map(|url| url.parse()).transpose().context("the proxy address is not a URL")?;
+        config.proxy_url = proxy::choose(cluster.proxy_url.as_deref(), &self.server)?;
+        let through = config.proxy_url.as_ref().map(|proxy| format!(" through the proxy {}", url::address(proxy)));
+        let route = format!("{}{}", self.address(), through.unwrap_or_default());
         // Compressing costs the server more than loopback saves.
         let is_local = config.proxy_url.is_none() && proxy::is_loopback(&self.server);
         config.disable_compression = cluster.disable_compression.unwrap_or(is_local);
-        config.auth_info = headers;
+        config.headers = credentials::impersonation(user)?;
+        config.headers.extend(authorization.map(|value| (AUTHORIZATION, value)));
         let client_certificate = identity.as_ref().map(Identity::name);
         let client = client::new(&config, Settings { trust, identity, server_name: cluster.tls_server_name.clone() })
             .with_context(|| format!("cannot use context {}", self.context()))?;
-        Ok(Session { client, client_certificate, expires })
+        Ok(Session { client, client_certificate, route, expires })
     }
 
     /// Whether the user asked for plain HTTP to this machine in so many words. Only then do tokens go unencrypted.

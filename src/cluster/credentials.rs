@@ -1,67 +1,80 @@
 //! Reads what a kubeconfig points to: the authorities to trust, and the user's token and certificate.
 
 use anyhow::{Context, Result, ensure};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use http::HeaderValue;
+use http::{HeaderName, HeaderValue, Uri};
 use jiff::{SignedDuration, Timestamp};
 use kube::config::{AuthInfo, Cluster};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use secrecy::ExposeSecret;
 
-use super::exec_plugin;
+use super::kubeconfig::Target;
+use super::{exec_plugin, oidc};
 use crate::error::problem;
-use crate::net::certificate::{Authorities, Identity};
+use crate::net::certificate::{Identity, read_pem};
+use crate::net::client::secret_header;
 use crate::net::tls::Trust;
+use crate::net::url;
 
 /// A token file is read again after this long, because projected tokens rotate on disk.
 const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_mins(1);
 
+#[derive(Default)]
 pub struct Credentials {
-    /// What kube turns into headers: a token, a password or an auth provider, and whom to impersonate.
-    pub headers: AuthInfo,
+    pub authorization: Option<HeaderValue>,
     pub identity: Option<Identity>,
     pub expires: Option<Timestamp>,
 }
 
-impl Credentials {
-    pub fn impersonation_only(user: &AuthInfo) -> Self {
-        let headers = AuthInfo {
-            impersonate: user.impersonate.clone(),
-            impersonate_uid: user.impersonate_uid.clone(),
-            impersonate_groups: user.impersonate_groups.clone(),
-            impersonate_user_extra: user.impersonate_user_extra.clone(),
-            ..AuthInfo::default()
-        };
-        Self { headers, identity: None, expires: None }
-    }
-}
-
-pub async fn resolve(user: &AuthInfo, cluster: &Cluster) -> Result<Credentials> {
-    let Credentials { mut headers, mut expires, .. } = Credentials::impersonation_only(user);
-    let mut token = user.token.as_ref().map(|token| token.expose_secret().to_owned());
+pub async fn resolve(target: &Target, server: &Uri, oidc: &mut Option<oidc::Tokens>) -> Result<Credentials> {
+    let Target { user, cluster, files, .. } = target;
+    let (mut token, mut expires) = (user.token.as_ref().map(|token| token.expose_secret().to_owned()), None);
     if let Some(path) = &user.token_file {
         // As in kubectl, a token beside the file stands in while the file cannot be read.
         token = Some(read_token(path).or_else(|error| token.ok_or(error))?);
         expires = Some(Timestamp::now() + TOKEN_FILE_LIFE);
     }
     let mut identity = identity(user)?;
-    let has_static_credential = token.is_some() || user.username.is_some() || identity.is_some();
-    if let Some(plugin) = user.exec.as_ref().filter(|_| !has_static_credential) {
+    let has_header = token.is_some() || user.username.is_some();
+    if let Some(plugin) = user.exec.as_ref().filter(|_| !has_header && identity.is_none()) {
         let issued = exec_plugin::run(plugin, cluster).await?;
         let origin = "the credential plugin's output";
         let read =
             |(chain, key): (String, String)| Identity::from_pem((chain.as_bytes(), origin), (key.as_bytes(), origin));
         identity = issued.client_certificate_data.zip(issued.client_key_data).map(read).transpose()?;
-        (token, expires) = (issued.token, issued.expiration_timestamp);
+        // A time that is too far off to be represented is as good as never.
+        (token, expires) = (issued.token, issued.expiration_timestamp.and_then(|time| time.parse().ok()));
     }
-    if token.as_deref().is_some_and(|token| HeaderValue::from_str(token).is_err()) {
-        return Err(problem("the token holds a line break or another control character", "write it on one line"));
+    if let Some(provider) = user.auth_provider.as_ref().filter(|provider| !has_header && provider.name == "oidc") {
+        let tokens = oidc.get_or_insert_with(|| oidc::Tokens::of(provider));
+        let (id_token, end) = tokens.current(provider, files).await?;
+        (token, expires) = (Some(id_token), Some(end));
     }
-    headers.token = token.map(Into::into);
-    headers.username = user.username.clone();
-    headers.password = user.username.as_ref().map(|_| user.password.clone().unwrap_or_default());
-    // kubectl lets a token or a password win over the provider.
-    headers.auth_provider = user.auth_provider.clone().filter(|_| headers.token.is_none() && user.username.is_none());
-    Ok(Credentials { headers, identity, expires })
+    let password = user.password.as_ref().map_or("", ExposeSecret::expose_secret);
+    let login = user.username.as_ref().map(|name| [name.clone(), password.to_owned()]).or_else(|| url::login(server));
+    let authorization = token.map(|token| format!("Bearer {token}")).or(login.map(url::basic_authorization));
+    let authorization = authorization
+        .map(|text| secret_header(&text))
+        .transpose()
+        .map_err(|_| problem("the token holds a line break or another control character", "write it on one line"))?;
+    Ok(Credentials { authorization, identity, expires })
+}
+
+/// The headers that say whom the user acts as.
+pub fn impersonation(user: &AuthInfo) -> Result<Vec<(HeaderName, HeaderValue)>> {
+    let mut texts = Vec::new();
+    texts.extend(user.impersonate.iter().map(|name| ("user".to_owned(), name)));
+    texts.extend(user.impersonate_uid.iter().map(|uid| ("uid".to_owned(), uid)));
+    texts.extend(user.impersonate_groups.iter().flatten().map(|group| ("group".to_owned(), group)));
+    for (key, values) in user.impersonate_user_extra.iter().flatten() {
+        let name = format!("extra-{}", utf8_percent_encode(key, NON_ALPHANUMERIC));
+        texts.extend(values.iter().map(|value| (name.clone(), value)));
+    }
+    let header = |(name, value): (String, &String)| {
+        let bytes =
+            HeaderValue::from_bytes(value.as_bytes()).with_context(|| format!("cannot impersonate {value:?}"))?;
+        Ok((format!("impersonate-{name}").parse()?, bytes))
+    };
+    texts.into_iter().map(header).collect()
 }
 
 fn read_token(path: &str) -> Result<String> {
@@ -75,10 +88,7 @@ pub fn trust(cluster: &Cluster) -> Result<Trust> {
         return Ok(Trust::Anyone);
     }
     let (data, path) = (cluster.certificate_authority_data.as_deref(), cluster.certificate_authority.as_deref());
-    Ok(match read_pem("certificate-authority", data, path)? {
-        Some((pem, origin)) => Trust::Only(Authorities::from_pem(&pem, &origin)?),
-        None => Trust::System,
-    })
+    Trust::from_kubeconfig("certificate-authority", data, path)
 }
 
 /// A key without a certificate is ignored.
@@ -91,21 +101,4 @@ fn identity(user: &AuthInfo) -> Result<Option<Identity>> {
         problem(format!("the client certificate in {chain_origin} has no key"), "add client-key or client-key-data")
     })?;
     Identity::from_pem((&chain, &chain_origin), (&key, &key_origin)).map(Some)
-}
-
-/// Returns the bytes of `FIELD-data` or of the file `FIELD`, and a name for where they come from.
-fn read_pem(field: &str, data: Option<&str>, path: Option<&str>) -> Result<Option<(Vec<u8>, String)>> {
-    match (data, path) {
-        (Some(data), _) => {
-            let origin = format!("the kubeconfig's {field}-data");
-            let pem = BASE64_STANDARD.decode(data.replace(['\r', '\n'], ""));
-            let hint = "encode the PEM text with `base64 -w0`";
-            Ok(Some((pem.map_err(|_| problem(format!("{origin} is not base64"), hint))?, origin)))
-        }
-        (None, Some(path)) => {
-            let pem = std::fs::read(path).with_context(|| format!("cannot read the {field} file {path}"))?;
-            Ok(Some((pem, path.to_owned())))
-        }
-        (None, None) => Ok(None),
-    }
 }

@@ -4,7 +4,6 @@ use std::io::IsTerminal;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
 use kube::config::{Cluster, ExecAuthCluster, ExecConfig, ExecInteractiveMode};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -34,7 +33,7 @@ pub struct ExecCredentialStatus {
     pub token: Option<String>,
     pub client_certificate_data: Option<String>,
     pub client_key_data: Option<String>,
-    pub expiration_timestamp: Option<Timestamp>,
+    pub expiration_timestamp: Option<String>,
 }
 
 /// The answer has a token, or a certificate with its key, or both.
@@ -53,7 +52,8 @@ pub async fn run(plugin: &ExecConfig, cluster: &Cluster) -> Result<ExecCredentia
         .iter()
         .flatten()
         .filter_map(|entry| Some((entry.get("name")?, entry.get("value").map_or("", String::as_str))));
-    let started = tokio::process::Command::new(program)
+    // The program is looked up on our own PATH, even if the entry gives it another.
+    let started = tokio::process::Command::new(which::which(program).unwrap_or_else(|_| program.into()))
         .args(plugin.args.iter().flatten())
         .envs(variables)
         .env("KUBERNETES_EXEC_INFO", serde_json::to_string(&info)?)

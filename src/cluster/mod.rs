@@ -6,6 +6,7 @@ mod discovery;
 mod exec_plugin;
 pub mod kubeconfig;
 pub mod list;
+mod oidc;
 pub mod request;
 pub mod send;
 pub mod watch;

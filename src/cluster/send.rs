@@ -149,7 +149,7 @@ impl Cluster {
         let timeout = total.unwrap_or(Timeout::Idle(IDLE_TIMEOUT));
         let sent_at = Instant::now();
         let answer = timeout.wait(session.client.send(message)).await;
-        let answer = answer.and_then(|answer| answer.map_err(|error| self.transport_error(&error, &session)));
+        let answer = answer.and_then(|answer| answer.map_err(|error| Self::transport_error(&error, &session)));
         let url = format_args!("{}://{}{}", self.scheme(), self.address(), request.uri());
         match &answer {
             Ok(answer) => log::request(&request.method, url, answer.status(), sent_at.elapsed()),
@@ -180,7 +180,7 @@ impl Cluster {
         Err(ApiError::Refused(refusal))
     }
 
-    fn transport_error(&self, error: &kube::Error, session: &Session) -> ApiError {
+    fn transport_error(error: &kube::Error, session: &Session) -> ApiError {
         if let Some(failure) = TlsFailure::behind(error, session.client_certificate.as_deref()) {
             let hint = match failure.cause {
                 Cause::UnknownAuthority => {
@@ -194,15 +194,12 @@ impl Cluster {
                 Cause::ClientCertificate => "get a new kubeconfig, or give --client-certificate and --client-key",
                 Cause::Protocol => "check the scheme and the port of the server's address; TLS 1.2 or later is needed",
             };
-            return ApiError::Tls { address: self.address().to_owned(), cause: failure.to_string(), hint };
+            return ApiError::Tls { address: session.route.clone(), cause: failure.to_string(), hint };
         }
         let cause = root_cause(error);
-        match error {
-            kube::Error::Auth(_) => {
-                ApiError::Credentials(anyhow::anyhow!("the kubeconfig's auth provider gave no token"))
-            }
-            _ if client::is_connect_error(error) => ApiError::Unreachable { address: self.address().to_owned(), cause },
-            _ => ApiError::Interrupted(cause),
+        match client::is_connect_error(error) {
+            true => ApiError::Unreachable { address: session.route.clone(), cause },
+            false => ApiError::Interrupted(cause),
         }
     }
 }

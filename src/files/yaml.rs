@@ -22,11 +22,14 @@ fn options() -> serde_saphyr::Options {
         duplicate_keys: DuplicateKeyPolicy::LastWins,
         // An error must not quote the text, which could be a Secret.
         with_snippet: false,
+        // If comments are kept, the parser refuses a long block of them.
+        emit_comments: false,
         budget: serde_saphyr::budget! {
             max_depth: DEEPEST_NESTING,
             max_documents: usize::MAX,
             max_nodes: usize::MAX,
             max_events: usize::MAX,
+            max_merge_keys: usize::MAX,
             max_total_scalar_bytes: 1 << 30,
             max_reader_input_bytes: None,
             // One anchor may be used any number of times, since the limit on expanded nodes bounds the result.

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::AUTHORIZATION;
-use http::{HeaderMap, HeaderName, HeaderValue, Uri};
+use http::{HeaderMap, HeaderName, Uri};
 use percent_encoding::percent_decode_str;
 
 use super::store::{Store, Transport};
@@ -17,8 +17,9 @@ use crate::files::input::Input;
 use crate::model::kind;
 use crate::model::selector::is_dns_subdomain;
 use crate::net::certificate::Authorities;
+use crate::net::client::secret_header;
 use crate::net::tls::Trust;
-use crate::net::{client, proxy};
+use crate::net::{client, proxy, url};
 use crate::output;
 
 /// A Service in the cluster.
@@ -78,13 +79,13 @@ pub async fn open<'a>(address: &str, args: &UsageArgs, cluster: Option<&'a Clust
     let is_plain = |url: &Uri| {
         matches!(scheme, "http" | "https") && url.host().is_some_and(|host| !host.is_empty()) && url.query().is_none()
     };
-    let url = name.parse::<Uri>().ok().filter(is_plain).ok_or_else(malformed)?;
+    let url = url::parse(&name).filter(is_plain).ok_or_else(malformed)?;
 
     let mut headers = headers(args)?;
     let basic = user.map(|user| format!("Basic {}", BASE64_STANDARD.encode(Vec::from_iter(percent_decode_str(user)))));
     let trust = trust(args.prometheus_ca.as_deref())?;
     if let Some(credential) = token(args).await?.map(|token| format!("Bearer {token}")).or(basic) {
-        headers.insert(AUTHORIZATION, header_value(&credential).context("the token is not one line of text")?);
+        headers.insert(AUTHORIZATION, secret_header(&credential).context("the token is not one line of text")?);
     }
     if scheme == "http" && headers.contains_key(AUTHORIZATION) && !proxy::is_loopback(&url) {
         output::warn(format!("the credentials for {name} are sent unencrypted"));
@@ -93,17 +94,11 @@ pub async fn open<'a>(address: &str, args: &UsageArgs, cluster: Option<&'a Clust
     Ok(Store::new(name, Transport::Direct(http), headers, args.prometheus_timeout))
 }
 
-fn header_value(text: &str) -> Option<HeaderValue> {
-    let mut value = HeaderValue::from_str(text).ok()?;
-    value.set_sensitive(true);
-    Some(value)
-}
-
 fn headers(args: &UsageArgs) -> Result<HeaderMap> {
     let mut headers = HeaderMap::new();
     for (index, text) in args.prometheus_header.iter().enumerate() {
         let parse =
-            |(name, value): (&str, &str)| name.trim().parse::<HeaderName>().ok().zip(header_value(value.trim()));
+            |(name, value): (&str, &str)| name.trim().parse::<HeaderName>().ok().zip(secret_header(value.trim()).ok());
         let (name, value) = text.split_once([':', '=']).and_then(parse).ok_or_else(|| {
             problem(
                 format!("--prometheus-header number {} is not a header", index + 1),

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use anyhow::{Context, Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use foreign_types::ForeignTypeRef;
 use openssl::asn1::Asn1Time;
 use openssl::pkey::{PKey, Private};
@@ -112,11 +113,18 @@ pub(super) fn lapse(certificate: &X509Ref) -> Option<String> {
     }
 }
 
-/// Whether the extended key usage is absent, or allows a TLS server.
-pub(super) fn may_serve(certificate: &X509Ref) -> bool {
+/// Says why a certificate has no place in a server's chain. A certificate without an extended key usage has them all.
+pub(super) fn misuse(certificate: &X509Ref, is_issuer: bool) -> Option<&'static str> {
+    use openssl_sys::{EXFLAG_CA, EXFLAG_V1, XKU_ANYEKU, XKU_SSL_SERVER};
+    let pointer = certificate.as_ptr();
     // SAFETY: The pointer comes from a live reference, and OpenSSL does not keep it.
-    let usage = unsafe { openssl_sys::X509_get_extended_key_usage(certificate.as_ptr()) };
-    usage & (openssl_sys::XKU_SSL_SERVER | openssl_sys::XKU_ANYEKU) != 0
+    let (usage, flags) =
+        unsafe { (openssl_sys::X509_get_extended_key_usage(pointer), openssl_sys::X509_get_extension_flags(pointer)) };
+    if is_issuer && flags & (EXFLAG_CA | EXFLAG_V1) == 0 {
+        Some("is not marked as an authority")
+    } else {
+        (usage & (XKU_SSL_SERVER | XKU_ANYEKU) == 0).then_some("has an extended key usage that leaves out servers")
+    }
 }
 
 /// Lists the host names and addresses that a certificate is for.
@@ -129,4 +137,21 @@ pub(super) fn hosts(certificate: &X509Ref) -> Option<String> {
     let hosts =
         names.iter().filter_map(|name| name.dnsname().map(str::to_owned).or_else(|| address(name.ipaddress()?)));
     Some(some_of(hosts.collect::<Vec<_>>()))
+}
+
+/// Returns the bytes of a kubeconfig's `FIELD-data` or of the file `FIELD`, and a name for where they come from.
+pub fn read_pem(field: &str, data: Option<&str>, path: Option<&str>) -> Result<Option<(Vec<u8>, String)>> {
+    match (data, path) {
+        (Some(data), _) => {
+            let origin = format!("the kubeconfig's {field}-data");
+            let pem = BASE64_STANDARD.decode(data.replace(['\r', '\n'], ""));
+            let hint = "encode the PEM text with `base64 -w0`";
+            Ok(Some((pem.map_err(|_| problem(format!("{origin} is not base64"), hint))?, origin)))
+        }
+        (None, Some(path)) => {
+            let pem = std::fs::read(path).with_context(|| format!("cannot read the {field} file {path}"))?;
+            Ok(Some((pem, path.to_owned())))
+        }
+        (None, None) => Ok(None),
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use http::Uri;
+use anyhow::{Context, Result};
+use http::{HeaderValue, Uri};
 use hyper_timeout::TimeoutConnector;
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
@@ -18,7 +18,7 @@ use super::{connector, proxy};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub const USER_AGENT: &str = concat!("kubectl-nodeagent/", env!("CARGO_PKG_VERSION"));
 
-/// Takes the address, the proxy, compression and the user's headers from `config`. The client never retries; that is
+/// Takes the address, the proxy, compression and the headers from `config`. The client never retries; that is
 /// left to [`super::retry`].
 pub fn new(config: &kube::Config, settings: Settings) -> Result<kube::Client> {
     let proxy = config.proxy_url.as_ref();
@@ -26,13 +26,10 @@ pub fn new(config: &kube::Config, settings: Settings) -> Result<kube::Client> {
     let tls = needs_tls.then(|| Tls::new(settings)).transpose()?;
     let mut connector = TimeoutConnector::new(connector::new(proxy, tls)?);
     connector.set_connect_timeout(Some(CONNECT_TIMEOUT));
-    // kube's errors repeat their causes, so only the outermost is shown.
-    let outermost = |error: kube::Error| anyhow!("{error}");
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .layer(DecompressionLayer::new().gzip(!config.disable_compression))
-        .option_layer(config.auth_layer().map_err(outermost)?)
-        .layer(config.extra_headers_layer().map_err(outermost)?)
+        .layer(config.extra_headers_layer()?)
         .map_err(BoxError::from)
         .service(Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build::<_, Body>(connector));
     Ok(kube::Client::new(service, "default"))
@@ -41,11 +38,18 @@ pub fn new(config: &kube::Config, settings: Settings) -> Result<kube::Client> {
 /// Returns a client that uses the environment's proxy, and holds none of the cluster's credentials.
 pub fn without_credentials(endpoint: Uri, trust: Trust) -> Result<kube::Client> {
     let host = endpoint.host().unwrap_or_default().to_owned();
-    let proxy_url = proxy::from_environment(&endpoint).map(|url| url.parse()).transpose();
+    let proxy_url = proxy::choose(None, &endpoint)?;
     let mut config = kube::Config::new(endpoint);
-    config.proxy_url = proxy_url.context("the proxy address is not a URL")?;
+    config.proxy_url = proxy_url;
     new(&config, Settings { trust, ..Settings::default() })
         .with_context(|| format!("cannot set up a connection to {host}"))
+}
+
+/// A header value that is never logged.
+pub fn secret_header(text: &str) -> Result<HeaderValue> {
+    let mut value = HeaderValue::from_bytes(text.as_bytes())?;
+    value.set_sensitive(true);
+    Ok(value)
 }
 
 /// Whether no connection was made, so that nothing was sent.

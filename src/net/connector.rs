@@ -3,19 +3,18 @@
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{HeaderValue, Uri};
 use hyper::rt::{Read, Write};
 use hyper_openssl::client::legacy::MaybeHttpsStream;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
 use hyper_util::rt::TokioIo;
-use percent_encoding::percent_decode_str;
 use tokio::net::TcpStream;
 use tower::util::BoxCloneSyncService;
 use tower::{BoxError, ServiceExt, service_fn};
 
 use super::tls::Tls;
+use super::url;
 
 type Connector<S> = BoxCloneSyncService<Uri, S, BoxError>;
 /// The connection to the proxy, or to the server if there is none.
@@ -30,18 +29,13 @@ pub fn new(proxy: Option<&Uri>, tls: Option<Tls>) -> Result<Connector<MaybeHttps
     let plain = tcp.clone().map_response(MaybeHttpsStream::Http);
     let Some(proxy) = proxy else { return Ok(secured(Connector::new(plain.map_err(BoxError::from)), tls)) };
 
-    let user_info = proxy.authority().and_then(|authority| authority.as_str().rsplit_once('@'));
-    let login = user_info.map(|(login, _)| {
-        let (user, password) = login.split_once(':').unwrap_or((login, ""));
-        [user, password].map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned())
-    });
+    let login = url::login(proxy);
     let through_proxy = match proxy.scheme_str().unwrap_or_default() {
         "http" | "https" => {
             let mut tunnel =
                 Tunnel::new(proxy.clone(), secured(Connector::new(tcp.map_err(BoxError::from)), tls.clone()));
             if let Some(login) = login {
-                let encoded = BASE64_STANDARD.encode(login.join(":"));
-                tunnel = tunnel.with_auth(HeaderValue::from_str(&format!("Basic {encoded}"))?);
+                tunnel = tunnel.with_auth(HeaderValue::from_str(&url::basic_authorization(login))?);
             }
             Connector::new(tunnel.map_err(BoxError::from))
         }

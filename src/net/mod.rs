@@ -7,3 +7,4 @@ pub mod proxy;
 pub mod retry;
 pub mod tls;
 pub mod tls_failure;
+pub mod url;

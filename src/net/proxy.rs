@@ -2,10 +2,19 @@
 
 use std::net::IpAddr;
 
+use anyhow::{Context, Result};
 use http::Uri;
 use ipnet::IpNet;
 
-pub fn from_environment(server: &Uri) -> Option<String> {
+use super::url;
+
+/// The proxy that a kubeconfig gives wins over the environment's.
+pub fn choose(given: Option<&str>, server: &Uri) -> Result<Option<Uri>> {
+    let proxy = given.map(str::to_owned).or_else(|| from_environment(server));
+    proxy.map(|text| url::parse(&text).context("the proxy address is not a URL")).transpose()
+}
+
+fn from_environment(server: &Uri) -> Option<String> {
     let variable = |name: &str| {
         [name.to_uppercase(), name.to_owned()]
             .iter()

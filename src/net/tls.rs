@@ -14,20 +14,30 @@ use openssl::x509::{X509, X509StoreContextRef};
 use tower::BoxError;
 
 use super::certificate::{self, Authorities, Identity};
-use super::tls_failure::{Cause, TlsFailure, explain};
+use super::tls_failure::{Cause, TlsFailure, explain, unfit};
 
 /// Like Go, this level takes RSA keys from 1,024 bits, and no certificate that is signed with SHA-1 or MD5.
 const SECURITY_LEVEL: u32 = 1;
 /// The ciphers for TLS 1.2. Those of TLS 1.3 need no choice.
 const CIPHERS: &str = "ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES+SHA1";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub enum Trust {
     #[default]
     System,
     Only(Authorities),
     /// `insecure-skip-tls-verify`.
     Anyone,
+}
+
+impl Trust {
+    /// `data` and `path` are the kubeconfig's `FIELD-data` and `FIELD`.
+    pub fn from_kubeconfig(field: &str, data: Option<&str>, path: Option<&str>) -> Result<Self> {
+        Ok(match certificate::read_pem(field, data, path)? {
+            Some((pem, origin)) => Self::Only(Authorities::from_pem(&pem, &origin)?),
+            None => Self::System,
+        })
+    }
 }
 
 #[derive(Default)]
@@ -75,7 +85,7 @@ impl Tls {
             context.cert_store_mut().add_cert(certificate.clone())?;
         }
         // Any certificate that the user trusts ends a chain, even if it is not self-signed.
-        context.verify_param_mut().set_flags(X509VerifyFlags::PARTIAL_CHAIN)?;
+        context.verify_param_mut().set_flags(X509VerifyFlags::PARTIAL_CHAIN | X509VerifyFlags::POLICY_CHECK)?;
         let namesakes = authorities.as_ref().map(Authorities::namesakes).unwrap_or_default();
         let trusted = authorities.map(|authorities| authorities.origin);
         Ok(Self { context: context.build(), trusted, namesakes, server_name: settings.server_name })
@@ -105,7 +115,8 @@ impl Tls {
     where
         S: Read + Write + Unpin,
     {
-        let name = self.server_name.as_deref().unwrap_or(host).trim_matches(['[', ']']).trim_end_matches('.');
+        let name = self.server_name.as_deref().unwrap_or(host).trim_matches(['[', ']']);
+        let name = name.strip_suffix('.').unwrap_or(name);
         let mut ssl = Ssl::new(&self.context)?;
         if let Some(authority) = only {
             let mut store = X509StoreBuilder::new()?;
@@ -114,7 +125,7 @@ impl Tls {
         }
         ssl.param_mut().set_hostflags(X509CheckFlags::NO_PARTIAL_WILDCARDS | X509CheckFlags::NEVER_CHECK_SUBJECT);
         match name.parse::<IpAddr>() {
-            Ok(address) => ssl.param_mut().set_ip(address)?,
+            Ok(address) => ssl.param_mut().set_ip(address.to_canonical())?,
             // To OpenSSL, an empty name turns the check off, and a leading dot matches every subdomain.
             Err(_) if name.is_empty() || name.starts_with('.') => {
                 return Err(format!("{name:?} is no host name").into());
@@ -125,11 +136,8 @@ impl Tls {
         if let Some(trusted) = self.trusted.clone() {
             let (rejection, name) = (Arc::clone(&rejection), name.to_owned());
             ssl.set_verify_callback(SslVerifyMode::PEER, move |is_valid, chain| {
-                let is_valid = is_valid || is_purpose_that_go_takes(chain);
-                if !is_valid {
-                    rejection.get_or_init(|| explain(chain, &name, &trusted));
-                }
-                is_valid
+                let failure = verdict(is_valid, chain, &name, &trusted);
+                failure.map(|failure| rejection.get_or_init(|| failure)).is_none()
             });
         }
         let mut stream = SslStream::new(ssl, stream)?;
@@ -140,9 +148,14 @@ impl Tls {
     }
 }
 
-/// OpenSSL judges a server certificate's purpose by its key usage too. Go asks only for the extended key usage.
-fn is_purpose_that_go_takes(chain: &X509StoreContextRef) -> bool {
-    chain.error().as_raw() == openssl_sys::X509_V_ERR_INVALID_PURPOSE
-        && chain.error_depth() == 0
-        && chain.current_cert().is_some_and(certificate::may_serve)
+/// OpenSSL calls this for each fault that it finds, and once more for each certificate of the chain. Go has its own
+/// idea of what a certificate may be used for, so that one question is answered here. Every other fault stands.
+fn verdict(is_valid: bool, chain: &X509StoreContextRef, host: &str, trusted: &str) -> Option<TlsFailure> {
+    let is_about_purpose = chain.error().as_raw() == openssl_sys::X509_V_ERR_INVALID_PURPOSE;
+    match chain.current_cert() {
+        Some(current) if is_valid || is_about_purpose => {
+            certificate::misuse(current, chain.error_depth() > 0).map(|what| unfit(chain, current, what))
+        }
+        _ => (!is_valid).then(|| explain(chain, host, trusted)),
+    }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use openssl::error::ErrorStack;
-use openssl::x509::X509StoreContextRef;
+use openssl::x509::{X509Ref, X509StoreContextRef};
 use openssl_sys as code;
 
 use super::certificate;
@@ -90,6 +90,14 @@ pub(super) fn explain(chain: &X509StoreContextRef, host: &str, trusted: &str) ->
         }
         _ => (Cause::UnfitCertificate, format!("is refused: {reason}")),
     };
+    about(chain, current, cause, &what)
+}
+
+pub(super) fn unfit(chain: &X509StoreContextRef, current: &X509Ref, what: &str) -> TlsFailure {
+    about(chain, current, Cause::UnfitCertificate, what)
+}
+
+fn about(chain: &X509StoreContextRef, current: &X509Ref, cause: Cause, what: &str) -> TlsFailure {
     let whose = if chain.error_depth() == 0 { "its certificate" } else { "its authority's certificate" };
     TlsFailure { cause, message: format!("{whose} {} {what}", certificate::subject(current)) }
 }

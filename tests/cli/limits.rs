@@ -49,6 +49,15 @@ fn a_template_that_runs_away_is_refused_at_a_limit() {
 }
 
 #[test]
+fn long_comments_and_many_merges_are_ordinary_yaml() {
+    let sandbox = Sandbox::new();
+    let (comments, merges) = ("# an old value\n".repeat(500), "- {<<: *base}\n".repeat(12_000));
+    let object = format!("apiVersion: a.example/v1\nkind: A\nmetadata: &base {{name: a}}\nspec:\n{comments}{merges}");
+    sandbox.write("a.yaml", object);
+    assert_eq!(sandbox.run("render --demo -f a.yaml -o json").ok().items()[0]["spec"][11_999]["name"], "a");
+}
+
+#[test]
 fn yaml_needs_no_temporary_folder_unless_it_is_a_large_snapshot() {
     let sandbox = Sandbox::new();
     let config_map =

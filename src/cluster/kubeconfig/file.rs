@@ -1,14 +1,14 @@
 //! Reads one kubeconfig file as kubectl does. No error quotes the file, since it holds tokens and keys.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use kube::config::Kubeconfig;
 use serde_json::Value;
-use serde_saphyr::options::DuplicateKeyPolicy;
 
 use crate::error::problem;
+use crate::files::documents;
 use crate::files::input::Input;
 
 pub fn read(path: &Path) -> Result<Kubeconfig> {
@@ -18,12 +18,14 @@ pub fn read(path: &Path) -> Result<Kubeconfig> {
     };
     let absolute = std::path::absolute(path).with_context(|| format!("cannot read the kubeconfig {path:?}"))?;
     let text = Input(absolute.clone()).text()?;
-    let options = serde_saphyr::options! { duplicate_keys: DuplicateKeyPolicy::LastWins };
-    let documents = serde_saphyr::from_multiple_with_options::<Value>(&text, options).map_err(|error| {
-        let line = error.location().map(|place| format!(", line {}", place.line()));
-        invalid(line.unwrap_or_default(), "not a valid kubeconfig")
+    let documents = documents::parse(&text, "").map_err(|error| {
+        let message = format!("{error:#}");
+        let after = message.split("line ").skip(1);
+        let line =
+            after.filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok()).next();
+        invalid(line.map(|line| format!(", line {line}")).unwrap_or_default(), "not a valid kubeconfig")
     })?;
-    // kubectl reads no further than the first document.
+    // kubectl uses only the first document.
     let Some(mut document) = documents.into_iter().next() else { return Ok(Kubeconfig::default()) };
     drop_unset(&mut document);
     fill_in_names(&mut document);
@@ -57,9 +59,15 @@ pub fn drop_unset(value: &mut Value) {
                 return true;
             }
             drop_unset(field);
+            if let Some(extensions) = field.as_array_mut().filter(|_| key == "extensions") {
+                extensions.retain(|entry| entry.get("name").and(entry.get("extension")).is_some());
+            }
             !field.is_null() && field != ""
         }),
-        Value::Array(items) => items.iter_mut().for_each(drop_unset),
+        Value::Array(items) => {
+            items.retain(|item| !item.is_null());
+            items.iter_mut().for_each(drop_unset);
+        }
         _ => {}
     }
 }
@@ -88,6 +96,20 @@ fn resolve_paths(config: &mut Kubeconfig, folder: &Path) {
         [user.client_certificate.as_mut(), user.client_key.as_mut(), user.token_file.as_mut(), command]
     });
     for path in clusters.map(|cluster| cluster.certificate_authority.as_mut()).chain(of_users).flatten() {
-        *path = folder.join(&*path).display().to_string();
+        if Path::new(path).is_relative() {
+            *path = joined(folder, Path::new(path)).display().to_string();
+        }
     }
+}
+
+/// As in Go, `..` takes off the name before it, even if that is a symbolic link.
+fn joined(folder: &Path, relative: &Path) -> PathBuf {
+    let mut path = PathBuf::new();
+    for component in folder.components().chain(relative.components()) {
+        match component {
+            Component::ParentDir => drop(path.pop()),
+            other => path.push(other),
+        }
+    }
+    path
 }

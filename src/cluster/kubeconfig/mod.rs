@@ -20,6 +20,7 @@ pub struct Target {
     pub namespace: String,
     pub cluster: Cluster,
     pub user: AuthInfo,
+    pub files: Vec<PathBuf>,
 }
 
 pub fn resolve(flags: &ConnectionArgs) -> Result<Target> {
@@ -39,20 +40,21 @@ pub fn resolve(flags: &ConnectionArgs) -> Result<Target> {
     Ok(target)
 }
 
-/// Merges the kubeconfig files. The first file to define a name wins.
-pub fn load(flags: &ConnectionArgs) -> Result<Kubeconfig> {
-    if let Some(path) = flags.kubeconfig.as_ref().filter(|path| !path.as_os_str().is_empty()) {
-        return file::read(path);
+/// The kubeconfig files, in order of precedence.
+fn paths(flags: &ConnectionArgs) -> Vec<PathBuf> {
+    if let Some(path) = flags.kubeconfig.clone().filter(|path| !path.as_os_str().is_empty()) {
+        return vec![path];
     }
     let paths: Vec<PathBuf> = match env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
         Some(list) => env::split_paths(&list).collect(),
         None => env::home_dir().map(|home| home.join(".kube/config")).into_iter().collect(),
     };
-    let mut merged = Kubeconfig::default();
-    for path in paths.iter().filter(|path| path.exists()) {
-        merged = merged.merge(file::read(path)?)?;
-    }
-    Ok(merged)
+    paths.into_iter().filter(|path| path.exists()).collect()
+}
+
+/// Merges the kubeconfig files. The first file to define a name wins.
+pub fn load(flags: &ConnectionArgs) -> Result<Kubeconfig> {
+    paths(flags).iter().try_fold(Kubeconfig::default(), |merged, path| Ok(merged.merge(file::read(path)?)?))
 }
 
 fn select(config: &Kubeconfig, flags: &ConnectionArgs) -> Result<Target> {
@@ -78,6 +80,7 @@ fn select(config: &Kubeconfig, flags: &ConnectionArgs) -> Result<Target> {
         context: name.cloned().unwrap_or_else(|| "<none>".into()),
         cluster,
         user,
+        files: paths(flags),
         namespace: context.namespace.unwrap_or_else(|| "default".into()),
     })
 }
@@ -106,6 +109,7 @@ fn in_cluster() -> Option<Target> {
     let namespace = variable("POD_NAMESPACE").or_else(|| std::fs::read_to_string(file("namespace")?).ok());
     Some(Target {
         context: "in-cluster".into(),
+        files: Vec::new(),
         namespace: namespace.map_or_else(|| "default".into(), |name| name.trim().to_owned()),
         cluster: Cluster {
             server: Some(format!("https://{host}:{port}")),
@@ -143,6 +147,8 @@ fn override_user(user: &mut AuthInfo, flags: &ConnectionArgs) -> Result<()> {
     if flags.client_key.is_some() {
         (user.client_key, user.client_key_data) = (flags.client_key.clone(), None);
     }
+    user.username = flags.username.clone().or(user.username.take());
+    user.password = flags.password.as_deref().map(Into::into).or(user.password.take());
     user.impersonate = flags.as_user.clone().or(user.impersonate.take());
     user.impersonate_uid = flags.as_uid.clone().or(user.impersonate_uid.take());
     if !flags.as_group.is_empty() {

@@ -3,6 +3,7 @@
 mod basics;
 mod issuing;
 mod kubeconfigs;
+mod oidc;
 mod tls;
 
 use serde_json::{Value, json};

@@ -69,7 +69,8 @@ mod live {
             ("marked as an authority", Wanted { is_authority: true, ..sound() }, CONNECTS),
             ("for servers", Wanted { extended_usage: Some("serverAuth"), ..sound() }, CONNECTS),
             ("for any use", Wanted { extended_usage: Some("anyExtendedKeyUsage"), ..sound() }, CONNECTS),
-            ("for clients", Wanted { extended_usage: Some("clientAuth"), ..sound() }, Err("purpose")),
+            ("for clients", Wanted { extended_usage: Some("clientAuth"), ..sound() }, Err("leaves out servers")),
+            ("for gated cryptography", Wanted { extended_usage: Some("msSGC"), ..sound() }, Err("leaves out servers")),
             ("RSA 768", Wanted { key: rsa(768), ..sound() }, Err("key too weak")),
             ("SHA-1", Wanted { digest: MessageDigest::sha1(), ..sound() }, Err("too weak")),
             ("expired", Wanted { days: (-9, -2), ..sound() }, Err("CN=leaf\" expired on")),
@@ -129,6 +130,8 @@ mod live {
         let no_authority = Wanted { name: "node", ..Wanted::default() }.signed_by(&root);
         let client_middle =
             Wanted { extended_usage: Some("clientAuth"), ..Wanted::authority("clients") }.signed_by(&root);
+        let unmarked = Wanted { name: "unmarked", only_signs_certificates: true, ..Wanted::default() }.self_signed();
+        let any_root = Wanted { extended_usage: Some("anyExtendedKeyUsage"), ..Wanted::authority("any") }.self_signed();
         let broken = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
         let unknown = Err("is signed by an authority that is not in the kubeconfig's certificate-authority-data");
         for (name, chain, trusted, verdict) in [
@@ -160,8 +163,15 @@ mod live {
                 "signed by an authority for clients",
                 &[&below(&client_middle), &client_middle],
                 root.pem(),
-                Err("purpose"),
+                Err("leaves out servers"),
             ),
+            (
+                "a root that is not marked as one",
+                &[&below(&unmarked)],
+                unmarked.pem(),
+                Err("not marked as an authority"),
+            ),
+            ("a root for any use", &[&below(&any_root)], any_root.pem(), CONNECTS),
             ("a messy bundle", &[&direct], format!("# a\n{broken}{0}{0}", root.pem()).replace('\n', "\r\n"), CONNECTS),
             ("no certificate", &[&direct], broken.to_owned(), Err("holds no certificate")),
         ] {
