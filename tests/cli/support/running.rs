@@ -1,6 +1,7 @@
 //! A command that is left running.
 
 use std::io::{BufRead, BufReader, Read};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
@@ -44,7 +45,16 @@ impl Running {
     }
 
     fn spawn(sandbox: &Sandbox, arguments: &str) -> Self {
-        let mut child = sandbox.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut command = sandbox.command(arguments);
+        // Tests that run under nohup would pass an ignored SIGHUP on to the command.
+        // SAFETY: signal(2) may be called between fork and exec, and SIG_DFL installs no handler.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            })
+        };
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let stderr = Arc::default();
         let readers = vec![collect(child.stderr.take().unwrap(), &stderr)];
         Self { child, stdout: Arc::default(), stderr, readers }
