@@ -104,13 +104,24 @@ impl Review {
         let lowered: Vec<_> = self.with_nodes().filter_map(lowest).collect();
         let ((new, old, container), group, _) = lowered.iter().min()?;
         let (name, harm) = if resource == CPU { ("CPU", "throttled") } else { ("memory", "killed") };
+        // A limit that is kept everywhere would be refused where the new request is above it.
+        let flag = if self.requests_more_than_old_limit(resource) { "--min" } else { "--limits" };
         Some(format!(
             "a {name} limit falls on {}. On {group}, that of {container} goes from {} to {}, so it may be {harm}; \
-             --limits {resource}=keep avoids that",
+             {flag} {resource}=keep avoids that",
             count(lowered.iter().map(|(_, _, nodes)| nodes).sum(), "node"),
             old.map_or("none".into(), |old| exact(resource, old)),
             exact(resource, *new),
         ))
+    }
+
+    fn requests_more_than_old_limit(&self, resource: &str) -> bool {
+        self.transitions.iter().any(|transition| {
+            containers(&transition.after).any(|container| {
+                let old_limit = transition.of_container(&container.name).0.and_then(|old| old.limit(resource));
+                old_limit.is_some_and(|limit| container.resources.requests.amount(resource) > limit)
+            })
+        })
     }
 }
 

@@ -30,7 +30,7 @@ fn groups_shows_the_reference_sizes_and_what_they_save() {
     --- stderr
     Warning: agent: this reserves much more: CPU 600m -> 6.4 (x11), memory 1.1Gi -> 19Gi (x16). A whole pod on m6i.24xlarge goes from 50m/100Mi to 1913m/4Gi. `kubectl nodeagent recommend daemonset/agent -n default` finds out what it needs
     Warning: agent: its QoS class changes from Burstable to Guaranteed on 2 nodes
-    Warning: agent: a CPU limit falls on 4 nodes. On m5.large, that of app goes from 250m to 100m, so it may be throttled; --limits cpu=keep avoids that
+    Warning: agent: a CPU limit falls on 4 nodes. On m5.large, that of app goes from 250m to 100m, so it may be throttled; --min cpu=keep avoids that
     --- exit 0
     ");
 }
@@ -158,6 +158,6 @@ fn an_external_diff_program_gets_two_folders() {
 fn a_closed_pipe_is_quiet() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let run = crate::support::Run::of(Sandbox::new().command("groups --demo").stdout(writer));
+    let run = crate::support::Run::of(Sandbox::new().command("groups --demo --min memory=keep").stdout(writer));
     assert_eq!(run.ok().stderr, "");
 }

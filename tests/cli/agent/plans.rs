@@ -52,6 +52,20 @@ fn every_command_that_sizes_warns_of_what_is_easy_to_miss() {
 }
 
 #[test]
+fn the_flag_that_a_warning_names_keeps_the_limit_from_falling() {
+    for (resource, limit, advice) in [
+        ("cpu", "250m", "--min cpu=keep"),
+        ("cpu", "4", "--limits cpu=keep"),
+        ("memory", "1Gi", "--min memory=keep"),
+        ("memory", "8Gi", "--limits memory=keep"),
+    ] {
+        let sandbox = saved(&with_containers(json!([container("app", json!({"limits": {resource: limit}}))])));
+        sandbox.run("groups --demo -f agent.json").ok().says(&format!("{advice} avoids that"));
+        sandbox.run(&format!("groups --demo -f agent.json {advice}")).ok().never_says("limit falls");
+    }
+}
+
+#[test]
 fn a_plan_names_the_containers_that_it_sizes() {
     let resources = json!({"requests": {"cpu": "10m", "memory": "40Mi"}});
     let sandbox =
