@@ -104,8 +104,8 @@ impl Review {
         let lowered: Vec<_> = self.with_nodes().filter_map(lowest).collect();
         let ((new, old, container), group, _) = lowered.iter().min()?;
         let (name, harm) = if resource == CPU { ("CPU", "throttled") } else { ("memory", "killed") };
-        // A limit that is kept everywhere would be refused where the new request is above it.
-        let flag = if self.requests_more_than_old_limit(resource) { "--min" } else { "--limits" };
+        // With --limits, `keep` would be an error in a group whose new request is above the old limit.
+        let flag = if self.has_request_above_old_limit(resource) { "--min" } else { "--limits" };
         Some(format!(
             "a {name} limit falls on {}. On {group}, that of {container} goes from {} to {}, so it may be {harm}; \
              {flag} {resource}=keep avoids that",
@@ -115,7 +115,7 @@ impl Review {
         ))
     }
 
-    fn requests_more_than_old_limit(&self, resource: &str) -> bool {
+    fn has_request_above_old_limit(&self, resource: &str) -> bool {
         self.transitions.iter().any(|transition| {
             containers(&transition.after).any(|container| {
                 let old_limit = transition.of_container(&container.name).0.and_then(|old| old.limit(resource));

@@ -46,7 +46,7 @@ impl Running {
 
     fn spawn(sandbox: &Sandbox, arguments: &str) -> Self {
         let mut command = sandbox.command(arguments);
-        // Tests that run under nohup would pass an ignored SIGHUP on to the command.
+        // Under nohup the tests ignore SIGHUP, and the command would inherit that and never see the signal.
         // SAFETY: signal(2) may be called between fork and exec, and SIG_DFL installs no handler.
         unsafe {
             command.pre_exec(|| {
