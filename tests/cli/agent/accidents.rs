@@ -65,7 +65,6 @@ impl Lab {
 
     fn pod_paths_on(&self, node: &str) -> Vec<String> {
         let pods = self.pods().into_iter().filter(|pod| pod["spec"]["nodeName"] == node);
-        pods.map(|pod| format!("/api/v1/namespaces/{}/pods/{}", self.namespace, text(&pod["metadata"]["name"])))
-            .collect()
+        pods.map(|pod| self.pod_path(&text(&pod["metadata"]["name"]))).collect()
     }
 }

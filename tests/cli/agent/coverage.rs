@@ -59,7 +59,7 @@ impl Coverage {
             &pod("end", "nowhere", "1m", "1Mi").with(json!({"spec": {"nodeName": null, "schedulerName": "none"}})),
         );
         let worst = self.0.join().unwrap();
-        lab.api.delete(&format!("/api/v1/namespaces/{}/pods/{}", lab.namespace, text(&end["metadata"]["name"])));
+        lab.api.delete(&lab.pod_path(&text(&end["metadata"]["name"])));
         worst
     }
 }

@@ -3,13 +3,11 @@
 use serde_json::{Value, json};
 
 use super::fixtures::*;
-use crate::support::api::path_of;
-use crate::support::objects::{MACHINES, With, is_ready, machine, pod, pod_template};
-use crate::support::{Lab, eventually};
+use super::replacement::{patch_template, replace};
+use crate::support::Lab;
+use crate::support::objects::{MACHINES, With, machine, pod, pod_template};
 
 const APPS: [&str; 3] = ["api", "queue", "web"];
-const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
-const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 const TURNS_PER_CLUSTER: usize = 4;
 
 /// A linear congruential generator. It is written out here so that a seed always gives the same clusters.
@@ -112,10 +110,7 @@ impl Random {
             let mut portless = template.clone();
             portless["spec"]["containers"][0]["ports"].take();
             pile(lab, &portless, &[[on_nodes[0]; 4].as_slice(), &[on_nodes[1]; 2]].concat());
-            let path = replica_set_path(lab, app);
-            let changed = lab.api.patch(&path, &json!({"spec": {"template": template}}));
-            let is_seen = || lab.api.get(&path)["status"]["observedGeneration"] == changed["metadata"]["generation"];
-            eventually("the controller has the template", is_seen);
+            patch_template(lab, app, &template);
         }
     }
 }
@@ -124,24 +119,6 @@ impl Random {
 fn prediction(lab: &Lab, app: &str) -> Option<Value> {
     let item = lab.run(&format!("rebalance rs/{app} --dry-run -o json")).ok().items().remove(0);
     item["moves"].get(0).or(Some(&item["rejected"])).filter(|found| found.is_object()).cloned()
-}
-
-/// Removes the pod, and returns the node of its replacement or nothing if the scheduler finds none.
-fn replace(lab: &Lab, app: &str, name: &Value) -> Option<String> {
-    let before = pods_of(lab, app);
-    let old = before.iter().find(|pod| pod["metadata"]["name"] == *name).unwrap();
-    let old = path_of(&old.clone().with(json!({"apiVersion": "v1", "kind": "Pod"})));
-    // The finalizer keeps the old pod until its replacement is scheduled, however slow the machine is.
-    lab.api.patch(&old, &json!({"metadata": {"finalizers": ["example.com/shutting-down"]}}));
-    lab.api.delete(&old);
-    let mut new = None;
-    eventually("the scheduler has decided", || {
-        let is_new = |pod: &Value| before.iter().all(|known| known["metadata"]["uid"] != pod["metadata"]["uid"]);
-        new = pods_of(lab, app).into_iter().find(is_new);
-        new.as_ref().is_some_and(|pod| is_ready(pod) || pod["status"]["conditions"][0]["reason"] == "Unschedulable")
-    });
-    lab.api.patch(&old, &json!({"metadata": {"finalizers": null}}));
-    new?["spec"]["nodeName"].as_str().map(str::to_owned)
 }
 
 #[derive(Debug, Default)]
@@ -153,7 +130,7 @@ struct Score {
 
 impl Score {
     fn check(&mut self, lab: &Lab, app: &str, expected: &Value, seed: u64) {
-        let (landed, targets) = (replace(lab, app, &expected["pod"]), targets(expected));
+        let (landed, targets) = (replace(lab, app, expected["pod"].as_str().unwrap()), targets(expected));
         let agrees = landed.as_deref().map_or(targets.is_empty(), |node| targets.contains(&node));
         assert!(agrees, "seed {seed}: {app} landed on {landed:?}, not as in {expected}");
         self.placed += usize::from(landed.is_some());

@@ -9,6 +9,8 @@ use crate::support::{Lab, Run, Sandbox, eventually};
 
 pub const HOSTNAME: &str = "kubernetes.io/hostname";
 pub const ZONE: &str = "topology.kubernetes.io/zone";
+pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+pub const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 pub const COOLDOWN: &str = "kubectl-nodeagent/rebalance-cooldown";
 pub const FOUR_ON_A: [&str; 4] = ["a"; 4];
 

@@ -6,5 +6,6 @@ mod fixtures;
 mod placement;
 mod planning;
 mod protection;
+mod replacement;
 mod running;
 mod versions;

@@ -5,9 +5,6 @@ use serde_json::{Value, json};
 use super::fixtures::*;
 use crate::support::objects::{With, node, pod, pod_template};
 
-const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
-const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
-
 /// Returns the verdict for four replicas with `spec` on node `a`, in a cluster with the other objects.
 fn with_spec(spec: Value, others: Vec<Value>) -> String {
     verdict(&[vec![in_zone("a", "1")], others, saved(&template("web").with(json!({"spec": spec})), &FOUR_ON_A)], "")

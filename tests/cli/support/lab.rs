@@ -110,6 +110,10 @@ impl Lab {
         self.api.create(&object)
     }
 
+    pub fn pod_path(&self, name: &str) -> String {
+        format!("/api/v1/namespaces/{}/pods/{name}", self.namespace)
+    }
+
     pub fn pods(&self) -> Vec<Value> {
         self.api.list(&format!("/api/v1/namespaces/{}/pods", self.namespace))
     }
