@@ -82,7 +82,7 @@ pub fn method(usage: &AgentUsage, options: &Options) -> Vec<String> {
     let has_stored_prices =
         !usage.prices.is_empty() && (options.prices.cpu.is_none() || options.prices.memory.is_none());
     vec![
-        format!("Usage is from {}, over {}.", usage.source, length_of_time(usage.window.hours())),
+        format!("Usage is from {}, in a window of {}.", usage.source, length_of_time(usage.window.hours())),
         format!(
             "A request is the p{} of CPU plus {}%, and the peak of memory plus {}%.",
             usage.percentile,
