@@ -15,7 +15,7 @@ fn review(before: Value, after: Value) -> Review {
         namespace: "ops".into(),
         sized: ["app".into()].into(),
         transitions,
-        is_by_node: false,
+        ..Review::default()
     }
 }
 
@@ -51,6 +51,25 @@ fn a_lower_memory_limit_is_pointed_out() {
     let limit = |memory: &str| json!({"limits": {"memory": memory}});
     assert!(review(limit("256Mi"), limit("180Mi")).lower_memory_limit().unwrap().contains("from 256Mi to 180Mi"));
     assert_eq!(review(limit("256Mi"), limit("1Gi")).lower_memory_limit(), None);
+}
+
+#[test]
+fn keep_is_advised_only_if_it_holds_the_running_limit() {
+    let limit = |memory: &str| json!({"requests": {"memory": "10Mi"}, "limits": {"memory": memory}});
+    let manifest = |memory: &str| Some(Keep::of(&spec(limit(memory))));
+    for (keep, running, is_advised) in [
+        (manifest("1Gi"), "1Gi", true),
+        (manifest("2Gi"), "1Gi", true),
+        (manifest("0"), "1Gi", true),
+        (manifest("200Mi"), "1Gi", false),
+        (manifest("200Mi"), "0", false),
+        (Some(Keep::RunningPod), "1Gi", true),
+        (None, "1Gi", false),
+    ] {
+        let review = Review { keep, ..review(limit(running), limit("500Mi")) };
+        let warning = review.lower_memory_limit().unwrap();
+        assert_eq!(warning.contains("memory=keep"), is_advised, "{:?}: {warning}", review.keep);
+    }
 }
 
 #[test]

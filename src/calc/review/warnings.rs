@@ -1,6 +1,6 @@
 //! What is easy to miss in a table of sizes.
 
-use super::{Review, Transition, containers};
+use super::{Keep, Review, Transition, containers};
 use crate::calc::render::agents::RenderedAgent;
 use crate::calc::sizing::amount::SIZED_RESOURCES;
 use crate::calc::sizing::size::{Bound, MEBIBYTE, Overridden};
@@ -106,13 +106,27 @@ impl Review {
         let (name, harm) = if resource == CPU { ("CPU", "throttled") } else { ("memory", "killed") };
         // With --limits, `keep` would be an error in a group whose new request is above the old limit.
         let flag = if self.has_request_above_old_limit(resource) { "--min" } else { "--limits" };
+        let advice = if self.keep_lowers_no_limit(resource) {
+            format!("; {flag} {resource}=keep avoids that")
+        } else {
+            String::new()
+        };
         Some(format!(
-            "a {name} limit falls on {}. On {group}, that of {container} goes from {} to {}, so it may be {harm}; \
-             {flag} {resource}=keep avoids that",
+            "a {name} limit falls on {}. On {group}, that of {container} goes from {} to {}, so it may be {harm}{advice}",
             count(lowered.iter().map(|(_, _, nodes)| nodes).sum(), "node"),
             old.map_or("none".into(), |old| exact(resource, old)),
             exact(resource, *new),
         ))
+    }
+
+    /// A limit that an earlier run has raised would fall back to the manifest's.
+    fn keep_lowers_no_limit(&self, resource: &str) -> bool {
+        let Some(Keep::Manifest(manifest)) = &self.keep else { return self.keep.is_some() };
+        let mut running = self.with_nodes().filter_map(|transition| transition.before.as_ref()).flat_map(containers);
+        running.all(|old| {
+            let kept = manifest.container(&old.name).and_then(|written| written.resources.limit(resource));
+            kept.is_none_or(|kept| old.resources.limit(resource).is_some_and(|old| old <= kept))
+        })
     }
 
     fn has_request_above_old_limit(&self, resource: &str) -> bool {

@@ -150,6 +150,18 @@ mod live {
     use super::*;
 
     #[test]
+    fn keep_is_advised_only_where_it_works() {
+        for method in [APPLY, super::super::policy::VIA_POLICY] {
+            let lab = Lab::running(&agent("1"));
+            lab.run(&format!("{method} --exact --limits cpu=100m --dry-run")).ok().says("cpu=keep avoids that");
+            let in_group = lab.run("set-resources ds/agent --only-group m5.large --limits cpu=100m --dry-run");
+            in_group.ok().says("from 250m to 100m").never_says("cpu=keep");
+            lab.run(&format!("{method} --exact --limits cpu=2")).ok();
+            lab.run(&format!("{method} --limits cpu=1 --dry-run")).ok().says("from 2 to 1").never_says("cpu=keep");
+        }
+    }
+
+    #[test]
     fn a_new_manifest_drops_the_stored_rules_only_with_a_warning_and_markdown_shows_its_change_once() {
         let lab = Lab::running(&agent("1"));
         lab.write("sizes.yaml", "{version: 2, exact: true, limits: {memory: 300Mi + 1Mi/core}}");
