@@ -1,7 +1,6 @@
 //! Mixes commands, kills, refusals, nodes that join, leave and die, and failing pods, and checks the promise.
 //!
 //! [`World`] checks the budget at every tick. This file checks the state in which each run ends.
-//! `SEEDS=0..5000 cargo test simulation` runs more seeds, and `SEEDS=7..8` repeats one.
 
 use std::ops::Range;
 
@@ -19,22 +18,22 @@ use crate::calc::rollout::risks;
 use crate::calc::rollout::rollback::Cause;
 use crate::model::object::Json;
 
+/// Widen this range to try more seeds, or narrow it to repeat one.
+const SEEDS: Range<u64> = 0..100;
 const COMMANDS_PER_SEED: usize = 5;
-
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("SEEDS") else { return 0..100 };
-    let (first, end) = text.split_once("..").expect("SEEDS is a range, such as 0..1000");
-    first.parse().unwrap()..end.parse().unwrap()
-}
 
 #[test]
 fn the_promise_holds_through_kills_and_refusals() {
-    seeds().for_each(|seed| Simulation::new(seed, 0.0).run());
+    for seed in SEEDS {
+        Simulation::new(seed, 0.0).run();
+    }
 }
 
 #[test]
 fn the_promise_holds_while_nodes_and_pods_fail() {
-    seeds().for_each(|seed| Simulation::new(seed, 0.03).run());
+    for seed in SEEDS {
+        Simulation::new(seed, 0.03).run();
+    }
 }
 
 struct Simulation {
