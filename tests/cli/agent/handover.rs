@@ -163,7 +163,7 @@ mod live {
         lab.assert_within_budget(2, || {
             let pod = &lab.by_node(|pod| text(&pod["metadata"]["name"]))["t3.medium-0"];
             let unready = json!({"status": {"conditions": [{"type": "Ready", "status": "False"}]}});
-            lab.api.patch(&format!("/api/v1/namespaces/{}/pods/{pod}/status", lab.namespace), &unready);
+            lab.api.patch(&format!("{}/status", lab.pod_path(pod)), &unready);
             eventually("the controller has seen it", || {
                 lab.daemon_set("agent-t3-medium")["status"]["numberUnavailable"] == 1
             });

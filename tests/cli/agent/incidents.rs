@@ -12,7 +12,7 @@ mod live {
             let time = jiff::Timestamp::now() - jiff::SignedDuration::from_secs(seconds_ago);
             let exit = json!({"reason": "OOMKilled", "exitCode": 137, "finishedAt": time});
             let status = json!({"name": "app", "restartCount": 14, "lastState": {"terminated": exit}});
-            let path = format!("/api/v1/namespaces/{}/pods/{pod}/status", self.namespace);
+            let path = format!("{}/status", self.pod_path(pod));
             self.api.patch(&path, &json!({"status": {"containerStatuses": [status]}}));
         }
 

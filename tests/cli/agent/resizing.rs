@@ -61,8 +61,7 @@ mod live {
     fn a_resize_is_done_only_once_the_kubelet_has_applied_it() {
         let lab = Lab::with_machines(&["m5.2xlarge"], 1);
         lab.run_original(&agent("1"));
-        let status =
-            format!("/api/v1/namespaces/{}/pods/{}/status", lab.namespace, text(&lab.pods()[0]["metadata"]["name"]));
+        let status = format!("{}/status", lab.pod_path(&text(&lab.pods()[0]["metadata"]["name"])));
         let report = |limit: &str, condition: Option<Value>| {
             let resources =
                 json!({"requests": {"cpu": "50m", "memory": "100Mi"}, "limits": {"cpu": "250m", "memory": limit}});
