@@ -49,18 +49,19 @@ pub struct Review {
     pub transitions: Vec<Transition>,
     /// Whether each pod is sized for its own node, and not for a group.
     pub is_by_node: bool,
-    pub keep: Option<Keep>,
+    /// None if warnings must not advise the amount `keep`: for a template, or a command that does not accept it.
+    pub keep_source: Option<KeepSource>,
 }
 
-/// Whose amounts `keep` stands for. For a template it stands for none.
+/// Where the amount `keep`, as in `--limits cpu=keep`, takes its value from.
 #[derive(Clone, Debug)]
-pub enum Keep {
+pub enum KeepSource {
     Manifest(Box<PodSpec>),
     RunningPod,
 }
 
-impl Keep {
-    fn of(manifest: &PodSpec) -> Self {
+impl KeepSource {
+    fn manifest(manifest: &PodSpec) -> Self {
         Self::Manifest(Box::new(manifest.clone()))
     }
 }
@@ -96,7 +97,7 @@ impl Review {
         let RenderedAgent { split, installed, namespace, .. } = agent;
         let written = (!split.from_template).then_some(&split.original.template.spec);
         let mut review = Self { agent: split.agent.clone(), namespace: namespace.clone(), ..Self::default() };
-        review.keep = written.map(Keep::of);
+        review.keep_source = written.map(KeepSource::manifest);
         for rendered in &split.rendered {
             review.add_group(rendered, "", |node| running_on(installed, node, nodes).or(written).cloned());
         }
@@ -118,7 +119,7 @@ impl Review {
     /// For `resize`. A pod that is skipped keeps its size.
     pub fn of_resizes(agent: &str, namespace: &str, resizes: &[Resize]) -> Self {
         let mut review = Self { agent: agent.into(), namespace: namespace.into(), is_by_node: true, ..Self::default() };
-        review.keep = Some(Keep::RunningPod);
+        review.keep_source = Some(KeepSource::RunningPod);
         for resize in resizes {
             let after = if resize.action == resize::Action::Resize { &resize.new_spec } else { &*resize.old_spec };
             review.sized.extend(resize.sized_containers.iter().cloned());
@@ -130,7 +131,7 @@ impl Review {
     fn add_daemon_sets(&mut self, diff: &Diff, nodes: &Snapshot) {
         let agent = &diff.state.agent;
         let written = diff.manifest.as_ref().filter(|_| !diff.is_from_template).map(|written| &written.template.spec);
-        self.keep = written.map(Keep::of);
+        self.keep_source = written.map(KeepSource::manifest);
         let pods = agent.pods_by_node(&diff.state.pods);
         for change in &diff.daemon_sets {
             let first = self.transitions.len();
@@ -198,7 +199,7 @@ impl Review {
             self.add_pod(&resize.node, action, Some(&resize.old_spec), &resize.new_spec);
         }
         let template = &daemon_set.template.spec;
-        self.keep = Some(Keep::of(template));
+        self.keep_source = Some(KeepSource::manifest(template));
         for node in nodes.nodes.iter().filter(|node| resizes.is_empty() && daemon_set.is_for(node)) {
             self.add_pod(&node.name, "new pods", Some(template), &admission.new_pod(template, node)?);
         }

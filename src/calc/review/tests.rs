@@ -56,19 +56,19 @@ fn a_lower_memory_limit_is_pointed_out() {
 #[test]
 fn keep_is_advised_only_if_it_holds_the_running_limit() {
     let limit = |memory: &str| json!({"requests": {"memory": "10Mi"}, "limits": {"memory": memory}});
-    let manifest = |memory: &str| Some(Keep::of(&spec(limit(memory))));
-    for (keep, running, is_advised) in [
+    let manifest = |memory: &str| Some(KeepSource::manifest(&spec(limit(memory))));
+    for (keep_source, running, is_advised) in [
         (manifest("1Gi"), "1Gi", true),
         (manifest("2Gi"), "1Gi", true),
         (manifest("0"), "1Gi", true),
         (manifest("200Mi"), "1Gi", false),
         (manifest("200Mi"), "0", false),
-        (Some(Keep::RunningPod), "1Gi", true),
+        (Some(KeepSource::RunningPod), "1Gi", true),
         (None, "1Gi", false),
     ] {
-        let review = Review { keep, ..review(limit(running), limit("500Mi")) };
+        let review = Review { keep_source, ..review(limit(running), limit("500Mi")) };
         let warning = review.lower_memory_limit().unwrap();
-        assert_eq!(warning.contains("memory=keep"), is_advised, "{:?}: {warning}", review.keep);
+        assert_eq!(warning.contains("memory=keep"), is_advised, "{:?}: {warning}", review.keep_source);
     }
 }
 

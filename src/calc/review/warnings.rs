@@ -1,6 +1,6 @@
 //! What is easy to miss in a table of sizes.
 
-use super::{Keep, Review, Transition, containers};
+use super::{KeepSource, Review, Transition, containers};
 use crate::calc::render::agents::RenderedAgent;
 use crate::calc::sizing::amount::SIZED_RESOURCES;
 use crate::calc::sizing::size::{Bound, MEBIBYTE, Overridden};
@@ -119,9 +119,13 @@ impl Review {
         ))
     }
 
-    /// A limit that an earlier run has raised would fall back to the manifest's.
+    /// Returns whether `keep` is safe to advise. It is not if a running limit is above the manifest's.
     fn keep_lowers_no_limit(&self, resource: &str) -> bool {
-        let Some(Keep::Manifest(manifest)) = &self.keep else { return self.keep.is_some() };
+        let manifest = match &self.keep_source {
+            Some(KeepSource::Manifest(manifest)) => manifest,
+            Some(KeepSource::RunningPod) => return true,
+            None => return false,
+        };
         let mut running = self.with_nodes().filter_map(|transition| transition.before.as_ref()).flat_map(containers);
         running.all(|old| {
             let kept = manifest.container(&old.name).and_then(|written| written.resources.limit(resource));

@@ -75,7 +75,7 @@ pub async fn run(args: &SetResourcesArgs, source: &Source) -> Result<Outcome> {
     };
     let assess = |_: &RenderedAgent, planned: &mut Planned| {
         // The flags of this command take only quantities, so no warning may advise `keep`.
-        planned.review.keep = None;
+        planned.review.keep_source = None;
         planned.risks.warnings.extend(planned.review.warnings(true));
         let unnamed = unnamed::changes(&edit, &planned.review, &planned.plan.diff);
         if !unnamed.following.is_empty() {

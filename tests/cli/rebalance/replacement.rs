@@ -1,7 +1,8 @@
-//! Has the real scheduler place a replica's replacement while it knows that the replica is terminating.
+//! Deletes a replica, and finds out where the real scheduler places its replacement.
 //!
 //! Up to 1.34, kube-scheduler fills its cache and its queue from separate event handlers. On a busy machine it can
-//! therefore place the replacement first, and count the old pod in the topology spread. A scheduling gate rules that out.
+//! therefore place the replacement before it knows that the old pod is terminating, and count that pod in the topology
+//! spread. So a scheduling gate holds the replacement until the scheduler has seen the deletion.
 
 use serde_json::{Value, json};
 
