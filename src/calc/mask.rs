@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::calc::agent::record::{Original, Stored};
+use super::agent::installed::record::{Original, Stored};
 use crate::model::object::{Json, MASK, MASKED_ANNOTATION};
 
 /// Holds a manifest as JSON text, which commands must still be able to read.

@@ -14,8 +14,8 @@ use tokio::time::Instant;
 
 use super::conflict::{DEFAULT_RETRIES, retry_on_conflict};
 use super::wait::Wait;
-use crate::calc::agent::names;
-use crate::calc::agent::record::{Run, Stored};
+use crate::calc::agent::installed::names;
+use crate::calc::agent::installed::record::{Run, Stored};
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
 use crate::cluster::send::Reply;

@@ -1,6 +1,7 @@
 //! The one way to change a cluster. A command describes its plan as a [`driver::Change`], and [`driver::run`] does
 //! the rest.
 
+pub mod agent;
 pub mod conflict;
 pub mod consent;
 pub mod driver;

@@ -4,8 +4,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 
 use super::values::{Reference, label_key};
-use crate::calc::sizing::amount::{Amount, BoundAmount, SIZED_RESOURCES};
-use crate::calc::sizing::config::{self, Via};
+use crate::calc::agent::rules::amount::{Amount, BoundAmount, SIZED_RESOURCES};
+use crate::calc::agent::rules::config::{self, Via};
 use crate::files::input::Input;
 use crate::model::object::{Json, drop_nulls};
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::calc::agent::installed::agent_of;
-use crate::calc::agent::record::{Record, Stored};
+use crate::calc::agent::installed::agent::agent_of;
+use crate::calc::agent::installed::record::{Record, Stored};
 use crate::cli::complete::{self, Candidate, Wanted};
 use crate::cli::connection::SourceArgs;
 use crate::cluster::kubeconfig;

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::Value;
 
-use super::agent::read::{agent_queries, find_agent};
-use crate::calc::usage::agent::Agent;
-use crate::calc::usage::attribution::Attribution;
-use crate::calc::usage::stored;
+use super::agent::read::find_agent;
+use crate::calc::agent::installed::pods::agent_queries;
+use crate::calc::agent::usage::agent::Agent;
+use crate::calc::agent::usage::attribution::Attribution;
+use crate::calc::agent::usage::stored;
 use crate::cli::recommend::{DEFAULT_PERCENTILE, UsageArgs};
 use crate::error::problem;
 use crate::metrics::store::Store;

@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::documents;
 use super::input::Input;
-use crate::calc::kubescape;
-use crate::calc::sizing::rules::Rules;
+use crate::calc::agent::delivery::split::kubescape;
+use crate::calc::agent::rules::resolved::Rules;
 use crate::error::problem;
 
 /// Returns the config in our format, after checking it.

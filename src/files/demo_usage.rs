@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::calc::usage::stored;
+use crate::calc::agent::usage::stored;
 use crate::model::object::Json;
 use crate::model::usage::{AgentUsage, ContainerUsage, PerResource, Period, SLOTS, Window};
 

@@ -5,14 +5,13 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::documents;
 use super::input::Input;
 use super::template_engine::Source;
-use super::template_worker;
+use super::{documents, template_worker};
+use crate::calc::agent::delivery::split::kubescape::KubescapeDialect;
+use crate::calc::agent::delivery::split::template::{Dialect, Rendering, Template};
+use crate::calc::agent::delivery::split::tera::TeraDialect;
 use crate::calc::footprint::Footprint;
-use crate::calc::kubescape::KubescapeDialect;
-use crate::calc::render::template::{Dialect, Rendering, Template};
-use crate::calc::render::tera::TeraDialect;
 
 const BUILT_IN: &str = include_str!("../../templates/daemonset.yaml.tera");
 

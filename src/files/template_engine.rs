@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::calc::render::template::Rendering;
+use crate::calc::agent::delivery::split::template::Rendering;
 use crate::error::problem;
 
 const LARGEST_OUTPUT: usize = 4 << 20;

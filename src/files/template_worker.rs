@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::template_engine::{self, Source};
-use crate::calc::render::template::Rendering;
+use crate::calc::agent::delivery::split::template::Rendering;
 use crate::error::{Problem, problem};
 
 const ARGUMENT: &str = "__template";

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep_until};
 
 use super::table::Table;
-use crate::calc::usage::agent::Agent;
-use crate::calc::usage::attribution::Attribution;
+use crate::calc::agent::usage::agent::Agent;
+use crate::calc::agent::usage::attribution::Attribution;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Path, Request};
 use crate::error::api::ErrorKind;

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::answer::{Labels, Sample};
-use crate::calc::usage::agent::Agent;
-use crate::calc::usage::attribution::Attribution;
+use crate::calc::agent::usage::agent::Agent;
+use crate::calc::agent::usage::attribution::Attribution;
 use crate::error::problem;
 use crate::model::usage::{ContainerUsage, Period};
 use crate::model::words::some_of;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-/// A module's path from the crate's root, such as `["calc", "rollout", "plan"]`.
+/// A module's path from the crate's root, such as `["calc", "agent", "plan"]`.
 type Module = Vec<String>;
 
 /// A top-level module may import only those before it.
@@ -82,7 +82,10 @@ fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
 fn no_files_import_each_other_in_a_ring() {
     let mut left = imports();
     let name = |text: &str| text.split("::").map(str::to_owned).collect::<Module>();
-    assert!(left[&name("calc::rollout::plan")].contains(&name("calc::rollout::operation")), "no import was found");
+    assert!(
+        left[&name("calc::agent::plan::steps")].contains(&name("calc::agent::plan::operation")),
+        "no import was found"
+    );
     // A file is in no ring if nothing that is left imports it, or if it imports nothing that is left.
     while let Some(free) = left.iter().find_map(|(module, imported)| {
         let is_imported = left.values().any(|others| others.contains(module));

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::limit_range::{LimitRange, violations};
-use crate::calc::agent::managers::reconciler;
-use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
+use crate::calc::agent::installed::managers::reconciler;
+use crate::calc::agent::installed::record::{AGENT_LABEL, GROUP_LABEL};
 use crate::calc::risks::lowered_limits;
 use crate::error::problem;
 use crate::model::group;

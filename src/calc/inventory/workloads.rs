@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::limit_range::{LimitRange, admitted};
-use crate::calc::agent::record::{AGENT_LABEL, GROUP_LABEL};
+use crate::calc::agent::installed::record::{AGENT_LABEL, GROUP_LABEL};
 use crate::model::kind::{self, Kind};
 use crate::model::object::controller;
 use crate::model::resources::{Requirements, as_amounts};

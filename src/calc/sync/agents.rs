@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::update::LabelChange;
-use crate::calc::agent::record::AGENT_LABEL;
+use crate::calc::agent::installed::record::AGENT_LABEL;
 use crate::model::node::Node;
 use crate::model::placement;
 use crate::model::pod_spec::PodSpec;

@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::executor::context::Executor;
-use super::executor::{check, failure, run};
 use super::preflight::Planned;
 use super::show;
+use crate::calc::agent::plan::object_change::{Action, ObjectChange};
+use crate::calc::agent::plan::operation::Operation;
+use crate::calc::agent::plan::policy_change::PolicyChange;
+use crate::calc::agent::plan::steps::{Command, Phase, Step};
 use crate::calc::risks::{Consent, Risks};
-use crate::calc::rollout::object_change::{Action, ObjectChange};
-use crate::calc::rollout::operation::Operation;
-use crate::calc::rollout::plan::{Command, Phase, Step};
-use crate::calc::rollout::policy_change::PolicyChange;
+use crate::change::agent::context::Executor;
+use crate::change::agent::{check, failure, run};
 use crate::change::driver::{Change, Done};
 use crate::change::event::Event;
 use crate::change::mode::Mode;

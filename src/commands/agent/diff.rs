@@ -7,19 +7,20 @@ use super::input::AgentInput;
 use super::planning::Planner;
 use super::preflight::Planned;
 use super::show;
-use crate::calc::agent::manifest::remove_metadata;
-use crate::calc::agent::record::{Record, Stored};
+use crate::calc::agent::installed::manifest::remove_metadata;
+use crate::calc::agent::installed::record::{Record, Stored};
+use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::mask::mask;
-use crate::calc::rollout::object_change::{Action, ObjectChange};
 use crate::change::consent;
 use crate::cli::agent::DiffArgs;
 use crate::model::kind;
 use crate::model::object::Json;
 use crate::model::words::count;
 use crate::outcome::Outcome;
+use crate::output;
+use crate::output::data;
 use crate::output::diff::Difference;
 use crate::output::page::PlanFormat;
-use crate::output::{self, data};
 use crate::source::Source;
 
 pub async fn run(args: &DiffArgs, source: &Source) -> Result<Outcome> {

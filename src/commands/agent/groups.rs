@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::input::AgentInput;
 use super::read::{RenderOptions, read_and_render, read_and_render_all};
-use crate::calc::groups::{self, GroupRow, Reserved};
-use crate::calc::render::agents::agents;
-use crate::calc::review::{Reservation, Review, warnings};
-use crate::calc::sizing::amount::SIZED_RESOURCES;
-use crate::calc::sizing::size::{Bound, Bounds};
+use crate::calc::agent::delivery::agents::agents;
+use crate::calc::agent::review::listing::{self, GroupRow, Reserved};
+use crate::calc::agent::review::{Reservation, Review, warnings};
+use crate::calc::agent::rules::amount::SIZED_RESOURCES;
+use crate::calc::agent::rules::size::{Bound, Bounds};
 use crate::cli::agent::GroupsArgs;
 use crate::model::kind;
 use crate::model::quantity::approximate;
@@ -84,14 +84,14 @@ async fn read(args: &GroupsArgs, source: &Source) -> Result<(Vec<GroupRow>, Vec<
         read_and_render(&input, source, &options).await?
     } else {
         let nodes = source.read(&[Query::all(kind::NODE).labelled(args.selector.clone())]).await?;
-        let (rows, warnings) = groups::without_agent(&input.rules.top_level()?, &nodes.nodes)?;
+        let (rows, warnings) = listing::without_agent(&input.rules.top_level()?, &nodes.nodes)?;
         warnings.iter().for_each(output::warn);
-        return Ok((groups::with_shared_labels(rows, &nodes), Vec::new()));
+        return Ok((listing::with_shared_labels(rows, &nodes), Vec::new()));
     };
     let (mut rows, mut reviews, mut not_sized, mut by_policy) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for agent in agents(&render.items) {
         let namespace = args.all_namespaces.then(|| agent.namespace.clone());
-        let of_agent = groups::of_agent(agent, &render.nodes).into_iter();
+        let of_agent = listing::of_agent(agent, &render.nodes).into_iter();
         rows.extend(of_agent.map(|row| GroupRow { namespace: namespace.clone(), ..row }));
         let review = Review::of_render(agent, &render.nodes);
         warnings::of_render(agent, &review).iter().for_each(output::warn);
@@ -112,7 +112,7 @@ async fn read(args: &GroupsArgs, source: &Source) -> Result<(Vec<GroupRow>, Vec<
             }
         }
     }
-    Ok((groups::with_shared_labels(rows, &render.nodes), reviews))
+    Ok((listing::with_shared_labels(rows, &render.nodes), reviews))
 }
 
 fn rough(cpu: i64, memory: i64) -> String {
@@ -142,7 +142,7 @@ fn print_totals(rows: &[GroupRow], reviews: &[Review]) -> Result<()> {
         let name = if reviews.len() > 1 { format!("{}: ", review.agent) } else { String::new() };
         review.describe_containers().iter().try_for_each(|line| output::line(format!("{name}{line}")))?;
     }
-    let Reserved { sized, one_size } = groups::reserved(rows);
+    let Reserved { sized, one_size } = listing::reserved(rows);
     let total = reviews.iter().map(Review::reservation).reduce(Reservation::plus);
     let total = total.unwrap_or(Reservation { before: None, after: sized.clone() });
     output::line(format!("Reserved on all nodes: {}", total.describe()))?;

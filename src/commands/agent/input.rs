@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::calc::agent::daemon_set::DaemonSet;
-use crate::calc::render::agents::namespace_of;
-use crate::calc::render::template::probe;
-use crate::calc::sizing::rules::RulesInput;
+use crate::calc::agent::delivery::agents::namespace_of;
+use crate::calc::agent::delivery::split::template::probe;
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::rules::resolved::RulesInput;
 use crate::cli::sizing::{AgentArgs, SizingArgs};
 use crate::cli::values::Reference;
 use crate::error::problem;

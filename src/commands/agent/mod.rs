@@ -3,10 +3,8 @@
 mod apply;
 mod change;
 mod diff;
-mod executor;
 mod groups;
 pub mod input;
-mod kubelet;
 mod planning;
 pub mod policies;
 pub mod post_render;

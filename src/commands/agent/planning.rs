@@ -4,28 +4,27 @@ use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 
-use super::executor::apply::try_apply;
 use super::input::{AgentInput, require_unmasked};
 use super::policies;
 use super::preflight::{self, Planned};
 use super::read::{Depth, RenderOptions, read_and_render, read_companions, read_state};
-use crate::calc::agent::daemon_set::DaemonSet;
-use crate::calc::agent::installed::InstalledAgent;
-use crate::calc::agent::policies::{Policies, Purpose};
-use crate::calc::policy::sizing::SizingPolicy;
-use crate::calc::policy::{advice, guard};
-use crate::calc::render::agents::{Item, RenderedAgent, agents};
-use crate::calc::resize;
-use crate::calc::review::{Review, warnings};
-use crate::calc::risks::Consent;
-use crate::calc::risks::Risks;
-use crate::calc::rollout::desired::{ApplyOptions, DesiredState};
-use crate::calc::rollout::diff::Diff;
-use crate::calc::rollout::object_change::ObjectChange;
-use crate::calc::rollout::plan::{Command, Plan, RolloutOptions};
-use crate::calc::rollout::policy_change::{self, PolicyChange};
-use crate::calc::rollout::risks;
-use crate::calc::sizing::config::Via;
+use crate::calc::agent::delivery::agents::{Item, RenderedAgent, agents};
+use crate::calc::agent::delivery::in_place;
+use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
+use crate::calc::agent::delivery::policy::{advice, guard};
+use crate::calc::agent::installed::agent::InstalledAgent;
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::policies::{Policies, Purpose};
+use crate::calc::agent::plan::desired::{ApplyOptions, DesiredState};
+use crate::calc::agent::plan::diff::Diff;
+use crate::calc::agent::plan::object_change::ObjectChange;
+use crate::calc::agent::plan::policy_change::{self, PolicyChange};
+use crate::calc::agent::plan::risks;
+use crate::calc::agent::plan::steps::{Command, Plan, RolloutOptions};
+use crate::calc::agent::review::{Review, warnings};
+use crate::calc::agent::rules::config::Via;
+use crate::calc::risks::{Consent, Risks};
+use crate::change::agent::apply::try_apply;
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::change::mode::Mode;
 use crate::change::writer::Writer;
@@ -212,7 +211,7 @@ impl<'a> Planner<'a> {
         let resizes =
             |nodes| admission.resizes(&diff.state.agent, Some(&daemon_set.template.spec), &diff.state.pods, nodes);
         let mut planned = resizes(nodes)?;
-        if !self.is_for_diff && planned.iter().any(|resize| resize.action != resize::Action::Unchanged) {
+        if !self.is_for_diff && planned.iter().any(|resize| resize.action != in_place::Action::Unchanged) {
             planned = resizes(&self.read_room().await?)?;
         }
         // A split gives the pods their sizes itself. Only the few that it keeps are resized, at the end.

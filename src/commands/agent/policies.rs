@@ -4,17 +4,12 @@ use anyhow::{Context, Result};
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use crate::calc::agent::daemon_set::DaemonSet;
-use crate::calc::agent::policies::{BETA, MUTATING_POLICY, Policies, Purpose, STABLE, Support, kind_of};
-use crate::calc::policy::pods::Admission;
-use crate::calc::policy::sizing::SizingPolicy;
-use crate::calc::rollout::admission;
-use crate::calc::sizing::amount::Allocatable;
+use crate::calc::agent::delivery::policy::pods::Admission;
+use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
+use crate::calc::agent::installed::policies::{BETA, MUTATING_POLICY, Policies, Purpose, STABLE, Support, kind_of};
 use crate::cluster::Cluster;
-use crate::cluster::request::{Path, Request};
-use crate::error::api::{ApiError, ErrorKind};
+use crate::error::api::ErrorKind;
 use crate::model::kind;
-use crate::model::node::Node;
 use crate::model::object::Json;
 use crate::model::query::Query;
 use crate::source::Source;
@@ -81,16 +76,4 @@ pub async fn read_admission(
         limit_ranges: listed.all(&kind::LIMIT_RANGE)?,
         earlier_containers: Default::default(),
     })
-}
-
-/// What the server makes of a new pod of this DaemonSet, in a dry run. `None` if no node could have one.
-pub async fn try_new_pod(
-    cluster: &Cluster,
-    namespace: &str,
-    daemon_set: &DaemonSet,
-    nodes: &[Node],
-) -> Option<Result<Value, ApiError>> {
-    let node = nodes.iter().find(|node| daemon_set.is_for(node) && Allocatable::of(node).is_some())?;
-    let pod = admission::trial_pod(&daemon_set.object, &node.name);
-    Some(cluster.call(&Request::create(Path::collection(&kind::POD, namespace), &pod).dry_run(true)).await)
 }

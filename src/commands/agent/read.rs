@@ -8,14 +8,15 @@ use serde_json::Value;
 
 use super::input::{AgentInput, Manifest, daemon_set_name};
 use super::policies;
-use crate::calc::agent::installed::{InstalledAgent, agent_of};
-use crate::calc::agent::names;
-use crate::calc::agent::policies::Policies;
-use crate::calc::agent::record::{AGENT_LABEL, NAMESPACE_LABEL, Run, Stored};
-use crate::calc::agent::state::AgentState;
-use crate::calc::render::agents::{self, AgentSource, Item, RenderInput, RenderedAgent};
+use crate::calc::agent::delivery::agents::{self, AgentSource, Item, RenderInput, RenderedAgent};
+use crate::calc::agent::installed::agent::{InstalledAgent, agent_of};
+use crate::calc::agent::installed::names;
+use crate::calc::agent::installed::pods::agent_queries;
+use crate::calc::agent::installed::policies::Policies;
+use crate::calc::agent::installed::record::{AGENT_LABEL, NAMESPACE_LABEL, Run, Stored};
+use crate::calc::agent::installed::state::AgentState;
+use crate::calc::agent::rules::resolved::RulesInput;
 use crate::calc::risks::about;
-use crate::calc::sizing::rules::RulesInput;
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::cli::agent::AgentName;
 use crate::error::api::ErrorKind;
@@ -205,16 +206,6 @@ fn by_namespace(snapshot: &Snapshot, namespaces: BTreeSet<String>) -> Result<BTr
         daemon_sets.entry(object.namespace().to_owned()).or_default().push(object);
     }
     Ok(daemon_sets)
-}
-
-/// Queries for the objects of a kind that carry the labels of the agent's pods.
-pub fn agent_queries(kind: &Kind, namespace: &str, selectors: &BTreeSet<String>) -> Result<Vec<Query>> {
-    let query = |text: &String| {
-        let selector =
-            text.parse::<Selector>().map_err(anyhow::Error::msg).context("the DaemonSet's selector is not valid")?;
-        Ok(Query { active_only: *kind == kind::POD, ..Query::all(kind.clone()).within(namespace).labelled(selector) })
-    };
-    selectors.iter().map(query).collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]

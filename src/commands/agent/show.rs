@@ -7,19 +7,20 @@ use serde_json::Value;
 
 use super::preflight::Planned;
 use super::report;
-use crate::calc::agent::policies::Purpose;
+use crate::calc::agent::installed::policies::Purpose;
+use crate::calc::agent::plan::compare;
+use crate::calc::agent::plan::diff::Diff;
+use crate::calc::agent::plan::object_change::{Action, ObjectChange};
+use crate::calc::agent::plan::steps::{Command, Plan};
+use crate::calc::agent::review::{Review, group_of};
 use crate::calc::mask::mask;
-use crate::calc::review::{Review, group_of};
-use crate::calc::rollout::compare;
-use crate::calc::rollout::diff::Diff;
-use crate::calc::rollout::object_change::{Action, ObjectChange};
-use crate::calc::rollout::plan::{Command, Plan};
 use crate::model::resources::{Requirements, Resources};
 use crate::model::words::{count, some_of};
+use crate::output;
 use crate::output::diff::Difference;
 use crate::output::page::{Page, View};
 use crate::output::table::{Cell, Table};
-use crate::output::{self, data, style};
+use crate::output::{data, style};
 
 pub fn plans(plans: &[Planned], view: View) -> Result<()> {
     let page = match view {

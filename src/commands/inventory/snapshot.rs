@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::metrics::{self, NODE_METRICS};
 use super::set_resources::AUTOSCALER;
+use crate::calc::agent::usage::stored;
 use crate::calc::mask::mask_and_mark;
-use crate::calc::usage::stored;
 use crate::cli::inventory::SnapshotArgs;
 use crate::cluster::Cluster;
 use crate::commands::usage;
@@ -24,9 +24,9 @@ use crate::model::query::Query;
 use crate::model::words::count;
 use crate::model::workload;
 use crate::outcome::Outcome;
-use crate::output::{self, data::DataFormat};
-use crate::source::Backend;
-use crate::source::Source;
+use crate::output;
+use crate::output::data::DataFormat;
+use crate::source::{Backend, Source};
 
 /// The kinds that are saved besides the workloads.
 const KINDS: [Kind; 11] = [

@@ -1,7 +1,7 @@
 //! Usage against node size, with the old and the new request drawn in. CPU and memory stand side by side.
 
 use super::text::used;
-use crate::calc::usage::report::{Amounts, Evidence};
+use crate::calc::agent::usage::report::{Amounts, Evidence};
 use crate::model::resources::{CPU, MEMORY};
 use crate::output::style::{self, Style};
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::chart;
 use super::text::{backtest, money, used, verdict_style};
-use crate::calc::usage::report::{Basis, ContainerReport, Evidence, Recommendation, in_words};
+use crate::calc::agent::usage::report::{Basis, ContainerReport, Evidence, Recommendation, in_words};
 use crate::model::quantity::exact;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::usage::AgentUsage;

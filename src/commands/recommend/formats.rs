@@ -5,8 +5,8 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_saphyr::FlowMap;
 
-use crate::calc::sizing::amount::SIZED_RESOURCES;
-use crate::calc::usage::report::{Evidence, Recommendation, Total};
+use crate::calc::agent::rules::amount::SIZED_RESOURCES;
+use crate::calc::agent::usage::report::{Evidence, Recommendation, Total};
 use crate::model::usage::{AgentUsage, Window};
 use crate::output::data::{DataFormat, yaml};
 use crate::output::{self, listing, printable};

@@ -11,17 +11,18 @@ use anyhow::{Context, Result};
 use super::agent::input::daemon_set_name;
 use super::agent::policies;
 use super::usage::{self, AgentsWithUsage};
-use crate::calc::usage::options::Options;
-use crate::calc::usage::recommend::recommend;
-use crate::calc::usage::report::{Recommendation, Verdict};
-use crate::calc::usage::section;
+use crate::calc::agent::usage::options::Options;
+use crate::calc::agent::usage::recommend::recommend;
+use crate::calc::agent::usage::report::{Recommendation, Verdict};
+use crate::calc::agent::usage::section;
 use crate::cli::recommend::{RecommendArgs, ReportFormat};
 use crate::error::problem;
 use crate::files::config;
 use crate::model::usage::PerResource;
 use crate::outcome::Outcome;
+use crate::output;
 use crate::output::data::DataFormat;
-use crate::output::{self, page::Page};
+use crate::output::page::Page;
 use crate::source::Source;
 
 pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {

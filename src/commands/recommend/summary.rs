@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::text::{backtest, money, pair, verdict_style};
-use crate::calc::usage::report::{Backtest, Recommendation, Total};
+use crate::calc::agent::usage::report::{Backtest, Recommendation, Total};
 use crate::output::page::Page;
 use crate::output::style;
 use crate::output::table::{Cell, Table};

@@ -1,9 +1,9 @@
 //! The phrases that the views of `recommend` share.
 
-use crate::calc::sizing::config::Via;
-use crate::calc::usage::cost::DEFAULT_PRICES;
-use crate::calc::usage::options::Options;
-use crate::calc::usage::report::{Backtest, Recommendation, Verdict, rounded};
+use crate::calc::agent::rules::config::Via;
+use crate::calc::agent::usage::cost::DEFAULT_PRICES;
+use crate::calc::agent::usage::options::Options;
+use crate::calc::agent::usage::report::{Backtest, Recommendation, Verdict, rounded};
 use crate::cli::recommend::RecommendArgs;
 use crate::model::quantity::{approximate, exact};
 use crate::model::resources::{CPU, MEMORY};

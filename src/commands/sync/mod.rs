@@ -14,20 +14,19 @@ use anyhow::Result;
 use self::change::SyncChange;
 use self::instances::Instances;
 use super::watch::repeat::{LastGood, Repeat, Watched};
-use crate::calc::agent::record::AGENT_LABEL;
+use crate::calc::agent::installed::record::AGENT_LABEL;
 use crate::calc::sync::agents::Agents;
 use crate::calc::sync::plan::Plan;
 use crate::calc::watch::relevance::fingerprint;
 use crate::change::driver;
 use crate::change::mode::Mode;
 use crate::cli::sync::SyncArgs;
-use crate::cloud;
 use crate::error::problem;
 use crate::model::kind;
 use crate::model::query::Query;
 use crate::outcome::Outcome;
-use crate::output;
 use crate::source::Source;
+use crate::{cloud, output};
 
 pub async fn run(args: SyncArgs, source: &Source) -> Result<Outcome> {
     if args.instances.is_empty() && args.provider.is_none() && !source.is_demo {

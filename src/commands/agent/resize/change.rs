@@ -6,17 +6,18 @@ use std::fmt;
 
 use anyhow::{Context, Result};
 
-use crate::calc::resize::{Action, Resize, Verdict};
-use crate::calc::review::{Review, warnings};
+use crate::calc::agent::delivery::in_place::{Action, Resize, Verdict};
+use crate::calc::agent::review::{Review, warnings};
 use crate::calc::risks::{Consent, Risks};
+use crate::change::agent::apply::resize_request;
+use crate::change::agent::kubelet;
 use crate::change::driver::{Change, Done, WRITES_AT_ONCE};
 use crate::change::mode::Mode;
 use crate::change::progress::{Progress, State};
 use crate::change::writer::Writer;
 use crate::cli::agent::ResizeArgs;
 use crate::cluster::Cluster;
-use crate::commands::agent::executor::apply::resize_request;
-use crate::commands::agent::{kubelet, show};
+use crate::commands::agent::show;
 use crate::error::problem;
 use crate::model::query::Query;
 use crate::model::words::count;

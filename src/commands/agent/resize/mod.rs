@@ -6,14 +6,15 @@ use anyhow::{Context, Result};
 use futures::{StreamExt, stream};
 
 use self::change::{ResizeChange, ResizePlan};
-use super::executor::apply::resize_request;
 use super::input::read_rules;
 use super::policies;
-use super::read::{NamedAgent, agent_queries, read_named};
-use crate::calc::resize::{self, Action, Resize};
-use crate::calc::sizing::config;
-use crate::calc::sizing::groups::require_known;
-use crate::calc::sizing::rules::RulesInput;
+use super::read::{NamedAgent, read_named};
+use crate::calc::agent::delivery::in_place::{self, Action, Resize};
+use crate::calc::agent::installed::pods::agent_queries;
+use crate::calc::agent::rules::config;
+use crate::calc::agent::rules::groups::require_known;
+use crate::calc::agent::rules::resolved::RulesInput;
+use crate::change::agent::apply::resize_request;
 use crate::change::driver::{self, WRITES_AT_ONCE};
 use crate::change::mode::Mode;
 use crate::change::writer::Writer;
@@ -103,7 +104,7 @@ async fn plan(args: &ResizeArgs, rules: &RulesInput, source: &Source) -> Result<
         Some(cluster) => cluster.minor_version().await?,
         None => None,
     };
-    let plan = resize::plan(&agent, &pods, &snapshot, &rules, minor)?;
+    let plan = in_place::plan(&agent, &pods, &snapshot, &rules, minor)?;
     if plan.iter().all(|resize| resize.action != Action::Resize) {
         return finish(plan);
     }
@@ -113,7 +114,7 @@ async fn plan(args: &ResizeArgs, rules: &RulesInput, source: &Source) -> Result<
         output::warn("you may not list the pods of all namespaces, so whether there is room is unchecked");
     }
     snapshot.pods = everything.pods;
-    finish(resize::plan(&agent, &pods, &snapshot, &rules, minor)?)
+    finish(in_place::plan(&agent, &pods, &snapshot, &rules, minor)?)
 }
 
 /// A pod that the server would refuse to resize, because of a LimitRange or a quota for example, is skipped.

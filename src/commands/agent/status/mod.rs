@@ -7,14 +7,14 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 
 use super::policies;
-use super::read::{AllAgents, Depth, NamedAgent, agent_queries, read_all, read_named, read_run, read_state};
-use crate::calc::agent::installed::InstalledAgent;
-use crate::calc::agent::pods::REVISION_LABEL;
-use crate::calc::agent::state::AgentState;
-use crate::calc::policy::health;
-use crate::calc::policy::sizing::SizingPolicy;
+use super::read::{AllAgents, Depth, NamedAgent, read_all, read_named, read_run, read_state};
+use crate::calc::agent::delivery::policy::health;
+use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
+use crate::calc::agent::installed::agent::InstalledAgent;
+use crate::calc::agent::installed::pods::{REVISION_LABEL, agent_queries};
+use crate::calc::agent::installed::state::AgentState;
+use crate::calc::agent::status::coverage::Status;
 use crate::calc::risks::about;
-use crate::calc::status::Status;
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::cli::agent::{AgentName, StatusArgs};
 use crate::model::kind;
@@ -106,7 +106,7 @@ async fn check_policy(status: &mut Status, state: &AgentState, nodes: &Snapshot,
     };
     let admission = policies::read_admission(source, namespace, SizingPolicy::from_record(&record)?, true).await?;
     status.check_sizes(&admission.resizes(agent, None, pods, nodes)?, pods);
-    let trial = policies::try_new_pod(cluster, namespace, daemon_set, &nodes.nodes).await;
+    let trial = crate::change::agent::policy::try_new_pod(cluster, namespace, daemon_set, &nodes.nodes).await;
     if let Some(Err(error)) = &trial {
         status.warnings.push(format!("no dry run has shown that the policy still works: {error}"));
     }

@@ -3,15 +3,16 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use crate::calc::incidents::Incident;
+use crate::calc::agent::rules::config::Via;
+use crate::calc::agent::status::coverage::Status;
+use crate::calc::agent::status::incidents::Incident;
 use crate::calc::risks::about;
-use crate::calc::sizing::config::Via;
-use crate::calc::status::Status;
 use crate::model::quantity::exact;
 use crate::model::resources::MEMORY;
 use crate::model::words::{count, length_of_time, some_of};
+use crate::output;
+use crate::output::style;
 use crate::output::table::{Cell, Table};
-use crate::output::{self, style};
 
 pub fn one(status: &Status) -> Result<()> {
     let mut table = Table::new(["DAEMONSET", "DESIRED", "READY", "UPDATED", "STATE"])

@@ -1,0 +1,264 @@
+//! Rendering, as one function of the user's objects, the nodes and the rules.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::split::render::{self, Split, SplitInput};
+use super::split::template::{self, Template};
+use crate::calc::agent::installed::agent::{InstalledAgent, agent_of};
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::manifest;
+use crate::calc::agent::installed::policies::Policies;
+use crate::calc::agent::installed::record::{NamedRecord, Record, Stored};
+use crate::calc::agent::rules::config::Via;
+use crate::calc::agent::rules::resolved::{Rules, RulesInput};
+use crate::error::problem;
+use crate::model::kind;
+use crate::model::node::Node;
+use crate::model::object::{Json, MASKED_ANNOTATION};
+use crate::model::words::some_of;
+
+/// Where the agents' manifests come from.
+pub enum AgentSource<'a> {
+    /// Any objects. Each DaemonSet among them is an agent, or part of an earlier render of one.
+    Manifests(&'a [Value]),
+    Template(&'a dyn Template),
+    /// An agent in the default namespace, which is rendered from its stored original.
+    Installed(InstalledAgent),
+}
+
+pub struct RenderInput<'a> {
+    pub rules: &'a RulesInput,
+    pub nodes: &'a [Node],
+    /// The DaemonSets in the cluster, by namespace. Their groups keep their names and sizes.
+    pub daemon_sets: &'a BTreeMap<String, Vec<Value>>,
+    /// The agents' policies in the cluster, by namespace and name.
+    pub policies: &'a BTreeMap<(String, String), Policies>,
+    /// The objects of `--previous`, whose groups count in place of the cluster's.
+    pub previous: Option<&'a [Value]>,
+    /// The namespace of a DaemonSet that names none.
+    pub default_namespace: &'a str,
+    pub prune: bool,
+}
+
+/// One item of the output, in the order of the input.
+pub enum Item {
+    Agent(Box<RenderedAgent>),
+    /// An object that passes through unchanged.
+    Other(Value),
+    /// A DaemonSet that the config skips. It passes through too.
+    Skipped(Value),
+}
+
+pub struct RenderedAgent {
+    pub namespace: String,
+    pub via: Via,
+    /// Under a policy, this only shows what the smallest node of each group gets.
+    pub split: Split,
+    pub policies: Policies,
+    pub installed: InstalledAgent,
+    pub rules: Rules,
+    /// Whether this run gave sizing flags or a config.
+    pub are_rules_given: bool,
+    /// Whether the running agent has stored rules that this render does not follow, and that no config replaces.
+    pub drops_stored_rules: bool,
+    /// The records of the split that this one follows.
+    pub previous: Vec<NamedRecord>,
+}
+
+pub fn render(source: AgentSource, input: &RenderInput) -> Result<Vec<Item>> {
+    let items = match source {
+        AgentSource::Manifests(objects) => input.render_manifests(objects)?,
+        AgentSource::Template(template) => vec![input.render_template(template)?],
+        AgentSource::Installed(agent) if input.skips(input.default_namespace, &agent.name)? => {
+            agent.members.iter().map(|member| Item::Skipped(manifest::cleaned(&member.object))).collect()
+        }
+        AgentSource::Installed(agent) => vec![input.render_installed(agent)?],
+    };
+    let mut names = BTreeSet::new();
+    for agent in agents(&items) {
+        for name in agent.split.rendered.iter().rev().map(|rendered| rendered.daemon_set.name()) {
+            if !names.insert((&agent.namespace, name)) {
+                let message = format!("two DaemonSets would be named {name}");
+                return Err(problem(message, "give each agent once, or rename one"));
+            }
+        }
+    }
+    Ok(items)
+}
+
+pub fn agents(items: &[Item]) -> impl Iterator<Item = &RenderedAgent> {
+    items.iter().filter_map(|item| if let Item::Agent(agent) = item { Some(&**agent) } else { None })
+}
+
+/// Says which DaemonSets the config skips, if any.
+pub fn skipped(items: &[Item]) -> Option<String> {
+    let names = some_of(
+        items.iter().filter_map(|item| if let Item::Skipped(object) = item { Some(object.name()) } else { None }),
+    );
+    (!names.is_empty()).then(|| format!("The config leaves {names} alone."))
+}
+
+pub fn namespace_of<'a>(object: &'a Value, default: &'a str) -> &'a str {
+    if object.namespace().is_empty() { default } else { object.namespace() }
+}
+
+impl RenderInput<'_> {
+    fn render_manifests(&self, objects: &[Value]) -> Result<Vec<Item>> {
+        let mut items = Vec::new();
+        for object in objects {
+            if !kind::DAEMON_SET.describes(object) {
+                items.push(Item::Other(object.clone()));
+                continue;
+            }
+            let (namespace, name) = (namespace_of(object, self.default_namespace), agent_of(object)?);
+            if self.skips(namespace, &name)? {
+                items.push(Item::Skipped(object.clone()));
+                continue;
+            }
+            let installed = InstalledAgent::find(&name, self.daemon_sets_in(namespace))?;
+            let Some(record) = Record::read(object)? else {
+                let stored = installed.stored_config(&self.policies_of(namespace, &name))?;
+                items.push(self.split_manifest(
+                    namespace,
+                    manifest::cleaned(object),
+                    stored.filter(|_| self.rules.keeps_stored),
+                    installed.records(),
+                    installed,
+                )?);
+                continue;
+            };
+            // The object comes from an earlier render, which is made again from its catch-all.
+            let earlier = self.find_among(objects, namespace, &name)?;
+            match earlier.catch_all().zip(earlier.catch_all_record()) {
+                Some((catch_all, stored)) if !stored.from_template => {
+                    if record.group.is_none() {
+                        let records = if earlier.members.len() > 1 { earlier.records() } else { installed.records() };
+                        items.push(self.split_manifest(
+                            namespace,
+                            catch_all.unsplit()?,
+                            Some(stored.config),
+                            records,
+                            installed,
+                        )?);
+                    }
+                }
+                // Without the catch-all or the template, nothing says what the object was made from.
+                _ => items.push(Item::Other(object.clone())),
+            }
+        }
+        Ok(items)
+    }
+
+    fn render_template(&self, template: &dyn Template) -> Result<Item> {
+        let (name, probed) = template::probe(template, &self.rules.top_level()?)?;
+        let namespace = namespace_of(&probed.object, self.default_namespace);
+        let rules = self.rules.for_agent(namespace, &name, None)?;
+        if rules.config.skip {
+            return Err(problem(
+                format!("the config skips {name}, so its template gives nothing"),
+                "give it a section",
+            ));
+        }
+        let (installed, records) = template.dialect().find_installed(&name, self.daemon_sets_in(namespace), &rules)?;
+        self.split_with(namespace, rules, records, installed, |input| template::split(template, input, namespace))
+    }
+
+    fn render_installed(&self, installed: InstalledAgent) -> Result<Item> {
+        if installed.catch_all_record().is_some_and(|record| record.from_template) {
+            let message = format!("{} was made from a template", installed.name);
+            return Err(problem(message, "pass that template with --template"));
+        }
+        let Some(mut original) = installed.original()?.map(|original| original.manifest) else {
+            let message = format!("the catch-all of {} is gone, and the original with it", installed.name);
+            return Err(problem(message, "give its manifest with -f"));
+        };
+        // If a snapshot has masked the catch-all, it has masked the stored original too.
+        if let Some(masked) = installed.catch_all().and_then(|member| member.object.annotation(MASKED_ANNOTATION)) {
+            *original.make(&["metadata", "annotations", MASKED_ANNOTATION]) = masked.into();
+        }
+        let stored_config = installed.stored_config(&self.policies_of(self.default_namespace, &installed.name))?;
+        self.split_manifest(self.default_namespace, original, stored_config, installed.records(), installed)
+    }
+
+    fn split_manifest(
+        &self,
+        namespace: &str,
+        original: Value,
+        stored_config: Option<Value>,
+        records: Vec<NamedRecord>,
+        installed: InstalledAgent,
+    ) -> Result<Item> {
+        let (original, rules) =
+            (DaemonSet::new(original)?, self.rules.for_agent(namespace, &installed.name, stored_config)?);
+        self.split_with(namespace, rules, records, installed, |input| render::split(&original, input))
+    }
+
+    /// `records` are those of the last split. `--previous` replaces them.
+    fn split_with(
+        &self,
+        namespace: &str,
+        rules: Rules,
+        records: Vec<NamedRecord>,
+        installed: InstalledAgent,
+        split: impl Fn(&SplitInput) -> Result<Split>,
+    ) -> Result<Item> {
+        let previous = match self.previous {
+            Some(objects) => self.find_among(objects, namespace, &installed.name)?.records(),
+            None => records,
+        };
+        let input = SplitInput { rules: &rules, nodes: self.nodes, previous: &previous, prune: self.prune };
+        let mut split = split(&input).with_context(|| installed.name.clone())?;
+        let policies = self.policies_of(namespace, &installed.name);
+        let via = rules.config.via.unwrap_or(if policies.record()?.is_some() { Via::Policy } else { Via::Split });
+        if via == Via::Policy {
+            if split.from_template {
+                return Err(problem("a policy cannot render a template", "leave out --template, or use --via split"));
+            }
+            split.warnings.clear();
+        }
+        let drops_stored_rules = match installed.stored_config(&policies)? {
+            Some(stored) if self.rules.config.is_none() && !split.from_template => {
+                let if_kept = self.rules.for_agent(namespace, &installed.name, Some(stored))?;
+                !if_kept.says_the_same_as(&rules)
+            }
+            _ => false,
+        };
+        let (namespace, are_rules_given) = (namespace.to_owned(), self.rules.is_given());
+        let agent = RenderedAgent {
+            namespace,
+            via,
+            split,
+            policies,
+            installed,
+            rules,
+            are_rules_given,
+            drops_stored_rules,
+            previous,
+        };
+        Ok(Item::Agent(agent.into()))
+    }
+
+    fn policies_of(&self, namespace: &str, agent: &str) -> Policies {
+        self.policies.get(&(namespace.to_owned(), agent.to_owned())).cloned().unwrap_or_default()
+    }
+
+    fn skips(&self, namespace: &str, agent: &str) -> Result<bool> {
+        Ok(self.rules.for_agent(namespace, agent, None)?.config.skip)
+    }
+
+    fn daemon_sets_in(&self, namespace: &str) -> &[Value] {
+        self.daemon_sets.get(namespace).map_or(&[], Vec::as_slice)
+    }
+
+    /// Finds an agent in manifests, which may be of any kind and namespace.
+    fn find_among(&self, objects: &[Value], namespace: &str, agent: &str) -> Result<InstalledAgent> {
+        let daemon_sets = objects.iter().filter(|object| kind::DAEMON_SET.describes(object));
+        InstalledAgent::find(
+            agent,
+            daemon_sets.filter(|object| namespace_of(object, self.default_namespace) == namespace),
+        )
+    }
+}

@@ -1,0 +1,58 @@
+//! Splits a new version of an agent's manifest exactly as the agent is split now, so that installing it moves no pod.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::render::{self, SplitInput};
+use crate::calc::agent::installed::agent::InstalledAgent;
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::manifest;
+use crate::calc::agent::installed::state::unfinished;
+use crate::calc::agent::rules::resolved::Rules;
+use crate::error::problem;
+
+/// Whether kustomize tells the objects of its input apart by this annotation. A copy must not have it.
+pub fn is_identity_key(key: &str) -> bool {
+    ["internal.config.kubernetes.io/", "config.kubernetes.io/", "config.k8s.io/", "kustomize.config.k8s.io/"]
+        .iter()
+        .any(|prefix| key.starts_with(prefix))
+}
+
+/// The catch-all and then the groups. No node is looked at: each group keeps the allocatable that it was sized for.
+pub fn reproduce(object: &Value, installed: &InstalledAgent) -> Result<Vec<Value>> {
+    if let Some(state) = unfinished(installed, None) {
+        return Err(problem(format!("{}: {state}", installed.name), "finish that before you upgrade"));
+    }
+    let record = match installed.catch_all_record() {
+        Some(record) if !record.from_template => record,
+        Some(_) => {
+            return Err(problem(
+                format!("{} was made from a template", installed.name),
+                "upgrade it with `apply --template`",
+            ));
+        }
+        None => {
+            return Err(problem(
+                format!("the catch-all of {} is deleted or overwritten, and its rules are lost", installed.name),
+                "`apply -f` its manifest with the sizing flags or --config that it had, and then upgrade",
+            ));
+        }
+    };
+    let mut rules = Rules::parse(&record.config)?;
+    // A group that the rules declare but that has no DaemonSet, as in a canary, is for `apply` to create.
+    rules.config.groups.values_mut().for_each(|group| group.allocatable = None);
+    let mut original = manifest::cleaned(object);
+    manifest::remove_metadata(&mut original, is_identity_key);
+    let input = SplitInput { rules: &rules, nodes: &[], previous: &installed.records(), prune: false };
+    let mut rendered = render::split(&DaemonSet::new(original)?, &input)?.rendered;
+    rendered.rotate_right(1);
+    let finish = |rendered: render::Rendered| {
+        let mut object = rendered.daemon_set.object;
+        manifest::keep_last_restart(
+            &mut object,
+            installed.member(&rendered.daemon_set.meta.name).map(|live| &live.object),
+        );
+        object
+    };
+    Ok(rendered.into_iter().map(finish).collect())
+}

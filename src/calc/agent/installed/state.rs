@@ -1,0 +1,59 @@
+//! Everything that the cluster holds of one agent, at one moment.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::agent::InstalledAgent;
+use super::pods::node_of;
+use super::policies::Policies;
+use super::record::Run;
+use crate::model::kind::Kind;
+use crate::model::node::Node;
+use crate::model::pod::Pod;
+use crate::model::snapshot::Snapshot;
+use crate::model::words::count;
+
+#[derive(Clone, Default)]
+pub struct AgentState {
+    pub namespace: String,
+    pub agent: InstalledAgent,
+    /// The pods that have the agent's labels, sorted by name. Some may belong to another controller.
+    pub pods: Vec<Pod>,
+    /// The ControllerRevisions that have the agent's labels.
+    pub revisions: Vec<Value>,
+    /// The command that is running, or was cut off.
+    pub run: Option<Run>,
+    /// The agent's companions, and any other object that has the name of a wanted one.
+    pub companions: Vec<(Kind, Value)>,
+    pub policies: Policies,
+}
+
+impl AgentState {
+    /// The nodes that a DaemonSet's controller counts as unavailable: they have a pod or should have one, and none
+    /// is ready.
+    pub fn nodes_without_ready_agent<'a>(&self, nodes: &'a Snapshot) -> Vec<&'a Node> {
+        let (members, pods) = (&self.agent.members, self.agent.pods_by_node(&self.pods));
+        let terminating: BTreeSet<&str> =
+            self.pods.iter().filter(|pod| pod.terminating && self.agent.has(pod)).map(node_of).collect();
+        let lacks_agent = |node: &&Node| match pods.get(node.name.as_str()) {
+            Some(pods) => !pods.iter().any(|pod| pod.ready),
+            None => terminating.contains(node.name.as_str()) || members.iter().any(|member| member.may_run(node)),
+        };
+        nodes.nodes.iter().filter(lacks_agent).collect()
+    }
+}
+
+/// Says what an earlier command has left unfinished, if anything.
+pub fn unfinished(agent: &InstalledAgent, run: Option<&Run>) -> Option<String> {
+    let held = agent.members.iter().filter(|member| member.is_held()).count();
+    if let Some(Run { command, started }) = run {
+        Some(format!("`{command}`, started {started}, is unfinished; unless it is still running, run it again"))
+    } else if agent.journal.is_some() {
+        Some("a handover is unfinished; run its `apply` or `revert` again".into())
+    } else if held > 0 {
+        Some(format!("a rollout is unfinished, with {} held; run `apply` again", count(held, "DaemonSet")))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,227 @@
+//! What a plan does to one object.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::compare;
+use crate::calc::agent::delivery::split::render::Rendered;
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::record::{ADMITTED_ANNOTATION, Held, Original, Record, Stored};
+use crate::calc::agent::installed::{digest, managers, manifest};
+use crate::calc::mask::mask;
+use crate::model::kind::Kind;
+use crate::model::object::{FIELD_MANAGER, Json, MASKED_ANNOTATION};
+use crate::model::pod_spec::PodSpec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Create,
+    Update,
+    /// The DaemonSet is deleted with its pods left running, and then created again.
+    Recreate,
+    /// Only the time of the last restart is written to the pod template.
+    Restart,
+    Delete,
+    Unchanged,
+}
+
+impl Action {
+    /// The word for it in a plan.
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Update | Self::Restart => "update",
+            Self::Recreate => "recreate",
+            Self::Delete => "delete",
+            Self::Unchanged => "none",
+        }
+    }
+
+    /// The word that kubectl prints after the object's name.
+    pub fn past_tense(self) -> &'static str {
+        match self {
+            Self::Create => "created",
+            Self::Update | Self::Recreate => "configured",
+            Self::Restart => "restarted",
+            Self::Delete => "deleted",
+            Self::Unchanged => "unchanged",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ObjectChange {
+    pub kind: Kind,
+    pub action: Action,
+    pub live: Option<Value>,
+    /// `None` if the object is deleted, or if a canary leaves it alone.
+    pub wanted: Option<Value>,
+    /// What the server would make of `wanted`, if it was asked in a dry run.
+    pub predicted: Option<Value>,
+    /// The fields that the write would take from other field managers.
+    pub conflicts: Vec<String>,
+    /// Set for a wanted DaemonSet.
+    pub rendered: Option<Rendered>,
+    /// One of its pods as admission control would leave it, with defaults and injected containers, if that is known.
+    pub admitted_pod: Option<PodSpec>,
+    /// How many of its nodes run the agent now.
+    pub running_pods: usize,
+    /// How many of those pods will be replaced.
+    pub restarts: usize,
+    /// Whether it is written as `OnDelete` first. Pods can then join it, or stay in it, without a restart.
+    pub is_held_first: bool,
+}
+
+impl ObjectChange {
+    pub fn new(kind: Kind, live: Option<Value>, wanted: Option<Value>) -> Self {
+        let action = match (&live, &wanted) {
+            (None, _) => Action::Create,
+            (_, None) => Action::Delete,
+            _ => Action::Update,
+        };
+        Self {
+            kind,
+            action,
+            live,
+            wanted,
+            predicted: None,
+            conflicts: Vec::new(),
+            rendered: None,
+            admitted_pod: None,
+            running_pods: 0,
+            restarts: 0,
+            is_held_first: false,
+        }
+    }
+
+    /// The wanted object, or else the live one.
+    pub fn object(&self) -> &Value {
+        self.wanted.as_ref().or(self.live.as_ref()).unwrap_or(&Value::Null)
+    }
+
+    pub fn name(&self) -> &str {
+        self.object().name()
+    }
+
+    /// `daemonset.apps/name`, as kubectl reports it.
+    pub fn reference(&self) -> String {
+        let kind = format!("{}.{}", self.kind.name.to_lowercase(), self.kind.group());
+        format!("{}/{}", kind.trim_end_matches('.'), self.name())
+    }
+
+    /// Such as `daemonset.apps/name created`.
+    pub fn result_line(&self) -> String {
+        format!("{} {}", self.reference(), self.action.past_tense())
+    }
+
+    pub fn wanted_daemon_set(&self) -> Option<&DaemonSet> {
+        self.rendered.as_ref().map(|rendered| &rendered.daemon_set)
+    }
+
+    pub fn is_catch_all(&self) -> bool {
+        self.rendered.as_ref().is_some_and(|rendered| rendered.group.is_none())
+    }
+
+    pub fn nodes(&self) -> &[String] {
+        self.rendered.as_ref().map_or(&[], |rendered| &rendered.nodes)
+    }
+
+    /// The spec of the pods that it will create.
+    pub fn new_pod(&self) -> Option<&PodSpec> {
+        self.admitted_pod.as_ref().or(self.wanted_daemon_set().map(|daemon_set| &daemon_set.template.spec))
+    }
+
+    /// The object after the change, as exactly as it is known.
+    pub fn outcome(&self) -> Option<&Value> {
+        self.predicted.as_ref().or(self.wanted.as_ref())
+    }
+
+    /// The object before and after, without defaults and without the annotations that are only bookkeeping.
+    pub fn comparison(&self) -> (Option<Value>, Option<Value>) {
+        let is_masked = self.live_has(MASKED_ANNOTATION);
+        let comparable = |object: &Value| {
+            let mut object = compare::normalized(object);
+            let bookkeeping = [Original::ANNOTATION, ADMITTED_ANNOTATION, MASKED_ANNOTATION];
+            manifest::remove_metadata(&mut object, |key| managers::is_installer_key(key) || bookkeeping.contains(&key));
+            if is_masked {
+                mask(&mut object);
+            }
+            object
+        };
+        let after = if self.action == Action::Unchanged { self.live.as_ref() } else { self.outcome() };
+        (self.live.as_ref().map(comparable), after.map(comparable))
+    }
+
+    /// The fields of the pod template that change.
+    pub fn template_changes(&self) -> Vec<String> {
+        let (Some(before), Some(after)) = self.comparison() else { return Vec::new() };
+        compare::differences(before.at(&["spec", "template"]), after.at(&["spec", "template"]), "")
+    }
+
+    /// Whether a DaemonSet's node affinity or node selector changes.
+    pub fn changes_placement(&self) -> bool {
+        let (Some(live), Some(after)) = (&self.live, self.outcome()) else { return false };
+        compare::placement(live) != compare::placement(after)
+    }
+
+    /// Takes the server's prediction into account, or the lack of one.
+    pub fn finish(&mut self) {
+        if self.action == Action::Update && !self.live_has(Held::ANNOTATION) && self.is_up_to_date() {
+            self.action = Action::Unchanged;
+            self.conflicts.clear();
+        }
+        if self.action == Action::Recreate && self.live_has(Record::ANNOTATION) {
+            self.conflicts = self.conflicts_of_recreation();
+        }
+        // A webhook may change the pod template on its way in, which must not look like an edit by hand.
+        if let (Some(wanted), Some(predicted)) = (&mut self.wanted, &self.predicted) {
+            let admitted = digest::of_template(predicted);
+            if Record::read(wanted).ok().flatten().is_some_and(|record| record.digest != admitted) {
+                *wanted.make(&["metadata", "annotations", ADMITTED_ANNOTATION]) = admitted.into();
+            }
+        }
+    }
+
+    fn live_has(&self, annotation: &str) -> bool {
+        self.live.as_ref().is_some_and(|live| live.annotation(annotation).is_some())
+    }
+
+    fn is_up_to_date(&self) -> bool {
+        let (Some(live), Some(wanted)) = self.comparison() else { return false };
+        if live == wanted {
+            return true;
+        }
+        // Without a prediction, fields that only the live pod template has are taken to be other managers', which
+        // would stay. A field that the manifest has dropped is still noticed, because it changes the record.
+        let mut differences = compare::differences(&live["spec"], &wanted["spec"], "").into_iter();
+        self.predicted.is_none()
+            && self.rendered.is_some()
+            && compare::includes(&live, &wanted)
+            && differences.all(|path| path.starts_with("template"))
+    }
+
+    /// The server reports no conflicts for an object that is deleted first, so they are read from its managed
+    /// fields. The pod template needs no such check, because the record shows any edit to it.
+    fn conflicts_of_recreation(&self) -> Vec<String> {
+        let (Some(live), (Some(before), Some(after))) = (&self.live, self.comparison()) else { return Vec::new() };
+        let mut conflicts = Vec::new();
+        for key in ["minReadySeconds", "revisionHistoryLimit", "updateStrategy"] {
+            let is_our_hold = key == "updateStrategy" && self.live_has(Held::ANNOTATION);
+            if before["spec"][key] != after["spec"][key]
+                && !is_our_hold
+                && let Some(manager) = other_manager(live, key)
+            {
+                conflicts.push(format!("spec.{key} ({manager})"));
+            }
+        }
+        conflicts
+    }
+}
+
+/// The field manager, other than us, that owns this field of the spec.
+fn other_manager<'a>(live: &'a Value, key: &str) -> Option<&'a str> {
+    let entries = live.list(&["metadata", "managedFields"]).iter();
+    let owning = entries.filter(|entry| !entry["fieldsV1"]["f:spec"][format!("f:{key}")].is_null());
+    owning.map(|entry| entry.text(&["manager"])).find(|manager| !manager.starts_with(FIELD_MANAGER))
+}

@@ -1,0 +1,73 @@
+//! When a failed handover is undone, and what it goes back to.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::desired::DesiredState;
+use super::diff::Diff;
+use super::operation::Operation;
+use super::steps::{Command, Phase, Plan, Step};
+use crate::calc::agent::installed::state::AgentState;
+use crate::model::snapshot::Snapshot;
+
+/// Why a step failed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    /// The server refused a write, and would refuse it again.
+    Refused,
+    ControllerIsDown,
+    /// Dead nodes, and pods that were failing before the run, use up the budget.
+    EarlierFailures,
+    /// Anything that may pass, such as a broken connection. The next run goes on from where this one stopped.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Target {
+    /// The DaemonSets that the failed run found.
+    AsFound,
+    /// The single, original DaemonSet.
+    Original,
+}
+
+/// The states to go back to. The second is tried only if the server refuses the first.
+/// There are none if the run should stop where it is.
+pub fn targets(plan: &Plan, step: &Step, cause: Cause) -> Vec<Target> {
+    let found = &plan.diff.state.agent;
+    // A run that continues an earlier one has not found a state that is worth going back to.
+    let was_sound = found.journal.is_none() && !found.members.iter().any(|member| member.is_held());
+    let is_needed = match (&step.operation, cause) {
+        (Operation::WaitForController, Cause::ControllerIsDown) => was_sound,
+        (Operation::RollOut { .. }, Cause::EarlierFailures) => was_sound && plan.command == Command::Apply,
+        (Operation::LabelPods, Cause::Refused) => true,
+        // The groups own their pods by now. Going back would free them again, and needs the same name.
+        (Operation::ReleaseName(_), _) => false,
+        (_, Cause::Refused) => step.phase == Phase::Exposed,
+        _ => false,
+    };
+    match (is_needed && plan.diff.handover.is_some(), was_sound) {
+        (false, _) => Vec::new(),
+        (true, false) => vec![Target::Original],
+        (true, true) if found.is_split() => vec![Target::AsFound, Target::Original],
+        (true, true) => vec![Target::AsFound],
+    }
+}
+
+/// The plan that leads from the agent as it is `now` back to the target.
+///
+/// There is none once the rollout has given a node a new pod that works, because a rollback is not paced.
+pub fn plan(target: Target, failed: &Plan, step: &Step, now: AgentState, nodes: &Snapshot) -> Result<Option<Plan>> {
+    let found: BTreeSet<&str> = failed.diff.state.pods.iter().map(|pod| pod.uid.as_str()).collect();
+    let has_new_pod = now.pods.iter().any(|pod| pod.ready && now.agent.has(pod) && !found.contains(pod.uid.as_str()));
+    if matches!(step.operation, Operation::RollOut { .. }) && has_new_pod {
+        return Ok(None);
+    }
+    let desired = match target {
+        Target::AsFound => DesiredState::as_installed(&failed.diff.state.agent, &nodes.nodes)?,
+        Target::Original => DesiredState::for_revert(&now.agent, &nodes.nodes, &now.namespace)?,
+    };
+    let mut diff = Diff::draft(desired, now, nodes, &[])?;
+    diff.finish(nodes);
+    Ok(Some(Plan::for_rollback(diff)))
+}

@@ -1,0 +1,290 @@
+//! The order of a change. The server check, the output, the real run and the account all walk this one list.
+//!
+//! No progress is stored. A run can be killed between any two writes, and the next one plans from what it finds.
+
+use std::fmt;
+use std::rc::Rc;
+
+use super::diff::Diff;
+use super::object_change::{Action, ObjectChange};
+use super::operation::Operation;
+use super::pace::Budget;
+use crate::calc::agent::installed::agent::Member;
+use crate::calc::agent::installed::policies::{Purpose, is_binding};
+use crate::calc::agent::installed::record::NAME_FINALIZER;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Command {
+    Apply,
+    Revert,
+    Restart,
+    Remove,
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Apply => "apply",
+            Self::Revert => "revert",
+            Self::Restart => "restart",
+            Self::Remove => "remove",
+        })
+    }
+}
+
+/// The flags that say how pods are replaced.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RolloutOptions {
+    /// Every group rolls at once with its own strategy, and there is no budget.
+    pub parallel: bool,
+    /// Replaces the budget that the original's update strategy gives.
+    pub max_unavailable: Option<usize>,
+    /// `--timeout 0`: the run ends once everything is written.
+    pub skips_waiting: bool,
+}
+
+pub struct Plan {
+    pub command: Command,
+    pub diff: Diff,
+    pub options: RolloutOptions,
+    /// Empty if there is nothing to do.
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub operation: Operation,
+    pub phase: Phase,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    /// Every pod has an owner and every node a DaemonSet, so the run can stop before this step.
+    Safe,
+    /// Some pod may have no owner, or some node no DaemonSet. A request to stop waits until this phase is over, and
+    /// a failure that will not pass puts the DaemonSets back as they were.
+    Exposed,
+    /// The work is done, and only our bookkeeping is left to delete.
+    Cleanup,
+}
+
+impl Plan {
+    pub fn new(command: Command, diff: Diff, options: RolloutOptions) -> Self {
+        let mut steps = Steps::default();
+        if diff.has_work() {
+            steps.add(Phase::Safe, [Operation::AcquireLease, Operation::RequireUnchanged]);
+            match command {
+                Command::Apply | Command::Revert => steps.converge(command, &diff),
+                Command::Restart => steps.roll_out(&diff),
+                Command::Remove => steps.remove(&diff),
+            }
+            steps.add(Phase::Cleanup, [Operation::DeleteLease]);
+        }
+        Self { command, diff, options, steps: steps.0 }
+    }
+
+    /// Puts DaemonSets back after a failed run, which still holds the Lease. It restarts next to no pod, so it
+    /// neither paces nor waits.
+    pub fn for_rollback(diff: Diff) -> Self {
+        let mut steps = Steps::default();
+        steps.converge(Command::Revert, &diff);
+        // The failed run has stored the journal, and may have failed because no controller responds.
+        steps.0.retain(|step| !matches!(step.operation, Operation::StoreJournal(_) | Operation::WaitForController));
+        // There is no better state to stop in.
+        steps.0.retain(|step| !matches!(step.operation, Operation::RequireNoAdopter | Operation::RequireHandedOver));
+        let options = RolloutOptions { parallel: true, max_unavailable: None, skips_waiting: true };
+        Self { command: Command::Revert, diff, options, steps: steps.0 }
+    }
+
+    pub fn budget(&self) -> Budget {
+        let Diff { strategy, nodes, .. } = &self.diff;
+        Budget {
+            pods: self.options.max_unavailable.unwrap_or(strategy.pods_at_once(*nodes)),
+            surges: strategy.surges(),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Steps(Vec<Step>);
+
+impl Steps {
+    fn add(&mut self, phase: Phase, operations: impl IntoIterator<Item = Operation>) {
+        self.0.extend(operations.into_iter().map(|operation| Step { operation, phase }));
+    }
+
+    /// `apply` and `revert`, from the first write to the last.
+    fn converge(&mut self, command: Command, diff: &Diff) {
+        self.prepare_policies(diff);
+        // Companions come first, because a new pod may mount one.
+        let written = select(&diff.companions, is_written);
+        self.add(Phase::Safe, written.into_iter().map(Operation::Apply));
+
+        self.free_pods(diff);
+        self.place_daemon_sets(diff);
+        self.add(Phase::Safe, diff.handover.as_ref().map(|_| Operation::RequireHandedOver));
+
+        // After a revert, the journal is needed only to find the companions that are still to be deleted.
+        let deleted = select(&diff.companions, |change| change.action == Action::Delete);
+        let mut delete_journal = diff.handover.as_ref().map(|_| Operation::DeleteJournal);
+        if command == Command::Revert && deleted.is_empty() {
+            self.add(Phase::Safe, delete_journal.take());
+        }
+
+        self.roll_out(diff);
+
+        // What is left restarts no pod, such as a change to the catch-all's record.
+        let rest = select(&diff.daemon_sets, |change| change.action == Action::Update && !is_rolled_out(change));
+        self.add(Phase::Safe, rest.into_iter().map(Operation::Apply));
+        // Companions are deleted last, because an old pod may have mounted one.
+        self.add(Phase::Safe, deleted.into_iter().map(Operation::Delete));
+        self.finish_policies(diff);
+        self.add(Phase::Cleanup, delete_journal);
+    }
+
+    /// A guard would refuse the original, and a policy must be in force before any pod is replaced.
+    fn prepare_policies(&mut self, diff: &Diff) {
+        let guard = select(&diff.policies, |change| is_guard(change) && change.action == Action::Delete);
+        let wait = (!guard.is_empty() && diff.handover.is_some()).then_some(Operation::WaitForGuardRemoval);
+        self.add(Phase::Safe, guard.into_iter().map(Operation::Delete).chain(wait));
+        let written = select(&diff.policies, |change| !is_guard(change) && is_written(change));
+        self.add(Phase::Safe, written.into_iter().map(Operation::Apply));
+        self.add(Phase::Safe, diff.is_via_policy().then_some(Operation::WaitForPolicy));
+    }
+
+    fn finish_policies(&mut self, diff: &Diff) {
+        let deleted = select(&diff.policies, |change| !is_guard(change) && change.action == Action::Delete);
+        let (bindings, policies): (Vec<_>, Vec<_>) =
+            deleted.into_iter().partition(|change| is_binding(change.object()));
+        self.add(Phase::Safe, bindings.into_iter().map(Operation::Delete));
+        if diff.policy.is_some() {
+            self.add(Phase::Safe, (!diff.is_via_policy()).then_some(Operation::WaitForPolicy));
+            self.add(Phase::Safe, [Operation::ResizePods]);
+        }
+        self.add(Phase::Safe, policies.into_iter().map(Operation::Delete));
+        let guard = select(&diff.policies, |change| is_guard(change) && is_written(change));
+        self.add(Phase::Safe, guard.into_iter().map(Operation::Apply));
+    }
+
+    /// The first half of a handover. Afterwards the pods that move have no owner, and the labels of their next one.
+    fn free_pods(&mut self, diff: &Diff) {
+        let Some(handover) = &diff.handover else { return };
+        let holder = Rc::new(handover.journal_holder.clone());
+        self.add(Phase::Safe, [Operation::StoreJournal(holder), Operation::WaitForController, Operation::LabelPods]);
+
+        // The catch-all goes first, because it would adopt the pods that the groups set free.
+        let orphaned = select(&diff.daemon_sets, |change| diff.orphans(change.name()));
+        let (catch_all, groups): (Vec<_>, Vec<_>) =
+            orphaned.into_iter().partition(|change| is_live_catch_all(diff, change));
+        let is_terminating = |change: &ObjectChange| live(diff, change).is_some_and(|member| member.is_terminating());
+        let to_hold: Vec<_> = catch_all.iter().filter(|change| !is_terminating(change)).cloned().collect();
+        // A pod that is stuck is waited for while the others still have their owner.
+        self.add(Phase::Safe, (!to_hold.is_empty()).then_some(Operation::WaitForTerminatingPods));
+        self.add(Phase::Safe, [Operation::RequireNoAdopter]);
+        self.add(Phase::Safe, to_hold.into_iter().map(Operation::HoldName));
+        for changes in [catch_all, groups] {
+            if !changes.is_empty() {
+                self.add(Phase::Exposed, changes.iter().cloned().map(Operation::Orphan));
+                self.add(Phase::Exposed, [Operation::WaitForOrphans(changes)]);
+            }
+        }
+        self.add(
+            Phase::Exposed,
+            [Operation::DeleteOrphanedRevisions, Operation::LabelPods, Operation::WaitForTerminatingPods],
+        );
+    }
+
+    /// Gives every node its DaemonSet and every pod its owner. No pod restarts yet.
+    fn place_daemon_sets(&mut self, diff: &Diff) {
+        let place = |change: Rc<ObjectChange>| {
+            if change.is_held_first { Operation::ApplyHeld(change) } else { Operation::Apply(change) }
+        };
+        let wait_for_adoption = || diff.handover.as_ref().map(|_| Operation::WaitForAdoption);
+        let dropped =
+            select(&diff.daemon_sets, |change| change.action == Action::Delete && !diff.orphans(change.name()));
+        let updated = select(&diff.daemon_sets, |change| change.action == Action::Update && change.is_held_first);
+        let created = select(&diff.daemon_sets, |change| matches!(change.action, Action::Create | Action::Recreate));
+        let (new_catch_all, new_groups): (Vec<_>, Vec<_>) =
+            created.into_iter().partition(|change| change.is_catch_all());
+        let name_held =
+            select(&diff.daemon_sets, |change| diff.orphans(change.name()) && is_live_catch_all(diff, change));
+        // While an agent is first installed, no node has anything to lose.
+        let phase = if diff.state.agent.is_empty() { Phase::Safe } else { Phase::Exposed };
+
+        self.add(phase, dropped.into_iter().map(Operation::Delete));
+        // In reverse, so that the catch-all gives up its nodes before a group takes them.
+        self.add(phase, updated.into_iter().rev().map(place));
+        // The groups adopt their pods before the catch-all exists, because its selector matches all of them.
+        self.add(phase, new_groups.into_iter().map(place));
+        self.add(phase, wait_for_adoption());
+        self.add(phase, name_held.into_iter().map(Operation::ReleaseName));
+        if !new_catch_all.is_empty() {
+            self.add(phase, new_catch_all.into_iter().map(place));
+            self.add(phase, wait_for_adoption());
+        }
+
+        let held = select(&diff.daemon_sets, |change| change.is_held_first);
+        if !held.is_empty() {
+            self.add(phase, [Operation::MarkPodsUpToDate(held)]);
+        }
+    }
+
+    fn roll_out(&mut self, diff: &Diff) {
+        let mut changes = select(&diff.daemon_sets, is_rolled_out);
+        if changes.iter().all(|change| change.action != Action::Restart) {
+            // The smallest group finds a bad change most cheaply.
+            changes.sort_by_key(|change| (change.is_catch_all(), change.nodes().len()));
+        }
+        let must_watch = |change: &&ObjectChange| match live(diff, change) {
+            _ if is_rolled_out(change) || change.action == Action::Delete => false,
+            None => true,
+            // An earlier run, or someone else, has left it rolling.
+            Some(live) => diff.state.run.is_some() && !live.is_complete() || diff.restarts() > 0 && live.is_rolling(),
+        };
+        let watched: Vec<String> =
+            diff.daemon_sets.iter().filter(must_watch).map(|change| change.name().to_owned()).collect();
+        if !changes.is_empty() || !watched.is_empty() {
+            self.add(Phase::Safe, [Operation::RollOut { changes, watched }]);
+        }
+    }
+
+    fn remove(&mut self, diff: &Diff) {
+        for change in diff.changes().cloned().map(Rc::new) {
+            // A handover that was killed may have left our finalizer behind.
+            let has_finalizer =
+                live(diff, &change).is_some_and(|live| live.finalizers().any(|name| name == NAME_FINALIZER));
+            let release_name = has_finalizer.then(|| Operation::ReleaseName(change.clone()));
+            self.add(Phase::Safe, release_name.into_iter().chain([Operation::Delete(change)]));
+        }
+    }
+}
+
+fn select(changes: &[ObjectChange], is_selected: impl Fn(&ObjectChange) -> bool) -> Vec<Rc<ObjectChange>> {
+    changes.iter().filter(|change| is_selected(change)).cloned().map(Rc::new).collect()
+}
+
+fn is_written(change: &ObjectChange) -> bool {
+    matches!(change.action, Action::Create | Action::Update)
+}
+
+fn is_guard(change: &ObjectChange) -> bool {
+    Purpose::of(change.object()) == Some(Purpose::Guard)
+}
+
+fn live<'a>(diff: &'a Diff, change: &ObjectChange) -> Option<&'a Member> {
+    diff.state.agent.member(change.name()).filter(|member| change.kind.describes(&member.object))
+}
+
+fn is_live_catch_all(diff: &Diff, change: &ObjectChange) -> bool {
+    diff.state.agent.catch_all().is_some_and(|catch_all| catch_all.name() == change.name())
+}
+
+/// Whether writing this DaemonSet as it is wanted may replace pods, so that it must wait for the budget.
+fn is_rolled_out(change: &ObjectChange) -> bool {
+    match change.action {
+        Action::Restart => true,
+        Action::Update => change.is_held_first || !change.template_changes().is_empty(),
+        Action::Create | Action::Recreate => change.is_held_first,
+        Action::Delete | Action::Unchanged => false,
+    }
+}

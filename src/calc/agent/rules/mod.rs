@@ -1,0 +1,10 @@
+//! From sizing rules and nodes to node groups, and to each container's requests and limits.
+
+pub mod amount;
+pub mod config;
+mod config_reader;
+pub mod edit;
+pub mod grouping;
+pub mod groups;
+pub mod resolved;
+pub mod size;

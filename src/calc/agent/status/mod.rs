@@ -1,0 +1,4 @@
+//! What `status` finds out about an agent.
+
+pub mod coverage;
+pub mod incidents;

@@ -1,0 +1,51 @@
+//! An agent whose usage is wanted.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::calc::agent::installed::agent::InstalledAgent;
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::policies::Policies;
+use crate::model::pod::Pod;
+use crate::model::pod_spec::Container;
+
+pub struct Agent {
+    pub namespace: String,
+    pub installed: InstalledAgent,
+    /// The single DaemonSet that the sizes are for. Its amounts stay wherever a config names none.
+    pub original: DaemonSet,
+    pub pods: Vec<Pod>,
+    pub policies: Policies,
+}
+
+impl Agent {
+    /// Returns `None` if all that is left of the agent is the journal of a handover. The pods and policies are added later.
+    pub fn new(namespace: &str, installed: InstalledAgent) -> Result<Option<Self>> {
+        let original = match installed.original()? {
+            Some(original) => Some(DaemonSet::new(original.manifest)?),
+            None => installed.members.first().map(|member| member.daemon_set.clone()),
+        };
+        Ok(original.map(|original| Self {
+            namespace: namespace.to_owned(),
+            installed,
+            original,
+            pods: Vec::new(),
+            policies: Policies::default(),
+        }))
+    }
+
+    /// Every agent among the DaemonSets of one namespace, by name.
+    pub fn all(namespace: &str, daemon_sets: &[Value]) -> Result<Vec<Self>> {
+        let agents = InstalledAgent::all(daemon_sets).into_iter().map(|installed| Self::new(namespace, installed?));
+        agents.filter_map(Result::transpose).collect()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.installed.name
+    }
+
+    /// The containers to size: the regular ones and the sidecars.
+    pub fn containers(&self) -> impl Iterator<Item = &Container> {
+        self.original.template.spec.lasting_containers()
+    }
+}

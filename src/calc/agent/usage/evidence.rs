@@ -1,0 +1,83 @@
+//! Gathers what speaks for each container's sizes.
+
+use super::layout::Layout;
+use super::nodes::PodSize;
+use super::readings::{self, highest};
+use super::report::{Amounts, ContainerReport, Evidence, rounded};
+use super::section;
+use super::sizes::Sizer;
+use crate::calc::agent::rules::grouping::GroupKey;
+use crate::model::quantity::approximate;
+use crate::model::resources::{CPU, MEMORY};
+use crate::model::usage::{AgentUsage, PerResource};
+use crate::model::words::count;
+
+/// `recommended` has the size for each node, and is `None` if there is no recommendation.
+pub fn gather(
+    sizer: &Sizer,
+    usage: &AgentUsage,
+    layout: &Layout,
+    recommended: Option<&[Option<PodSize>]>,
+) -> Vec<ContainerReport> {
+    let nodes = sizer.nodes;
+    let rest = if layout.grouping.is_some() { "(catch-all)" } else { "(all nodes)" };
+    let groups = layout
+        .groups
+        .iter()
+        .map(|group| (group.key.as_ref().map_or(rest.to_owned(), GroupKey::label), group.nodes.clone()));
+    let sizes = nodes.by_size().into_iter().filter_map(|(size, members)| {
+        let size = nodes.sizes[size?];
+        Some((
+            format!("{}, {}", count((size.cpu as usize).div_ceil(1000), "core"), approximate(MEMORY, size.memory)),
+            members,
+        ))
+    });
+    let (groups, sizes): (Vec<_>, Vec<_>) = (groups.collect(), sizes.collect());
+    let containers = sizer.agent.containers().enumerate().map(|(index, container)| {
+        let evidence = |(name, members): &(String, Vec<usize>)| {
+            let readings = || members.iter().map(|node| &sizer.needs[index].memory.readings[*node]);
+            Evidence {
+                name: name.clone(),
+                nodes: members.iter().filter(|node| nodes.all[**node].is_live).count(),
+                pods: readings().map(|reading| reading.pods).sum(),
+                hours: rounded(readings::hours(usage, readings())),
+                oom_kills: readings().map(|reading| reading.oom_kills).fold(0, u32::saturating_add),
+                cpu: amounts(sizer, (index, CPU), members, recommended),
+                memory: amounts(sizer, (index, MEMORY), members, recommended),
+            }
+        };
+        ContainerReport {
+            name: container.name.clone(),
+            formula: PerResource::from_fn(|resource| {
+                Some(section::formula(resource, section::request_line(sizer, index, resource)?))
+            }),
+            groups: groups.iter().map(evidence).collect(),
+            node_sizes: sizes.iter().map(evidence).collect(),
+        }
+    });
+    containers.collect()
+}
+
+fn amounts(
+    sizer: &Sizer,
+    (container, resource): (usize, &str),
+    members: &[usize],
+    recommended: Option<&[Option<PodSize>]>,
+) -> Amounts {
+    let needs = sizer.needs[container].get(resource);
+    let readings = || members.iter().map(|node| &needs.readings[*node]);
+    let mut typical: Vec<f64> = readings().filter_map(|reading| reading.typical).collect();
+    typical.sort_by(f64::total_cmp);
+    let live = || members.iter().filter(|node| sizer.nodes.all[**node].is_live);
+    let sizes = || live().filter_map(|node| Some(*recommended?[*node].as_ref()?[container].get(resource)));
+    let current = sizer.current(container, resource, members);
+    Amounts {
+        typical: typical.get(typical.len() / 2).map(|typical| typical.ceil() as i64),
+        high: highest(readings().map(|reading| reading.level)).map(|high| high.ceil() as i64),
+        basis: needs.of_group(sizer.nodes, members).map(|need| need.basis),
+        request: current.request,
+        limit: current.limit,
+        recommended_request: sizes().filter_map(|size| size.request).max(),
+        recommended_limit: sizes().filter_map(|size| size.limit).max(),
+    }
+}

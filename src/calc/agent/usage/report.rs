@@ -1,0 +1,192 @@
+//! The recommendation for one agent, as `-o json` prints it. CPU is in millicores, and memory in bytes.
+
+use std::cmp::Ordering;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub use super::needs::Basis;
+use crate::calc::agent::rules::config::Via;
+use crate::model::quantity::approximate;
+use crate::model::resources::{CPU, MEMORY};
+use crate::model::usage::PerResource;
+
+/// Worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    Starved,
+    Oversized,
+    TooLittleData,
+    Fine,
+    Skipped,
+}
+
+impl Verdict {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Starved => "starved",
+            Self::Oversized => "oversized",
+            Self::TooLittleData => "too little data",
+            Self::Fine => "fine",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub namespace: String,
+    pub name: String,
+    pub verdict: Verdict,
+    pub reason: String,
+    pub nodes: usize,
+    pub hours: f64,
+    pub oom_kills: u32,
+    /// The sum of its pods' requests.
+    pub reserved: PerResource<i64>,
+    /// `None` if there is too little data, or the agent is skipped.
+    pub recommended: Option<PerResource<i64>>,
+    pub monthly_cost_change: Option<f64>,
+    /// The label to split by. It is `None` for one size.
+    pub group_by: Option<String>,
+    pub bands: Vec<i64>,
+    /// The method that suits this agent and this cluster.
+    pub via: Via,
+    /// Whether a size differs from the previous config's, or without one from what is installed.
+    pub needs_action: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Recommendation {
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// Sentences that say why it is split as it is, or not at all.
+    pub layout: Vec<String>,
+    pub containers: Vec<ContainerReport>,
+    pub backtest: Option<Backtest>,
+    pub warnings: Vec<String>,
+    /// Its section of the config. It has none if it should stay as it is installed.
+    #[serde(skip)]
+    pub section: Option<Value>,
+}
+
+impl Recommendation {
+    /// By verdict, then by kills, then by how much its cost would change.
+    pub fn worst_first(a: &Self, b: &Self) -> Ordering {
+        let (a, b) = (&a.summary, &b.summary);
+        let change = |summary: &Summary| summary.monthly_cost_change.unwrap_or(0.0).abs();
+        a.verdict.cmp(&b.verdict).then(b.oom_kills.cmp(&a.oom_kills)).then(change(b).total_cmp(&change(a)))
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ContainerReport {
+    pub name: String,
+    /// The request for a node of any size, where usage grows with the node.
+    pub formula: PerResource<Option<String>>,
+    pub groups: Vec<Evidence>,
+    /// The same evidence for each size of node.
+    pub node_sizes: Vec<Evidence>,
+}
+
+/// One container on some nodes.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Evidence {
+    /// The group's name, or the size of the nodes.
+    pub name: String,
+    pub nodes: usize,
+    /// This includes pods that no longer exist.
+    pub pods: usize,
+    pub hours: f64,
+    pub oom_kills: u32,
+    pub cpu: Amounts,
+    pub memory: Amounts,
+}
+
+/// Where the nodes differ, each amount is the highest among them. `typical` is the median.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Amounts {
+    pub typical: Option<i64>,
+    /// The percentile of CPU usage, or the peak of memory.
+    pub high: Option<i64>,
+    pub basis: Option<Basis>,
+    pub request: Option<i64>,
+    pub limit: Option<i64>,
+    pub recommended_request: Option<i64>,
+    pub recommended_limit: Option<i64>,
+}
+
+impl Evidence {
+    pub fn get(&self, resource: &str) -> &Amounts {
+        PerResource { cpu: &self.cpu, memory: &self.memory }.get(resource)
+    }
+}
+
+/// How sizes from the earlier part of the window would have done in the rest. It counts containers on nodes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Backtest {
+    pub fitted_hours: f64,
+    pub checked_hours: f64,
+    pub containers: usize,
+    pub above_request: PerResource<usize>,
+    pub above_memory_limit: usize,
+    /// These were killed or throttled, so what they would have used is not known. They are not among `containers`.
+    pub cut_off: usize,
+}
+
+impl Backtest {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            fitted_hours: self.fitted_hours.max(other.fitted_hours),
+            checked_hours: self.checked_hours.max(other.checked_hours),
+            containers: self.containers + other.containers,
+            above_request: PerResource::from_fn(|resource| {
+                self.above_request.get(resource) + other.above_request.get(resource)
+            }),
+            above_memory_limit: self.above_memory_limit + other.above_memory_limit,
+            cut_off: self.cut_off + other.cut_off,
+        }
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Total {
+    pub reserved: PerResource<i64>,
+    /// An agent without a recommendation counts with what it reserves now.
+    pub recommended: PerResource<i64>,
+    pub monthly_cost_change: f64,
+}
+
+impl Total {
+    pub fn of(recommendations: &[Recommendation]) -> Self {
+        let summaries = || recommendations.iter().map(|recommendation| &recommendation.summary);
+        let sum = |of: fn(&Summary) -> PerResource<i64>| {
+            PerResource::from_fn(|resource| {
+                summaries().map(|summary| *of(summary).get(resource)).fold(0, i64::saturating_add)
+            })
+        };
+        Self {
+            reserved: sum(|summary| summary.reserved),
+            recommended: sum(|summary| summary.recommended.unwrap_or(summary.reserved)),
+            monthly_cost_change: rounded(summaries().filter_map(|summary| summary.monthly_cost_change).sum()),
+        }
+    }
+}
+
+/// Rounds to two decimals, and never to a negative zero.
+pub fn rounded(value: f64) -> f64 {
+    (value * 100.0).round() / 100.0 + 0.0
+}
+
+/// Such as `1.5 CPU and 3.2Gi`.
+pub fn in_words(amounts: PerResource<i64>) -> String {
+    format!("{} CPU and {}", approximate(CPU, amounts.cpu), approximate(MEMORY, amounts.memory))
+}

@@ -1,0 +1,96 @@
+//! What follows an operation that has failed: perhaps a rollback, then an Event and the account.
+
+use anyhow::Result;
+use tokio::time::timeout;
+
+use super::context::Executor;
+use super::handover::{ControllerIsDown, is_refusal};
+use super::rollout::BlockedByEarlierFailures;
+use super::run;
+use crate::calc::agent::plan::account::{self, Reached};
+use crate::calc::agent::plan::operation::Operation;
+use crate::calc::agent::plan::rollback::{self, Cause, Target};
+use crate::calc::agent::plan::steps::Step;
+use crate::change::driver::CLEANUP_TIMEOUT;
+use crate::change::event::Event;
+use crate::change::writer::Writer;
+use crate::cluster::Cluster;
+use crate::model::kind;
+use crate::output;
+use crate::output::log;
+
+/// Undoes a handover that cannot be finished, rather than leave pods without an owner or DaemonSets on hold.
+pub async fn roll_back_if_needed(executor: &Executor<'_>, step: &Step, error: &anyhow::Error, writer: &Writer<'_>) {
+    for target in rollback::targets(executor.plan, step, cause_of(error)) {
+        let is_split = target == Target::AsFound && executor.planned().agent.is_split();
+        let what = if is_split { "DaemonSets as they were" } else { "original DaemonSet" };
+        let Err(error) = roll_back(executor, step, (target, what), writer).await else { return };
+        let is_refused = is_refusal(&error);
+        output::error(&error.context(format!("cannot put back the {what}")));
+        if !is_refused {
+            return;
+        }
+    }
+}
+
+fn cause_of(error: &anyhow::Error) -> Cause {
+    if error.is::<ControllerIsDown>() {
+        Cause::ControllerIsDown
+    } else if error.is::<BlockedByEarlierFailures>() {
+        Cause::EarlierFailures
+    } else if is_refusal(error) {
+        Cause::Refused
+    } else {
+        Cause::Other
+    }
+}
+
+async fn roll_back(
+    executor: &Executor<'_>,
+    failed: &Step,
+    (target, what): (Target, &str),
+    writer: &Writer<'_>,
+) -> Result<()> {
+    let (now, nodes) = executor.read_state(writer.cluster, &[kind::NODE, kind::POD, kind::CONTROLLER_REVISION]).await?;
+    let Some(plan) = rollback::plan(target, executor.plan, failed, now, &nodes)? else { return Ok(()) };
+    output::note(format!("The handover cannot be finished. Putting back the {what}."));
+    executor.forget_progress();
+    let rollback = Executor::new(&plan, &nodes, executor.timeout, true, None);
+    rollback.stuck_pods.replace(executor.stuck_pods.take());
+    for step in &plan.steps {
+        log::decision(format_args!("Rollback: {}", step.operation));
+        run::operation(&rollback, &step.operation, writer).await?;
+    }
+    executor.is_undone.set(true);
+    Ok(())
+}
+
+/// The Event goes on the DaemonSet that the run was last working on, or else on the catch-all.
+pub fn event(executor: &Executor, operation: &Operation, error: &anyhow::Error) -> Option<Event> {
+    if matches!(operation, Operation::AcquireLease | Operation::RequireUnchanged) {
+        return None;
+    }
+    let written =
+        executor.plan.diff.daemon_sets.iter().find(|change| executor.reached(change) == Some(Reached::Written));
+    let catch_all = || executor.planned().agent.catch_all().map(|catch_all| catch_all.object.clone());
+    let failed = || operation.completes().first().map(|change| executor.latest(change));
+    let object = written.map(|change| executor.latest(change)).or_else(catch_all).or_else(failed)?;
+    Some(Event::warning(&object, "Failed", &format!("{} failed: {error:#}", executor.plan.command)))
+}
+
+pub async fn account(executor: &Executor<'_>, has_started: bool, cluster: &Cluster) -> Vec<String> {
+    let mut lines = account::unfinished_objects(executor.plan, |change| executor.reached(change));
+    if !has_started {
+        return lines;
+    }
+    match timeout(CLEANUP_TIMEOUT, executor.read_state(cluster, &[kind::POD])).await {
+        Ok(Ok((now, _))) => {
+            lines.extend(account::describe(&now.agent, &now.pods));
+            lines.extend(account::describe_nodes(&now, executor.planned_nodes));
+        }
+        _ => lines
+            .push("The agent could not be read again. `kubectl nodeagent status` shows what it has now.".to_owned()),
+    }
+    lines.push(account::way_out(executor.plan, executor.is_undone.get()));
+    lines
+}
