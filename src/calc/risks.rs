@@ -110,17 +110,13 @@ pub fn about(agent: &str, message: &str) -> String {
     if starts_with_name { message.to_owned() } else { format!("{agent}: {message}") }
 }
 
-/// Describes each memory limit that falls, such as `app: 1Gi to 180Mi`. It is compared with the highest limit that
-/// the container has in `before`, where no limit is the highest of all.
-pub fn lowered_limits(before: &[&PodSpec], after: &PodSpec) -> Vec<String> {
-    let limit = |container: &Container| container.resources.limit(MEMORY).unwrap_or(i64::MAX);
-    let mut lowered = Vec::new();
-    for container in after.containers.iter().chain(&after.init_containers) {
-        let highest = before.iter().filter_map(|spec| spec.container(&container.name)).map(limit).max();
-        if let Some(old) = highest.filter(|old| limit(container) < *old) {
-            let old = if old == i64::MAX { "unlimited".into() } else { exact(MEMORY, old) };
-            lowered.push(format!("{}: {old} to {}", container.name, exact(MEMORY, limit(container))));
-        }
-    }
-    lowered
+/// Describes each memory limit that falls, such as `app: 1Gi to 180Mi`. No limit is the highest of all.
+pub fn lowered_limits(before: &PodSpec, after: &PodSpec) -> Vec<String> {
+    let lowered = |container: &Container| {
+        let (old, new) =
+            (before.container(&container.name)?.resources.limit(MEMORY), container.resources.limit(MEMORY)?);
+        let text = old.map_or("unlimited".into(), |old| exact(MEMORY, old));
+        old.is_none_or(|old| new < old).then(|| format!("{}: {text} to {}", container.name, exact(MEMORY, new)))
+    };
+    after.all_containers().filter_map(lowered).collect()
 }

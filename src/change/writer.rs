@@ -88,6 +88,11 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// For a run that has undone all of its own work. An earlier run's work stays unfinished.
+    pub async fn delete_new_lease(&self) -> Result<()> {
+        if self.has_taken_lease_over() { Ok(()) } else { self.delete_lease().await }
+    }
+
     /// When the command that holds the Lease was first started. A resumed run has the same time.
     pub fn started(&self) -> Option<String> {
         self.lease().map(|lease| lease.run.started.clone())

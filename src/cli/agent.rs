@@ -6,7 +6,7 @@ use super::change::ChangeArgs;
 use super::sizing::{AgentArgs, SizingArgs};
 use super::values::{Reference, duration};
 use super::watch::RepeatArgs;
-use crate::calc::agent::plan::steps::RolloutOptions;
+use crate::calc::agent::plan::wanted::RolloutOptions;
 use crate::calc::risks::Consent;
 use crate::files::input::Input;
 use crate::model::selector::Selector;

@@ -9,7 +9,7 @@ use super::change::ChangeArgs;
 use super::recommend::UsageArgs;
 use super::values::{Reference, ScopeArgs, label_key};
 use crate::calc::inventory::permissions::COMMANDS;
-use crate::calc::inventory::set_resources::Setting;
+use crate::calc::inventory::set_resources::{Setting, Wanted};
 use crate::files::input::Input;
 use crate::model::kind::Kind;
 use crate::model::query::FieldSelector;
@@ -208,11 +208,14 @@ pub struct SetResourcesArgs {
     pub group: OnlyGroupArgs,
 }
 
+impl SetResourcesArgs {
+    pub fn wanted(&self) -> Wanted<'_> {
+        Wanted { containers: &self.containers, requests: &self.requests, limits: &self.limits, replicas: self.replicas }
+    }
+}
+
 #[derive(clap::Args)]
-#[command(next_help_heading = "One group of an agent")]
-#[command(group = clap::ArgGroup::new("for_a_group").multiple(true).requires("only_group").args(
-    ["template", "force", "force_conflicts", "sync_paused", "timeout", "parallel", "max_unavailable"]
-))]
+#[command(next_help_heading = "DaemonSets")]
 pub struct OnlyGroupArgs {
     /// Change a DaemonSet only on the nodes of this group, for good; repeatable
     #[arg(long, value_name = "GROUP", value_delimiter = ',', conflicts_with = "replicas")]

@@ -25,9 +25,6 @@ pub async fn run(mut cli: Cli) -> Result<Outcome> {
     match cli.command {
         Command::Recommend(args) => recommend::run(&args, source).await,
         Command::Agent(command) => agent::run(command, source).await,
-        Command::Inventory(cli::inventory::Command::SetResources(args)) if !args.group.only_group.is_empty() => {
-            agent::set_in_group::run(&args, source).await
-        }
         Command::Inventory(command) => inventory::run(command, source).await,
         Command::Rebalance(args) => rebalance::run(args, source).await,
         Command::SyncNodes(args) => sync::run(args, source).await,

@@ -34,6 +34,22 @@ pub struct PodSpec {
 }
 
 impl PodSpec {
+    /// The regular containers, and then the init containers.
+    pub fn all_containers(&self) -> impl Iterator<Item = &Container> {
+        self.containers.iter().chain(&self.init_containers)
+    }
+
+    pub fn container_mut(&mut self, name: &str) -> Option<&mut Container> {
+        self.containers.iter_mut().chain(&mut self.init_containers).find(|container| container.name == name)
+    }
+
+    /// Whether each container of `other` has the same resources here. This pod may have further, injected ones.
+    pub fn has_sizes_of(&self, other: &Self) -> bool {
+        other
+            .all_containers()
+            .all(|theirs| self.container(&theirs.name).is_some_and(|own| own.resources == theirs.resources))
+    }
+
     /// Finds a regular or an init container.
     pub fn container(&self, name: &str) -> Option<&Container> {
         self.containers.iter().chain(&self.init_containers).find(|container| container.name == name)

@@ -9,6 +9,8 @@ use super::quantity::{Quantity, approximate};
 pub const CPU: &str = "cpu";
 pub const MEMORY: &str = "memory";
 pub const PODS: &str = "pods";
+/// The two fields of a container's resources.
+pub const SIDES: [&str; 2] = ["requests", "limits"];
 
 /// Read and written as Kubernetes spells quantities, such as `{"cpu": "250m"}`.
 /// A field of our `-o json` holds integers instead, and so is written with [`as_amounts`].
@@ -67,6 +69,12 @@ impl Resources {
             .collect()
     }
 
+    /// By how much each resource is above the other's. One that is not above it is left out.
+    pub fn beyond(&self, other: &Self) -> Self {
+        let excess = self.iter().map(|(resource, own)| (resource, own - other.get(resource).unwrap_or_default()));
+        excess.filter(|(_, excess)| *excess > Quantity::ZERO).collect()
+    }
+
     /// Keeps the larger of the two for each resource.
     pub fn raise_to(&mut self, other: &Self) {
         for (resource, quantity) in other.iter() {
@@ -98,6 +106,20 @@ impl Requirements {
     /// Returns the requests with each missing one taken from its limit, as the API server does on pods.
     pub fn defaulted_requests(&self) -> Resources {
         self.limits.iter().chain(self.requests.iter()).collect()
+    }
+
+    /// `side` is one of [`SIDES`].
+    pub fn side(&self, side: &str) -> &Resources {
+        if side == SIDES[0] { &self.requests } else { &self.limits }
+    }
+
+    /// Sets one request or limit, or removes it.
+    pub fn put(&mut self, side: &str, resource: &str, quantity: Option<Quantity>) {
+        let amounts = if side == SIDES[0] { &mut self.requests } else { &mut self.limits };
+        match quantity {
+            Some(quantity) => amounts.set(resource, quantity),
+            None => drop(amounts.0.remove(resource)),
+        }
     }
 
     /// The limit in millicores or bytes. A limit of 0 means that there is none.

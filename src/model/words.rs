@@ -26,3 +26,10 @@ pub fn length_of_time(hours: f64) -> String {
     };
     format!("{number} {unit}{}", if number == 1.0 { "" } else { "s" })
 }
+
+/// An indented line for each reason, which starts with the things that share it.
+pub fn lines_by_reason(reasons_and_things: impl IntoIterator<Item = (String, String)>) -> String {
+    let mut by_reason = std::collections::BTreeMap::<String, Vec<String>>::new();
+    reasons_and_things.into_iter().for_each(|(reason, thing)| by_reason.entry(reason).or_default().push(thing));
+    by_reason.into_iter().map(|(reason, things)| format!("\n  {}: {reason}", some_of(things))).collect()
+}

@@ -7,20 +7,20 @@ use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::{Quantity, exact};
 use crate::model::resources::{CPU, Requirements, Resources};
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct LimitRange {
     pub metadata: Meta,
     spec: Spec,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct Spec {
     limits: Vec<Rule>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Rule {
     #[serde(rename = "type")]

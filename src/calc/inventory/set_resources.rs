@@ -7,9 +7,8 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::limit_range::{LimitRange, violations};
+use super::limit_range::{self, LimitRange};
 use crate::calc::agent::installed::managers::reconciler;
-use crate::calc::agent::installed::record::{AGENT_LABEL, GROUP_LABEL};
 use crate::calc::risks::lowered_limits;
 use crate::error::problem;
 use crate::model::group;
@@ -68,7 +67,7 @@ pub struct Wanted<'a> {
 }
 
 /// Amounts are millicores, bytes or units. They are None where the field is not set.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Edit {
     pub container: Option<String>,
     /// `requests`, `limits` or `replicas`.
@@ -78,7 +77,7 @@ pub struct Edit {
     pub to: Option<i64>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Plan {
     pub namespace: String,
     #[serde(rename = "apiVersion")]
@@ -87,9 +86,9 @@ pub struct Plan {
     pub name: String,
     pub changes: Vec<Edit>,
     pub warnings: Vec<String>,
-    /// Whether the controller replaces the pods by itself.
+    /// Describes each memory limit that falls.
     #[serde(skip)]
-    pub restarts_pods: bool,
+    pub lowered_limits: Vec<String>,
     /// A JSON merge patch. It holds the resourceVersion, so the server refuses it if the object has changed.
     #[serde(skip)]
     pub patch: Value,
@@ -106,12 +105,12 @@ pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRan
     refuse_immutable(kind, object, resizes, wanted.replicas.is_some())?;
     let version = object.at(&["metadata", "resourceVersion"]);
     let (mut changes, mut patch) = (Vec::new(), json!({"metadata": {"resourceVersion": version}}));
-    let mut warnings = Vec::new();
+    let (mut warnings, mut lowered) = (Vec::new(), Vec::new());
     if resizes {
         let path = pod_spec_path(object).ok_or_else(|| {
             problem(format!("{} has no pod template", object.reference()), "change its own fields with `kubectl edit`")
         })?;
-        let mut spec = object.at(path).clone();
+        let (mut spec, ranges) = (object.at(path).clone(), Vec::from_iter(ranges));
         let old: PodSpec = decode(&spec)?;
         let chosen = choose_containers(object, &old, wanted.containers)?;
         for list in ["initContainers", "containers"] {
@@ -129,16 +128,15 @@ pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRan
         let spec: PodSpec = decode(&spec)?;
         warnings.extend(changes.iter().filter_map(|edit| size_warning(edit, &spec)));
         warnings.dedup();
-        warnings.extend(loss_warnings(&old, &spec));
-        let reasons = violations(&spec, &ranges.iter().collect::<Vec<_>>());
+        warnings.extend(demotion_warning(&old, &spec));
+        lowered = lowered_limits(&limit_range::admitted(&old, &ranges), &limit_range::admitted(&spec, &ranges));
+        let reasons = limit_range::violations(&spec, &ranges);
         if !changes.is_empty() && !reasons.is_empty() {
             let message = format!("the pods of {} would be refused:\n  {}", object.reference(), reasons.join("\n  "));
             return Err(problem(message, "nothing was changed; set --requests and --limits that fit together"));
         }
     }
-    let no_rollout = rollout_warning(kind, object).filter(|_| !changes.is_empty());
-    let restarts_pods = !changes.is_empty() && no_rollout.is_none();
-    warnings.extend(no_rollout);
+    warnings.extend(rollout_warning(kind, object).filter(|_| !changes.is_empty()));
     let (from, to) = (object.at(&["spec", "replicas"]).as_i64(), wanted.replicas.map(i64::from));
     if to.is_some() && to != from {
         changes.push(Edit { container: None, field: "replicas", resource: None, from, to });
@@ -155,7 +153,7 @@ pub fn plan(kind: &Kind, object: &Value, wanted: &Wanted<'_>, ranges: &[LimitRan
         name: meta.name,
         changes,
         warnings,
-        restarts_pods,
+        lowered_limits: lowered,
         patch,
     })
 }
@@ -234,15 +232,11 @@ fn size_warning(edit: &Edit, spec: &PodSpec) -> Option<String> {
     Some(format!("container {name} has no {resource} request, so its pods will request the limit, {limit}"))
 }
 
-/// Warns if the pods are more likely to be killed or evicted afterwards.
-fn loss_warnings(old: &PodSpec, new: &PodSpec) -> Vec<String> {
-    let lowered =
-        lowered_limits(&[old], new).into_iter().map(|limit| format!("this lowers the memory limit of {limit}"));
+/// Warns if the pods are more likely to be evicted afterwards.
+fn demotion_warning(old: &PodSpec, new: &PodSpec) -> Option<String> {
     let (class, new_class) = (old.qos_class(), new.qos_class());
     let is_loss = class != new_class && (class == "Guaranteed" || new_class == "BestEffort");
-    let demoted =
-        is_loss.then(|| format!("its QoS class changes from {class} to {new_class}, so its pods are evicted sooner"));
-    lowered.chain(demoted).collect()
+    is_loss.then(|| format!("its QoS class changes from {class} to {new_class}, so its pods are evicted sooner"))
 }
 
 fn rollout_warning(kind: &Kind, object: &Value) -> Option<String> {
@@ -268,18 +262,7 @@ fn overwrite_warning(object: &Value, meta: &Meta) -> Option<String> {
     if let Some(owner) = controller(&meta.owner_references) {
         return Some(format!("{} controls it and may undo this", owner.reference()));
     }
-    if let Some(group) = meta.labels.get(GROUP_LABEL) {
-        Some(format!(
-            "it is one group of a split agent, and the next `apply` will size it again; with --only-group {group} the \
-             change lasts"
-        ))
-    } else if meta.labels.contains_key(AGENT_LABEL) {
-        let consequence =
-            "so any groups keep their size, and `status` reports an edit by hand; --only-group avoids both";
-        Some(format!("it is the catch-all of a split agent, {consequence}"))
-    } else {
-        reconciler(object).map(|tool| format!("{tool} manages it and may undo this"))
-    }
+    reconciler(object).map(|tool| format!("{tool} manages it and may undo this"))
 }
 
 /// Warns if an autoscaler would undo a change of replicas.

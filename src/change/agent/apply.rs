@@ -3,11 +3,10 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::calc::agent::delivery::in_place::Resize;
 use crate::calc::agent::installed::managers;
 use crate::calc::agent::installed::manifest::{self, RESTARTED_AT_PATH};
 use crate::calc::agent::installed::record::{Held, Stored};
-use crate::calc::agent::plan::object_change::{Action, ObjectChange};
+use crate::calc::agent::plan::object_change::{Action, ObjectChange, Prediction};
 use crate::calc::agent::plan::pace::Pace;
 use crate::change::writer::Writer;
 use crate::cluster::request::{Patch, Path, Request};
@@ -15,19 +14,13 @@ use crate::error::api::{ApiError, ErrorKind, FieldConflict, kind_of};
 use crate::model::kind::{self, Kind};
 use crate::model::object::{FIELD_MANAGER, Json};
 
-pub struct Applied {
-    pub object: Value,
-    /// The fields that were taken from other managers, each with its manager's name.
-    pub conflicts: Vec<String>,
-}
-
 /// Server-side apply. If other managers own some of the fields, it takes them if `may_take` allows every one.
 pub async fn apply(
     writer: &Writer<'_>,
     kind: &Kind,
     object: &Value,
     may_take: impl Fn(&FieldConflict) -> bool,
-) -> Result<Applied> {
+) -> Result<Prediction> {
     // Helm would take our fields for a conflict, so we write a DaemonSet of a release under its name.
     let is_for_helm = *kind == kind::DAEMON_SET && managers::is_in_helm_release(object);
     let manager = if is_for_helm { managers::HELM_MANAGER } else { FIELD_MANAGER };
@@ -42,7 +35,7 @@ pub async fn apply(
         writer.write(Request::apply(kind, &nothing, false)).await
     };
     let error = match write(false).await {
-        Ok(object) => return Ok(Applied { object, conflicts: Vec::new() }),
+        Ok(object) => return Ok(Prediction { object, conflicts: Vec::new() }),
         Err(error) => error,
     };
     let mut conflicts = ApiError::within(&error).map(ApiError::field_conflicts).unwrap_or_default();
@@ -56,7 +49,7 @@ pub async fn apply(
         _ => return Err(error),
     };
     let conflicts = conflicts.iter().map(|FieldConflict { field, manager }| format!("{field} ({manager})")).collect();
-    Ok(Applied { object, conflicts })
+    Ok(Prediction { object, conflicts })
 }
 
 /// The server runs a DaemonSet that names an env variable or a port twice, but refuses to apply it.
@@ -82,7 +75,11 @@ async fn create_or_replace(writer: &Writer<'_>, wanted: &Value) -> Result<Value>
 }
 
 /// A dry run of writing `object` for this change, whatever fields it would take.
-pub async fn try_apply(writer: &Writer<'_>, change: &ObjectChange, object: &Value) -> Result<Applied> {
+pub async fn try_apply(writer: &Writer<'_>, change: &ObjectChange, object: &Value) -> Result<Prediction> {
+    if let Some(patch) = &change.patch {
+        let object = writer.write(paced_patch(change, patch, Pace::AsWritten, false)).await?;
+        return Ok(Prediction { object, conflicts: Vec::new() });
+    }
     if change.action != Action::Recreate {
         return match apply(writer, &change.kind, object, |_| true).await {
             // The guard lets the catch-all gain nodes only while it is held, as it is in the real run.
@@ -114,25 +111,25 @@ pub async fn try_apply(writer: &Writer<'_>, change: &ObjectChange, object: &Valu
     };
     created.take_at(&["metadata", "generateName"]);
     *created.make(&["metadata", "name"]) = object.name().into();
-    Ok(Applied { object: created, conflicts: Vec::new() })
+    Ok(Prediction { object: created, conflicts: Vec::new() })
 }
 
 /// Sets the time of the last restart, and the pace. A resumed run has the same time, so it restarts no pod twice.
 pub fn restart_request(change: &ObjectChange, pace: Pace, surges: bool, started: &str) -> Request {
-    let wanted = change.object();
-    let as_written = json!({
-        "metadata": {"annotations": {Held::ANNOTATION: null}},
-        "spec": {"updateStrategy": wanted.at(&["spec", "updateStrategy"])},
-    });
-    let mut patch = pace.impose(&as_written, surges);
+    let mut patch = Value::Null;
     *patch.make(&RESTARTED_AT_PATH) = started.into();
-    let request = Request::patch(Path::object(&change.kind, wanted.namespace(), wanted.name()), Patch::Merge, &patch);
+    let request = paced_patch(change, &patch, pace, surges);
     match &change.live {
         Some(live) if managers::is_from_flux(live) => request.by_manager(managers::RESTART_MANAGER_UNDER_FLUX),
         _ => request,
     }
 }
 
-pub fn resize_request(pod: &Resize) -> Request {
-    Request::patch(Path::object(&kind::POD, &pod.namespace, &pod.name).join("resize"), Patch::Strategic, &pod.patch)
+/// Patches a DaemonSet, and sets its pace in the same write.
+pub fn paced_patch(change: &ObjectChange, patch: &Value, pace: Pace, surges: bool) -> Request {
+    let (wanted, mut patch) = (change.object(), patch.clone());
+    *patch.make(&["metadata", "annotations", Held::ANNOTATION]) = Value::Null;
+    *patch.make(&["spec", "updateStrategy"]) = wanted.at(&["spec", "updateStrategy"]).clone();
+    let kind = if change.patch.is_some() { Patch::Strategic } else { Patch::Merge };
+    Request::patch(Path::object(&change.kind, wanted.namespace(), wanted.name()), kind, &pace.impose(&patch, surges))
 }

@@ -6,14 +6,16 @@ use serde_json::Value;
 use super::apply::{apply, restart_request, try_apply};
 use super::context::Executor;
 use super::handover::{label_request, try_to_release_name};
-use super::policy::try_resize;
+use super::replace;
 use crate::calc::agent::installed::pods::{REVISION_LABEL, revision_of};
 use crate::calc::agent::installed::record::NAME_FINALIZER;
 use crate::calc::agent::plan::handover::{LabelChanges, next_owner};
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::operation::Operation;
 use crate::calc::agent::plan::pace::Pace;
-use crate::calc::agent::plan::policy_change::{PolicyChange, can_be_tried};
+use crate::calc::agent::plan::pod_change::PodAction;
+use crate::calc::agent::plan::policy_change::can_be_tried;
+use crate::calc::agent::plan::replacement;
 use crate::change::writer::Writer;
 use crate::cluster::write::Dependents;
 use crate::error::api::{ErrorKind, kind_of};
@@ -51,7 +53,7 @@ pub async fn operation(
         Operation::ReleaseName(change) if has_finalizer(change) => try_to_release_name(&live(change), writer).await,
         Operation::LabelPods => label_one_pod_per_group(executor, writer).await,
         Operation::MarkPodsUpToDate(changes) => {
-            let keeps_pods = changes.iter().any(|change| change.running_pods > change.restarts);
+            let keeps_pods = changes.iter().any(|change| change.running_pods > change.restarts());
             let pod =
                 planned.pods.iter().find(|pod| keeps_pods && planned.agent.has(pod) && revision_of(pod).is_some());
             let labels = LabelChanges::from([(REVISION_LABEL.to_owned(), Some("dry-run".to_owned()))]);
@@ -60,16 +62,21 @@ pub async fn operation(
                 None => Ok(()),
             }
         }
-        Operation::ResizePods => match executor.plan.diff.policy.iter().flat_map(PolicyChange::pending).next() {
-            Some(pod) => try_resize(pod, writer).await,
-            None => Ok(()),
-        },
-        // The run goes on without these two if they are refused.
-        Operation::HoldName(_) | Operation::DeleteOrphanedRevisions => Ok(()),
+        Operation::ReplacePods(_) => {
+            let pod = executor.plan.pods_to(PodAction::Replace).find_map(|change| change.pod.as_ref());
+            let owner = pod.and_then(|pod| planned.agent.members.iter().find(|member| member.owns(pod)));
+            let Some((pod, owner)) = pod.zip(owner) else { return Ok(()) };
+            replace::send(pod, replacement::way(owner, executor.plan.options), writer).await
+        }
+        // The resizes were tried for the plan.
+        Operation::ResizePods(_) => Ok(()),
+        // The run goes on without these if they are refused.
+        Operation::HoldName(_) | Operation::DeleteOrphanedRevisions | Operation::UnmarkPods => Ok(()),
         // These delete what the run itself will have written.
         Operation::ReleaseName(_) | Operation::DeleteJournal | Operation::DeleteLease => Ok(()),
         // These only read.
         Operation::RequireUnchanged
+        | Operation::RequireSizes
         | Operation::RequireNoAdopter
         | Operation::RequireHandedOver
         | Operation::WaitForController

@@ -16,6 +16,7 @@ use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::steps::Plan;
 use crate::change::event::Event;
 use crate::change::mode::Mode;
+use crate::change::progress::State;
 use crate::change::writer::Writer;
 use crate::cluster::Cluster;
 use crate::error::api::ApiError;
@@ -42,6 +43,8 @@ pub struct Executor<'a> {
     pub stuck_pods: RefCell<BTreeSet<String>>,
     /// Whether a rollback has been completed.
     pub is_undone: Cell<bool>,
+    /// What has become of each pod that was to be resized or replaced, by its name.
+    pods: RefCell<BTreeMap<String, State>>,
     /// How far each object has come, and its latest version, by its reference.
     objects: RefCell<BTreeMap<String, (Reached, Value)>>,
 }
@@ -54,7 +57,7 @@ impl<'a> Executor<'a> {
         forces_conflicts: bool,
         mode: Option<Mode<'a>>,
     ) -> Self {
-        let (failing_before, freed_pods, stuck_pods, is_undone, objects) = Default::default();
+        let (failing_before, freed_pods, stuck_pods, is_undone, pods, objects) = Default::default();
         Self {
             plan,
             planned_nodes,
@@ -65,6 +68,7 @@ impl<'a> Executor<'a> {
             freed_pods,
             stuck_pods,
             is_undone,
+            pods,
             objects,
         }
     }
@@ -82,6 +86,14 @@ impl<'a> Executor<'a> {
         self.objects.borrow().get(&change.reference()).map(|(reached, _)| *reached)
     }
 
+    pub fn note_pod(&self, name: &str, state: State) {
+        self.pods.borrow_mut().insert(name.to_owned(), state);
+    }
+
+    pub fn pod_state(&self, name: &str) -> State {
+        self.pods.borrow().get(name).copied().unwrap_or(State::NotStarted)
+    }
+
     /// The object as this run last wrote it, or else as the plan found it.
     pub fn latest(&self, change: &ObjectChange) -> Value {
         let written = self.objects.borrow().get(&change.reference()).map(|(_, object)| object.clone());
@@ -91,6 +103,10 @@ impl<'a> Executor<'a> {
     /// Once a rollback starts, nothing of the plan is done any more.
     pub fn forget_progress(&self) {
         self.objects.borrow_mut().retain(|_, (_, object)| !kind::DAEMON_SET.describes(object));
+    }
+
+    pub fn forget(&self, change: &ObjectChange) {
+        self.objects.borrow_mut().remove(&change.reference());
     }
 
     /// Awaits a write to an object, and notes for the account that it has `reached` this state, or may have.

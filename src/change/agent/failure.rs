@@ -5,14 +5,17 @@ use tokio::time::timeout;
 
 use super::context::Executor;
 use super::handover::{ControllerIsDown, is_refusal};
+use super::policy::{self, PolicyIsOverridden};
 use super::rollout::BlockedByEarlierFailures;
 use super::run;
+use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::plan::account::{self, Reached};
 use crate::calc::agent::plan::operation::Operation;
 use crate::calc::agent::plan::rollback::{self, Cause, Target};
 use crate::calc::agent::plan::steps::Step;
 use crate::change::driver::CLEANUP_TIMEOUT;
 use crate::change::event::Event;
+use crate::change::progress::Progress;
 use crate::change::writer::Writer;
 use crate::cluster::Cluster;
 use crate::model::kind;
@@ -21,6 +24,16 @@ use crate::output::log;
 
 /// Undoes a handover that cannot be finished, rather than leave pods without an owner or DaemonSets on hold.
 pub async fn roll_back_if_needed(executor: &Executor<'_>, step: &Step, error: &anyhow::Error, writer: &Writer<'_>) {
+    if error.is::<PolicyIsOverridden>() && executor.plan.diff.changes_sizing_policy() {
+        output::note("The policy cannot work. Putting the policies back as they were.");
+        let restored = async {
+            policy::restore(executor, writer).await?;
+            writer.delete_new_lease().await
+        }
+        .await;
+        executor.is_undone.set(restored.is_ok());
+        restored.unwrap_or_else(|error| output::error(&error.context("cannot put the policies back")));
+    }
     for target in rollback::targets(executor.plan, step, cause_of(error)) {
         let is_split = target == Target::AsFound && executor.planned().agent.is_split();
         let what = if is_split { "DaemonSets as they were" } else { "original DaemonSet" };
@@ -67,7 +80,9 @@ async fn roll_back(
 
 /// The Event goes on the DaemonSet that the run was last working on, or else on the catch-all.
 pub fn event(executor: &Executor, operation: &Operation, error: &anyhow::Error) -> Option<Event> {
-    if matches!(operation, Operation::AcquireLease | Operation::RequireUnchanged) {
+    if matches!(operation, Operation::AcquireLease | Operation::RequireUnchanged)
+        || executor.plan.diff.method == Method::InPlace
+    {
         return None;
     }
     let written =
@@ -83,6 +98,13 @@ pub async fn account(executor: &Executor<'_>, has_started: bool, cluster: &Clust
     if !has_started {
         return lines;
     }
+    let pods: Vec<&str> = executor.plan.operations().flat_map(Operation::pods).map(String::as_str).collect();
+    let states = pods.iter().map(|pod| executor.pod_state(pod)).collect();
+    let summary = Progress { states, is_stopped: false, is_dry_run: false }.summary("pod", pods);
+    if executor.plan.diff.method == Method::InPlace {
+        return summary;
+    }
+    lines.extend(summary.into_iter().take(1));
     match timeout(CLEANUP_TIMEOUT, executor.read_state(cluster, &[kind::POD])).await {
         Ok(Ok((now, _))) => {
             lines.extend(account::describe(&now.agent, &now.pods));

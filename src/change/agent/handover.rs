@@ -1,4 +1,4 @@
-//! The operations of a handover. `calc::rollout::operation` says what each is for.
+//! The operations of a handover. `plan::operation` says what each is for.
 
 use std::fmt;
 use std::rc::Rc;

@@ -1,12 +1,13 @@
-//! Carries out the operations of an agent's plan. `calc::rollout::plan` decides which ones, and in which order.
+//! Carries out the operations of an agent's plan. `plan::steps` decides which ones, and in which order.
 
 pub mod apply;
 pub mod check;
 pub mod context;
 pub mod failure;
 mod handover;
-pub mod kubelet;
 pub mod policy;
+mod replace;
+pub mod resize;
 mod rollout;
 pub mod run;
 mod verify;

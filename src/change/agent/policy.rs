@@ -1,5 +1,6 @@
 //! The operations around an admission policy. The API server loads a changed one within a second or so.
 
+use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -7,49 +8,66 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 use tokio::time::sleep;
 
-use super::apply::resize_request;
+use super::apply::apply;
 use super::context::Executor;
-use super::kubelet;
-use crate::calc::agent::delivery::in_place::{Action, Resize, Verdict};
-use crate::calc::agent::delivery::policy::{health, pods};
-use crate::calc::agent::installed::daemon_set::DaemonSet;
-use crate::calc::agent::installed::pods::agent_queries;
-use crate::calc::agent::plan::{admission, policy_change};
-use crate::calc::agent::rules::amount::Allocatable;
+use crate::calc::agent::delivery::policy::health;
+use crate::calc::agent::installed::manifest;
+use crate::calc::agent::plan::answers::{sized_node, trial_pod};
+use crate::calc::agent::plan::pod_change::PodAction;
+use crate::calc::agent::plan::policy_change;
+use crate::calc::agent::plan::sizer::OVERRIDDEN_HINT;
+use crate::calc::agent::plan::steps::Plan;
 use crate::change::driver::WRITES_AT_ONCE;
-use crate::change::stop::{ensure_not_stopped, stop_requested};
+use crate::change::stop::ensure_not_stopped;
 use crate::change::wait::Wait;
 use crate::change::writer::Writer;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
+use crate::cluster::write::Dependents;
 use crate::error::api::{ApiError, ErrorKind};
 use crate::error::problem;
 use crate::model::kind;
-use crate::model::node::Node;
+use crate::model::object::{Json, decode};
 use crate::output;
 
 const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
 /// Where no dry run can show that the policy is loaded, we give the server this long.
 const LOAD_TIME: Duration = Duration::from_secs(3);
 
+/// Marks a policy that the server has loaded, and whose sizes something else changes again.
+#[derive(Debug)]
+pub struct PolicyIsOverridden;
+
+impl fmt::Display for PolicyIsOverridden {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the policy has no effect")
+    }
+}
+
 pub async fn wait_for_policy(executor: &Executor<'_>, cluster: &Cluster) -> Result<()> {
-    let (diff, nodes) = (&executor.plan.diff, &executor.planned_nodes.nodes);
-    let Some(policy) = &diff.policy else { return Ok(()) };
+    let Plan { diff, sizer, .. } = executor.plan;
+    let Some(daemon_set) = diff.pod_sources().pop() else { return Ok(()) };
+    let Some(node) = sized_node(daemon_set, &executor.planned_nodes.nodes) else { return Ok(()) };
     let digest = policy_change::digest(&diff.policies)?;
+    let trial = trial_pod(&daemon_set.object, &diff.state.namespace, &node.name);
     let mut wait = Wait::new(LOAD_TIMEOUT).with_progress_bar("waiting for the policy");
     loop {
-        match try_new_pod(cluster, &diff.state.namespace, &policy.daemon_set, nodes).await {
-            None => return Ok(()),
-            Some(Ok(pod)) if health::sized_by(&pod) == digest.as_deref() => return Ok(()),
-            Some(Ok(_)) => {}
-            Some(Err(error)) if error.is_lasting_refusal() => {
+        match create_in_dry_run(cluster, &trial).await {
+            Ok(pod) if health::sized_by(&pod) == digest.as_deref() => {
+                let overridden =
+                    sizer.overridden(daemon_set, Some(node), &decode(&pod["spec"])?)?.filter(|_| digest.is_some());
+                return overridden
+                    .map_or(Ok(()), |message| Err(problem(message, OVERRIDDEN_HINT).context(PolicyIsOverridden)));
+            }
+            Ok(_) => {}
+            Err(error) if error.is_lasting_refusal() => {
                 output::warn(format!(
                     "no dry run has shown that the server has loaded the change to the policy: {error}"
                 ));
                 sleep(LOAD_TIME).await;
                 return Ok(());
             }
-            Some(Err(error)) => return Err(error).context("cannot try a pod"),
+            Err(error) => return Err(error).context("cannot try a pod"),
         }
         ensure_not_stopped()?;
         wait.set_remaining(1);
@@ -73,81 +91,34 @@ pub async fn wait_for_guard_removal(executor: &Executor<'_>, cluster: &Cluster) 
     Ok(())
 }
 
-/// Looks at the pods again, since some may have been born or replaced since the plan was made.
-pub async fn resize_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
-    let Some(policy) = &executor.plan.diff.policy else { return Ok(()) };
-    let (now, nodes) = executor.read_state(writer.cluster, &[kind::NODE, kind::POD]).await?;
-    let mut resizes = policy.admission.resizes(&now.agent, None, &now.pods, &nodes)?;
-    for resize in &mut resizes {
-        if let Some(planned) = policy.resizes.iter().find(|planned| planned.lacks_room && planned.name == resize.name) {
-            resize.clone_from(planned);
+/// Puts the policies that this run has written back as it found them.
+pub async fn restore(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
+    for change in executor.plan.diff.policies.iter().rev().filter(|change| executor.reached(change).is_some()) {
+        match &change.live {
+            Some(live) => drop(apply(writer, &change.kind, &manifest::cleaned(live), |_| true).await?),
+            None => writer.delete(&change.kind, &executor.latest(change), Dependents::Delete).await?,
         }
+        executor.forget(change);
     }
-    let pending = resizes.iter_mut().filter(|resize| resize.action == Action::Resize);
-    let writes = stream::iter(pending).take_while(|_| std::future::ready(!stop_requested()));
-    let mut writes =
-        writes.map(async |pod| (writer.write_if_present(resize_request(pod)).await, pod)).buffered(WRITES_AT_ONCE);
-    let mut awaited = Vec::new();
-    while let Some((result, pod)) = writes.next().await {
-        match result {
-            Ok(Some(_)) if pod.has_reporting_kubelet && !executor.timeout.is_zero() => awaited.push(pod.clone()),
-            Ok(Some(_)) => executor.report(format!("pod/{} resized", pod.name))?,
-            Ok(None) => {}
-            Err(error) if is_about_the_pod(&error) => {
-                (pod.action, pod.reason) = (Action::Skip, Some(error.to_string()))
-            }
-            Err(error) => return Err(error).with_context(|| format!("cannot {pod}")),
-        }
-    }
-    drop(writes);
-    if !awaited.is_empty() {
-        let (queries, awaited) =
-            (agent_queries(&kind::POD, &now.namespace, &now.agent.selectors([]))?, Vec::from_iter(&awaited));
-        let verdicts = kubelet::wait_for_resizes(writer.cluster, &queries, &awaited, executor.timeout).await?;
-        for (pod, _) in verdicts.iter().filter(|(_, verdict)| *verdict == Verdict::Applied) {
-            executor.report(format!("pod/{} resized", pod.name))?;
-        }
-        for reason in kubelet::describe_unapplied(&verdicts) {
-            output::warn(format!("{}: the kubelet has not resized {reason}", now.agent.name));
-        }
-    }
-    if !policy.admission.is_in_force {
-        // A pod that still has the policy's size keeps its marks, by which `status` knows it.
-        let is_skipped = |name: &str| resizes.iter().any(|resize| resize.action == Action::Skip && resize.name == name);
-        let marked = now.pods.iter().filter(|pod| now.agent.has(pod) && health::was_sized(pod));
-        let marked = stream::iter(marked.filter(|pod| !is_skipped(&pod.name)));
-        let patches = marked.map(async |pod| {
-            let path = Path::object(&kind::POD, &pod.namespace, &pod.name);
-            writer.write_if_present(Request::patch(path, Patch::Merge, &health::without_marks())).await.map(drop)
-        });
-        if let Err(error) = patches.buffer_unordered(WRITES_AT_ONCE).try_collect::<()>().await {
-            output::warn(format!("the policy's annotations stay on the pods until they are replaced: {error}"));
-        }
-    }
-    pods::describe_skipped(&resizes, &now.agent.name).into_iter().for_each(output::warn);
-    Ok(ensure_not_stopped()?)
+    Ok(())
 }
 
-/// A pod that the server will not resize is only listed, so the check is for the permission.
-pub async fn try_resize(pod: &Resize, dry_run: &Writer<'_>) -> Result<()> {
-    match dry_run.write_if_present(resize_request(pod)).await {
-        Err(error) if !is_about_the_pod(&error) => Err(error),
-        _ => Ok(()),
+/// A pod that keeps the policy's size keeps its marks, by which `status` knows it.
+pub async fn unmark_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
+    let (now, _) = executor.read_state(writer.cluster, &[kind::POD]).await?;
+    let left = executor.plan.nodes_with(&[PodAction::Skip, PodAction::WhenDeleted]);
+    let pods = now.agent.pods_by_node(&now.pods).into_iter().filter(|(node, _)| !left.contains(node));
+    let patches = stream::iter(pods.flat_map(|(_, pods)| pods).filter(|pod| health::was_sized(pod))).map(async |pod| {
+        let path = Path::object(&kind::POD, &pod.namespace, &pod.name);
+        writer.write_if_present(Request::patch(path, Patch::Merge, &health::without_marks())).await.map(drop)
+    });
+    if let Err(error) = patches.buffer_unordered(WRITES_AT_ONCE).try_collect::<()>().await {
+        output::warn(format!("the policy's annotations stay on the pods until they are replaced: {error}"));
     }
+    Ok(())
 }
 
-fn is_about_the_pod(error: &anyhow::Error) -> bool {
-    ApiError::within(error).is_some_and(ApiError::is_about_the_object)
-}
-
-/// What the server makes of a new pod of this DaemonSet, in a dry run. `None` if no node could have one.
-pub async fn try_new_pod(
-    cluster: &Cluster,
-    namespace: &str,
-    daemon_set: &DaemonSet,
-    nodes: &[Node],
-) -> Option<Result<Value, ApiError>> {
-    let node = nodes.iter().find(|node| daemon_set.is_for(node) && Allocatable::of(node).is_some())?;
-    let pod = admission::trial_pod(&daemon_set.object, &node.name);
-    Some(cluster.call(&Request::create(Path::collection(&kind::POD, namespace), &pod).dry_run(true)).await)
+/// What the server would make of this pod.
+pub async fn create_in_dry_run(cluster: &Cluster, pod: &Value) -> Result<Value, ApiError> {
+    cluster.call(&Request::create(Path::collection(&kind::POD, pod.namespace()), pod).dry_run(true)).await
 }

@@ -1,4 +1,4 @@
-//! Observes the agent's pods, and writes what `calc::rollout::pace` decides, until they are rolled out.
+//! Observes the agent's pods, and writes what `plan::pace` decides, until they are rolled out.
 
 use std::fmt;
 use std::rc::Rc;
@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::apply::{apply, restart_request};
+use super::apply::{apply, paced_patch, restart_request};
 use super::context::Executor;
 use super::verify::{require_not_overwritten, require_single_write};
 use crate::calc::agent::installed::agent::InstalledAgent;
@@ -27,6 +27,7 @@ use crate::error::api::FieldConflict;
 use crate::error::problem;
 use crate::model::kind;
 use crate::model::object::Json;
+use crate::model::pod::Pod;
 use crate::model::snapshot::Snapshot;
 use crate::model::words::{count, some_of};
 use crate::output;
@@ -34,7 +35,7 @@ use crate::output::log;
 
 /// After this long without progress, we stop waiting for pods that were failing before the run, and for a controller
 /// that has never picked a new agent up.
-const GRACE: Duration = Duration::from_secs(10);
+pub const GRACE: Duration = Duration::from_secs(10);
 /// The nodes are read again after this long, or after ten times as long as reading them took.
 const NODE_REFRESH: Duration = Duration::from_secs(2);
 
@@ -56,7 +57,8 @@ pub async fn roll_out(
 ) -> Result<()> {
     let (plan, options) = (executor.plan, executor.plan.options);
     let budget = (!options.parallel).then(|| plan.budget());
-    let mut rollout = Rollout::new(changes.iter().map(Rc::as_ref), watched, budget, executor.failing_before.take());
+    let mut rollout =
+        Rollout::new(changes.iter().map(Rc::as_ref), watched, budget, executor.failing_before.borrow().clone());
     let carry_out = async |decisions: Vec<Decision>| {
         for decision in decisions {
             log::decision(&decision);
@@ -95,7 +97,7 @@ pub async fn roll_out(
             output::warn("no DaemonSet controller has picked the agent up, so its pods are not waited for");
             return Ok(());
         }
-        let is_started = |change: &Rc<ObjectChange>| change.restarts == 0 || rollout.has_started(change.name());
+        let is_started = |change: &Rc<ObjectChange>| change.restarts() == 0 || rollout.has_started(change.name());
         if options.skips_waiting && changes.iter().all(is_started) {
             carry_out(rollout.release_all()).await?;
             for change in changes.iter().filter(|change| executor.reached(change) != Some(Reached::Done)) {
@@ -122,6 +124,9 @@ pub async fn write(executor: &Executor<'_>, change: &ObjectChange, pace: Pace, w
         if change.action == Action::Restart {
             return writer.write(restart_request(change, pace, surges, &writer.started().unwrap_or_default())).await;
         }
+        if let Some(patch) = &change.patch {
+            return writer.write(paced_patch(change, patch, pace, surges)).await;
+        }
         let may_take = |conflict: &FieldConflict| {
             let is_paced = pace != Pace::AsWritten || change.is_held_first;
             // A recreated DaemonSet that has other managers was created by them a moment ago, and selects every node.
@@ -138,8 +143,10 @@ pub async fn write(executor: &Executor<'_>, change: &ObjectChange, pace: Pace, w
 }
 
 /// Reads the DaemonSets and the pods at each look, and the nodes and the revisions only when they may have changed.
-struct Observer<'a> {
+pub struct Observer<'a> {
     executor: &'a Executor<'a>,
+    /// The pods of the last look.
+    pub pods: Vec<Pod>,
     nodes: Snapshot,
     nodes_are_stale_at: Instant,
     revisions: Vec<Value>,
@@ -148,9 +155,10 @@ struct Observer<'a> {
 }
 
 impl<'a> Observer<'a> {
-    fn new(executor: &'a Executor<'a>) -> Self {
+    pub fn new(executor: &'a Executor<'a>) -> Self {
         Self {
             executor,
+            pods: Vec::new(),
             nodes: Snapshot::default(),
             nodes_are_stale_at: Instant::now(),
             revisions: Vec::new(),
@@ -158,7 +166,7 @@ impl<'a> Observer<'a> {
         }
     }
 
-    async fn observe(&mut self, cluster: &Cluster) -> Result<Vec<GroupProgress>> {
+    pub async fn observe(&mut self, cluster: &Cluster) -> Result<Vec<GroupProgress>> {
         let started = Instant::now();
         if started >= self.nodes_are_stale_at {
             self.nodes = self.executor.read(cluster, &[kind::NODE]).await?;
@@ -172,8 +180,8 @@ impl<'a> Observer<'a> {
             self.revisions = snapshot.all(&kind::CONTROLLER_REVISION)?;
             self.revisions_of = agent.members.iter().all(|member| member.is_observed()).then_some(generations);
         }
-        let pods = self.executor.read(cluster, &[kind::POD]).await?.pods;
-        Ok(progress::observe(&agent, &pods, &self.revisions, &self.nodes, Timestamp::now()))
+        self.pods = self.executor.read(cluster, &[kind::POD]).await?.pods;
+        Ok(progress::observe(&agent, &self.pods, &self.revisions, &self.nodes, Timestamp::now()))
     }
 }
 
@@ -183,7 +191,7 @@ fn template_generations(agent: &InstalledAgent) -> Vec<String> {
 }
 
 /// Such as `node-a (pod x is not Ready), node-b (the node is not Ready)`.
-fn with_causes<'a>(nodes: impl Iterator<Item = &'a NodeProgress>) -> String {
+pub fn with_causes<'a>(nodes: impl Iterator<Item = &'a NodeProgress>) -> String {
     some_of(nodes.filter(|node| !node.cause.is_empty()).map(|node| format!("{} ({})", node.name, node.cause)))
 }
 

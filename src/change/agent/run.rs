@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::apply::apply;
 use super::context::Executor;
-use super::{handover, policy, rollout, verify};
+use super::{handover, policy, replace, resize, rollout, verify};
 use crate::calc::agent::plan::account::Reached;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::operation::Operation;
@@ -54,7 +54,10 @@ pub async fn operation(executor: &Executor<'_>, operation: &Operation, writer: &
         Operation::RollOut { changes, watched } => return rollout::roll_out(executor, changes, watched, writer).await,
         Operation::WaitForPolicy => policy::wait_for_policy(executor, cluster).await?,
         Operation::WaitForGuardRemoval => policy::wait_for_guard_removal(executor, cluster).await?,
-        Operation::ResizePods => policy::resize_pods(executor, writer).await?,
+        Operation::ResizePods(_) => resize::resize_pods(executor, writer).await?,
+        Operation::ReplacePods(_) => replace::replace_pods(executor, writer).await?,
+        Operation::RequireSizes => resize::require_sizes(executor, cluster).await?,
+        Operation::UnmarkPods => policy::unmark_pods(executor, writer).await?,
         Operation::DeleteJournal => {
             if let Some(holder) = executor.read_agent(cluster).await?.journal_holder() {
                 writer.delete(&kind::DAEMON_SET, holder, Dependents::Delete).await.with_context(cannot)?;

@@ -9,9 +9,9 @@ use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::account::Reached;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
+use crate::calc::agent::plan::observed::ADOPTING_KINDS;
 use crate::calc::agent::plan::pace::Pace;
-use crate::calc::agent::plan::risks::ADOPTING_KINDS;
-use crate::calc::agent::plan::steps::Command;
+use crate::calc::agent::plan::wanted::Command;
 use crate::calc::agent::plan::{handover, outdated};
 use crate::change::writer::Writer;
 use crate::cluster::Cluster;
@@ -75,7 +75,7 @@ pub async fn require_not_overwritten<'a>(
             continue;
         }
         let is_widened = change.is_catch_all() && known.at(&NODE_AFFINITY) != now.object.at(&NODE_AFFINITY);
-        if is_widened && executor.plan.command == Command::Apply && change.action != Action::Delete {
+        if is_widened && executor.plan.diff.manifest.is_some() && change.action != Action::Delete {
             let held = Pace::Held.impose(change.object(), false);
             let narrow = async { Ok(apply(writer, &change.kind, &held, |_| true).await?.object) };
             if let Err(error) = executor.track(change, Reached::Written, narrow).await {

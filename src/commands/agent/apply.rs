@@ -1,17 +1,29 @@
-//! `apply`: give each group a DaemonSet of its size.
+//! `apply`: give the agent its size on each node.
 
 use anyhow::Result;
+use serde_json::{Value, json};
 
 use super::change::AgentChange;
-use super::input::AgentInput;
-use super::planning::Planner;
-use crate::change::driver;
+use super::input::{AgentInput, require_unmasked};
+use super::planning::{Planned, Planner};
+use super::read::{RenderOptions, read_and_render};
+use crate::calc::agent::delivery::agents::{Item, RenderedAgent, agents};
+use crate::calc::agent::delivery::method::Method;
+use crate::calc::agent::plan::observed::Observed;
+use crate::calc::agent::plan::wanted::{ApplyOptions, Command, Wanted};
+use crate::calc::agent::review::warnings;
+use crate::calc::risks::Consent;
 use crate::change::mode::Mode;
-use crate::cli::agent::ApplyArgs;
+use crate::cli::agent::{ApplyArgs, WantedArgs};
+use crate::cli::values::Reference;
 use crate::commands::watch::repeat::{LastGood, Repeat, Watched};
-use crate::model::kind;
+use crate::error::problem;
+use crate::model::kind::{self, Kind};
+use crate::model::object::Json;
 use crate::model::query::Query;
+use crate::model::words::some_of;
 use crate::outcome::Outcome;
+use crate::output;
 use crate::source::Source;
 
 pub async fn run(args: &ApplyArgs, source: &Source) -> Result<Outcome> {
@@ -34,10 +46,88 @@ pub async fn run(args: &ApplyArgs, source: &Source) -> Result<Outcome> {
 
 async fn pass(args: &ApplyArgs, input: &AgentInput, source: &Source, mode: Mode<'_>) -> Result<Outcome> {
     let planner = Planner::for_change(source, mode, args.rollout.options());
-    let (plans, nodes) = planner.plan_apply(&args.wanted, input).await?;
+    let (plans, observed) = plan(&args.wanted, input, &planner).await?;
     if args.repeat.watch && plans.iter().all(|planned| planned.plan.steps.is_empty()) {
         return Ok(Outcome::Done);
     }
     let consents = args.consents.given();
-    driver::run(&AgentChange::new(&plans, &nodes, &consents, args.rollout.timeout, mode), mode).await
+    AgentChange::new(&plans, &observed, &consents, args.rollout.timeout, mode).run().await
+}
+
+/// Returns a plan for each agent in the input, with the warnings about its sizes and rules.
+pub async fn plan(args: &WantedArgs, input: &AgentInput, planner: &Planner<'_>) -> Result<(Vec<Planned>, Observed)> {
+    let options = RenderOptions { prune: args.prune, only_groups: &args.only_group, ..Default::default() };
+    let (items, mut observed) = read_and_render(input, planner.source, &options).await?;
+    let others = items.iter().filter_map(|item| if let Item::Other(object) = item { Some(object) } else { None });
+    let others: Vec<String> = others.map(Json::reference).collect();
+    if others.len() == items.len() {
+        let hint = "give the original manifest, a whole render of one, or the template with --template";
+        return Err(problem(format!("there is no DaemonSet to split among {}", some_of(&others)), hint));
+    }
+    if !others.is_empty() {
+        output::note(format!("Left alone, for `kubectl apply`: {}", others.join(", ")));
+    }
+    let mut wanted = Vec::new();
+    for agent in agents(&items) {
+        check_flags(args, agent)?;
+        let options = ApplyOptions {
+            prune: args.prune,
+            is_canary: !args.only_group.is_empty(),
+            owners: owner_references(args.owner.as_ref(), &agent.namespace, planner.source).await?,
+            guard: args.guard,
+            joins_helm_release: !planner.is_for_diff,
+        };
+        wanted.push(Wanted::rendered(Command::Apply, agent, options));
+    }
+    let mut plans = planner.plan(&wanted, &mut observed).await?;
+    for (agent, Planned { plan, review }) in agents(&items).zip(&mut plans) {
+        let risks = &mut plan.risks;
+        risks.warnings.extend(review.warnings(agent.rules.config.exact));
+        if !risks.requires(Consent::Force) {
+            risks.warnings.extend(review.lower_memory_limit());
+        }
+        risks.warnings.extend(warnings::of_rules(agent));
+        risks.warnings.extend(warnings::of_canary(agent, &args.only_group));
+    }
+    Ok((plans, observed))
+}
+
+fn check_flags(args: &WantedArgs, agent: &RenderedAgent) -> Result<()> {
+    match agent.delivery.method() {
+        Method::OneSize | Method::Split => return require_unmasked(&agent.manifest.object),
+        Method::Policy | Method::InPlace => {}
+    }
+    let flags =
+        [(!args.only_group.is_empty(), "--only-group"), (args.owner.is_some(), "--owner"), (args.guard, "--guard")];
+    if let Some((_, flag)) = flags.iter().find(|(is_given, _)| *is_given) {
+        let message = format!("{flag} is for a split, and {} is sized by a policy", agent.name());
+        return Err(problem(message, "leave it out, or pass --via split"));
+    }
+    if !args.agent.filename.is_empty() {
+        output::note(format!("Left alone, for `kubectl apply`: {}", agent.manifest.object.reference()));
+    }
+    Ok(())
+}
+
+/// Returns `None` without `--owner`, and an empty list for `--owner none`.
+async fn owner_references(owner: Option<&Reference>, namespace: &str, source: &Source) -> Result<Option<Vec<Value>>> {
+    let (kind, name) = match owner {
+        None => return Ok(None),
+        Some(Reference { kind: None, name }) if name == "none" => return Ok(Some(Vec::new())),
+        Some(Reference { kind: None, .. }) => {
+            return Err(problem("--owner needs a kind", "write it like deployment/NAME"));
+        }
+        Some(Reference { kind: Some(kind), name }) => (kind, name),
+    };
+    let kind = match Kind::typed(kind) {
+        Some(kind) => kind,
+        None => source.require_live("an owner of that kind")?.kind_typed(kind).await?,
+    };
+    let Some(owner) = source.get(&kind, namespace, name).await? else {
+        let message = format!("there is no {} {name} in {namespace}", kind.name);
+        return Err(problem(message, "an owner lives in the agent's namespace"));
+    };
+    Ok(Some(vec![
+        json!({"apiVersion": kind.api_version, "kind": kind.name, "name": name, "uid": owner.uid(), "controller": true}),
+    ]))
 }

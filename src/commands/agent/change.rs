@@ -1,31 +1,40 @@
-//! Hands the plans of `apply`, `revert`, `restart` and `remove` to the driver. Several agents go one after another.
+//! Hands the plans of every command that changes an agent to the driver. Several agents go one after another.
 
 use std::fmt;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::preflight::Planned;
+use super::planning::Planned;
 use super::show;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
-use crate::calc::agent::plan::operation::Operation;
-use crate::calc::agent::plan::policy_change::PolicyChange;
-use crate::calc::agent::plan::steps::{Command, Phase, Step};
+use crate::calc::agent::plan::observed::Observed;
+use crate::calc::agent::plan::pod_change::PodAction;
+use crate::calc::agent::plan::steps::{Phase, Step};
+use crate::calc::agent::plan::wanted::Command;
 use crate::calc::risks::{Consent, Risks};
 use crate::change::agent::context::Executor;
 use crate::change::agent::{check, failure, run};
-use crate::change::driver::{Change, Done};
+use crate::change::driver::{self, Change, Done};
 use crate::change::event::Event;
 use crate::change::mode::Mode;
 use crate::change::progress::{Progress, State};
 use crate::change::writer::Writer;
 use crate::cluster::Cluster;
-use crate::model::snapshot::Snapshot;
+use crate::error::problem;
+use crate::model::words::count;
+use crate::outcome::Outcome;
 use crate::output::page::View;
 
 pub struct AgentChange<'a> {
     plans: &'a [Planned],
+    observed: &'a Observed,
     consents: &'a [Consent],
+    mode: Mode<'a>,
+    /// Shows the plans in place of the usual way.
+    show: Option<&'a dyn Fn(View) -> Result<()>>,
+    /// Whether this is one pass of a watch, which tries a skipped pod again later.
+    is_repeated: bool,
     /// One for each plan.
     executors: Vec<Executor<'a>>,
     steps: Vec<AgentStep<'a>>,
@@ -46,7 +55,7 @@ impl fmt::Display for AgentStep<'_> {
 impl<'a> AgentChange<'a> {
     pub fn new(
         plans: &'a [Planned],
-        nodes: &'a Snapshot,
+        observed: &'a Observed,
         consents: &'a [Consent],
         timeout: Duration,
         mode: Mode<'a>,
@@ -55,10 +64,35 @@ impl<'a> AgentChange<'a> {
         for (agent, Planned { plan, .. }) in plans.iter().enumerate() {
             // Going back to the original takes its fields back by its nature.
             let forces_conflicts = plan.command == Command::Revert || consents.contains(&Consent::ForceConflicts);
-            executors.push(Executor::new(plan, nodes, timeout, forces_conflicts, Some(mode)));
+            executors.push(Executor::new(plan, &observed.nodes, timeout, forces_conflicts, Some(mode)));
             steps.extend(plan.steps.iter().map(|step| AgentStep { agent, step }));
         }
-        Self { plans, consents, executors, steps }
+        Self { plans, observed, consents, mode, show: None, is_repeated: false, executors, steps }
+    }
+
+    pub fn shown_by(self, show: &'a dyn Fn(View) -> Result<()>) -> Self {
+        Self { show: Some(show), ..self }
+    }
+
+    pub fn repeated(self) -> Self {
+        Self { is_repeated: true, ..self }
+    }
+
+    /// A run that had to skip a pod has done what it can, and fails all the same.
+    pub async fn run(&self) -> Result<Outcome> {
+        let outcome = driver::run(self, self.mode).await?;
+        for Planned { plan, .. } in self.plans.iter().filter(|_| !self.mode.is_dry_run() && !self.is_repeated) {
+            let skipped = plan.pods_to(PodAction::Skip).count();
+            if skipped > 0 {
+                let message = format!(
+                    "{}: {} could not be given the planned size",
+                    plan.diff.state.agent.name,
+                    count(skipped, "pod")
+                );
+                return Err(problem(message, "remove the cause that is given above, and run the command again"));
+            }
+        }
+        Ok(outcome)
     }
 }
 
@@ -72,7 +106,11 @@ impl<'a> Change for AgentChange<'a> {
     }
 
     fn show(&self, view: View) -> Result<()> {
-        show::plans(self.plans, view)
+        match self.show {
+            _ if self.is_repeated && self.steps.is_empty() => Ok(()),
+            Some(show) => show(view),
+            None => show::plans(self.plans, view),
+        }
     }
 
     fn show_details(&self) -> Result<()> {
@@ -84,6 +122,8 @@ impl<'a> Change for AgentChange<'a> {
         match plan.command {
             Command::Apply => "Apply this".into(),
             Command::Revert => "Revert this".into(),
+            Command::Resize => "Resize them".into(),
+            Command::SetResources => format!("Change daemonset.apps/{}", plan.diff.state.agent.name),
             Command::Restart => "Restart it".into(),
             Command::Remove => format!("Remove {}", plan.diff.state.agent.name),
         }
@@ -91,24 +131,25 @@ impl<'a> Change for AgentChange<'a> {
 
     fn risks(&self) -> (Risks, &[Consent]) {
         let mut risks = Risks::default();
-        self.plans.iter().for_each(|planned| risks.extend(planned.risks.clone()));
+        self.plans.iter().for_each(|planned| risks.extend(planned.plan.risks.clone()));
         (risks, self.consents)
     }
 
     fn unchanged(&self) -> Vec<String> {
-        let changes = self.plans.iter().flat_map(|planned| planned.plan.diff.changes());
+        let plans = self.plans.iter().filter(|planned| planned.plan.command != Command::Resize);
+        let changes = plans.flat_map(|planned| planned.plan.diff.changes());
         changes.filter(|change| change.action == Action::Unchanged).map(ObjectChange::result_line).collect()
     }
 
-    fn expected_results(&self, AgentStep { agent, step }: &AgentStep) -> Vec<String> {
-        let resized =
-            self.plans[*agent].plan.diff.policy.iter().filter(|_| matches!(step.operation, Operation::ResizePods));
-        let resized = resized.flat_map(PolicyChange::pending).map(|pod| format!("pod/{} resized", pod.name));
-        step.operation.completes().iter().map(|change| change.result_line()).chain(resized).collect()
+    fn expected_results(&self, AgentStep { step, .. }: &AgentStep) -> Vec<String> {
+        step.operation.results()
     }
 
     async fn check(&self, AgentStep { agent, step }: &AgentStep<'a>, writer: &Writer<'_>) -> Result<Option<Done>> {
-        check::operation(&self.executors[*agent], &step.operation, self.plans[*agent].has_read_quotas, writer).await?;
+        let executor = &self.executors[*agent];
+        let namespace = self.observed.namespaces.get(&executor.planned().namespace);
+        let has_read_quotas = namespace.is_some_and(|namespace| !namespace.quotas.is_unknown());
+        check::operation(executor, &step.operation, has_read_quotas, writer).await?;
         Ok(None)
     }
 

@@ -5,11 +5,11 @@ use serde_json::Value;
 
 use super::input::AgentInput;
 use super::planning::Planner;
-use super::preflight::Planned;
-use super::show;
+use super::{apply, show};
 use crate::calc::agent::installed::manifest::remove_metadata;
 use crate::calc::agent::installed::record::{Record, Stored};
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
+use crate::calc::agent::plan::pod_change::PodAction;
 use crate::calc::mask::mask;
 use crate::change::consent;
 use crate::cli::agent::DiffArgs;
@@ -25,7 +25,7 @@ use crate::source::Source;
 
 pub async fn run(args: &DiffArgs, source: &Source) -> Result<Outcome> {
     let input = AgentInput::read(&args.wanted.agent, &args.wanted.sizing, source)?;
-    let (plans, _) = Planner::for_diff(source).plan_apply(&args.wanted, &input).await?;
+    let (plans, _) = apply::plan(&args.wanted, &input, &Planner::for_diff(source)).await?;
     let changes = || plans.iter().flat_map(|planned| planned.plan.diff.changes());
     match args.output {
         Some(_) => show::plans(&plans, args.output.into())?,
@@ -33,15 +33,15 @@ pub async fn run(args: &DiffArgs, source: &Source) -> Result<Outcome> {
             &changes().filter_map(|change| difference(change).transpose()).collect::<Result<Vec<_>>>()?,
         )?,
     }
-    for Planned { risks, .. } in &plans {
+    for risks in plans.iter().map(|planned| &planned.plan.risks) {
         risks.warnings.iter().chain(risks.obstacles.iter().map(|obstacle| &obstacle.message)).for_each(output::warn);
     }
     if args.output == Some(PlanFormat::Markdown) {
         consent::show_in_markdown(&[])?;
         show::common_changes(&plans)?;
     }
-    let differs = plans.iter().any(|planned| planned.plan.diff.has_changes());
-    let pending = plans.iter().flat_map(|planned| &planned.plan.diff.policy).map(|policy| policy.pending().count());
+    let differs = plans.iter().any(|planned| planned.plan.has_changes());
+    let pending = plans.iter().map(|planned| planned.plan.pods_to(PodAction::Resize).count());
     let resized =
         Some(pending.sum()).filter(|pods| *pods > 0).map(|pods| format!(", and {} be resized", count(pods, "pod")));
     if differs {
@@ -51,7 +51,7 @@ pub async fn run(args: &DiffArgs, source: &Source) -> Result<Outcome> {
             number(&[Action::Create]),
             number(&[Action::Update, Action::Recreate]),
             number(&[Action::Delete]),
-            count(changes().map(|change| change.restarts).sum(), "pod"),
+            count(plans.iter().map(|planned| planned.plan.restarts()).sum(), "pod"),
             resized.unwrap_or_default(),
         ));
     }

@@ -76,7 +76,7 @@ pub async fn run(args: &GroupsArgs, source: &Source) -> Result<Outcome> {
 
 async fn read(args: &GroupsArgs, source: &Source) -> Result<(Vec<GroupRow>, Vec<Review>)> {
     let input = AgentInput::read(&args.agent, &args.sizing, source)?;
-    let render = if args.all_namespaces {
+    let (items, observed) = if args.all_namespaces {
         read_and_render_all(&input.rules, source, &args.selector).await?
     } else if input.manifest.is_some() {
         let node_selector = args.selector.clone();
@@ -89,17 +89,17 @@ async fn read(args: &GroupsArgs, source: &Source) -> Result<(Vec<GroupRow>, Vec<
         return Ok((listing::with_shared_labels(rows, &nodes), Vec::new()));
     };
     let (mut rows, mut reviews, mut not_sized, mut by_policy) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for agent in agents(&render.items) {
+    for agent in agents(&items) {
         let namespace = args.all_namespaces.then(|| agent.namespace.clone());
-        let of_agent = listing::of_agent(agent, &render.nodes).into_iter();
+        let of_agent = listing::of_agent(agent, &observed.nodes).into_iter();
         rows.extend(of_agent.map(|row| GroupRow { namespace: namespace.clone(), ..row }));
-        let review = Review::of_render(agent, &render.nodes);
+        let review = Review::of_render(agent, &observed.nodes);
         warnings::of_render(agent, &review).iter().for_each(output::warn);
         reviews.push(review);
         if agent.policies.sizing().is_some() {
-            by_policy.push(agent.split.agent.as_str());
+            by_policy.push(agent.name());
         } else if args.all_namespaces && !agent.installed.is_split() {
-            not_sized.push(agent.split.agent.as_str());
+            not_sized.push(agent.name());
         }
     }
     if args.listing.is_table() {
@@ -112,7 +112,7 @@ async fn read(args: &GroupsArgs, source: &Source) -> Result<(Vec<GroupRow>, Vec<
             }
         }
     }
-    Ok((listing::with_shared_labels(rows, &render.nodes), reviews))
+    Ok((listing::with_shared_labels(rows, &observed.nodes), reviews))
 }
 
 fn rough(cpu: i64, memory: i64) -> String {

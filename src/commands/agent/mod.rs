@@ -1,14 +1,15 @@
 //! The commands that size an agent and look after it.
 
 mod apply;
+mod ask;
 mod change;
 mod diff;
 mod groups;
 pub mod input;
+pub mod observe;
 mod planning;
 pub mod policies;
 pub mod post_render;
-mod preflight;
 pub mod read;
 mod remove;
 mod render;
@@ -16,8 +17,8 @@ mod report;
 mod resize;
 mod restart;
 mod revert;
-pub mod set_in_group;
-mod show;
+pub mod set_resources;
+pub mod show;
 mod status;
 
 use anyhow::Result;

@@ -1,17 +1,12 @@
-//! Reads an agent's admission policies, and asks the server what they do to a new pod.
+//! Reads an agent's admission policies.
 
 use anyhow::{Context, Result};
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use crate::calc::agent::delivery::policy::pods::Admission;
-use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
 use crate::calc::agent::installed::policies::{BETA, MUTATING_POLICY, Policies, Purpose, STABLE, Support, kind_of};
-use crate::cluster::Cluster;
 use crate::error::api::ErrorKind;
-use crate::model::kind;
 use crate::model::object::Json;
-use crate::model::query::Query;
 use crate::source::Source;
 
 pub async fn support(source: &Source) -> Result<Support> {
@@ -32,48 +27,33 @@ pub async fn read(source: &Source, namespace: &str, agent: &str) -> Result<Polic
     read_with(source, support(source).await?, namespace, agent).await
 }
 
-/// A user who may not read policies finds none. The roles of earlier releases do not allow it.
 pub async fn read_with(source: &Source, support: Support, namespace: &str, agent: &str) -> Result<Policies> {
-    let Some(cluster) = source.live() else { return Ok(Policies::default()) };
-    let guard = Purpose::Guard.objects(STABLE, namespace, agent).to_vec();
-    let sizing = match support {
+    let guard = Purpose::Guard.objects(STABLE, namespace, agent);
+    read_objects(source, support, sizing_objects(support, namespace, agent).into_iter().chain(guard)).await
+}
+
+/// For many agents at once. The policy and its binding show that an agent has none, and a guard is not looked for.
+pub async fn read_if_sized(source: &Source, support: Support, namespace: &str, agent: &str) -> Result<Policies> {
+    let found = read_objects(source, support, sizing_objects(support, namespace, agent).into_iter().take(2)).await?;
+    if found.objects.is_empty() { Ok(found) } else { read_with(source, support, namespace, agent).await }
+}
+
+fn sizing_objects(support: Support, namespace: &str, agent: &str) -> Vec<Value> {
+    match support {
         Support::Served(version) => {
             [Purpose::Size, Purpose::Fallback].map(|purpose| purpose.objects(version, namespace, agent)).concat()
         }
-        _ => Vec::new(),
+        Support::NotServed | Support::Unknown => Vec::new(),
+    }
+}
+
+/// A guard that the user may not read is left out, since it speaks for itself in a dry run.
+async fn read_objects(source: &Source, support: Support, wanted: impl Iterator<Item = Value>) -> Result<Policies> {
+    let Some(cluster) = source.live() else { return Ok(Policies::default()) };
+    let get = async |object: Value| match cluster.get(&kind_of(&object), "", object.name()).await {
+        Err(error) if error.kind() == ErrorKind::Forbidden => Ok((None, Purpose::of(&object) != Some(Purpose::Guard))),
+        found => found.map(|found| (found, false)).with_context(|| format!("cannot read {}", object.reference())),
     };
-    let objects = try_join_all(sizing.iter().chain(&guard).map(|object| get(cluster, object))).await?;
-    Ok(Policies { support, objects: objects.into_iter().flatten().collect() })
-}
-
-/// For many agents at once. One request shows that an agent has no sizing policy, and a guard is not looked for.
-pub async fn read_if_sized(source: &Source, support: Support, namespace: &str, agent: &str) -> Result<Policies> {
-    if let (Some(cluster), Support::Served(version)) = (source.live(), support)
-        && get(cluster, &Purpose::Size.objects(version, namespace, agent)[0]).await?.is_some()
-    {
-        return read_with(source, support, namespace, agent).await;
-    }
-    Ok(Policies { support, objects: Vec::new() })
-}
-
-async fn get(cluster: &Cluster, object: &Value) -> Result<Option<Value>> {
-    match cluster.get(&kind_of(object), "", object.name()).await {
-        Err(error) if error.kind() == ErrorKind::Forbidden => Ok(None),
-        found => found.with_context(|| format!("cannot read {}", object.reference())),
-    }
-}
-
-pub async fn read_admission(
-    source: &Source,
-    namespace: &str,
-    policy: SizingPolicy,
-    is_in_force: bool,
-) -> Result<Admission> {
-    let listed = source.read(&[Query::all(kind::LIMIT_RANGE).within(namespace).optional()]).await?;
-    Ok(Admission {
-        policy,
-        is_in_force,
-        limit_ranges: listed.all(&kind::LIMIT_RANGE)?,
-        earlier_containers: Default::default(),
-    })
+    let (objects, refusals): (Vec<_>, Vec<_>) = try_join_all(wanted.map(get)).await?.into_iter().unzip();
+    Ok(Policies { support, objects: objects.into_iter().flatten().collect(), is_unknown: refusals.contains(&true) })
 }

@@ -13,7 +13,6 @@ use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::managers;
 use crate::calc::agent::installed::manifest::remove_metadata;
 use crate::calc::agent::installed::record::AGENT_LABEL;
-use crate::calc::agent::rules::config::Via;
 use crate::calc::agent::rules::resolved::{Rules, RulesInput};
 use crate::cli::agent::PostRenderArgs;
 use crate::cli::connection::SourceArgs;
@@ -119,11 +118,11 @@ async fn render(object: &Value, rules: &RulesInput, previous: Option<&[Value]>, 
         return Ok(vec![object.clone()]);
     }
     let input = AgentInput { manifest: Some(Manifest::Objects(vec![object.clone()])), rules: rules.clone() };
-    let render = read_and_render(&input, source, &RenderOptions::default()).await?;
-    match &render.items[..] {
-        [Item::Agent(agent)] if agent.via == Via::Split => {
+    let (items, observed) = read_and_render(&input, source, &RenderOptions::default()).await?;
+    match &items[..] {
+        [Item::Agent(agent)] if agent.delivery.daemon_sets().is_some() => {
             output::note(format!("{name} is not installed in {namespace} yet, so it is sized as by `render`."));
-            objects_of(agent, &render.nodes.nodes, true)
+            objects_of(agent, &observed.nodes.nodes, true)
         }
         // A policy that is part of this release would be missing from the next one, and Helm would delete it.
         [Item::Agent(_)] => {

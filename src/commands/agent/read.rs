@@ -8,17 +8,18 @@ use serde_json::Value;
 
 use super::input::{AgentInput, Manifest, daemon_set_name};
 use super::policies;
-use crate::calc::agent::delivery::agents::{self, AgentSource, Item, RenderInput, RenderedAgent};
+use crate::calc::agent::delivery::agents::{self, AgentSource, Item, RenderInput};
 use crate::calc::agent::installed::agent::{InstalledAgent, agent_of};
 use crate::calc::agent::installed::names;
 use crate::calc::agent::installed::pods::agent_queries;
 use crate::calc::agent::installed::policies::Policies;
 use crate::calc::agent::installed::record::{AGENT_LABEL, NAMESPACE_LABEL, Run, Stored};
 use crate::calc::agent::installed::state::AgentState;
+use crate::calc::agent::plan::observed::Observed;
 use crate::calc::agent::rules::resolved::RulesInput;
 use crate::calc::risks::about;
 use crate::change::driver::WRITES_AT_ONCE;
-use crate::cli::agent::AgentName;
+use crate::cli::values::Reference;
 use crate::error::api::ErrorKind;
 use crate::error::{closest, problem};
 use crate::model::kind::{self, Kind};
@@ -34,18 +35,14 @@ pub struct RenderOptions<'a> {
     pub prune: bool,
     /// The objects of `--previous`.
     pub previous: Option<&'a [Value]>,
+    pub only_groups: &'a [String],
     pub node_selector: Selector,
     /// Whether the command can go on if the user may not list DaemonSets.
     pub are_daemon_sets_optional: bool,
 }
 
 /// A render, with what was read for it.
-pub struct Render {
-    pub items: Vec<Item>,
-    pub nodes: Snapshot,
-    /// All DaemonSets in the agents' namespaces, by namespace.
-    pub daemon_sets: BTreeMap<String, Vec<Value>>,
-}
+pub type Render = (Vec<Item>, Observed);
 
 pub async fn read_and_render(input: &AgentInput, source: &Source, options: &RenderOptions<'_>) -> Result<Render> {
     let (manifest, namespaces) = (input.require_manifest()?, input.namespaces(source)?);
@@ -69,7 +66,7 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
         }
     };
     let policies = read_policies(source, &agent).await?;
-    let RenderOptions { previous, prune, .. } = *options;
+    let RenderOptions { previous, prune, only_groups, .. } = *options;
     let input = RenderInput {
         rules: &input.rules,
         nodes: &nodes.nodes,
@@ -78,9 +75,16 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
         previous,
         default_namespace,
         prune,
+        only_groups,
     };
-    let items = agents::render(agent, &input)?;
-    Ok(Render { items, nodes, daemon_sets }.after_warnings())
+    let mut items = agents::render(agent, &input)?;
+    for item in items.iter_mut().filter(|_| matches!(manifest, Manifest::Template(_))) {
+        // A template's agent has a name only now.
+        if let Item::Agent(agent) = item {
+            agent.policies = policies::read(source, &agent.namespace, agent.name()).await?;
+        }
+    }
+    Ok(finish_render(items, nodes, daemon_sets))
 }
 
 /// Renders every agent in the cluster. One that cannot be rendered is left out with a warning.
@@ -99,6 +103,7 @@ pub async fn read_and_render_all(rules: &RulesInput, source: &Source, node_selec
             previous: None,
             default_namespace: &namespace,
             prune: false,
+            only_groups: &[],
         };
         agents::render(AgentSource::Installed(agent), &input)
     };
@@ -109,20 +114,19 @@ pub async fn read_and_render_all(rules: &RulesInput, source: &Source, node_selec
             Err(error) => output::warn(format!("{error:#}, so it is left out")),
         }
     }
-    Ok(Render { items, nodes, daemon_sets }.after_warnings())
+    Ok(finish_render(items, nodes, daemon_sets))
 }
 
-impl Render {
-    fn after_warnings(self) -> Self {
-        for RenderedAgent { split, .. } in agents::agents(&self.items) {
-            split.warnings.iter().for_each(|warning| output::warn(about(&split.agent, warning)));
-        }
-        agents::skipped(&self.items).into_iter().for_each(output::note);
-        self
+fn finish_render(items: Vec<Item>, nodes: Snapshot, daemon_sets: BTreeMap<String, Vec<Value>>) -> Render {
+    for split in agents::agents(&items).filter_map(|agent| agent.delivery.daemon_sets()) {
+        split.warnings.iter().for_each(|warning| output::warn(about(&split.agent, warning)));
     }
+    agents::skipped(&items).into_iter().for_each(output::note);
+    let observed = Observed::new(nodes, daemon_sets, agents::agents(&items).map(|agent| agent.state()).collect());
+    (items, observed)
 }
 
-/// The policies of each agent, by namespace and name. A template's agent is named only later, and has none but a guard.
+/// The policies of each agent, by namespace and name.
 async fn read_policies(source: &Source, agent: &AgentSource<'_>) -> Result<BTreeMap<(String, String), Policies>> {
     let mut names = BTreeSet::new();
     match agent {
@@ -158,25 +162,27 @@ pub fn find_agent(name: &str, namespace: &str, daemon_sets: &[Value]) -> Result<
     Err(problem(format!("there is no DaemonSet {name} in the namespace {namespace}"), hint))
 }
 
-/// An agent that is named on the command line.
-pub struct NamedAgent {
-    pub agent: InstalledAgent,
-    pub nodes: Snapshot,
-    /// All DaemonSets of its namespace.
-    pub daemon_sets: Vec<Value>,
+/// Reads the nodes, and the DaemonSets and policies of an agent that is named on the command line.
+pub async fn read_named(name: &Reference, source: &Source) -> Result<(AgentState, Observed)> {
+    read_agent(daemon_set_name(name)?, source).await
 }
 
-pub async fn read_named(agent: &AgentName, source: &Source) -> Result<NamedAgent> {
-    let (name, namespace) = (daemon_set_name(&agent.name)?, source.namespace());
-    let nodes = source.read(&[Query::all(kind::NODE), Query::all(kind::DAEMON_SET).within(namespace)]).await?;
+pub async fn read_agent(name: &str, source: &Source) -> Result<(AgentState, Observed)> {
+    let namespace = source.namespace();
+    let queries = [Query::all(kind::NODE), Query::all(kind::DAEMON_SET).within(namespace)];
+    let (nodes, support) = tokio::try_join!(source.read(&queries), policies::support(source))?;
     let daemon_sets = nodes.all(&kind::DAEMON_SET)?;
-    match find_agent(name, namespace, &daemon_sets) {
-        Err(_) if !policies::read(source, namespace, name).await?.objects.is_empty() => Err(problem(
+    let found = find_agent(name, namespace, &daemon_sets);
+    let policies =
+        policies::read_with(source, support, namespace, found.as_ref().map_or(name, |agent| &agent.name)).await?;
+    if found.is_err() && !policies.objects.is_empty() {
+        return Err(problem(
             format!("there is no DaemonSet {name} in the namespace {namespace}, but its admission policies are left"),
             format!("`kubectl nodeagent remove {name} -n {namespace}` deletes them"),
-        )),
-        agent => Ok(NamedAgent { agent: agent?, nodes, daemon_sets }),
+        ));
     }
+    let state = AgentState { namespace: namespace.to_owned(), agent: found?, policies, ..AgentState::default() };
+    Ok((state.clone(), Observed::new(nodes, [(namespace.to_owned(), daemon_sets)].into(), vec![state])))
 }
 
 /// Every agent of one namespace, or of all.
@@ -208,41 +214,33 @@ fn by_namespace(snapshot: &Snapshot, namespaces: BTreeSet<String>) -> Result<BTr
     Ok(daemon_sets)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Depth {
-    Pods,
-    /// Pods, and the revisions with the pod templates that the pods were made from.
-    Revisions,
-    /// Pods and revisions, as far as the user may read them.
-    WhateverIsAllowed,
+#[derive(Clone, Copy, Default)]
+pub struct Depth {
+    /// Whether to read the pod templates that the pods were made from.
+    pub revisions: bool,
+    /// Whether to go on with whatever the user may read.
+    pub is_optional: bool,
 }
 
+/// Adds the agent's pods, and the command that is running.
 pub async fn read_state(
     source: &Source,
-    namespace: &str,
-    agent: InstalledAgent,
+    state: &mut AgentState,
     selectors: &BTreeSet<String>,
     depth: Depth,
-) -> Result<AgentState> {
-    let mut queries = agent_queries(&kind::POD, namespace, selectors)?;
-    if depth != Depth::Pods {
-        queries.extend(agent_queries(&kind::CONTROLLER_REVISION, namespace, selectors)?);
+) -> Result<()> {
+    let mut queries = agent_queries(&kind::POD, &state.namespace, selectors)?;
+    if depth.revisions {
+        queries.extend(agent_queries(&kind::CONTROLLER_REVISION, &state.namespace, selectors)?);
     }
-    queries.iter_mut().for_each(|query| query.optional = depth == Depth::WhateverIsAllowed);
-    let (snapshot, run) = tokio::try_join!(source.read(&queries), read_run(source, namespace, &agent.name))?;
+    queries.iter_mut().for_each(|query| query.optional = depth.is_optional);
+    let (snapshot, run) =
+        tokio::try_join!(source.read(&queries), read_run(source, &state.namespace, &state.agent.name))?;
     if !snapshot.refused.is_empty() {
         output::warn("you may not list pods or controllerrevisions, so restarts and handovers are estimates");
     }
-    let revisions = snapshot.all(&kind::CONTROLLER_REVISION)?;
-    Ok(AgentState {
-        namespace: namespace.to_owned(),
-        agent,
-        pods: snapshot.pods,
-        revisions,
-        run,
-        companions: Vec::new(),
-        policies: Policies::default(),
-    })
+    (state.revisions, state.pods, state.run) = (snapshot.all(&kind::CONTROLLER_REVISION)?, snapshot.pods, run);
+    Ok(())
 }
 
 /// Returns `None` also if the user may not read Leases. They still see an unfinished handover by its journal.
@@ -254,8 +252,8 @@ pub async fn read_run(source: &Source, namespace: &str, agent: &str) -> Result<O
     }
 }
 
-/// Adds the live companions to `state`, and returns the kinds of the `wanted` ones.
-pub async fn read_companions(source: &Source, state: &mut AgentState, wanted: &[Value]) -> Result<Vec<Kind>> {
+/// Adds the live companions to `state`, and the kinds of the `wanted` ones.
+pub async fn read_companions(source: &Source, state: &mut AgentState, wanted: &[Value]) -> Result<()> {
     let mut names: BTreeSet<(String, String)> =
         state.agent.records().into_iter().flat_map(|named| named.record.kinds).collect();
     names.extend(wanted.iter().map(|object| (object.text(&["apiVersion"]).to_owned(), object.kind().to_owned())));
@@ -290,5 +288,6 @@ pub async fn read_companions(source: &Source, state: &mut AgentState, wanted: &[
         }
         state.companions.extend(live.into_iter().map(|object| (kind.clone(), object)));
     }
-    Ok(kinds)
+    state.companion_kinds = kinds;
+    Ok(())
 }

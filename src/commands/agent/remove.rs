@@ -7,15 +7,17 @@ use serde_json::Value;
 
 use super::change::AgentChange;
 use super::input::daemon_set_name;
+use super::planning::Planned;
 use super::policies;
-use super::preflight::Planned;
 use super::read::{Depth, find_agent, read_companions, read_run, read_state};
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::state::AgentState;
-use crate::calc::agent::plan::diff::Diff;
-use crate::calc::agent::plan::steps::{Command, Plan, RolloutOptions};
+use crate::calc::agent::plan::answers::Answers;
+use crate::calc::agent::plan::make;
+use crate::calc::agent::plan::observed::Observed;
+use crate::calc::agent::plan::wanted::{Command, Goal, RolloutOptions, Wanted};
+use crate::calc::agent::review::Review;
 use crate::calc::risks::Consent;
-use crate::change::driver;
 use crate::change::mode::Mode;
 use crate::cli::agent::RemoveArgs;
 use crate::model::kind;
@@ -26,12 +28,14 @@ use crate::source::Source;
 
 pub async fn run(args: &RemoveArgs, source: &Source) -> Result<Outcome> {
     let mode = Mode::begin(&args.change, source)?;
-    let plan = Plan::new(Command::Remove, Diff::for_remove(read(args, source).await?), RolloutOptions::default());
-    // A removal needs no nodes, and its role may not list them.
-    let nodes = Snapshot::default();
-    let plans = [Planned::unchecked(plan, &nodes, &[])];
+    let state = read(args, source).await?;
+    let wanted = [Wanted::new(Command::Remove, &state, Goal::Remove)];
+    // A removal needs no nodes and makes no pods, so it reads and tries nothing else.
+    let observed = Observed::new(Snapshot::default(), [(state.namespace.clone(), Vec::new())].into(), vec![state]);
+    let plans = make::plans(&wanted, &observed, &Answers::default(), RolloutOptions::default())?;
+    let plans: Vec<_> = plans.into_iter().map(|plan| Planned { plan, review: Review::default() }).collect();
     let consents = Consent::given([(Consent::SyncPaused, args.sync.sync_paused)]);
-    driver::run(&AgentChange::new(&plans, &nodes, &consents, Duration::ZERO, mode), mode).await
+    AgentChange::new(&plans, &observed, &consents, Duration::ZERO, mode).run().await
 }
 
 async fn read(args: &RemoveArgs, source: &Source) -> Result<AgentState> {
@@ -45,9 +49,9 @@ async fn read(args: &RemoveArgs, source: &Source) -> Result<AgentState> {
         Err(_) if !policies::read(source, namespace, name).await?.objects.is_empty() => InstalledAgent::find(name, [])?,
         found => found?,
     };
-    let selectors = agent.selectors([]);
-    let mut state = read_state(source, namespace, agent, &selectors, Depth::Pods).await?;
-    state.policies = policies::read(source, namespace, &state.agent.name).await?;
+    let (selectors, policies) = (agent.selectors([]), policies::read(source, namespace, &agent.name).await?);
+    let mut state = AgentState { namespace: namespace.to_owned(), agent, policies, ..AgentState::default() };
+    read_state(source, &mut state, &selectors, Depth::default()).await?;
     read_companions(source, &mut state, &[]).await?;
     Ok(state)
 }

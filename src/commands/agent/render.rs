@@ -7,12 +7,11 @@ use serde_json::Value;
 use super::input::{AgentInput, require_unmasked};
 use super::read::{RenderOptions, read_and_render};
 use crate::calc::agent::delivery::agents::{Item, RenderedAgent, agents};
+use crate::calc::agent::delivery::method::{Delivery, Method, OneSize};
 use crate::calc::agent::delivery::policy::advice;
-use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
 use crate::calc::agent::installed::policies::{Policies, Purpose, STABLE, Support};
-use crate::calc::agent::plan::risks;
+use crate::calc::agent::plan::gate::objects::surge_cannot_finish;
 use crate::calc::agent::review::{Review, warnings};
-use crate::calc::agent::rules::config::Via;
 use crate::cli::agent::RenderArgs;
 use crate::files::documents;
 use crate::files::input::{Input, expand_folders};
@@ -39,24 +38,24 @@ pub async fn run(args: &RenderArgs, source: &Source) -> Result<Outcome> {
         are_daemon_sets_optional: true,
         ..Default::default()
     };
-    let render = read_and_render(&input, source, &options).await?;
-    if render.items.iter().all(|item| matches!(item, Item::Other(_))) {
+    let (items, observed) = read_and_render(&input, source, &options).await?;
+    if items.iter().all(|item| matches!(item, Item::Other(_))) {
         output::warn("there is no DaemonSet to split; everything passes through");
     }
     // The input may be an earlier render, whose policies the new ones replace.
-    let by_policy = agents(&render.items).filter(|agent| agent.via == Via::Policy);
+    let by_policy = agents(&items).filter(|agent| agent.delivery.method() == Method::Policy);
     let replaced = by_policy.flat_map(|agent| {
-        [Purpose::Size, Purpose::Fallback].map(|purpose| purpose.objects(STABLE, &agent.namespace, &agent.split.agent))
+        [Purpose::Size, Purpose::Fallback].map(|purpose| purpose.objects(STABLE, &agent.namespace, agent.name()))
     });
     let replaced = Policies { objects: replaced.flatten().collect(), ..Policies::default() };
     let mut objects = Vec::new();
-    for item in &render.items {
+    for item in &items {
         match item {
             Item::Other(object) if replaced.find(object).is_some() => {}
             Item::Other(object) | Item::Skipped(object) => objects.push(object.clone()),
             Item::Agent(agent) => {
-                warnings::of_render(agent, &Review::of_render(agent, &render.nodes)).iter().for_each(output::warn);
-                objects.extend(objects_of(agent, &render.nodes.nodes, !args.agent.filename.is_empty())?)
+                warnings::of_render(agent, &Review::of_render(agent, &observed.nodes)).iter().for_each(output::warn);
+                objects.extend(objects_of(agent, &observed.nodes.nodes, !args.agent.filename.is_empty())?)
             }
         }
     }
@@ -69,26 +68,30 @@ pub async fn run(args: &RenderArgs, source: &Source) -> Result<Outcome> {
 
 /// What to install for an agent. Under a policy, its DaemonSet is among that only if it `is_from_file`.
 pub fn objects_of(agent: &RenderedAgent, nodes: &[Node], is_from_file: bool) -> Result<Vec<Value>> {
-    let RenderedAgent { split, installed, .. } = agent;
-    if agent.via == Via::Policy {
-        advice::against_policy(nodes).into_iter().for_each(output::warn);
-        let api_version = advice::api_version(agent.policies.support, nodes)?;
-        if agent.policies.support == Support::Unknown {
-            output::note(format!("No server was asked, so the policies are written as {api_version}."));
+    let installed = &agent.installed;
+    let split = match &agent.delivery {
+        Delivery::OneSize(OneSize::Rendered(split)) | Delivery::Split(split) => split,
+        Delivery::Policy(by_policy) => {
+            advice::against_policy(nodes).into_iter().for_each(output::warn);
+            let api_version = advice::api_version(agent.policies.support, nodes)?;
+            if agent.policies.support == Support::Unknown {
+                output::note(format!("No server was asked, so the policies are written as {api_version}."));
+            }
+            if installed.is_split() {
+                output::warn(format!(
+                    "{} is split now; only `kubectl nodeagent apply --via policy` ends that gently",
+                    agent.name()
+                ));
+            }
+            let mut objects = by_policy.policy.objects(api_version, &agent.namespace, &agent.manifest)?;
+            objects.extend(is_from_file.then(|| agent.manifest.object.clone()));
+            return Ok(objects);
         }
-        if installed.is_split() {
-            output::warn(format!(
-                "{} is split now; only `kubectl nodeagent apply --via policy` ends that gently",
-                split.agent
-            ));
-        }
-        let policy = SizingPolicy::new(&agent.rules, &split.original);
-        let mut objects = policy.objects(api_version, &agent.namespace, &split.original)?;
-        objects.extend(is_from_file.then(|| split.original.object.clone()));
-        return Ok(objects);
-    }
+        // These change what runs, and have nothing to install.
+        Delivery::OneSize(OneSize::Original | OneSize::Patched { .. }) | Delivery::InPlace(_) => return Ok(Vec::new()),
+    };
     require_unmasked(&split.original.object)?;
-    risks::surge_cannot_finish(&split.original, &split.agent).into_iter().for_each(output::warn);
+    surge_cannot_finish(&split.original, &split.agent).into_iter().for_each(output::warn);
     if !installed.is_empty() && !installed.is_split() && split.rendered.len() > 1 {
         output::warn(format!(
             "{} is running unsplit. Installed over it, this output leaves every node with two agents or none for a \

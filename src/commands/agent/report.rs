@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::preflight::Planned;
-use crate::calc::agent::delivery::in_place::Resize;
+use super::planning::Planned;
+use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::installed::record::GROUP_LABEL;
 use crate::calc::agent::plan::diff::Diff;
-use crate::calc::agent::plan::fit::Misfit;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
-use crate::calc::agent::plan::steps::Command;
+use crate::calc::agent::plan::pod_change::{Misfit, PodAction, PodChange};
+use crate::calc::agent::plan::steps::Plan;
+use crate::calc::agent::plan::wanted::Command;
 use crate::calc::agent::review::Reservation;
 use crate::calc::agent::rules::config::Via;
 use crate::calc::risks::Obstacle;
@@ -48,19 +49,33 @@ struct AgentItem<'a> {
     name: &'a str,
     namespace: &'a str,
     via: Via,
-    /// Under a policy, and when one is removed: what each running pod has and should have.
-    pods: &'a [Resize],
+    /// The running pods that are sized one by one.
+    pods: Vec<PodItem<'a>>,
     /// The containers that the rules size.
     containers: &'a BTreeSet<String>,
     reserved: Reservation,
     handover: bool,
     restarts: usize,
     max_unavailable: usize,
-    misfits: &'a [Misfit],
+    misfits: Vec<&'a Misfit>,
     warnings: &'a [String],
     obstacles: &'a [Obstacle],
     /// What the run would do, in order and in words.
     operations: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct PodItem<'a> {
+    name: &'a str,
+    namespace: &'a str,
+    node: &'a str,
+    action: &'static str,
+    reason: Option<String>,
+    /// This and `after` are the sums over the sized containers.
+    #[serde(serialize_with = "as_amounts")]
+    before: Requirements,
+    #[serde(flatten, serialize_with = "as_amounts")]
+    after: Requirements,
 }
 
 #[derive(Serialize)]
@@ -84,7 +99,7 @@ pub fn print(plans: &[Planned], format: DataFormat) -> Result<()> {
     match plan.command {
         Command::Restart => {
             let items = diff.daemon_sets.iter();
-            let items = items.map(|change| RestartItem { name: change.name(), namespace, restarts: change.restarts });
+            let items = items.map(|change| RestartItem { name: change.name(), namespace, restarts: change.restarts() });
             format.print(&Items { items: items.collect::<Vec<_>>() })
         }
         Command::Remove => {
@@ -96,8 +111,36 @@ pub fn print(plans: &[Planned], format: DataFormat) -> Result<()> {
             });
             format.print(&Items { items: items.collect::<Vec<_>>() })
         }
-        Command::Apply | Command::Revert => format.print(&report(plans)),
+        Command::Resize => format.print(&Items { items: pods(plan) }),
+        Command::Apply | Command::Revert | Command::SetResources => format.print(&report(plans)),
     }
+}
+
+/// Where a DaemonSet's template gives the size, only the pods that need more than its rollout are listed.
+fn pods<'a>(plan: &'a Plan) -> Vec<PodItem<'a>> {
+    let lists_all = match plan.diff.method {
+        Method::OneSize | Method::Split => plan.diff.changes_sizing_policy(),
+        Method::Policy | Method::InPlace => true,
+    };
+    let item = |change: &'a PodChange| {
+        let action = match change.action {
+            PodAction::Resize => "resize",
+            PodAction::Replace => "replace",
+            PodAction::Skip => "skip",
+            PodAction::RollOut | PodAction::Await if lists_all => "replace",
+            PodAction::Unchanged | PodAction::WhenDeleted if lists_all => "unchanged",
+            PodAction::RollOut
+            | PodAction::Await
+            | PodAction::Unchanged
+            | PodAction::WhenDeleted
+            | PodAction::Create => return None,
+        };
+        let ([before, after], reason) =
+            (change.totals(), change.hindrance.as_ref().map(|_| plan.why_not_resized(change)));
+        let (name, namespace) = (&change.pod.as_ref()?.name, &plan.diff.state.namespace);
+        Some(PodItem { name, namespace, node: &change.node, action, reason, before, after })
+    };
+    plan.pods.iter().filter_map(item).collect()
 }
 
 /// The sum over the containers that the plan sizes. If it sizes none, this is the default container's.
@@ -114,8 +157,8 @@ fn size(change: &ObjectChange, diff: &Diff) -> Option<Requirements> {
 
 fn report(plans: &[Planned]) -> Report<'_> {
     let mut report = Report { items: Vec::new(), agents: Vec::new() };
-    for Planned { plan, risks, misfits, review, .. } in plans {
-        let diff = &plan.diff;
+    for Planned { plan, review } in plans {
+        let Plan { diff, risks, .. } = plan;
         let (agent, namespace) = (diff.state.agent.name.as_str(), diff.state.namespace.as_str());
         report.items.extend(diff.changes().map(|change| ObjectItem {
             kind: &change.kind.name,
@@ -125,24 +168,27 @@ fn report(plans: &[Planned]) -> Report<'_> {
             group: change.object().label(GROUP_LABEL),
             action: change.action,
             nodes: change.rendered.as_ref().map(|rendered| rendered.nodes.len()),
-            restarts: change.restarts,
+            restarts: change.restarts(),
             size: size(change, diff).unwrap_or_default(),
             changes: change.template_changes(),
         }));
         report.agents.push(AgentItem {
             name: agent,
             namespace,
-            via: if diff.is_via_policy() { Via::Policy } else { Via::Split },
-            pods: diff.policy.as_ref().map_or(&[], |policy| &policy.resizes),
+            via: match diff.method {
+                Method::OneSize | Method::Split | Method::InPlace => Via::Split,
+                Method::Policy => Via::Policy,
+            },
+            pods: pods(plan),
             containers: &review.sized,
             reserved: review.reservation(),
             handover: diff.handover.is_some(),
-            restarts: diff.restarts(),
+            restarts: plan.restarts(),
             max_unavailable: plan.budget().max_unavailable(),
-            misfits,
+            misfits: plan.pods.iter().flat_map(|change| &change.misfit).collect(),
             warnings: &risks.warnings,
             obstacles: &risks.obstacles,
-            operations: plan.steps.iter().map(|step| step.operation.to_string()).collect(),
+            operations: plan.operations().map(ToString::to_string).collect(),
         });
     }
     report

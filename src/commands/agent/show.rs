@@ -1,19 +1,27 @@
 //! An agent's plan as a person reads it, on a terminal or in a pull request.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde_json::Value;
 
-use super::preflight::Planned;
+use super::planning::Planned;
 use super::report;
+use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::installed::policies::Purpose;
 use crate::calc::agent::plan::compare;
 use crate::calc::agent::plan::diff::Diff;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
-use crate::calc::agent::plan::steps::{Command, Plan};
+use crate::calc::agent::plan::operation::Operation;
+use crate::calc::agent::plan::pod_change::PodAction;
+use crate::calc::agent::plan::steps::Plan;
+use crate::calc::agent::plan::wanted::Command;
 use crate::calc::agent::review::{Review, group_of};
+use crate::calc::inventory::set_resources;
 use crate::calc::mask::mask;
+use crate::model::group;
+use crate::model::kind;
+use crate::model::quantity::exact;
 use crate::model::resources::{Requirements, Resources};
 use crate::model::words::{count, some_of};
 use crate::output;
@@ -28,17 +36,24 @@ pub fn plans(plans: &[Planned], view: View) -> Result<()> {
         View::Page(page) => page,
     };
     let shown = plans.iter().filter(|planned| {
-        page == Page::Markdown || planned.plan.diff.has_work() || planned.plan.command == Command::Restart
+        page == Page::Markdown
+            || has_work(&planned.plan)
+            || matches!(planned.plan.command, Command::Restart | Command::Resize)
     });
     for (index, planned) in shown.enumerate() {
         output::print(if index > 0 { "\n" } else { "" })?;
         match planned.plan.command {
             Command::Restart => restart(page, &planned.plan)?,
             Command::Remove => removal(page, &planned.plan.diff)?,
-            Command::Apply | Command::Revert => sizes(page, planned)?,
+            Command::Resize => resizes(page, planned)?,
+            Command::Apply | Command::Revert | Command::SetResources => sizes(page, planned)?,
         }
     }
     Ok(())
+}
+
+fn has_work(plan: &Plan) -> bool {
+    !plan.steps.is_empty() || plan.has_changes()
 }
 
 fn title(diff: &Diff) -> String {
@@ -48,7 +63,7 @@ fn title(diff: &Diff) -> String {
 fn sizes(page: Page, planned: &Planned) -> Result<()> {
     let Planned { plan, review, .. } = planned;
     page.title(style::PLAIN, &title(&plan.diff))?;
-    if !plan.diff.has_work() {
+    if !has_work(plan) {
         return page.paragraph(&["Nothing changes.".into()]);
     }
     let (mut shown, others) = review.containers();
@@ -63,14 +78,10 @@ fn sizes(page: Page, planned: &Planned) -> Result<()> {
 }
 
 fn table(review: &Review, container: &str) -> Table {
-    let headers: &[&str] = match review.is_by_node {
-        true => &["NODES", "ACTION", "PODS", "REQUESTS", "LIMITS"],
-        false => &["GROUP", "ACTION", "NODES", "REQUESTS", "LIMITS", "RESTARTS"],
-    };
-    let mut table = Table::new(headers).dropping(&["RESTARTS", "ACTION"]).shortening(&headers[..1]);
+    let headers = ["GROUP", "ACTION", "NODES", "REQUESTS", "LIMITS", "RESTARTS"];
+    let mut table = Table::new(headers).dropping(&["RESTARTS", "ACTION"]).shortening(&["GROUP"]);
     for transition in &review.transitions {
         let (before, Some(after)) = transition.of_container(container) else { continue };
-        let more = if review.is_by_node && transition.nodes > 1 { ", ..." } else { "" };
         let colour = match transition.action {
             "create" => style::GOOD,
             "none" => style::FAINT,
@@ -78,21 +89,20 @@ fn table(review: &Review, container: &str) -> Table {
             _ => style::CAUTION,
         };
         let [requests, limits] = old_and_new(before, after);
-        let cells = [
-            format!("{}{more}", transition.group).into(),
+        table.row([
+            Cell::from(&transition.group),
             Cell::styled(colour, transition.action),
             transition.nodes.to_string().into(),
             requests,
             limits,
             transition.restarts.to_string().into(),
-        ];
-        table.row(cells.into_iter().take(headers.len()));
+        ]);
     }
     table
 }
 
 /// The cells for requests and for limits, such as `100m/128Mi -> 158m/611Mi`. What stays is shown once.
-pub fn old_and_new(before: Option<&Requirements>, after: &Requirements) -> [Cell; 2] {
+fn old_and_new(before: Option<&Requirements>, after: &Requirements) -> [Cell; 2] {
     let cell =
         |old: Option<&Resources>, new: &Resources| match old.map(Resources::pair).filter(|old| *old != new.pair()) {
             Some(old) => Cell::styled(style::FAINT, format!("{old} -> ")).followed_by(new.pair().into()),
@@ -101,64 +111,77 @@ pub fn old_and_new(before: Option<&Requirements>, after: &Requirements) -> [Cell
     [cell(before.map(|old| &old.requests), &after.requests), cell(before.map(|old| &old.limits), &after.limits)]
 }
 
-pub fn total(review: &Review) -> String {
+fn total(review: &Review) -> String {
     format!("Whole pods on {}: {}.", count(review.nodes(), "node"), review.reservation().describe())
 }
 
-/// What else the plan does.
-fn notes(Planned { plan, misfits, review, .. }: &Planned) -> Vec<String> {
-    let (diff, state) = (&plan.diff, &plan.diff.state);
+/// What else the plan does, as its operations say.
+fn notes(Planned { plan, review }: &Planned) -> Vec<String> {
+    let changes = |action: Action| {
+        let changes = plan.operations().flat_map(Operation::completes).map(|change| &**change);
+        changes.filter(move |change| change.action == action)
+    };
+    let is_daemon_set = |change: &&ObjectChange| change.kind == kind::DAEMON_SET;
+    let hands_over = plan.operations().any(|operation| matches!(operation, Operation::StoreJournal(_)));
     let mut lines = Vec::from_iter(review.describe_containers());
     if review.nodes() > 0 {
         lines.push(total(review));
     }
-    let deleted = diff.daemon_sets.iter().filter(|change| change.action == Action::Delete);
-    let deleted = some_of(deleted.map(|change| group_of(change.object())));
+    let deleted = some_of(
+        changes(Action::Delete).filter(is_daemon_set).map(|change| group_of(change.object())).collect::<BTreeSet<_>>(),
+    );
     if !deleted.is_empty() {
         lines.push(format!("These groups are deleted: {deleted}."));
     }
-    if diff.is_via_policy() {
-        let daemon_sets = if diff.handover.is_some() {
-            "The groups become one DaemonSet again"
-        } else {
-            "The DaemonSet stays as it is"
-        };
-        lines.push(format!("A policy sizes each new pod for its own node. {daemon_sets}."));
-    } else if diff.policy.is_some() {
-        lines.push("The policy that sizes each new pod is removed.".into());
+    if plan.operations().any(|operation| matches!(operation, Operation::WaitForPolicy)) {
+        let daemon_sets =
+            if hands_over { "The groups become one DaemonSet again" } else { "The DaemonSet stays as it is" };
+        lines.push(match plan.diff.method {
+            Method::Policy => format!("A policy sizes each new pod for its own node. {daemon_sets}."),
+            Method::OneSize | Method::Split | Method::InPlace => {
+                "The policy that sizes each new pod is removed.".into()
+            }
+        });
     }
-    if diff
-        .policies
-        .iter()
-        .any(|change| Purpose::of(change.object()) == Some(Purpose::Guard) && change.action == Action::Create)
-    {
+    if changes(Action::Create).any(|change| Purpose::of(change.object()) == Some(Purpose::Guard)) {
         lines.push("A guard will refuse writes that would undo the split.".into());
     }
     for action in [Action::Create, Action::Update, Action::Delete] {
-        let companions = diff.companions.iter().filter(|change| change.action == action);
+        let companions =
+            changes(action).filter(|change| !is_daemon_set(change) && Purpose::of(change.object()).is_none());
         let references: Vec<String> = companions.map(ObjectChange::reference).collect();
         if !references.is_empty() {
             lines.push(format!("Also {}: {}.", action.past_tense(), references.join(", ")));
         }
     }
-    let mut fields: BTreeSet<String> = diff.daemon_sets.iter().flat_map(ObjectChange::template_changes).collect();
+    let written = changes(Action::Update).chain(changes(Action::Recreate)).filter(is_daemon_set);
+    let mut fields: BTreeSet<String> = written.flat_map(ObjectChange::template_changes).collect();
     fields.retain(|field| !field.contains(".resources") && !field.starts_with("spec.affinity"));
     if !fields.is_empty() {
         lines.push(format!("The pod template also changes in {}.", some_of(fields)));
     }
-    if let Some(run) = &state.run {
+    if let Some(run) = &plan.diff.state.run {
         lines.push(format!("An unfinished `{}` from {} is taken over.", run.command, run.started));
     }
-    if diff.handover.is_some() {
+    if hands_over {
         lines.push("Running pods are handed over to their new DaemonSet first, without stopping.".into());
     }
-    lines.push(restart_summary(plan));
-    lines.extend(misfits.iter().map(|misfit| format!("Does not fit: {misfit}.")));
+    lines.extend(pod_notes(plan));
     lines
 }
 
+/// Says which pods restart, and which do not fit.
+pub fn pod_notes(plan: &Plan) -> Vec<String> {
+    let mut reasons = BTreeMap::<&str, usize>::new();
+    plan.pods_to(PodAction::Replace).for_each(|change| *reasons.entry(change.reason()).or_default() += 1);
+    let replaced =
+        reasons.iter().map(|(reason, pods)| format!("{} cannot be resized in place: {reason}.", count(*pods, "pod")));
+    let misfits = plan.pods.iter().flat_map(|change| &change.misfit).map(|misfit| format!("Does not fit: {misfit}."));
+    replaced.chain([restart_summary(plan)]).chain(misfits).collect()
+}
+
 fn restart_summary(plan: &Plan) -> String {
-    let (restarts, budget) = (plan.diff.restarts(), plan.budget());
+    let (restarts, budget) = (plan.restarts(), plan.budget());
     let pods = format!("{} will restart", count(restarts, "pod"));
     if restarts == 0 {
         "No pod will restart.".into()
@@ -169,6 +192,44 @@ fn restart_summary(plan: &Plan) -> String {
     } else {
         format!("{pods}, with at most {} without an agent at a time.", count(budget.pods, "node"))
     }
+}
+
+fn resizes(page: Page, Planned { plan, review }: &Planned) -> Result<()> {
+    page.markdown_title(&title(&plan.diff))?;
+    let [resized, right, skipped] =
+        [PodAction::Resize, PodAction::Unchanged, PodAction::Skip].map(|action| plan.pods_to(action).count());
+    let summary = format!("{} to resize in place, {right} right already, {skipped} skipped.", count(resized, "pod"));
+    if resized == 0 {
+        return output::line(summary);
+    }
+    let mut table = Table::new(["POD", "NODE", "REQUESTS", "LIMITS"]).dropping(&["POD"]).shortening(&["NODE"]);
+    for change in plan.pods_to(PodAction::Resize) {
+        let [before, after] = change.totals();
+        table.row(
+            [Cell::from(change.name()), Cell::from(&change.node)].into_iter().chain(old_and_new(Some(&before), &after)),
+        );
+    }
+    page.table(table)?;
+    page.statements(&Vec::from_iter(review.describe_containers().into_iter().chain([total(review), summary])))
+}
+
+/// The table of `set-resources`, for any workload.
+pub fn edits(page: Page, plan: &set_resources::Plan) -> Result<()> {
+    let reference = group::reference(&plan.api_version, &plan.kind, &plan.name);
+    page.markdown_title(&format!("Plan for {reference} in the namespace {}", plan.namespace))?;
+    let mut table = Table::new(["CONTAINER", "FIELD", "FROM", "TO"]).shortening(&["CONTAINER", "FIELD"]);
+    for edit in &plan.changes {
+        let resource = edit.resource.as_deref();
+        let spelled =
+            |amount: Option<i64>| amount.map_or("<none>".into(), |amount| exact(resource.unwrap_or(""), amount));
+        table.row([
+            Cell::from(edit.container.as_deref().unwrap_or("-")),
+            resource.map_or(edit.field.into(), |resource| format!("{}.{resource}", edit.field)).into(),
+            spelled(edit.from).into(),
+            Cell::styled(style::ACCENT, spelled(edit.to)),
+        ]);
+    }
+    page.table(table)
 }
 
 fn restart(page: Page, plan: &Plan) -> Result<()> {
@@ -195,8 +256,14 @@ pub fn common_changes(plans: &[Planned]) -> Result<()> {
         mask(&mut spec);
         data::yaml(&spec)
     };
-    for Diff { manifest, state, .. } in plans.iter().map(|planned| &planned.plan.diff).filter(|diff| diff.has_work()) {
-        let Some((wanted, running)) = manifest.as_ref().zip(state.agent.original()?) else { continue };
+    for Diff { manifest, state, method, .. } in
+        plans.iter().filter(|planned| has_work(&planned.plan)).map(|planned| &planned.plan.diff)
+    {
+        let Some((wanted, running)) =
+            manifest.as_ref().filter(|_| *method != Method::Policy).zip(state.agent.original()?)
+        else {
+            continue;
+        };
         let (name, before, after) = (state.agent.name.clone(), spec(&running.manifest)?, spec(&wanted.object)?);
         if before != after {
             Page::Markdown.subtitle(&format!("The change to the manifest of {name}, common to its groups"))?;

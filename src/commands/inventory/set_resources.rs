@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::owners;
 use crate::calc::inventory::limit_range::LimitRange;
-use crate::calc::inventory::set_resources::{self, Edit, Plan, Wanted};
+use crate::calc::inventory::set_resources::{self, Plan, Wanted};
 use crate::calc::risks::{Consent, Risks};
 use crate::change::conflict::retry_on_conflict;
 use crate::change::driver::{self, Change, Done};
@@ -16,17 +16,16 @@ use crate::change::writer::Writer;
 use crate::cli::inventory::SetResourcesArgs;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Patch, Path, Request};
-use crate::commands::agent::policies;
+use crate::commands::agent::input::daemon_set_name;
+use crate::commands::agent::{set_resources as of_agent, show};
 use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
-use crate::model::quantity::exact;
 use crate::model::query::Query;
 use crate::outcome::Outcome;
+use crate::output;
 use crate::output::data::Items;
-use crate::output::page::{Page, View};
-use crate::output::table::{Cell, Table};
-use crate::output::{self, style};
+use crate::output::page::View;
 use crate::source::Source;
 
 pub const AUTOSCALER: Kind = Kind::of::<HorizontalPodAutoscaler>(true);
@@ -43,7 +42,13 @@ struct Target<'a> {
 
 pub async fn run(args: &SetResourcesArgs, source: &Source) -> Result<Outcome> {
     let mode = Mode::begin(&args.change, source)?;
+    if !args.group.only_group.is_empty() {
+        return of_agent::run(args, daemon_set_name(&args.object)?, source, mode).await;
+    }
     let (kind, object) = workload(args, source).await?;
+    if kind == kind::DAEMON_SET && args.replicas.is_none() {
+        return of_agent::run(args, object.name(), source, mode).await;
+    }
     let beside = |kind| Query::all(kind).within(source.namespace()).optional();
     let queries: Vec<_> =
         [kind::LIMIT_RANGE].into_iter().chain(args.replicas.map(|_| AUTOSCALER)).map(beside).collect();
@@ -51,23 +56,13 @@ pub async fn run(args: &SetResourcesArgs, source: &Source) -> Result<Outcome> {
     if snapshot.was_refused(&kind::LIMIT_RANGE) {
         output::warn("you may not list limitranges, so the new size is not checked against them");
     }
-    let wanted = Wanted {
-        containers: &args.containers,
-        requests: &args.requests,
-        limits: &args.limits,
-        replicas: args.replicas,
-    };
-    let target = Target { kind, object, wanted, ranges: snapshot.all(&kind::LIMIT_RANGE)? };
+    let target = Target { kind, object, wanted: args.wanted(), ranges: snapshot.all(&kind::LIMIT_RANGE)? };
     let mut plan = target.plan(&target.object)?;
     if plan.changes.iter().any(|edit| edit.container.is_none()) {
         plan.warnings.extend(set_resources::autoscaler_warning(&target.object, &snapshot.all(&AUTOSCALER)?));
     }
-    let may_have_policy = target.kind == kind::DAEMON_SET && !plan.changes.is_empty();
-    if may_have_policy && policies::read(source, &plan.namespace, &plan.name).await?.sizing().is_some() {
-        let consequence = "and overrides the amounts that its rules name; --only-group changes those rules";
-        plan.warnings.push(format!("a policy sizes the pods of {}, {consequence}", plan.name));
-    }
-    driver::run(&SetResources { target, plan }, mode).await
+    let consents = args.group.consents.given();
+    driver::run(&SetResources { target, plan, consents }, mode).await
 }
 
 async fn workload(args: &SetResourcesArgs, source: &Source) -> Result<(Kind, Value)> {
@@ -104,6 +99,7 @@ impl Target<'_> {
 struct SetResources<'a> {
     target: Target<'a>,
     plan: Plan,
+    consents: Vec<Consent>,
 }
 
 impl Change for SetResources<'_> {
@@ -120,15 +116,7 @@ impl Change for SetResources<'_> {
         match view {
             View::Data(format) => format.print(&Items { items: [&self.plan] }),
             View::Page(_) if self.plan.changes.is_empty() => Ok(()),
-            View::Page(page) => {
-                let reference = self.target.object.reference();
-                page.markdown_title(&format!("Plan for {reference} in the namespace {}", self.plan.namespace))?;
-                print_changes(page, &self.plan.changes)?;
-                if self.plan.restarts_pods && self.target.kind == kind::DAEMON_SET {
-                    output::note("The pod on every node will restart, at the pace of the DaemonSet's update strategy.");
-                }
-                Ok(())
-            }
+            View::Page(page) => show::edits(page, &self.plan),
         }
     }
 
@@ -137,7 +125,9 @@ impl Change for SetResources<'_> {
     }
 
     fn risks(&self) -> (Risks, &[Consent]) {
-        (Risks { warnings: self.plan.warnings.clone(), obstacles: Vec::new() }, &[])
+        let mut risks = Risks { warnings: self.plan.warnings.clone(), obstacles: Vec::new() };
+        risks.require_force_for_lower_limits(self.plan.lowered_limits.clone());
+        (risks, &self.consents)
     }
 
     fn unchanged(&self) -> Vec<String> {
@@ -189,20 +179,4 @@ impl Change for SetResources<'_> {
         };
         Vec::from_iter((!progress.is_complete()).then(doubt))
     }
-}
-
-fn print_changes(page: Page, changes: &[Edit]) -> Result<()> {
-    let mut table = Table::new(["CONTAINER", "FIELD", "FROM", "TO"]).shortening(&["CONTAINER", "FIELD"]);
-    for edit in changes {
-        let resource = edit.resource.as_deref();
-        let spelled =
-            |amount: Option<i64>| amount.map_or("<none>".into(), |amount| exact(resource.unwrap_or(""), amount));
-        table.row([
-            Cell::from(edit.container.as_deref().unwrap_or("-")),
-            resource.map_or(edit.field.into(), |resource| format!("{}.{resource}", edit.field)).into(),
-            spelled(edit.from).into(),
-            Cell::styled(style::ACCENT, spelled(edit.to)),
-        ]);
-    }
-    page.table(table)
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use super::method::{ByPolicy, Delivery, OneSize};
 use super::split::render::{self, Split, SplitInput};
 use super::split::template::{self, Template};
 use crate::calc::agent::installed::agent::{InstalledAgent, agent_of};
@@ -12,6 +13,7 @@ use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::manifest;
 use crate::calc::agent::installed::policies::Policies;
 use crate::calc::agent::installed::record::{NamedRecord, Record, Stored};
+use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::rules::config::Via;
 use crate::calc::agent::rules::resolved::{Rules, RulesInput};
 use crate::error::problem;
@@ -41,6 +43,8 @@ pub struct RenderInput<'a> {
     /// The namespace of a DaemonSet that names none.
     pub default_namespace: &'a str,
     pub prune: bool,
+    /// The groups of a canary. If there are none, every group is rendered.
+    pub only_groups: &'a [String],
 }
 
 /// One item of the output, in the order of the input.
@@ -54,9 +58,9 @@ pub enum Item {
 
 pub struct RenderedAgent {
     pub namespace: String,
-    pub via: Via,
-    /// Under a policy, this only shows what the smallest node of each group gets.
-    pub split: Split,
+    /// The one DaemonSet that the sizes were calculated from.
+    pub manifest: DaemonSet,
+    pub delivery: Delivery,
     pub policies: Policies,
     pub installed: InstalledAgent,
     pub rules: Rules,
@@ -66,6 +70,22 @@ pub struct RenderedAgent {
     pub drops_stored_rules: bool,
     /// The records of the split that this one follows.
     pub previous: Vec<NamedRecord>,
+}
+
+impl RenderedAgent {
+    pub fn name(&self) -> &str {
+        &self.installed.name
+    }
+
+    pub fn is_from_template(&self) -> bool {
+        self.delivery.daemon_sets().is_some_and(|split| split.from_template)
+    }
+
+    /// What was read of the agent for the render.
+    pub fn state(&self) -> AgentState {
+        let (namespace, agent, policies) = (self.namespace.clone(), self.installed.clone(), self.policies.clone());
+        AgentState { namespace, agent, policies, ..AgentState::default() }
+    }
 }
 
 pub fn render(source: AgentSource, input: &RenderInput) -> Result<Vec<Item>> {
@@ -79,7 +99,8 @@ pub fn render(source: AgentSource, input: &RenderInput) -> Result<Vec<Item>> {
     };
     let mut names = BTreeSet::new();
     for agent in agents(&items) {
-        for name in agent.split.rendered.iter().rev().map(|rendered| rendered.daemon_set.name()) {
+        let groups = agent.delivery.daemon_sets().into_iter().flat_map(|split| split.rendered.iter().rev().skip(1));
+        for name in [agent.name()].into_iter().chain(groups.map(|rendered| rendered.daemon_set.name())) {
             if !names.insert((&agent.namespace, name)) {
                 let message = format!("two DaemonSets would be named {name}");
                 return Err(problem(message, "give each agent once, or rename one"));
@@ -105,6 +126,12 @@ pub fn namespace_of<'a>(object: &'a Value, default: &'a str) -> &'a str {
     if object.namespace().is_empty() { default } else { object.namespace() }
 }
 
+#[derive(Clone, Copy)]
+enum Manifest<'a> {
+    Plain(&'a DaemonSet),
+    Template(&'a dyn Template),
+}
+
 impl RenderInput<'_> {
     fn render_manifests(&self, objects: &[Value]) -> Result<Vec<Item>> {
         let mut items = Vec::new();
@@ -121,7 +148,7 @@ impl RenderInput<'_> {
             let installed = InstalledAgent::find(&name, self.daemon_sets_in(namespace))?;
             let Some(record) = Record::read(object)? else {
                 let stored = installed.stored_config(&self.policies_of(namespace, &name))?;
-                items.push(self.split_manifest(
+                items.push(self.render_manifest(
                     namespace,
                     manifest::cleaned(object),
                     stored.filter(|_| self.rules.keeps_stored),
@@ -136,7 +163,7 @@ impl RenderInput<'_> {
                 Some((catch_all, stored)) if !stored.from_template => {
                     if record.group.is_none() {
                         let records = if earlier.members.len() > 1 { earlier.records() } else { installed.records() };
-                        items.push(self.split_manifest(
+                        items.push(self.render_manifest(
                             namespace,
                             catch_all.unsplit()?,
                             Some(stored.config),
@@ -163,7 +190,7 @@ impl RenderInput<'_> {
             ));
         }
         let (installed, records) = template.dialect().find_installed(&name, self.daemon_sets_in(namespace), &rules)?;
-        self.split_with(namespace, rules, records, installed, |input| template::split(template, input, namespace))
+        self.deliver(namespace, rules, records, installed, Manifest::Template(template))
     }
 
     fn render_installed(&self, installed: InstalledAgent) -> Result<Item> {
@@ -180,10 +207,10 @@ impl RenderInput<'_> {
             *original.make(&["metadata", "annotations", MASKED_ANNOTATION]) = masked.into();
         }
         let stored_config = installed.stored_config(&self.policies_of(self.default_namespace, &installed.name))?;
-        self.split_manifest(self.default_namespace, original, stored_config, installed.records(), installed)
+        self.render_manifest(self.default_namespace, original, stored_config, installed.records(), installed)
     }
 
-    fn split_manifest(
+    fn render_manifest(
         &self,
         namespace: &str,
         original: Value,
@@ -193,34 +220,45 @@ impl RenderInput<'_> {
     ) -> Result<Item> {
         let (original, rules) =
             (DaemonSet::new(original)?, self.rules.for_agent(namespace, &installed.name, stored_config)?);
-        self.split_with(namespace, rules, records, installed, |input| render::split(&original, input))
+        self.deliver(namespace, rules, records, installed, Manifest::Plain(&original))
     }
 
     /// `records` are those of the last split. `--previous` replaces them.
-    fn split_with(
+    fn deliver(
         &self,
         namespace: &str,
         rules: Rules,
         records: Vec<NamedRecord>,
         installed: InstalledAgent,
-        split: impl Fn(&SplitInput) -> Result<Split>,
+        source: Manifest,
     ) -> Result<Item> {
         let previous = match self.previous {
             Some(objects) => self.find_among(objects, namespace, &installed.name)?.records(),
             None => records,
         };
         let input = SplitInput { rules: &rules, nodes: self.nodes, previous: &previous, prune: self.prune };
-        let mut split = split(&input).with_context(|| installed.name.clone())?;
         let policies = self.policies_of(namespace, &installed.name);
         let via = rules.config.via.unwrap_or(if policies.record()?.is_some() { Via::Policy } else { Via::Split });
-        if via == Via::Policy {
-            if split.from_template {
+        let named = || installed.name.clone();
+        let (manifest, delivery) = match (via, source) {
+            (Via::Policy, Manifest::Template(_)) => {
                 return Err(problem("a policy cannot render a template", "leave out --template, or use --via split"));
             }
-            split.warnings.clear();
-        }
+            (Via::Policy, Manifest::Plain(manifest)) => (
+                manifest.clone(),
+                Delivery::Policy(ByPolicy::new(&rules, manifest, self.nodes).with_context(named)?.into()),
+            ),
+            (Via::Split, Manifest::Plain(manifest)) => {
+                self.as_daemon_sets(render::split(manifest, &input).with_context(named)?, &installed, &input)?
+            }
+            (Via::Split, Manifest::Template(template)) => self.as_daemon_sets(
+                template::split(template, &input, namespace).with_context(named)?,
+                &installed,
+                &input,
+            )?,
+        };
         let drops_stored_rules = match installed.stored_config(&policies)? {
-            Some(stored) if self.rules.config.is_none() && !split.from_template => {
+            Some(stored) if self.rules.config.is_none() && matches!(source, Manifest::Plain(_)) => {
                 let if_kept = self.rules.for_agent(namespace, &installed.name, Some(stored))?;
                 !if_kept.says_the_same_as(&rules)
             }
@@ -229,8 +267,8 @@ impl RenderInput<'_> {
         let (namespace, are_rules_given) = (namespace.to_owned(), self.rules.is_given());
         let agent = RenderedAgent {
             namespace,
-            via,
-            split,
+            manifest,
+            delivery,
             policies,
             installed,
             rules,
@@ -239,6 +277,29 @@ impl RenderInput<'_> {
             previous,
         };
         Ok(Item::Agent(agent.into()))
+    }
+
+    /// Returns the manifest of the split, and its delivery.
+    fn as_daemon_sets(
+        &self,
+        mut split: Split,
+        installed: &InstalledAgent,
+        input: &SplitInput,
+    ) -> Result<(DaemonSet, Delivery)> {
+        let manifest = split.original.clone();
+        if !self.only_groups.is_empty() {
+            // The catch-all keeps the manifest that runs. A template's stored original may be older than the template.
+            let running = match installed.catch_all() {
+                Some(catch_all) if split.from_template && catch_all.record.is_some() => Some(catch_all.unsplit()?),
+                _ => installed.original()?.map(|original| original.manifest),
+            };
+            let running = running.map(DaemonSet::new).transpose()?;
+            split.limit_to(self.only_groups, running.as_ref().unwrap_or(&manifest), input)?;
+        }
+        Ok(match input.rules.config.is_split() {
+            true => (manifest, Delivery::Split(split.into())),
+            false => (manifest, Delivery::OneSize(OneSize::Rendered(split.into()))),
+        })
     }
 
     fn policies_of(&self, namespace: &str, agent: &str) -> Policies {

@@ -2,6 +2,7 @@
 
 pub mod affinity;
 pub mod agent;
+pub mod autoscalers;
 pub mod daemon_set;
 pub mod digest;
 pub mod managers;

@@ -78,6 +78,8 @@ pub struct Policies {
     pub support: Support,
     /// The agent's policies and bindings in the cluster.
     pub objects: Vec<Value>,
+    /// The server may have a policy that sizes the agent, and the user may not read it.
+    pub is_unknown: bool,
 }
 
 impl Policies {
@@ -88,6 +90,11 @@ impl Policies {
     /// The policy that sizes the agent.
     pub fn sizing(&self) -> Option<&Value> {
         self.with_purpose(Purpose::Size).find(|object| !is_binding(object))
+    }
+
+    /// Whether that policy, or anything that came with it, is there.
+    pub fn has_sizing_objects(&self) -> bool {
+        self.objects.iter().any(|object| Purpose::of(object) != Some(Purpose::Guard))
     }
 
     /// When that policy was last written.

@@ -26,6 +26,8 @@ pub struct AgentState {
     pub run: Option<Run>,
     /// The agent's companions, and any other object that has the name of a wanted one.
     pub companions: Vec<(Kind, Value)>,
+    /// The kinds of the companions that are wanted.
+    pub companion_kinds: Vec<Kind>,
     pub policies: Policies,
 }
 

@@ -6,11 +6,12 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::calc::agent::delivery::agents::RenderedAgent;
-use crate::calc::agent::delivery::split::render::{Rendered, Split, SplitInput};
+use super::wanted::ApplyOptions;
+use crate::calc::agent::delivery::split::render::{Rendered, Split};
 use crate::calc::agent::installed::agent::{InstalledAgent, Member};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::record::{Held, NamedRecord, Original, Stored};
+use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::installed::{digest, managers, manifest};
 use crate::error::problem;
 use crate::model::node::Node;
@@ -41,22 +42,15 @@ pub struct DesiredState {
     pub previous: Vec<NamedRecord>,
 }
 
-#[derive(Default)]
-pub struct ApplyOptions<'a> {
-    pub prune: bool,
-    /// The groups of a canary. If there are none, every group is changed.
-    pub only_groups: &'a [String],
-    /// The owner references to set. Without any, those of the last run stay.
-    pub owners: Option<&'a [Value]>,
-}
-
 impl DesiredState {
-    pub fn for_apply(agent: &RenderedAgent, nodes: &[Node], options: &ApplyOptions) -> Result<Self> {
-        let RenderedAgent { namespace, installed, rules, previous, .. } = agent;
-        let mut split = agent.split.clone();
-        let prune = if !options.only_groups.is_empty() {
-            let running = running_original(installed, split.from_template)?.unwrap_or_else(|| split.original.clone());
-            split.limit_to(options.only_groups, &running, &SplitInput { rules, nodes, previous, prune: false })?;
+    pub fn for_apply(
+        split: &Split,
+        state: &AgentState,
+        previous: &[NamedRecord],
+        options: &ApplyOptions,
+    ) -> Result<Self> {
+        let (AgentState { namespace, agent: installed, .. }, split) = (state, split.clone());
+        let prune = if options.is_canary {
             Prune::Nothing
         } else if options.prune {
             Prune::Everything
@@ -65,7 +59,8 @@ impl DesiredState {
         };
         let original = original_to_store(&split, installed)?;
         let ours = installed.members.iter().find(|member| member.record.is_some());
-        let owners = options.owners.or(ours.map(|member| member.object.list(&["metadata", "ownerReferences"])));
+        let owners =
+            options.owners.as_deref().or(ours.map(|member| member.object.list(&["metadata", "ownerReferences"])));
         let is_reconciled = |member: &Member| managers::reconciler(&member.object).is_some();
         let render_is_in_git =
             installed.catch_all().is_some_and(|member| member.record.is_some() && is_reconciled(member));
@@ -98,7 +93,7 @@ impl DesiredState {
             *daemon_set = DaemonSet::new(object)?;
         }
         companions.iter_mut().for_each(managers::protect_from_pruning);
-        Ok(Self { original: split.original, rendered, companions, prune, previous: previous.clone() })
+        Ok(Self { original: split.original, rendered, companions, prune, previous: previous.to_vec() })
     }
 
     /// The single, original DaemonSet.
@@ -133,7 +128,7 @@ impl DesiredState {
     }
 }
 
-fn as_rendered(daemon_set: DaemonSet, member: Option<&Member>, nodes: &[Node]) -> Rendered {
+pub fn as_rendered(daemon_set: DaemonSet, member: Option<&Member>, nodes: &[Node]) -> Rendered {
     Rendered {
         group: member.and_then(|member| member.record.as_ref()?.group.clone()),
         nodes: nodes.iter().filter(|node| daemon_set.is_for(node)).map(|node| node.name.clone()).collect(),
@@ -141,16 +136,6 @@ fn as_rendered(daemon_set: DaemonSet, member: Option<&Member>, nodes: &[Node]) -
         sizes: Vec::new(),
         daemon_set,
     }
-}
-
-/// The manifest that the catch-all keeps during a canary.
-fn running_original(agent: &InstalledAgent, from_template: bool) -> Result<Option<DaemonSet>> {
-    let manifest = match agent.catch_all() {
-        // The stored original of a template's agent may be a DaemonSet that ran before the template did.
-        Some(catch_all) if from_template && catch_all.record.is_some() => Some(catch_all.unsplit()?),
-        _ => agent.original()?.map(|original| original.manifest),
-    };
-    manifest.map(DaemonSet::new).transpose()
 }
 
 /// Copies the labels and annotations with which other tools track the catch-all, unless the manifest sets them.

@@ -5,14 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::desired::{DesiredState, Prune};
+use super::desired::{DesiredState, Prune, as_rendered};
 use super::handover;
-use super::object_change::{Action, ObjectChange};
-use super::policy_change::{self, PolicyChange};
+use super::object_change::{Action, ObjectChange, Prediction};
+use super::policy_change;
+use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::installed::agent::Member;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::pods::{is_orphan, node_of, revision_of};
-use crate::calc::agent::installed::record::{GROUP_LABEL, Journal, Original};
+use crate::calc::agent::installed::policies::Purpose;
+use crate::calc::agent::installed::record::{GROUP_LABEL, Held, Journal, Original};
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::installed::{digest, managers};
 use crate::model::kind::{self, Kind};
@@ -23,6 +25,8 @@ use crate::model::workload::UpdateStrategy;
 #[derive(Default)]
 pub struct Diff {
     pub state: AgentState,
+    /// How the sizes reach the pods afterwards.
+    pub method: Method,
     /// The original's update strategy.
     pub strategy: UpdateStrategy,
     /// How many nodes the agent should run on.
@@ -32,7 +36,6 @@ pub struct Diff {
     pub companions: Vec<ObjectChange>,
     /// The agent's admission policies and their bindings.
     pub policies: Vec<ObjectChange>,
-    pub policy: Option<PolicyChange>,
     pub handover: Option<Handover>,
     /// The template hash of each revision that has pods, by revision hash.
     pub template_hashes: BTreeMap<String, String>,
@@ -52,10 +55,8 @@ pub struct Handover {
 }
 
 impl Diff {
-    /// Pairs the wanted objects with the live ones. `kinds` has the kinds of the wanted companions.
-    ///
-    /// The caller may then have the server fill in each change's `predicted`, and must call [`Self::finish`].
-    pub fn draft(desired: DesiredState, state: AgentState, nodes: &Snapshot, kinds: &[Kind]) -> Result<Self> {
+    /// Pairs the wanted objects with the live ones. Like every other constructor, it is followed by [`Self::finish`].
+    pub fn draft(desired: DesiredState, state: AgentState, nodes: &Snapshot) -> Result<Self> {
         let agent = &state.agent;
         let is_wanted = |name: &str| desired.rendered.iter().any(|rendered| rendered.daemon_set.name() == name);
         let unwanted: Vec<&Member> = agent.members.iter().filter(|member| !is_wanted(member.name())).collect();
@@ -100,7 +101,7 @@ impl Diff {
             let journal_holder = handover::journal_holder(&journal, &original, &catch_all.daemon_set);
             handover = Some(Handover { to_orphan, journal_holder });
         }
-        let (companions, kept_companions) = companion_changes(&desired, &state, kinds);
+        let (companions, kept_companions) = companion_changes(&desired, &state);
         Ok(Self {
             nodes: nodes.nodes.iter().filter(|node| desired.original.may_run(node)).count(),
             strategy: desired.original.strategy,
@@ -115,65 +116,85 @@ impl Diff {
         })
     }
 
-    /// Decides which objects are unchanged, which DaemonSets are held first, and how many pods restart.
-    pub fn finish(&mut self, nodes: &Snapshot) {
-        self.changes_mut().for_each(ObjectChange::finish);
+    /// Decides which objects are unchanged, which DaemonSets are held first, and which pods restart.
+    /// `predict` says what the server would make of an object, if it was asked.
+    pub fn finish(
+        &mut self,
+        predict: impl Fn(&ObjectChange) -> Option<Prediction>,
+        joins_helm_release: bool,
+        nodes: &Snapshot,
+    ) {
+        for change in self.policies.iter_mut().chain(&mut self.companions).chain(&mut self.daemon_sets) {
+            change.finish(predict(change));
+        }
         let running = self.running_template_hashes(nodes);
-        for change in self.daemon_sets.iter_mut().filter(|change| change.action != Action::Unchanged) {
+        for change in &mut self.daemon_sets {
+            if change.action == Action::Unchanged {
+                if joins_helm_release && is_outside_its_helm_release(change) {
+                    change.action = Action::Update;
+                }
+                continue;
+            }
             let (Some(wanted), Some(outcome)) = (change.wanted_daemon_set(), change.outcome()) else { continue };
             let wanted_hash = digest::template_hash(outcome.at(&["spec", "template"]));
-            let on_its_nodes =
-                running.iter().filter(|(name, _)| nodes.node(name).is_some_and(|node| wanted.selects(node)));
-            let running_pods = on_its_nodes.clone().count();
-            let differing_pods = on_its_nodes.filter(|(_, hash)| **hash != wanted_hash).count();
+            let on_its_nodes: Vec<_> =
+                running.iter().filter(|(name, _)| nodes.node(name).is_some_and(|node| wanted.selects(node))).collect();
 
             let live = self.state.agent.member(change.name()).filter(|_| change.action == Action::Update);
             let is_on_delete = wanted.strategy.is_on_delete();
             let is_held_first = match live {
                 // Pods are counted now, but more nodes may join before the handover, so every new DaemonSet is held.
-                None => self.handover.is_some() || running_pods > 0,
+                None => change.action != Action::Restart && (self.handover.is_some() || !on_its_nodes.is_empty()),
                 // Leaving OnDelete would restart every outdated pod, even if the template stays.
                 Some(live) => {
                     live.is_held() || change.changes_placement() || live.strategy.is_on_delete() && !is_on_delete
                 }
             };
-            let restarts = match live.filter(|_| !is_held_first) {
-                _ if is_on_delete => 0,
-                Some(_) if change.template_changes().is_empty() => 0,
+            let kept_hash = match live.filter(|_| !is_held_first) {
+                _ if change.action == Action::Restart => None,
                 // The change is outside the template hash, such as the time of the last restart.
-                Some(live) if digest::template_hash(live.pod_template()) == wanted_hash => running_pods,
-                _ => differing_pods,
+                Some(live) if digest::template_hash(live.pod_template()) == wanted_hash => None,
+                _ => Some(&wanted_hash),
             };
-            (change.running_pods, change.restarts, change.is_held_first) = (running_pods, restarts, is_held_first);
+            let rolls = !is_on_delete && (live.is_none() || is_held_first || !change.template_changes().is_empty());
+            let restarting = on_its_nodes.iter().filter(|(_, hash)| rolls && Some(*hash) != kept_hash);
+            change.restarting = restarting.map(|(node, _)| (*node).clone()).collect();
+            (change.running_pods, change.is_held_first) = (on_its_nodes.len(), is_held_first);
         }
     }
 
-    /// Leaves the agent's single DaemonSet, if it has one yet, as it is.
-    pub fn without_daemon_sets(state: AgentState, daemon_set: &DaemonSet) -> Self {
+    /// Leaves the agent's DaemonSets as they are. `manifest` stands for one that is not installed yet.
+    pub fn left_alone(state: AgentState, manifest: Option<&DaemonSet>, nodes: &Snapshot) -> Self {
         let left_alone = |member: &Member| ObjectChange {
             action: Action::Unchanged,
             ..ObjectChange::new(kind::DAEMON_SET, Some(member.object.clone()), None)
         };
-        let daemon_sets = state.agent.members.iter().map(left_alone).collect();
-        let (selectors, strategy) = (state.agent.selectors([daemon_set]), daemon_set.strategy.clone());
-        Self { selectors, strategy, state, daemon_sets, ..Self::default() }
+        let (daemon_sets, selectors) =
+            (state.agent.members.iter().map(left_alone).collect(), state.agent.selectors(manifest));
+        Self::of_installed(Self { selectors, state, daemon_sets, ..Self::default() }, nodes)
     }
 
-    /// Whether a policy sizes the pods afterwards.
-    pub fn is_via_policy(&self) -> bool {
-        self.policy.as_ref().is_some_and(|policy| policy.admission.is_in_force)
+    /// Patches the agent's only DaemonSet, which then looks like `object`.
+    pub fn for_patch(state: AgentState, patch: &Value, object: &Value, nodes: &Snapshot) -> Result<Self> {
+        let (live, wanted) = (state.agent.member(object.name()).map(|live| live.object.clone()), Held::undo(object)?);
+        let rendered = Some(as_rendered(DaemonSet::new(wanted.clone())?, None, &nodes.nodes));
+        let change = ObjectChange {
+            rendered,
+            patch: Some(patch.clone()),
+            ..ObjectChange::new(kind::DAEMON_SET, live, Some(wanted))
+        };
+        let template_hashes = handover::template_hashes(&state.agent, &state.revisions, &state.pods);
+        let (daemon_sets, selectors) = (vec![change], state.agent.selectors([]));
+        Ok(Self::of_installed(Self { selectors, state, daemon_sets, template_hashes, ..Self::default() }, nodes))
     }
 
-    /// Has `apply` write the groups that an earlier release left outside their Helm release. `diff` ignores such marks.
-    pub fn join_helm_release(&mut self) {
-        for change in self.daemon_sets.iter_mut().filter(|change| change.action == Action::Unchanged) {
-            let Some((live, wanted)) = change.live.as_ref().zip(change.wanted.as_ref()) else { continue };
-            if managers::is_in_helm_release(wanted)
-                && (!managers::is_in_helm_release(live) || managers::has_our_applied_fields(live))
-            {
-                change.action = Action::Update;
-            }
-        }
+    /// Takes the budget from the DaemonSets themselves. If they have been edited apart, the most careful one counts.
+    fn of_installed(diff: Self, nodes: &Snapshot) -> Self {
+        let wanted = diff.wanted_daemon_sets();
+        let nodes = nodes.nodes.iter().filter(|node| wanted.iter().any(|daemon_set| daemon_set.may_run(node))).count();
+        let strategies = wanted.iter().map(|daemon_set| &daemon_set.strategy);
+        let strategy = strategies.min_by_key(|strategy| strategy.max_unavailable(nodes)).cloned().unwrap_or_default();
+        Self { strategy, nodes, ..diff }
     }
 
     /// For `restart`: every DaemonSet restarts its pods, and nothing else changes.
@@ -186,19 +207,13 @@ impl Diff {
             daemon_sets.push(ObjectChange {
                 action: Action::Restart,
                 running_pods,
-                restarts: if rendered.daemon_set.strategy.is_on_delete() { 0 } else { running_pods },
                 rendered: Some(rendered),
                 ..ObjectChange::new(kind::DAEMON_SET, Some(live.object.clone()), wanted)
             });
         }
         daemon_sets.sort_by_key(|change| (change.running_pods, change.name().to_owned()));
-        let wanted = || daemon_sets.iter().filter_map(ObjectChange::wanted_daemon_set);
-        let nodes = nodes.nodes.iter().filter(|node| wanted().any(|daemon_set| daemon_set.may_run(node))).count();
-        // If the groups' strategies have been edited apart, the most careful one counts.
-        let strategy =
-            wanted().map(|daemon_set| &daemon_set.strategy).min_by_key(|strategy| strategy.max_unavailable(nodes));
-        let (strategy, selectors) = (strategy.cloned().unwrap_or_default(), state.agent.selectors([]));
-        Ok(Self { state, strategy, nodes, daemon_sets, selectors, ..Self::default() })
+        let selectors = state.agent.selectors([]);
+        Ok(Self::of_installed(Self { state, daemon_sets, selectors, ..Self::default() }, nodes))
     }
 
     /// For `remove`: everything is deleted. The objects that say where the rest is go last, so that a run which is
@@ -252,10 +267,6 @@ impl Diff {
         self.policies.iter().chain(&self.companions).chain(&self.daemon_sets)
     }
 
-    pub fn changes_mut(&mut self) -> impl Iterator<Item = &mut ObjectChange> {
-        self.policies.iter_mut().chain(&mut self.companions).chain(&mut self.daemon_sets)
-    }
-
     pub fn changed_daemon_sets(&self) -> impl Iterator<Item = &ObjectChange> {
         self.daemon_sets.iter().filter(|change| change.action != Action::Unchanged)
     }
@@ -269,26 +280,34 @@ impl Diff {
         left_alone.map(|member| &member.daemon_set).chain(wanted).collect()
     }
 
+    /// The DaemonSets that will make the agent's pods. A policy may be installed before its DaemonSet is.
+    pub fn pod_sources(&self) -> Vec<&DaemonSet> {
+        let wanted = self.wanted_daemon_sets();
+        if wanted.is_empty() { self.manifest.iter().collect() } else { wanted }
+    }
+
+    /// Whether a policy that sizes pods is written or deleted.
+    pub fn changes_sizing_policy(&self) -> bool {
+        let mut sizing = self.policies.iter().filter(|change| Purpose::of(change.object()) != Some(Purpose::Guard));
+        sizing.any(|change| change.action != Action::Unchanged)
+    }
+
+    /// Whether a node that goes from the DaemonSet `live` to `wanted` gets new pods of the same size as before.
+    pub fn keeps_new_pods(&self, live: &str, wanted: &str) -> bool {
+        let is_written = |change: &ObjectChange| change.name() == wanted && change.action != Action::Restart;
+        live == wanted && !self.changed_daemon_sets().any(is_written) && !self.changes_sizing_policy()
+    }
+
     /// Whether a DaemonSet will create pods, now or when the user deletes the old ones.
     pub fn creates_pods(&self, change: &ObjectChange) -> bool {
         let is_first_on_its_nodes = change.live.is_none() && change.running_pods == 0;
         change.action != Action::Unchanged
             && !change.nodes().is_empty()
-            && (change.restarts > 0 || is_first_on_its_nodes || self.strategy.is_on_delete())
+            && (change.restarts() > 0 || is_first_on_its_nodes || self.strategy.is_on_delete())
     }
 
     pub fn has_changes(&self) -> bool {
         self.changes().any(|change| change.action != Action::Unchanged)
-            || self.policy.as_ref().is_some_and(|policy| policy.pending().next().is_some())
-    }
-
-    /// An earlier run may have left a journal or a Lease to clean up, even if no object differs.
-    pub fn has_work(&self) -> bool {
-        self.has_changes() || self.handover.is_some() || self.state.run.is_some()
-    }
-
-    pub fn restarts(&self) -> usize {
-        self.daemon_sets.iter().map(|change| change.restarts).sum()
     }
 
     pub fn orphans(&self, name: &str) -> bool {
@@ -296,11 +315,19 @@ impl Diff {
     }
 }
 
+/// An earlier release left groups outside their Helm release, or wrote them under our own name.
+fn is_outside_its_helm_release(change: &ObjectChange) -> bool {
+    change.live.as_ref().zip(change.wanted.as_ref()).is_some_and(|(live, wanted)| {
+        managers::is_in_helm_release(wanted)
+            && (!managers::is_in_helm_release(live) || managers::has_our_applied_fields(live))
+    })
+}
+
 /// Returns the changes to companions, and the references of the unwanted ones that stay.
-fn companion_changes(desired: &DesiredState, state: &AgentState, kinds: &[Kind]) -> (Vec<ObjectChange>, Vec<String>) {
+fn companion_changes(desired: &DesiredState, state: &AgentState) -> (Vec<ObjectChange>, Vec<String>) {
     let (mut changes, mut kept) = (Vec::new(), Vec::new());
     for object in &desired.companions {
-        let Some(kind) = kinds.iter().find(|kind| kind.describes(object)) else { continue };
+        let Some(kind) = state.companion_kinds.iter().find(|kind| kind.describes(object)) else { continue };
         let live = state.companions.iter().find(|(live_kind, live)| live_kind == kind && live.name() == object.name());
         let mut wanted = object.clone();
         if kind.namespaced {

@@ -1,32 +1,38 @@
-//! From what is installed and what is wanted to the operations that lead from one to the other.
+//! From what is installed and what is wanted to the operations that lead from one to the other. [`make`] is the whole
+//! of it, and is the place to start.
 //!
 //! The files in reading order:
 //!
-//! 1. [`desired`]: the objects that a command wants in the cluster.
-//! 2. [`diff`]: what happens to each object ([`object_change`]), and whether pods need a [`handover`].
-//! 3. [`plan`]: the [`operation`]s, in order. **Start here to see what `apply` writes.**
-//! 4. [`risks`], [`admission`], [`quota`], [`fit`] and [`outdated`]: what stops a plan before its first write.
-//! 5. [`pace`]: how fast each group may roll, given its [`progress`].
-//! 6. [`rollback`] and [`account`]: what is undone after a failure, and what the user is told.
+//! 1. [`wanted`], [`observed`] and [`answers`]: what a plan is made from.
+//! 2. [`draft`]: what each delivery method writes. [`desired`] and [`diff`] say what happens to each object
+//!    ([`object_change`], [`policy_change`]), and whether pods need a [`handover`].
+//! 3. [`pods`]: what happens to each pod ([`pod_change`]), given the [`sizer`] and the [`room`] on its node.
+//! 4. [`steps`]: the [`operation`]s, in order.
+//! 5. [`gate`]: what stops a plan before its first write. [`outdated`] says when the cluster has overtaken it.
+//! 6. [`pace`] and [`replacement`]: how fast pods may be replaced, given their [`progress`].
+//! 7. [`rollback`] and [`account`]: what is undone after a failure, and what the user is told.
 
 pub mod account;
-pub mod admission;
+pub mod answers;
 pub mod compare;
 pub mod desired;
 pub mod diff;
-pub mod fit;
+pub mod draft;
+pub mod gate;
 pub mod handover;
+pub mod make;
 pub mod object_change;
+pub mod observed;
 pub mod operation;
 pub mod outdated;
 pub mod pace;
+pub mod pod_change;
+pub mod pods;
 pub mod policy_change;
-pub mod policy_risks;
 pub mod progress;
-pub mod quota;
-pub mod risks;
+pub mod replacement;
 pub mod rollback;
 pub mod room;
+pub mod sizer;
 pub mod steps;
-#[cfg(test)]
-mod tests;
+pub mod wanted;

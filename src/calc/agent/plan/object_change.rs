@@ -1,5 +1,7 @@
 //! What a plan does to one object.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use serde_json::Value;
 
@@ -11,7 +13,6 @@ use crate::calc::agent::installed::{digest, managers, manifest};
 use crate::calc::mask::mask;
 use crate::model::kind::Kind;
 use crate::model::object::{FIELD_MANAGER, Json, MASKED_ANNOTATION};
-use crate::model::pod_spec::PodSpec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,6 +51,14 @@ impl Action {
     }
 }
 
+/// What the server has made of a write.
+#[derive(Clone, Debug)]
+pub struct Prediction {
+    pub object: Value,
+    /// The fields that it takes from other managers, each with its manager's name.
+    pub conflicts: Vec<String>,
+}
+
 #[derive(Clone, Debug)]
 pub struct ObjectChange {
     pub kind: Kind,
@@ -57,18 +66,18 @@ pub struct ObjectChange {
     pub live: Option<Value>,
     /// `None` if the object is deleted, or if a canary leaves it alone.
     pub wanted: Option<Value>,
+    /// If the object is not ours, this strategic merge patch is written in place of `wanted`.
+    pub patch: Option<Value>,
     /// What the server would make of `wanted`, if it was asked in a dry run.
     pub predicted: Option<Value>,
     /// The fields that the write would take from other field managers.
     pub conflicts: Vec<String>,
     /// Set for a wanted DaemonSet.
     pub rendered: Option<Rendered>,
-    /// One of its pods as admission control would leave it, with defaults and injected containers, if that is known.
-    pub admitted_pod: Option<PodSpec>,
     /// How many of its nodes run the agent now.
     pub running_pods: usize,
-    /// How many of those pods will be replaced.
-    pub restarts: usize,
+    /// The nodes whose pod it will replace.
+    pub restarting: BTreeSet<String>,
     /// Whether it is written as `OnDelete` first. Pods can then join it, or stay in it, without a restart.
     pub is_held_first: bool,
 }
@@ -88,9 +97,9 @@ impl ObjectChange {
             predicted: None,
             conflicts: Vec::new(),
             rendered: None,
-            admitted_pod: None,
+            patch: None,
             running_pods: 0,
-            restarts: 0,
+            restarting: BTreeSet::new(),
             is_held_first: false,
         }
     }
@@ -127,9 +136,8 @@ impl ObjectChange {
         self.rendered.as_ref().map_or(&[], |rendered| &rendered.nodes)
     }
 
-    /// The spec of the pods that it will create.
-    pub fn new_pod(&self) -> Option<&PodSpec> {
-        self.admitted_pod.as_ref().or(self.wanted_daemon_set().map(|daemon_set| &daemon_set.template.spec))
+    pub fn restarts(&self) -> usize {
+        self.restarting.len()
     }
 
     /// The object after the change, as exactly as it is known.
@@ -166,7 +174,10 @@ impl ObjectChange {
     }
 
     /// Takes the server's prediction into account, or the lack of one.
-    pub fn finish(&mut self) {
+    pub fn finish(&mut self, prediction: Option<Prediction>) {
+        if let Some(Prediction { object, conflicts }) = prediction {
+            (self.predicted, self.conflicts) = (Some(object), conflicts);
+        }
         if self.action == Action::Update && !self.live_has(Held::ANNOTATION) && self.is_up_to_date() {
             self.action = Action::Unchanged;
             self.conflicts.clear();
@@ -197,6 +208,7 @@ impl ObjectChange {
         let mut differences = compare::differences(&live["spec"], &wanted["spec"], "").into_iter();
         self.predicted.is_none()
             && self.rendered.is_some()
+            && self.patch.is_none()
             && compare::includes(&live, &wanted)
             && differences.all(|path| path.starts_with("template"))
     }

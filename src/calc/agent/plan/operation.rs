@@ -57,11 +57,19 @@ pub enum Operation {
         watched: Vec<String>,
     },
     /// Waits until the dry run of a new pod shows that the policy is as wanted: in force, or gone.
+    /// Fails if that pod has another size than the policy gave it.
     WaitForPolicy,
     /// Waits until the deleted guard no longer refuses the original.
     WaitForGuardRemoval,
-    /// Gives each running pod, in place, the size that a new one would get.
-    ResizePods,
+    /// Resizes these pods in place, and any that were born with the wrong size since the plan was made.
+    /// Waits until their kubelets have applied the new sizes.
+    ResizePods(Vec<String>),
+    /// Has these pods replaced within the budget. [`super::replacement`] decides when, and how.
+    ReplacePods(Vec<String>),
+    /// Fails if a pod does not have the size that the plan gives it.
+    RequireSizes,
+    /// Takes the annotations of a deleted policy off the pods.
+    UnmarkPods,
     /// Deletes the DaemonSet that holds the journal.
     DeleteJournal,
     DeleteLease,
@@ -75,6 +83,20 @@ impl Operation {
             Self::Orphan(change) if change.action == Action::Delete => std::slice::from_ref(change),
             Self::RollOut { changes, .. } => changes,
             _ => &[],
+        }
+    }
+
+    /// The names of the pods that it resizes or replaces.
+    pub fn pods(&self) -> &[String] {
+        if let Self::ResizePods(pods) | Self::ReplacePods(pods) = self { pods } else { &[] }
+    }
+
+    /// The lines that it prints once it is done, such as `pod/name resized`.
+    pub fn results(&self) -> Vec<String> {
+        match self {
+            Self::ResizePods(pods) => pods.iter().map(|pod| format!("pod/{pod} resized")).collect(),
+            Self::ReplacePods(pods) => pods.iter().map(|pod| format!("pod/{pod} replaced")).collect(),
+            _ => self.completes().iter().map(|change| change.result_line()).collect(),
         }
     }
 }
@@ -106,7 +128,10 @@ impl fmt::Display for Operation {
             Self::RollOut { changes, .. } => write!(f, "roll out {}", names(changes)),
             Self::WaitForPolicy => write!(f, "wait until a new pod gets the wanted size in a dry run"),
             Self::WaitForGuardRemoval => write!(f, "wait until the guard is gone"),
-            Self::ResizePods => write!(f, "resize the running pods in place"),
+            Self::ResizePods(_) => write!(f, "resize the running pods in place"),
+            Self::ReplacePods(pods) => write!(f, "replace {}", some_of(pods)),
+            Self::RequireSizes => write!(f, "check that every pod has its size"),
+            Self::UnmarkPods => write!(f, "take the policy's annotations off the pods"),
             Self::DeleteJournal => write!(f, "delete the stored journal"),
             Self::DeleteLease => write!(f, "delete the agent's Lease"),
         }

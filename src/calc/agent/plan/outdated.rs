@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Error, Result};
 use serde_json::{Value, json};
 
+use super::gate::objects;
+use super::handover;
 use super::steps::Plan;
-use super::{handover, risks};
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::pods::node_of;
 use crate::calc::agent::installed::record::{Record, Stored};
@@ -42,7 +43,7 @@ pub fn require_same_handover(plan: &Plan, now: &AgentState, nodes: &Snapshot, da
 /// Fails if one of the namespace's controllers, its `neighbours`, would get in the way of the handover.
 pub fn require_no_adopter(plan: &Plan, nodes: &Snapshot, neighbours: &[Value]) -> Result<()> {
     let mut risks = Risks::default();
-    risks::check_handover(&plan.diff, nodes, neighbours, &mut risks);
+    objects::check_handover(&plan.diff, nodes, neighbours, &mut risks);
     risks.obstacles.pop().map_or(Ok(()), |obstacle| Err(problem(obstacle.message, obstacle.hint)))
 }
 

@@ -1,31 +1,12 @@
-//! What a plan does to an agent's admission policies, and to the pods that they size.
+//! What a plan does to an agent's admission policies.
 
 use anyhow::Result;
 use serde_json::Value;
 
 use super::object_change::{Action, ObjectChange};
-use crate::calc::agent::delivery::in_place::{self, Resize};
-use crate::calc::agent::delivery::policy::pods::Admission;
-use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::policies::{self, Policies, Purpose, is_binding};
 use crate::calc::agent::installed::record::{PolicyRecord, Stored};
 use crate::model::object::Json;
-
-/// A policy that is installed, changed or removed, with the running pods that then get another size.
-pub struct PolicyChange {
-    /// As it will be afterwards.
-    pub admission: Admission,
-    /// The DaemonSet that has the agent's name afterwards.
-    pub daemon_set: DaemonSet,
-    /// What each running pod has, and should have. A pod that a rollout replaces first needs no resize in the end.
-    pub resizes: Vec<Resize>,
-}
-
-impl PolicyChange {
-    pub fn pending(&self) -> impl Iterator<Item = &Resize> {
-        self.resizes.iter().filter(|resize| resize.action == in_place::Action::Resize)
-    }
-}
 
 /// The changes that give the agent the `wanted` policies and bindings. Other live ones are deleted, except a guard
 /// that `keeps_guard` says should stay. A binding is created after its policy, and deleted before it.

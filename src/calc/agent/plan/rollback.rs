@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::desired::DesiredState;
 use super::diff::Diff;
 use super::operation::Operation;
-use super::steps::{Command, Phase, Plan, Step};
+use super::steps::{Phase, Plan, Step};
+use super::wanted::Command;
 use crate::calc::agent::installed::state::AgentState;
 use crate::model::snapshot::Snapshot;
 
@@ -39,7 +40,7 @@ pub fn targets(plan: &Plan, step: &Step, cause: Cause) -> Vec<Target> {
     let was_sound = found.journal.is_none() && !found.members.iter().any(|member| member.is_held());
     let is_needed = match (&step.operation, cause) {
         (Operation::WaitForController, Cause::ControllerIsDown) => was_sound,
-        (Operation::RollOut { .. }, Cause::EarlierFailures) => was_sound && plan.command == Command::Apply,
+        (Operation::RollOut { .. }, Cause::EarlierFailures) => was_sound && plan.command != Command::Revert,
         (Operation::LabelPods, Cause::Refused) => true,
         // The groups own their pods by now. Going back would free them again, and needs the same name.
         (Operation::ReleaseName(_), _) => false,
@@ -67,7 +68,7 @@ pub fn plan(target: Target, failed: &Plan, step: &Step, now: AgentState, nodes: 
         Target::AsFound => DesiredState::as_installed(&failed.diff.state.agent, &nodes.nodes)?,
         Target::Original => DesiredState::for_revert(&now.agent, &nodes.nodes, &now.namespace)?,
     };
-    let mut diff = Diff::draft(desired, now, nodes, &[])?;
-    diff.finish(nodes);
+    let mut diff = Diff::draft(desired, now, nodes)?;
+    diff.finish(|_| None, false, nodes);
     Ok(Some(Plan::for_rollback(diff)))
 }

@@ -2,53 +2,35 @@
 //!
 //! No progress is stored. A run can be killed between any two writes, and the next one plans from what it finds.
 
-use std::fmt;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::diff::Diff;
 use super::object_change::{Action, ObjectChange};
 use super::operation::Operation;
 use super::pace::Budget;
+use super::pod_change::{PodAction, PodChange};
+use super::room;
+use super::sizer::Sizer;
+use super::wanted::{Command, RolloutOptions};
+use crate::calc::agent::delivery::method::Method;
+use crate::calc::agent::delivery::policy::health;
 use crate::calc::agent::installed::agent::Member;
 use crate::calc::agent::installed::policies::{Purpose, is_binding};
 use crate::calc::agent::installed::record::NAME_FINALIZER;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Command {
-    Apply,
-    Revert,
-    Restart,
-    Remove,
-}
-
-impl fmt::Display for Command {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Apply => "apply",
-            Self::Revert => "revert",
-            Self::Restart => "restart",
-            Self::Remove => "remove",
-        })
-    }
-}
-
-/// The flags that say how pods are replaced.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct RolloutOptions {
-    /// Every group rolls at once with its own strategy, and there is no budget.
-    pub parallel: bool,
-    /// Replaces the budget that the original's update strategy gives.
-    pub max_unavailable: Option<usize>,
-    /// `--timeout 0`: the run ends once everything is written.
-    pub skips_waiting: bool,
-}
+use crate::calc::risks::Risks;
 
 pub struct Plan {
     pub command: Command,
     pub diff: Diff,
+    /// Sorted by node.
+    pub pods: Vec<PodChange>,
+    pub sizer: Sizer,
     pub options: RolloutOptions,
     /// Empty if there is nothing to do.
     pub steps: Vec<Step>,
+    /// What the gate says.
+    pub risks: Risks,
 }
 
 #[derive(Clone, Debug)]
@@ -69,31 +51,100 @@ pub enum Phase {
 }
 
 impl Plan {
-    pub fn new(command: Command, diff: Diff, options: RolloutOptions) -> Self {
-        let mut steps = Steps::default();
-        if diff.has_work() {
-            steps.add(Phase::Safe, [Operation::AcquireLease, Operation::RequireUnchanged]);
-            match command {
-                Command::Apply | Command::Revert => steps.converge(command, &diff),
-                Command::Restart => steps.roll_out(&diff),
-                Command::Remove => steps.remove(&diff),
+    pub fn new(command: Command, diff: Diff, pods: Vec<PodChange>, sizer: Sizer, options: RolloutOptions) -> Self {
+        let plan = Self { command, diff, pods, sizer, options, steps: Vec::new(), risks: Risks::default() };
+        let (diff, mut steps) = (&plan.diff, Steps::default());
+        let is_unfinished = diff.handover.is_some() || diff.state.run.is_some();
+        let has_pods =
+            [PodAction::Resize, PodAction::Replace, PodAction::Await].map(|action| plan.names(action).is_empty());
+        match diff.method {
+            Method::InPlace => steps.resize(&plan),
+            Method::OneSize | Method::Split | Method::Policy
+                if diff.has_changes() || is_unfinished || has_pods != [true; 3] =>
+            {
+                // One patch leaves nothing unfinished, and the namespace of an agent without DaemonSets may be gone.
+                let is_one_step = diff.daemon_sets.iter().any(|change| change.patch.is_some())
+                    || command == Command::Remove && diff.state.agent.is_empty();
+                let takes_lease = is_unfinished || !is_one_step;
+                steps.add(Phase::Safe, takes_lease.then_some(Operation::AcquireLease));
+                steps.add(Phase::Safe, [Operation::RequireUnchanged]);
+                match command {
+                    Command::Restart => steps.roll_out(&plan),
+                    Command::Remove => steps.remove(diff),
+                    Command::Apply | Command::Revert | Command::Resize | Command::SetResources => steps.converge(&plan),
+                }
+                steps.add(Phase::Cleanup, takes_lease.then_some(Operation::DeleteLease));
             }
-            steps.add(Phase::Cleanup, [Operation::DeleteLease]);
+            Method::OneSize | Method::Split | Method::Policy => {}
         }
-        Self { command, diff, options, steps: steps.0 }
+        Self { steps: steps.0, ..plan }
     }
 
     /// Puts DaemonSets back after a failed run, which still holds the Lease. It restarts next to no pod, so it
     /// neither paces nor waits.
     pub fn for_rollback(diff: Diff) -> Self {
+        let options = RolloutOptions { parallel: true, max_unavailable: None, skips_waiting: true };
+        let (pods, sizer, steps, risks) = Default::default();
+        let plan = Self { command: Command::Revert, diff, pods, sizer, options, steps, risks };
         let mut steps = Steps::default();
-        steps.converge(Command::Revert, &diff);
+        steps.converge(&plan);
         // The failed run has stored the journal, and may have failed because no controller responds.
         steps.0.retain(|step| !matches!(step.operation, Operation::StoreJournal(_) | Operation::WaitForController));
         // There is no better state to stop in.
         steps.0.retain(|step| !matches!(step.operation, Operation::RequireNoAdopter | Operation::RequireHandedOver));
-        let options = RolloutOptions { parallel: true, max_unavailable: None, skips_waiting: true };
-        Self { command: Command::Revert, diff, options, steps: steps.0 }
+        Self { steps: steps.0, ..plan }
+    }
+
+    pub fn operations(&self) -> impl Iterator<Item = &Operation> {
+        self.steps.iter().map(|step| &step.operation)
+    }
+
+    pub fn pods_to(&self, action: PodAction) -> impl Iterator<Item = &PodChange> {
+        self.pods.iter().filter(move |change| change.action == action)
+    }
+
+    pub fn nodes_with(&self, actions: &[PodAction]) -> BTreeSet<&str> {
+        self.pods.iter().filter(|change| actions.contains(&change.action)).map(|change| change.node.as_str()).collect()
+    }
+
+    fn names(&self, action: PodAction) -> Vec<String> {
+        self.pods_to(action).map(|change| change.name().to_owned()).collect()
+    }
+
+    /// How many pods are replaced, by a rollout or one by one.
+    pub fn restarts(&self) -> usize {
+        self.diff.daemon_sets.iter().map(ObjectChange::restarts).sum::<usize>()
+            + self.pods_to(PodAction::Replace).count()
+    }
+
+    /// Whether an object or a pod differs from what is wanted.
+    pub fn has_changes(&self) -> bool {
+        let differs = |pod: &PodChange| matches!(pod.action, PodAction::Resize | PodAction::Replace | PodAction::Skip);
+        self.diff.has_changes() || self.pods.iter().any(differs)
+    }
+
+    /// Whether a pod or its successor gets another size, or pods change their owner.
+    pub fn changes_sizes(&self) -> bool {
+        let is_resized = |pod: &PodChange| {
+            pod.new_next_size().is_some() || pod.action != PodAction::RollOut && pod.new_size().is_some()
+        };
+        self.command != Command::Restart && (self.diff.handover.is_some() || self.pods.iter().any(is_resized))
+    }
+
+    /// Whether it depends on what else runs on the nodes. A restart at the same size is taken to fit.
+    pub fn needs_room(&self) -> bool {
+        let is_scheduled =
+            |pod: &PodChange| self.command != Command::Restart && (pod.restarts() || pod.action == PodAction::Create);
+        self.pods.iter().any(|pod| is_scheduled(pod) || pod.grows(room::requests))
+    }
+
+    /// Only a user of `resize` is told what to do instead, since the other methods replace such a pod.
+    pub fn why_not_resized(&self, change: &PodChange) -> String {
+        let remedy = change.hindrance.as_ref().and_then(|hindrance| hindrance.remedy);
+        match remedy.filter(|_| self.diff.method == Method::InPlace) {
+            Some(remedy) => format!("{}; {remedy}", change.reason()),
+            None => change.reason().to_owned(),
+        }
     }
 
     pub fn budget(&self) -> Budget {
@@ -113,8 +164,9 @@ impl Steps {
         self.0.extend(operations.into_iter().map(|operation| Step { operation, phase }));
     }
 
-    /// `apply` and `revert`, from the first write to the last.
-    fn converge(&mut self, command: Command, diff: &Diff) {
+    /// A change of size, from the first write to the last.
+    fn converge(&mut self, plan: &Plan) {
+        let (command, diff) = (plan.command, &plan.diff);
         self.prepare_policies(diff);
         // Companions come first, because a new pod may mount one.
         let written = select(&diff.companions, is_written);
@@ -131,14 +183,31 @@ impl Steps {
             self.add(Phase::Safe, delete_journal.take());
         }
 
-        self.roll_out(diff);
+        // A policy that is removed must be out of force before any pod is replaced.
+        let removed = select(&diff.policies, |change| !is_guard(change) && change.action == Action::Delete);
+        let (bindings, policies): (Vec<_>, Vec<_>) =
+            removed.into_iter().partition(|change| is_binding(change.object()));
+        let is_removed = diff.changes_sizing_policy() && plan.sizer.admission.policy.is_none();
+        self.add(Phase::Safe, bindings.into_iter().map(Operation::Delete));
+        self.add(Phase::Safe, is_removed.then_some(Operation::WaitForPolicy));
+
+        self.roll_out(plan);
 
         // What is left restarts no pod, such as a change to the catch-all's record.
         let rest = select(&diff.daemon_sets, |change| change.action == Action::Update && !is_rolled_out(change));
         self.add(Phase::Safe, rest.into_iter().map(Operation::Apply));
         // Companions are deleted last, because an old pod may have mounted one.
         self.add(Phase::Safe, deleted.into_iter().map(Operation::Delete));
-        self.finish_policies(diff);
+
+        self.resize(plan);
+        let replaced = plan.names(PodAction::Replace);
+        self.add(Phase::Safe, (!replaced.is_empty()).then_some(Operation::ReplacePods(replaced)));
+        self.add(Phase::Safe, (!plan.options.skips_waiting).then_some(Operation::RequireSizes));
+        let is_marked = command == Command::Revert && diff.state.pods.iter().any(health::was_sized);
+        self.add(Phase::Safe, (is_removed || is_marked).then_some(Operation::UnmarkPods));
+        self.add(Phase::Safe, policies.into_iter().map(Operation::Delete));
+        let guard = select(&diff.policies, |change| is_guard(change) && is_written(change));
+        self.add(Phase::Safe, guard.into_iter().map(Operation::Apply));
         self.add(Phase::Cleanup, delete_journal);
     }
 
@@ -149,21 +218,15 @@ impl Steps {
         self.add(Phase::Safe, guard.into_iter().map(Operation::Delete).chain(wait));
         let written = select(&diff.policies, |change| !is_guard(change) && is_written(change));
         self.add(Phase::Safe, written.into_iter().map(Operation::Apply));
-        self.add(Phase::Safe, diff.is_via_policy().then_some(Operation::WaitForPolicy));
+        self.add(Phase::Safe, (diff.method == Method::Policy).then_some(Operation::WaitForPolicy));
     }
 
-    fn finish_policies(&mut self, diff: &Diff) {
-        let deleted = select(&diff.policies, |change| !is_guard(change) && change.action == Action::Delete);
-        let (bindings, policies): (Vec<_>, Vec<_>) =
-            deleted.into_iter().partition(|change| is_binding(change.object()));
-        self.add(Phase::Safe, bindings.into_iter().map(Operation::Delete));
-        if diff.policy.is_some() {
-            self.add(Phase::Safe, (!diff.is_via_policy()).then_some(Operation::WaitForPolicy));
-            self.add(Phase::Safe, [Operation::ResizePods]);
-        }
-        self.add(Phase::Safe, policies.into_iter().map(Operation::Delete));
-        let guard = select(&diff.policies, |change| is_guard(change) && is_written(change));
-        self.add(Phase::Safe, guard.into_iter().map(Operation::Apply));
+    /// While a policy changes, pods may be born with its earlier sizes.
+    fn resize(&mut self, plan: &Plan) {
+        let pods = plan.names(PodAction::Resize);
+        let is_needed =
+            !pods.is_empty() || plan.diff.changes_sizing_policy() || !plan.names(PodAction::Await).is_empty();
+        self.add(Phase::Safe, is_needed.then_some(Operation::ResizePods(pods)));
     }
 
     /// The first half of a handover. Afterwards the pods that move have no owner, and the labels of their next one.
@@ -229,7 +292,8 @@ impl Steps {
         }
     }
 
-    fn roll_out(&mut self, diff: &Diff) {
+    fn roll_out(&mut self, plan: &Plan) {
+        let diff = &plan.diff;
         let mut changes = select(&diff.daemon_sets, is_rolled_out);
         if changes.iter().all(|change| change.action != Action::Restart) {
             // The smallest group finds a bad change most cheaply.
@@ -239,7 +303,13 @@ impl Steps {
             _ if is_rolled_out(change) || change.action == Action::Delete => false,
             None => true,
             // An earlier run, or someone else, has left it rolling.
-            Some(live) => diff.state.run.is_some() && !live.is_complete() || diff.restarts() > 0 && live.is_rolling(),
+            Some(live) => {
+                let is_awaited = plan.pods_to(PodAction::Await).any(|pod| pod.daemon_set == live.name());
+                let is_in_the_way = changes.iter().any(|change| change.restarts() > 0) && live.is_rolling();
+                // Under a policy, a pod that is not ready may be waiting for the size that comes next.
+                let is_resumed = diff.state.run.is_some() && diff.method != Method::Policy && !live.is_complete();
+                is_awaited || is_in_the_way || is_resumed
+            }
         };
         let watched: Vec<String> =
             diff.daemon_sets.iter().filter(must_watch).map(|change| change.name().to_owned()).collect();

@@ -84,13 +84,14 @@ pub fn without_agent(rules: &Rules, nodes: &[Node]) -> Result<(Vec<GroupRow>, Ve
 }
 
 /// The catch-all is listed only if it has nodes.
-pub fn of_agent(RenderedAgent { split, installed, rules, .. }: &RenderedAgent, snapshot: &Snapshot) -> Vec<GroupRow> {
+pub fn of_agent(agent: &RenderedAgent, snapshot: &Snapshot) -> Vec<GroupRow> {
+    let RenderedAgent { manifest, delivery, installed, rules, .. } = agent;
     let mut rows = Vec::new();
-    for rendered in split.rendered.iter().filter(|rendered| rendered.group.is_some() || !rendered.nodes.is_empty()) {
+    for rendered in delivery.groups().iter().filter(|rendered| rendered.group.is_some() || !rendered.nodes.is_empty()) {
         let pod = rendered.daemon_set.pod_to_size();
         let sizes = if rendered.sizes.is_empty() { sizes_as_written(rules, pod) } else { rendered.sizes.clone() };
         let running = installed.member(rendered.daemon_set.name()).or(installed.catch_all());
-        let before = running.map(|member| &member.daemon_set).or((!split.from_template).then_some(&split.original));
+        let before = running.map(|member| &member.daemon_set).or((!agent.is_from_template()).then_some(manifest));
         let allocatable = match rendered.group {
             Some(_) => rendered.allocatable,
             None => {
@@ -102,7 +103,7 @@ pub fn of_agent(RenderedAgent { split, installed, rules, .. }: &RenderedAgent, s
             let container = if size.container.is_empty() { &pod.names.default } else { &size.container };
             let before = before.and_then(|daemon_set| daemon_set.template.spec.container(container));
             rows.push(GroupRow {
-                agent: Some(split.agent.clone()),
+                agent: Some(agent.name().to_owned()),
                 group: rendered.group.as_ref().map(|key| key.label()),
                 name: Some(rendered.daemon_set.name().to_owned()),
                 container: Some(container.to_owned()),

@@ -6,32 +6,35 @@ mod tests;
 pub mod unnamed;
 pub mod warnings;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
 use serde::Serialize;
 
 use super::delivery::agents::RenderedAgent;
-use super::delivery::in_place::{self, Resize};
+use super::delivery::method::Method;
+use super::delivery::policy::sizing::SizingPolicy;
 use super::delivery::split::render::Rendered;
 use super::installed::agent::InstalledAgent;
 use super::installed::record::{AGENT_LABEL, GROUP_LABEL};
-use super::plan::diff::Diff;
 use super::plan::object_change::Action;
-use super::plan::policy_change::PolicyChange;
+use super::plan::pod_change::{PodAction, PodChange};
+use super::plan::steps::Plan;
 use super::rules::amount::SIZED_RESOURCES;
+use super::rules::config::DEFAULT_GROUP_BY;
+use super::rules::grouping::Grouping;
 use crate::model::object::Json;
-use crate::model::pod_spec::{Container, PodSpec};
+use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY, Requirements, Resources, as_amounts};
 use crate::model::snapshot::Snapshot;
 
 pub const CATCH_ALL: &str = "(catch-all)";
+const NO_GROUP: &str = "(no group)";
 
 /// The nodes of one group whose pods all go from the same size to the same size.
 #[derive(Clone, Debug, Default)]
 pub struct Transition {
-    /// The name of the group. Pods that are sized one by one have the name of their first node.
+    /// The name of the group. Under `resize`, it is the name of the first node.
     pub group: String,
     pub action: &'static str,
     pub nodes: usize,
@@ -48,8 +51,6 @@ pub struct Review {
     /// The containers that the rules size.
     pub sized: BTreeSet<String>,
     pub transitions: Vec<Transition>,
-    /// Whether each pod is sized for its own node, and not for a group.
-    pub is_by_node: bool,
     /// None if warnings must not advise the amount `keep`: for a template, or a command that does not accept it.
     pub keep_source: Option<KeepSource>,
 }
@@ -76,12 +77,10 @@ pub struct Reservation {
     pub after: Resources,
 }
 
-fn containers(spec: &PodSpec) -> impl Iterator<Item = &Container> {
-    spec.containers.iter().chain(&spec.init_containers)
-}
-
 fn has_same_sizes(a: &PodSpec, b: &PodSpec) -> bool {
-    containers(a).map(|container| &container.resources).eq(containers(b).map(|container| &container.resources))
+    a.all_containers()
+        .map(|container| &container.resources)
+        .eq(b.all_containers().map(|container| &container.resources))
 }
 
 impl Transition {
@@ -95,55 +94,61 @@ impl Transition {
 impl Review {
     /// For `groups` and `render`, which read no pods.
     pub fn of_render(agent: &RenderedAgent, nodes: &Snapshot) -> Self {
-        let RenderedAgent { split, installed, namespace, .. } = agent;
-        let written = (!split.from_template).then_some(&split.original.template.spec);
-        let mut review = Self { agent: split.agent.clone(), namespace: namespace.clone(), ..Self::default() };
+        let RenderedAgent { manifest, delivery, installed, namespace, .. } = agent;
+        let written = (!agent.is_from_template()).then_some(&manifest.template.spec);
+        let mut review = Self { agent: agent.name().into(), namespace: namespace.clone(), ..Self::default() };
         review.keep_source = written.map(KeepSource::manifest);
-        for rendered in &split.rendered {
-            review.add_group(rendered, "", |node| running_on(installed, node, nodes).or(written).cloned());
+        for rendered in delivery.groups() {
+            review.add_group(rendered, |node| ("", false, running_on(installed, node, nodes).or(written).cloned()));
         }
         review
     }
 
-    pub fn of_plan(diff: &Diff, nodes: &Snapshot) -> Result<Self> {
-        let (agent, namespace) = (&diff.state.agent, &diff.state.namespace);
-        let mut review = Self { agent: agent.name.clone(), namespace: namespace.clone(), ..Self::default() };
-        match &diff.policy {
-            Some(policy) if diff.is_via_policy() || diff.changed_daemon_sets().next().is_none() => {
-                review.add_policy(policy, diff.restarts() > 0, nodes)?;
+    pub fn of_plan(plan: &Plan, nodes: &Snapshot) -> Self {
+        let state = &plan.diff.state;
+        let mut review =
+            Self { agent: state.agent.name.clone(), namespace: state.namespace.clone(), ..Self::default() };
+        let is_written = plan.diff.daemon_sets.iter().any(|change| change.rendered.is_some());
+        match plan.diff.method {
+            Method::OneSize | Method::Split if is_written => review.add_daemon_sets(plan, nodes),
+            Method::OneSize | Method::Split | Method::Policy => review.add_pods_by_group(plan, nodes),
+            Method::InPlace => {
+                review.keep_source = Some(KeepSource::RunningPod);
+                for change in &plan.pods {
+                    review.sized.extend(change.containers.iter().cloned());
+                    let before = change.before.as_deref();
+                    review.add(
+                        "",
+                        &change.node,
+                        "",
+                        false,
+                        before,
+                        change.new_size().or(before).unwrap_or(&change.after),
+                    );
+                }
             }
-            _ => review.add_daemon_sets(diff, nodes),
-        }
-        Ok(review)
-    }
-
-    /// For `resize`. A pod that is skipped keeps its size.
-    pub fn of_resizes(agent: &str, namespace: &str, resizes: &[Resize]) -> Self {
-        let mut review = Self { agent: agent.into(), namespace: namespace.into(), is_by_node: true, ..Self::default() };
-        review.keep_source = Some(KeepSource::RunningPod);
-        for resize in resizes {
-            let after = if resize.action == in_place::Action::Resize { &resize.new_spec } else { &*resize.old_spec };
-            review.sized.extend(resize.sized_containers.iter().cloned());
-            review.add_pod(&resize.node, "", Some(&resize.old_spec), after);
         }
         review
     }
 
-    fn add_daemon_sets(&mut self, diff: &Diff, nodes: &Snapshot) {
+    fn add_daemon_sets(&mut self, Plan { diff, pods, .. }: &Plan, nodes: &Snapshot) {
         let agent = &diff.state.agent;
         let written = diff.manifest.as_ref().filter(|_| !diff.is_from_template).map(|written| &written.template.spec);
         self.keep_source = written.map(KeepSource::manifest);
-        let pods = agent.pods_by_node(&diff.state.pods);
+        let pods: BTreeMap<&str, &PodChange> = pods.iter().map(|change| (change.node.as_str(), change)).collect();
         for change in &diff.daemon_sets {
-            let first = self.transitions.len();
             if let Some(rendered) = &change.rendered {
-                self.add_group(rendered, change.action.verb(), |node| {
-                    let mut spec = running_on(agent, node, nodes).or(written)?.clone();
-                    // A pod that was resized in place loses that size when it is replaced.
-                    if let Some(pod) = pods.get(node).filter(|_| change.restarts > 0) {
-                        take_sizes(&mut spec, &pod[0].spec, &rendered.daemon_set.template.spec);
+                self.add_group(rendered, |node| {
+                    let (mut before, pod) = (running_on(agent, node, nodes).or(written).cloned(), pods.get(node));
+                    let Some(pod) = pod.filter(|pod| pod.action != PodAction::Unchanged) else {
+                        return (change.action.verb(), false, before);
+                    };
+                    // A pod may have another size than its template, as after `resize`.
+                    if let Some((before, running)) = before.as_mut().zip(pod.pod.as_ref().and(pod.before.as_ref())) {
+                        take_sizes(before, running, &rendered.daemon_set.template.spec);
                     }
-                    Some(spec)
+                    let is_by_pod = pod.hindrance.is_some() || pod.action == PodAction::Resize;
+                    (if is_by_pod { verb(pod.action) } else { change.action.verb() }, pod.restarts(), before)
                 });
             } else if let Some(live) = agent.member(change.name()).filter(|_| change.action == Action::Unchanged) {
                 self.transitions.push(Transition {
@@ -155,75 +160,75 @@ impl Review {
                     after: live.template.spec.clone(),
                 });
             }
-            let mut restarts = change.restarts;
-            let added = &mut self.transitions[first..];
-            // Pods whose size changes are certain to restart.
-            added.sort_by_key(|next| next.before.as_ref().is_some_and(|before| has_same_sizes(before, &next.after)));
-            for transition in added {
-                transition.restarts = restarts.min(transition.nodes);
-                restarts -= transition.restarts;
-            }
         }
     }
 
-    fn add_group(&mut self, rendered: &Rendered, action: &'static str, before_on: impl Fn(&str) -> Option<PodSpec>) {
+    /// `on` gives a node's action, whether its pod restarts, and what runs there now.
+    fn add_group(&mut self, rendered: &Rendered, on: impl Fn(&str) -> (&'static str, bool, Option<PodSpec>)) {
         self.sized.extend(rendered.sizes.iter().map(|size| size.container.clone()).filter(|name| !name.is_empty()));
-        let (group, after) = (group_of(&rendered.daemon_set.object), &rendered.daemon_set.template.spec);
-        let new =
-            |before| Transition { group: group.into(), action, nodes: 0, restarts: 0, before, after: after.clone() };
-        let mut transitions: Vec<Transition> = Vec::new();
-        for before in rendered.nodes.iter().map(|node| before_on(node)) {
-            let is_alike = |known: &Transition| match (&known.before, &before) {
-                (Some(known), Some(before)) => has_same_sizes(known, before),
-                (known, before) => known.is_none() && before.is_none(),
-            };
-            let index = transitions.iter().position(is_alike).unwrap_or_else(|| {
-                transitions.push(new(before));
-                transitions.len() - 1
-            });
-            transitions[index].nodes += 1;
+        let group = rendered.group.as_ref().map_or(group_of(&rendered.daemon_set.object).into(), |key| key.label());
+        let after = &rendered.daemon_set.template.spec;
+        for (action, restarts, before) in rendered.nodes.iter().map(|node| on(node)) {
+            self.add(&group, &group, action, restarts, before.as_ref(), after);
         }
-        self.transitions.extend(if transitions.is_empty() { vec![new(None)] } else { transitions });
+        if rendered.nodes.is_empty() {
+            self.transitions.push(Transition {
+                group,
+                action: on("").0,
+                after: after.clone(),
+                ..Transition::default()
+            });
+        }
     }
 
-    fn add_policy(&mut self, policy: &PolicyChange, restarts: bool, nodes: &Snapshot) -> Result<()> {
-        let PolicyChange { admission, daemon_set, resizes } = policy;
-        self.is_by_node = true;
-        self.sized = if admission.is_in_force { admission.policy.containers() } else { BTreeSet::new() };
-        for resize in resizes {
-            let action = match resize.action {
-                _ if restarts => "restart",
-                in_place::Action::Resize => "resize",
-                in_place::Action::Skip => "cannot resize",
-                in_place::Action::Unchanged => "none",
-            };
-            self.add_pod(&resize.node, action, Some(&resize.old_spec), &resize.new_spec);
-        }
-        let template = &daemon_set.template.spec;
-        self.keep_source = Some(KeepSource::manifest(template));
-        for node in nodes.nodes.iter().filter(|node| resizes.is_empty() && daemon_set.is_for(node)) {
-            self.add_pod(&node.name, "new pods", Some(template), &admission.new_pod(template, node)?);
+    /// For a policy that is installed or removed, which has no DaemonSet for each group.
+    fn add_pods_by_group(&mut self, plan: &Plan, nodes: &Snapshot) {
+        let (policy, template) =
+            (&plan.sizer.admission.policy, plan.diff.pod_sources().pop().map(|source| &source.template.spec));
+        self.sized = policy.as_ref().map(SizingPolicy::containers).unwrap_or_default();
+        self.keep_source = template.map(KeepSource::manifest);
+        let earlier = || SizingPolicy::from_record(&plan.diff.state.policies.record().ok()??).ok();
+        let by_type = Grouping { label: DEFAULT_GROUP_BY.into(), bands: Vec::new() };
+        let grouping = policy.clone().or_else(earlier).map_or(by_type, |policy| policy.rules.grouping);
+        for change in &plan.pods {
+            let Some(node) = nodes.node(&change.node) else { continue };
+            let group = grouping.key_of(node).map_or(NO_GROUP.into(), |key| key.label());
+            let before = change.before.as_deref().or(change.next_before.as_deref()).or(template);
+            self.add(&group, &group, verb(change.action), change.restarts(), before, &change.after);
         }
         self.transitions.sort_by_cached_key(|next| {
             let requests = next.after.effective().requests;
             SIZED_RESOURCES.map(|resource| requests.amount(resource))
         });
-        Ok(())
     }
 
-    fn add_pod(&mut self, node: &str, action: &'static str, before: Option<&PodSpec>, after: &PodSpec) {
-        let is_alike = |known: &&mut Transition| {
-            known.action == action
+    /// Counts one node. It joins an equal transition of the group `within`, or of any group if that is empty.
+    fn add(
+        &mut self,
+        within: &str,
+        name: &str,
+        action: &'static str,
+        restarts: bool,
+        before: Option<&PodSpec>,
+        after: &PodSpec,
+    ) {
+        let is_alike = |known: &Transition| {
+            (within.is_empty() || known.group == within)
+                && known.action == action
                 && has_same_sizes(&known.after, after)
-                && known.before.as_ref().zip(before).is_some_and(|(known, before)| has_same_sizes(known, before))
+                && known
+                    .before
+                    .as_ref()
+                    .zip(before)
+                    .map_or(known.before.is_none() && before.is_none(), |(a, b)| has_same_sizes(a, b))
         };
-        match self.transitions.iter_mut().find(is_alike) {
-            Some(known) => known.nodes += 1,
-            None => {
-                let (group, before, after) = (node.to_owned(), before.cloned(), after.clone());
-                self.transitions.push(Transition { group, action, nodes: 1, restarts: 0, before, after });
-            }
-        }
+        let index = self.transitions.iter().rposition(is_alike).unwrap_or_else(|| {
+            let (group, before, after) = (name.to_owned(), before.cloned(), after.clone());
+            self.transitions.push(Transition { group, action, nodes: 0, restarts: 0, before, after });
+            self.transitions.len() - 1
+        });
+        self.transitions[index].nodes += 1;
+        self.transitions[index].restarts += usize::from(restarts);
     }
 
     /// The containers that are sized or change their size, and the others that run for as long as the pod does.
@@ -234,7 +239,7 @@ impl Review {
             self.transitions.iter().any(|transition| differs(transition.of_container(name)))
         };
         for spec in self.transitions.iter().map(|transition| &transition.after) {
-            for name in containers(spec).map(|container| container.name.as_str()) {
+            for name in spec.all_containers().map(|container| container.name.as_str()) {
                 if shown.contains(&name) || others.contains(&name) {
                     continue;
                 } else if self.sized.contains(name) || changes(name) {
@@ -299,6 +304,16 @@ impl Reservation {
             Some(0) => format!("0 -> {}", text(after)),
             Some(before) => format!("{} -> {} ({})", text(before), text(after), growth(before, after)),
         }
+    }
+}
+
+fn verb(action: PodAction) -> &'static str {
+    match action {
+        PodAction::Unchanged | PodAction::WhenDeleted => "none",
+        PodAction::Create => "new pods",
+        PodAction::RollOut | PodAction::Await | PodAction::Replace => "restart",
+        PodAction::Resize => "resize",
+        PodAction::Skip => "cannot resize",
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Review, containers, group_of};
+use super::{Review, group_of};
 use crate::calc::agent::plan::diff::Diff;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::calc::agent::rules::edit::GroupEdit;
@@ -19,10 +19,10 @@ pub struct Unnamed {
 pub fn changes(edit: &GroupEdit, review: &Review, diff: &Diff) -> Unnamed {
     let mut unnamed = Unnamed::default();
     for transition in review.transitions.iter().filter(|transition| transition.nodes > 0) {
-        let is_chosen = review.is_by_node || edit.groups.contains(&transition.group);
+        let is_chosen = edit.groups.contains(&transition.group);
         let is_new = is_chosen && transition.action == "create";
         let found = if is_new { &mut unnamed.following } else { &mut unnamed.surprising };
-        for container in containers(&transition.after) {
+        for container in transition.after.all_containers() {
             let (name, new) = (&container.name, &container.resources);
             let Some(old) = transition.of_container(name).0 else { continue };
             for (field, old, new) in [("requests", &old.requests, &new.requests), ("limits", &old.limits, &new.limits)]

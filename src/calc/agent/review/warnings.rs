@@ -1,9 +1,10 @@
 //! What is easy to miss in a table of sizes.
 
-use super::{KeepSource, Review, Transition, containers};
+use super::{KeepSource, Review, Transition};
 use crate::calc::agent::delivery::agents::RenderedAgent;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::calc::agent::rules::size::{Bound, MEBIBYTE, Overridden};
+use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::exact;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::words::count;
@@ -94,7 +95,7 @@ impl Review {
 
     fn lower_limit(&self, resource: &str) -> Option<String> {
         let lowest = |transition: &Transition| {
-            let lowered = containers(&transition.after).filter_map(|container| {
+            let lowered = transition.after.all_containers().filter_map(|container| {
                 let (old, new) =
                     (transition.of_container(&container.name).0?.limit(resource), container.resources.limit(resource)?);
                 old.is_none_or(|old| new < old).then(|| (new, old, container.name.clone()))
@@ -126,7 +127,8 @@ impl Review {
             Some(KeepSource::RunningPod) => return true,
             None => return false,
         };
-        let mut running = self.with_nodes().filter_map(|transition| transition.before.as_ref()).flat_map(containers);
+        let mut running =
+            self.with_nodes().filter_map(|transition| transition.before.as_ref()).flat_map(PodSpec::all_containers);
         running.all(|old| {
             let kept = manifest.container(&old.name).and_then(|written| written.resources.limit(resource));
             kept.is_none_or(|kept| old.resources.limit(resource).is_some_and(|old| old <= kept))
@@ -135,7 +137,7 @@ impl Review {
 
     fn has_request_above_old_limit(&self, resource: &str) -> bool {
         self.transitions.iter().any(|transition| {
-            containers(&transition.after).any(|container| {
+            transition.after.all_containers().any(|container| {
                 let old_limit = transition.of_container(&container.name).0.and_then(|old| old.limit(resource));
                 old_limit.is_some_and(|limit| container.resources.requests.amount(resource) > limit)
             })
@@ -152,8 +154,9 @@ pub fn of_render(agent: &RenderedAgent, review: &Review) -> Vec<String> {
 
 /// What is surprising about the rules themselves.
 pub fn of_rules(agent: &RenderedAgent) -> Vec<String> {
-    let name = &agent.split.agent;
-    let with_nodes = agent.split.rendered.iter().filter(|rendered| agent.are_rules_given && !rendered.nodes.is_empty());
+    let name = agent.name();
+    let with_nodes =
+        agent.delivery.groups().iter().filter(|rendered| agent.are_rules_given && !rendered.nodes.is_empty());
     let mut warnings =
         of_bounds(name, with_nodes.flat_map(|rendered| &rendered.sizes).flat_map(|size| &size.overridden));
     if agent.drops_stored_rules {
@@ -184,7 +187,7 @@ pub fn of_bounds<'a>(agent: &str, overridden: impl Iterator<Item = &'a Overridde
 
 /// A canary stores its rules for every group.
 pub fn of_canary(agent: &RenderedAgent, groups: &[String]) -> Option<String> {
-    let (name, namespace) = (&agent.split.agent, &agent.namespace);
+    let (name, namespace) = (agent.name(), &agent.namespace);
     let group = groups.first().filter(|_| agent.are_rules_given)?;
     Some(format!(
         "{name}: --only-group is a canary, and the next `apply` without it takes these rules to every group. To change \

@@ -7,18 +7,19 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::incidents::{Fix, Incident, Incidents};
-use crate::calc::agent::delivery::in_place::{Action, Resize};
 use crate::calc::agent::delivery::policy::{advice, health};
 use crate::calc::agent::installed::agent::{InstalledAgent, Member};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::pods::{is_orphan, why_no_agent};
 use crate::calc::agent::installed::record::Record;
 use crate::calc::agent::installed::state::{AgentState, unfinished};
-use crate::calc::agent::plan::{compare, risks};
+use crate::calc::agent::plan::compare;
+use crate::calc::agent::plan::gate::objects::surge_cannot_finish;
+use crate::calc::agent::plan::pod_change::{PodAction, PodChange};
 use crate::calc::agent::rules::config::Via;
 use crate::model::node::Node;
 use crate::model::pod::Pod;
-use crate::model::resources::{Requirements, Resources, as_amounts};
+use crate::model::resources::{Resources, as_amounts};
 use crate::model::snapshot::Snapshot;
 use crate::model::words::some_of;
 
@@ -34,6 +35,8 @@ pub struct Status {
     pub items: Vec<GroupStatus>,
     /// `None` if the agent is not sized.
     pub via: Option<Via>,
+    /// Whether a policy that the user may not read may size it, although `via` is `None`.
+    pub is_via_unknown: bool,
     /// Whether its rules give it one size for all nodes, so that the catch-all is its only DaemonSet.
     #[serde(skip)]
     pub has_one_size: bool,
@@ -111,10 +114,7 @@ impl Status {
             via: agent.is_split().then_some(Via::Split),
             has_one_size: agent.stored_config(&state.policies)?.is_some_and(|rules| rules["split"] == false),
             problems: unfinished(agent, state.run.as_ref()).into_iter().collect(),
-            warnings: original
-                .iter()
-                .filter_map(|original| risks::surge_cannot_finish(original, &agent.name))
-                .collect(),
+            warnings: original.iter().filter_map(|original| surge_cannot_finish(original, &agent.name)).collect(),
             ..Self::default()
         };
         if agent.is_split() && agent.journal.is_none() && agent.catch_all().is_none_or(|member| member.is_terminating())
@@ -171,24 +171,45 @@ impl Status {
         Ok(status)
     }
 
-    /// `resizes` compares each of the agent's pods with what its policy would give a new one.
-    pub fn check_sizes(&mut self, resizes: &[Resize], pods: &[Pod]) {
+    /// `changes` compare each of the agent's pods with what its policy would give a new one.
+    pub fn check_sizes(&mut self, changes: &[PodChange]) {
         self.via = Some(Via::Policy);
-        let text = |size: &Requirements| format!("{} with the limits {}", size.requests.pair(), size.limits.pair());
-        for resize in resizes.iter().filter(|resize| resize.action != Action::Unchanged) {
-            let range = pods.iter().find(|pod| pod.name == resize.name).and_then(health::limited_by);
-            let remedy = match (range, &resize.reason) {
+        for change in changes.iter().filter(|change| change.action != PodAction::Unchanged) {
+            let remedy = match (change.pod.as_ref().and_then(health::limited_by), &change.hindrance) {
                 (Some(range), _) => format!("the LimitRange {range} forbade that"),
-                (None, Some(reason)) => format!("{reason}, so it needs `restart`"),
+                (None, Some(hindrance)) => format!("{}, so `apply` replaces it", hindrance.reason),
                 (None, None) => "`apply` resizes it".to_owned(),
             };
-            let reason = format!(
-                "pod {} has {}, and should have {}; {remedy}",
-                resize.name,
-                text(&resize.before),
-                text(&resize.after)
-            );
-            self.wrong_size.push(NodeFault { node: resize.node.clone(), reason });
+            let reason = format!("pod {} {}; {remedy}", change.name(), change.difference());
+            self.wrong_size.push(NodeFault { node: change.node.clone(), reason });
+        }
+    }
+
+    /// For an agent that has no policy which we can read. `is_sized` is what a dry run of a new pod has shown.
+    pub fn check_without_policy(&mut self, state: &AgentState, is_sized: Option<bool>) {
+        let AgentState { agent, namespace, pods, policies, .. } = state;
+        let has_marks = !agent.is_split() && pods.iter().any(|pod| agent.has(pod) && health::was_sized(pod));
+        let (name, revert) = (&agent.name, format!("`kubectl nodeagent revert {} -n {namespace}`", agent.name));
+        if policies.is_unknown && !agent.is_split() && is_sized != Some(false) {
+            self.is_via_unknown = true;
+            let cannot_tell = "you may not read admission policies, so `status` cannot tell whether";
+            let differs =
+                |pod: &Pod| agent.members.iter().any(|owner| owner.owns(pod) && health::is_resized(pod, owner));
+            match has_marks || is_sized == Some(true) || pods.iter().any(differs) {
+                true => self
+                    .problems
+                    .push(format!("its pods do not have the manifest's size, and {cannot_tell} that is right")),
+                false => self.warnings.push(format!("{cannot_tell} one sizes the agent")),
+            }
+        } else if policies.has_sizing_objects() {
+            self.problems.push(format!(
+                "the policy that sized {name} is gone, with its rules, so a new pod gets the manifest's size; \
+                 `apply --via policy` with rules makes a new one, and {revert} ends the sizing"
+            ));
+        } else if has_marks {
+            self.warnings.push(format!(
+                "a policy that is gone has sized pods of {name}; {revert} gives them the manifest's size"
+            ));
         }
     }
 

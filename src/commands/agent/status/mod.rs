@@ -5,19 +5,28 @@ mod show;
 use anyhow::{Context, Result};
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
+use serde_json::Value;
 
+use super::observe::read_autoscalers;
 use super::policies;
-use super::read::{AllAgents, Depth, NamedAgent, read_all, read_named, read_run, read_state};
+use super::read::{AllAgents, Depth, read_all, read_named, read_run, read_state};
 use crate::calc::agent::delivery::policy::health;
+use crate::calc::agent::delivery::policy::pods::Admission;
 use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
 use crate::calc::agent::installed::agent::InstalledAgent;
+use crate::calc::agent::installed::autoscalers;
 use crate::calc::agent::installed::pods::{REVISION_LABEL, agent_queries};
 use crate::calc::agent::installed::state::AgentState;
+use crate::calc::agent::plan::answers::{sized_node, trial_pod};
+use crate::calc::agent::plan::pod_change::PodChange;
+use crate::calc::agent::plan::sizer::{Scope, Sizer};
 use crate::calc::agent::status::coverage::Status;
 use crate::calc::risks::about;
+use crate::change::agent::policy::create_in_dry_run;
 use crate::change::driver::WRITES_AT_ONCE;
-use crate::cli::agent::{AgentName, StatusArgs};
+use crate::cli::agent::StatusArgs;
 use crate::model::kind;
+use crate::model::object::decode;
 use crate::model::query::Query;
 use crate::model::selector::Selector;
 use crate::model::snapshot::Snapshot;
@@ -27,12 +36,12 @@ use crate::output::data::Items;
 use crate::source::Source;
 
 pub async fn run(args: &StatusArgs, source: &Source) -> Result<Outcome> {
-    let Some(name) = args.name.clone() else { return run_for_all(args, source).await };
-    let NamedAgent { agent, nodes, .. } = read_named(&AgentName { name }, source).await?;
-    let selectors = agent.selectors([]);
-    let mut state = read_state(source, source.namespace(), agent, &selectors, Depth::Pods).await?;
-    state.policies = policies::read(source, source.namespace(), &state.agent.name).await?;
-    let status = check(&state, &nodes, source).await?;
+    let Some(name) = &args.name else { return run_for_all(args, source).await };
+    let ((mut state, observed), autoscalers) =
+        tokio::try_join!(read_named(name, source), read_autoscalers(source, Some(source.namespace())))?;
+    let selectors = state.agent.selectors([]);
+    read_state(source, &mut state, &selectors, Depth::default()).await?;
+    let status = check(&state, &observed.nodes, autoscalers.known(), source).await?;
     match args.output {
         Some(format) => format.print(&status)?,
         None => show::one(&status)?,
@@ -47,8 +56,11 @@ async fn run_for_all(args: &StatusArgs, source: &Source) -> Result<Outcome> {
     let labels: Selector = source.live().map_or("", |_| REVISION_LABEL).parse().map_err(anyhow::Error::msg)?;
     let pods = Query::all(kind::POD).within(namespace).labelled(labels).active().cached();
     let queries = vec![Query::all(kind::NODE).cached(), pods];
-    let (AllAgents { agents, snapshot, .. }, support) =
-        tokio::try_join!(read_all(source, namespace, queries), policies::support(source))?;
+    let (AllAgents { agents, snapshot, .. }, support, autoscalers) = tokio::try_join!(
+        read_all(source, namespace, queries),
+        policies::support(source),
+        read_autoscalers(source, namespace)
+    )?;
     let check_one = async |(namespace, agent): (String, Result<InstalledAgent>)| {
         let agent = agent?;
         let queries = agent_queries(&kind::POD, &namespace, &agent.selectors([]))?;
@@ -58,7 +70,7 @@ async fn run_for_all(args: &StatusArgs, source: &Source) -> Result<Outcome> {
             policies::read_if_sized(source, support, &namespace, &agent.name)
         )?;
         let state = AgentState { namespace, agent, pods: pods.cloned().collect(), run, policies, ..Default::default() };
-        check(&state, &snapshot, source).await.with_context(|| state.agent.name.clone())
+        check(&state, &snapshot, autoscalers.known(), source).await.with_context(|| state.agent.name.clone())
     };
     let results: Vec<Result<Status>> = stream::iter(agents).map(check_one).buffered(WRITES_AT_ONCE).collect().await;
     let mut errors = Vec::new();
@@ -85,32 +97,49 @@ fn conclude(statuses: &[Status], args: &StatusArgs) -> Outcome {
     Outcome::found_if(statuses.iter().any(fails))
 }
 
-async fn check(state: &AgentState, nodes: &Snapshot, source: &Source) -> Result<Status> {
+async fn check(state: &AgentState, nodes: &Snapshot, autoscalers: &[Value], source: &Source) -> Result<Status> {
     let mut status = Status::of(state, &nodes.nodes)?;
+    status.warnings.extend(autoscalers::describe(&state.namespace, &state.agent, autoscalers));
     check_policy(&mut status, state, nodes, source).await?;
     status.finish(state, nodes, &source.flags)?;
     Ok(status)
 }
 
 async fn check_policy(status: &mut Status, state: &AgentState, nodes: &Snapshot, source: &Source) -> Result<()> {
-    let AgentState { namespace, agent, pods, policies, .. } = state;
-    let (Some(record), Some(daemon_set), Some(cluster)) = (policies.record()?, agent.catch_all(), source.live()) else {
-        if !agent.is_split() && pods.iter().any(health::was_sized) {
-            status.warnings.push(format!(
-                "a policy has sized pods of {}, and you may not read it or it is gone; if it is gone, `restart` gives \
-                 them the manifest's size",
-                agent.name
-            ));
-        }
+    let AgentState { namespace, agent, policies, .. } = state;
+    let Some((daemon_set, cluster)) = agent.catch_all().zip(source.live()) else {
+        status.check_without_policy(state, None);
         return Ok(());
     };
-    let admission = policies::read_admission(source, namespace, SizingPolicy::from_record(&record)?, true).await?;
-    status.check_sizes(&admission.resizes(agent, None, pods, nodes)?, pods);
-    let trial = crate::change::agent::policy::try_new_pod(cluster, namespace, daemon_set, &nodes.nodes).await;
-    if let Some(Err(error)) = &trial {
-        status.warnings.push(format!("no dry run has shown that the policy still works: {error}"));
+    let record = policies.record()?;
+    let trial = match sized_node(daemon_set, &nodes.nodes).filter(|_| record.is_some() || policies.is_unknown) {
+        Some(node) => {
+            Some((node, create_in_dry_run(cluster, &trial_pod(&daemon_set.object, namespace, &node.name)).await))
+        }
+        None => None,
+    };
+    let pod = trial.as_ref().and_then(|(_, result)| result.as_ref().ok());
+    let Some(record) = record else {
+        status.check_without_policy(state, pod.map(|pod| health::sized_by(pod).is_some()));
+        return Ok(());
+    };
+    let policy = SizingPolicy::from_record(&record)?;
+    let problems = health::problems((policies, &record), &policy, (namespace, daemon_set), pod);
+    let listed = source.read(&[Query::all(kind::LIMIT_RANGE).within(namespace.as_str()).optional()]).await?;
+    let mut sizer = Sizer { scope: Scope::Containers(policy.containers()), ..Sizer::default() };
+    sizer.admission = Admission { policy: Some(policy), limit_ranges: listed.all(&kind::LIMIT_RANGE)? };
+    match trial {
+        Some((node, Ok(pod))) if problems.is_empty() => {
+            let admitted = decode(&pod["spec"])?;
+            status.problems.extend(sizer.overridden(daemon_set, Some(node), &admitted)?);
+            sizer.admitted.insert(daemon_set.name().to_owned(), admitted);
+        }
+        Some((_, Err(error))) => {
+            status.warnings.push(format!("no dry run has shown that the policy still works: {error}"))
+        }
+        _ => {}
     }
-    let trial = trial.and_then(Result::ok);
-    status.problems.extend(health::problems((policies, &record), &admission, (namespace, daemon_set), trial.as_ref()));
+    status.check_sizes(&PodChange::of_agent(state, nodes, &sizer, None)?);
+    status.problems.extend(problems);
     Ok(())
 }

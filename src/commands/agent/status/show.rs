@@ -102,6 +102,7 @@ pub fn all(statuses: &[Status], with_namespaces: bool) -> Result<()> {
             Some(Via::Split) if status.has_one_size => "one size",
             Some(Via::Split) => "split",
             Some(Via::Policy) => "policy",
+            None if status.is_via_unknown => "cannot tell",
             None => "-",
         };
         let (colour, state) = match status.healthy {

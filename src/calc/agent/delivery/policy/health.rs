@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::cel::{FALLBACK_ANNOTATION, SIZED_ANNOTATION, WRITTEN_ANNOTATION};
-use super::pods::Admission;
+use super::sizing::SizingPolicy;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::policies::{Policies, Purpose, STABLE};
 use crate::calc::agent::installed::record::PolicyRecord;
+use crate::calc::inventory::limit_range;
 use crate::model::object::Json;
 use crate::model::pod::Pod;
 
@@ -17,6 +18,11 @@ pub fn sized_by(pod: &Value) -> Option<&str> {
 
 pub fn was_sized(pod: &Pod) -> bool {
     pod.annotations.contains_key(SIZED_ANNOTATION)
+}
+
+/// Whether the pod has another size than its DaemonSet states, and no rollout explains that.
+pub fn is_resized(pod: &Pod, owner: &DaemonSet) -> bool {
+    !owner.is_rolling() && !pod.spec.has_sizes_of(&limit_range::admitted(&owner.template.spec, &[]))
 }
 
 /// A merge patch that takes the policy's annotations off a pod.
@@ -32,7 +38,7 @@ pub fn limited_by(pod: &Pod) -> Option<&str> {
 /// `trial` is a new pod as the server admitted it in a dry run, if one could be made.
 pub fn problems(
     (policies, record): (&Policies, &PolicyRecord),
-    admission: &Admission,
+    policy: &SizingPolicy,
     (namespace, daemon_set): (&str, &DaemonSet),
     trial: Option<&Value>,
 ) -> Vec<String> {
@@ -52,7 +58,7 @@ pub fn problems(
         ));
     }
     let spec = &daemon_set.template.spec;
-    for name in admission.policy.containers().iter().filter(|name| spec.container(name).is_none()) {
+    for name in policy.containers().iter().filter(|name| spec.container(name).is_none()) {
         problems.push(format!(
             "the policy sizes the container {name}, which the DaemonSet no longer has; `apply` new rules"
         ));

@@ -1,53 +1,47 @@
-//! What the user should know before a plan is carried out, and what should stop it.
+//! What is risky about writing an agent's DaemonSets: other tools' objects and edits, lost nodes, and the budget.
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::diff::Diff;
-use super::object_change::{Action, ObjectChange};
-use super::steps::{Command, Plan};
-use super::{handover, policy_risks};
+use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::delivery::policy::advice;
 use crate::calc::agent::installed::agent::Member;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::policies::Purpose;
 use crate::calc::agent::installed::record::{AGENT_LABEL, NAME_FINALIZER, NAMESPACE_LABEL};
 use crate::calc::agent::installed::{digest, managers, names};
-use crate::calc::risks::{Consent, Risks, lowered_limits};
-use crate::model::kind::{self, Kind};
+use crate::calc::agent::plan::diff::Diff;
+use crate::calc::agent::plan::handover;
+use crate::calc::agent::plan::object_change::{Action, ObjectChange};
+use crate::calc::agent::plan::observed::Namespace;
+use crate::calc::agent::plan::pod_change::PodAction;
+use crate::calc::agent::plan::steps::Plan;
+use crate::calc::agent::plan::wanted::Command;
+use crate::calc::risks::{Consent, Risks};
 use crate::model::node::Node;
 use crate::model::object::{Json, controller, decode};
-use crate::model::pod_spec::PodSpec;
 use crate::model::selector::{Labels, Selector};
 use crate::model::snapshot::Snapshot;
 use crate::model::words::{count, some_of};
 
-/// Beside DaemonSets, these adopt any pod that their selector matches and that has no controller.
-pub const ADOPTING_KINDS: [Kind; 2] = [kind::REPLICA_SET, kind::REPLICATION_CONTROLLER];
-
-/// `neighbours` are the DaemonSets of the namespace, and its other pod controllers as far as they were read.
-pub fn assess(plan: &Plan, nodes: &Snapshot, neighbours: &[Value]) -> Risks {
+pub fn check(plan: &Plan, nodes: &Snapshot, namespace: &Namespace, all_risks: &mut Risks) {
     let (diff, mut risks) = (&plan.diff, Risks::default());
-    if let Some(last) = diff.wanted_daemon_sets().last() {
+    if let Some(last) = diff.wanted_daemon_sets().last().filter(|_| diff.method != Method::InPlace) {
         risks.warnings.extend(surge_cannot_finish(last, &diff.state.agent.name));
     }
     match plan.command {
-        Command::Apply | Command::Revert => {
+        Command::Apply | Command::Revert | Command::Resize | Command::SetResources => {
             check_kept_companions(plan, &mut risks);
-            check_names(diff, neighbours, &mut risks);
-            check_handover(diff, nodes, neighbours, &mut risks);
+            check_names(diff, &namespace.daemon_sets, &mut risks);
+            check_handover(diff, nodes, namespace.daemon_sets.iter().chain(namespace.adopters.known()), &mut risks);
             check_managers(plan, nodes, &mut risks);
             for change in diff.changes() {
                 check_object(change, diff, &mut risks);
             }
-            if !diff.is_via_policy() {
-                check_resources(diff, nodes, &mut risks);
-            }
-            policy_risks::assess(diff, nodes, &mut risks);
             check_coverage(diff, nodes, &mut risks);
             if plan.command == Command::Revert && !loses_an_edit_to_the_catch_all(diff) {
-                // Going back undoes sizes and edits to groups by its nature.
+                // Going back undoes edits to groups by its nature.
                 let is_expected = |consent| matches!(consent, Some(Consent::Force | Consent::ForceConflicts));
                 let expected = risks.obstacles.extract_if(.., |obstacle| is_expected(obstacle.flag));
                 risks.warnings.extend(expected.map(|obstacle| obstacle.message));
@@ -57,7 +51,7 @@ pub fn assess(plan: &Plan, nodes: &Snapshot, neighbours: &[Value]) -> Risks {
         Command::Remove => check_managers(plan, nodes, &mut risks),
     }
     check_budget(plan, nodes, &mut risks);
-    risks
+    all_risks.extend(risks);
 }
 
 fn check_kept_companions(plan: &Plan, risks: &mut Risks) {
@@ -92,7 +86,13 @@ pub fn check_names(diff: &Diff, neighbours: &[Value], risks: &mut Risks) {
 }
 
 /// Refuses a handover in which a DaemonSet could not be replaced, or its pods could be taken by a stranger.
-pub fn check_handover(diff: &Diff, nodes: &Snapshot, neighbours: &[Value], risks: &mut Risks) {
+/// `neighbours` are the pod controllers of the namespace.
+pub fn check_handover<'a>(
+    diff: &Diff,
+    nodes: &Snapshot,
+    neighbours: impl IntoIterator<Item = &'a Value>,
+    risks: &mut Risks,
+) {
     let agent = &diff.state.agent;
     if diff.handover.is_none() {
         return;
@@ -123,7 +123,7 @@ pub fn check_handover(diff: &Diff, nodes: &Snapshot, neighbours: &[Value], risks
         other.kind() == "DaemonSet"
             && (agent.member(other.name()).is_some() || other.name() == names::journal_holder(&agent.name))
     };
-    for other in neighbours.iter().filter(|other| !is_ours(other)) {
+    for other in neighbours.into_iter().filter(|other| !is_ours(other)) {
         if pod_selector(other).is_some_and(|selector| freed_labels.iter().any(|labels| selector.matches(labels))) {
             risks.refuse(
                 format!(
@@ -150,13 +150,18 @@ fn pod_selector(controller: &Value) -> Option<Selector> {
 /// Looks for other tools that write to the DaemonSets which change.
 fn check_managers(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
     let (diff, agent) = (&plan.diff, &plan.diff.state.agent);
-    let is_splitting = plan.command == Command::Apply && !diff.is_via_policy();
+    let is_splitting = match diff.method {
+        Method::OneSize | Method::Split => diff.manifest.is_some(),
+        Method::Policy | Method::InPlace => false,
+    };
     let alternative = match is_splitting && advice::suits_policy(diff.state.policies.support, &nodes.nodes) {
         true => ". Simpler here: `apply --via policy`, which leaves the DaemonSet alone",
         false => "",
     };
     let mut seen = BTreeSet::new();
-    for member in diff.changed_daemon_sets().filter_map(|change| agent.member(change.name())) {
+    // If a patch is put back, the agent only has its old size again.
+    let written = diff.changed_daemon_sets().filter(|change| change.patch.is_none());
+    for member in written.filter_map(|change| agent.member(change.name())) {
         let (name, is_original) = (member.name(), member.record.is_none());
         let operator = controller(&member.meta.owner_references).filter(|_| is_original);
         let operator = operator.map(|owner| format!("{} {}", owner.kind, owner.name));
@@ -237,31 +242,6 @@ fn loses_an_edit_to_the_catch_all(diff: &Diff) -> bool {
     live.is_edited() && digest::template_hash(live.pod_template()) != digest::template_hash(original.pod_template())
 }
 
-fn check_resources(diff: &Diff, nodes: &Snapshot, risks: &mut Risks) {
-    let agent = &diff.state.agent;
-    let is_written = |change: &ObjectChange| change.rendered.is_some();
-    if diff.strategy.is_on_delete() && !agent.is_empty() && diff.changed_daemon_sets().any(is_written) {
-        risks.warn("the update strategy is OnDelete and stays so: running pods keep their size until deleted");
-    }
-    let live: Vec<&DaemonSet> = agent.members.iter().map(|member| &member.daemon_set).collect();
-    let pods = agent.pods_by_node(&diff.state.pods);
-    let mut lowered = BTreeSet::new();
-    for change in diff.changed_daemon_sets() {
-        let Some(wanted) = change.wanted_daemon_set() else { continue };
-        let mut before: Vec<&PodSpec> = agent.member(change.name()).iter().map(|live| &live.template.spec).collect();
-        for node in change.nodes() {
-            before.extend(handover::selecting(&live, nodes.node(node)).map(|live| &live.template.spec));
-            // `resize` may have given a pod more than its template says.
-            if change.restarts > 0 {
-                before.extend(pods.get(node.as_str()).into_iter().flatten().map(|pod| &*pod.spec));
-            }
-        }
-        let limits = lowered_limits(&before, &wanted.template.spec);
-        lowered.extend(limits.iter().map(|limit| format!("{} ({limit})", change.name())));
-    }
-    risks.require_force_for_lower_limits(lowered);
-}
-
 /// Looks for nodes that have an agent now and would have none.
 fn check_coverage(diff: &Diff, nodes: &Snapshot, risks: &mut Risks) {
     let (agent, wanted) = (&diff.state.agent, diff.wanted_daemon_sets());
@@ -278,7 +258,7 @@ fn check_coverage(diff: &Diff, nodes: &Snapshot, risks: &mut Risks) {
         );
     }
     // A running pod stays in spite of a NoSchedule taint, but a rollout deletes it and creates no other.
-    let rolling = diff.daemon_sets.iter().filter(|change| change.restarts > 0);
+    let rolling = diff.daemon_sets.iter().filter(|change| change.restarts() > 0);
     let rolling: Vec<&DaemonSet> = rolling.filter_map(ObjectChange::wanted_daemon_set).collect();
     let is_tainted =
         |node: &Node| rolling.iter().any(|daemon_set| daemon_set.selects(node) && !daemon_set.is_for(node));
@@ -307,12 +287,18 @@ fn check_restart(diff: &Diff, risks: &mut Risks) {
 /// Nodes that have no ready agent use up the budget, as they do in any DaemonSet's rollout.
 fn check_budget(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
     let (diff, budget) = (&plan.diff, plan.budget());
-    let restarting = || diff.daemon_sets.iter().filter(|change| change.restarts > 0);
+    let restarting = || plan.pods.iter().filter(|change| change.restarts());
     if plan.options.parallel || restarting().next().is_none() {
         return;
     }
-    if plan.options.skips_waiting
-        && (restarting().count() > 1 || plan.command == Command::Restart && diff.daemon_sets.len() > 1)
+    let groups: BTreeSet<&str> = restarting().map(|change| change.daemon_set.as_str()).collect();
+    let deletes_pods = plan.pods_to(PodAction::Replace).next().is_some()
+        && (diff.strategy.is_on_delete() || plan.options.max_unavailable.is_some());
+    if plan.options.skips_waiting && deletes_pods {
+        risks
+            .refuse("pods are replaced one after another, which --timeout 0 cannot wait for".into(), "allow some time");
+    } else if plan.options.skips_waiting
+        && (groups.len() > 1 || plan.command == Command::Restart && diff.daemon_sets.len() > 1)
     {
         risks.refuse(
             "groups share one budget, which --timeout 0 cannot keep".into(),
@@ -323,8 +309,7 @@ fn check_budget(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
     let (failing, dead): (Vec<&Node>, Vec<&Node>) = without_agent.into_iter().partition(|node| node.is_ready());
     let named =
         |nodes: &[&Node]| format!("{} ({})", count(nodes.len(), "node"), some_of(nodes.iter().map(|node| &node.name)));
-    let restarts_on_live_nodes =
-        restarting().flat_map(ObjectChange::nodes).any(|name| nodes.node(name).is_some_and(Node::is_ready));
+    let restarts_on_live_nodes = restarting().any(|change| nodes.node(&change.node).is_some_and(Node::is_ready));
     if dead.len() >= budget.pods && !budget.surges && restarts_on_live_nodes {
         risks.require(
             Consent::MaxUnavailable,

@@ -1,17 +1,21 @@
-//! Whether the namespace's ResourceQuotas have room for a plan at its peak.
+//! Whether the namespace's ResourceQuotas have room for the plans of a run at their peak.
 //!
 //! A dry run cannot tell, because it tries each write alone and against today's usage.
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::object_change::{Action, ObjectChange};
-use super::operation::Operation;
-use super::steps::Plan;
+use crate::calc::agent::delivery::method::Method;
+use crate::calc::agent::plan::object_change::{Action, ObjectChange};
+use crate::calc::agent::plan::operation::Operation;
+use crate::calc::agent::plan::pod_change::PodAction;
+use crate::calc::agent::plan::steps::Plan;
 use crate::calc::risks::Risks;
 use crate::model::kind::{self, Kind};
-use crate::model::object::Meta;
+use crate::model::object::{Meta, decode};
 use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::Quantity;
 use crate::model::resources::{CPU, MEMORY, PODS, Resources};
@@ -19,7 +23,7 @@ use crate::model::selector::{Operator, Requirement};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct ResourceQuota {
+struct ResourceQuota {
     metadata: Meta,
     spec: QuotaSpec,
     status: QuotaStatus,
@@ -54,30 +58,45 @@ struct QuotaStatus {
     used: Resources,
 }
 
-pub fn check(plan: &Plan, quotas: &[ResourceQuota], risks: &mut Risks) {
-    let objects = peak_object_counts(plan);
-    for quota in quotas {
-        let for_pods = quota.peak_pod_usage(plan);
-        for (key, hard) in quota.status.hard.iter() {
-            let for_objects = objects.get(key).filter(|_| !quota.is_scoped());
-            let Some(needed) = for_objects.or(for_pods.get(key)) else { continue };
-            let used = quota.status.used.get(key).unwrap_or_default();
-            if used + needed <= hard {
-                continue;
-            }
-            let resource = key.trim_start_matches("requests.").trim_start_matches("limits.");
-            let [peak, hard, used] = [used + needed, hard, used].map(|quantity| quantity.to_text(resource));
-            let name = &quota.metadata.name;
-            let message = format!(
-                "the ResourceQuota {name} allows {hard} of {key}, {used} is used, and this plan needs up to {peak}"
-            );
-            if for_objects.is_none() && plan.diff.restarts() == 0 && !plan.diff.is_via_policy() {
-                // No running pod is deleted, so the pods that cannot be created take nothing away.
-                risks.warn(message);
-            } else {
-                risks.refuse(message, format!("raise {key} to {peak} in that quota first"));
+/// What the plans that were judged so far add to each quota, by its namespace and name.
+#[derive(Default)]
+pub struct Quotas(BTreeMap<(String, String), Resources>);
+
+impl Quotas {
+    pub fn check(&mut self, plan: &Plan, quotas: &[Value], risks: &mut Risks) -> Result<()> {
+        let objects = peak_object_counts(plan);
+        // Pods that cannot be created take nothing away from a node that has none.
+        let takes_nothing_away = plan.diff.method != Method::Policy
+            && plan.pods.iter().all(|pod| pod.action == PodAction::Create || pod.node.is_empty() || !pod.is_touched());
+        for quota in quotas {
+            let quota: ResourceQuota = decode(quota)?;
+            let (name, for_pods) = (&quota.metadata.name, quota.peak_pod_usage(plan));
+            let earlier = self.0.entry((plan.diff.state.namespace.clone(), name.clone())).or_default();
+            for (key, hard) in quota.status.hard.iter() {
+                let for_objects = objects.get(key).filter(|_| !quota.is_scoped());
+                let Some(own) = for_objects.or(for_pods.get(key)) else { continue };
+                let (used, needed) =
+                    (quota.status.used.get(key).unwrap_or_default(), own + earlier.get(key).unwrap_or_default());
+                // A run gives its Lease back before the next agent's turn.
+                if !key.contains(kind::LEASE.plural.as_ref()) {
+                    earlier.set(key, needed);
+                }
+                if used + needed <= hard {
+                    continue;
+                }
+                let resource = key.trim_start_matches("requests.").trim_start_matches("limits.");
+                let [peak, hard, used] = [used + needed, hard, used].map(|quantity| quantity.to_text(resource));
+                let message = format!(
+                    "the ResourceQuota {name} allows {hard} of {key}, {used} is used, and this plan needs up to {peak}"
+                );
+                if for_objects.is_none() && takes_nothing_away {
+                    risks.warn(message);
+                } else {
+                    risks.refuse(message, format!("raise {key} to {peak} in that quota first"));
+                }
             }
         }
+        Ok(())
     }
 }
 
@@ -130,31 +149,19 @@ impl ResourceQuota {
     /// The most that the agent's pods use beyond today's. Groups roll side by side, so every pod that grows may do
     /// so before any other shrinks.
     fn peak_pod_usage(&self, plan: &Plan) -> Resources {
-        let (diff, budget) = (&plan.diff, plan.budget());
-        let pods = diff.state.agent.pods_by_node(&diff.state.pods);
-        let (mut growth, mut largest_old) = (Resources::default(), Resources::default());
-        for change in diff.daemon_sets.iter().filter(|change| diff.creates_pods(change) && !diff.is_via_policy()) {
-            let new = change.new_pod().map(|spec| self.usage(spec)).unwrap_or_default();
-            for node in change.nodes() {
-                let old_pod = pods.get(node.as_str()).and_then(|pods| pods.first());
-                let old = old_pod.map(|pod| self.usage(&pod.spec)).unwrap_or_default();
-                let grown =
-                    new.iter().map(|(key, new)| (key, (new - old.get(key).unwrap_or_default()).max(Quantity::ZERO)));
-                growth.add(&grown.collect());
+        let (budget, mut growth, mut largest_old) = (plan.budget(), Resources::default(), Resources::default());
+        for change in plan.pods.iter().filter(|change| !change.node.is_empty() && change.is_touched()) {
+            let (peak, old) = change.peak(|spec| self.usage(spec));
+            growth.add(&peak.beyond(&old));
+            if change.restarts() {
+                // A quota that is overdrawn already admits no new pod, even one that does not grow.
+                growth.add(&peak.times(0));
                 largest_old.raise_to(&old);
             }
         }
-        for resize in diff.policy.iter().flat_map(|policy| &policy.resizes).filter(|_| diff.is_via_policy()) {
-            let (old, new) = (self.usage(&resize.old_spec), self.usage(&resize.new_spec));
-            growth.add(
-                &new.iter()
-                    .map(|(key, new)| (key, (new - old.get(key).unwrap_or_default()).max(Quantity::ZERO)))
-                    .collect(),
-            );
-        }
         // In a surge, some old pods still count while their replacements start.
         if budget.surges {
-            for _ in 0..budget.pods.min(diff.restarts()) {
+            for _ in 0..budget.pods.min(plan.restarts()) {
                 growth.add(&largest_old);
             }
         }

@@ -1,0 +1,121 @@
+//! From what is wanted to the change of each object. This is where each delivery method says what it writes.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::answers::{Answers, Trial};
+use super::desired::DesiredState;
+use super::diff::Diff;
+use super::observed::{Namespace, Observed};
+use super::policy_change;
+use super::sizer::{Scope, Sizer, amounts_of};
+use super::wanted::{Goal, Wanted};
+use crate::calc::agent::delivery::method::{ByPolicy, Delivery, Method, OneSize};
+use crate::calc::agent::delivery::policy::pods::Admission;
+use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
+use crate::calc::agent::delivery::policy::{advice, guard};
+use crate::calc::agent::delivery::split::render::Split;
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::state::AgentState;
+use crate::error::problem;
+use crate::model::snapshot::Snapshot;
+
+pub struct Draft {
+    pub diff: Diff,
+    /// What a new pod gets today, and once the objects are written.
+    pub sizers: [Sizer; 2],
+}
+
+pub fn draft(wanted: &Wanted, observed: &Observed, answers: &Answers) -> Result<Draft> {
+    let ((state, namespace), nodes) = (observed.agent(&wanted.namespace, &wanted.agent)?, &observed.nodes);
+    let earlier = state.policies.record()?.as_ref().map(SizingPolicy::from_record).transpose()?;
+    let (mut diff, policy, scope) = match &wanted.goal {
+        Goal::Deliver(Delivery::OneSize(OneSize::Rendered(split)) | Delivery::Split(split)) => {
+            let diff = rendered(wanted, split, state, nodes)?;
+            let scope =
+                if state.policies.has_sizing_objects() { every_container(&diff) } else { written(wanted, &diff) };
+            (diff, None, scope)
+        }
+        Goal::Deliver(Delivery::OneSize(OneSize::Original)) => {
+            let diff = single(state, None, Vec::new(), nodes)?;
+            let scope = every_container(&diff);
+            (diff, None, scope)
+        }
+        Goal::Deliver(Delivery::OneSize(OneSize::Patched { patch, object })) => {
+            let scope = Scope::Amounts([(wanted.agent.clone(), wanted.named.clone().unwrap_or_default())].into());
+            (Diff::for_patch(state.clone(), patch, object, nodes)?, earlier.clone(), scope)
+        }
+        Goal::Deliver(Delivery::Policy(by_policy)) => {
+            // A container that only the earlier policy sized goes back to the manifest's size.
+            let containers = earlier.iter().chain([&by_policy.policy]).flat_map(SizingPolicy::containers).collect();
+            (with_policy(by_policy, state, nodes)?, Some(by_policy.policy.clone()), Scope::Containers(containers))
+        }
+        Goal::Deliver(Delivery::InPlace(in_place)) => {
+            (Diff::left_alone(state.clone(), None, nodes), earlier.clone(), Scope::Rules(in_place.clone()))
+        }
+        Goal::Restart => (Diff::for_restart(state.clone(), nodes)?, earlier.clone(), Scope::Nothing),
+        Goal::Remove => (Diff::for_remove(state.clone()), None, Scope::Nothing),
+    };
+    let installed = if state.agent.is_split() { Method::Split } else { Method::OneSize };
+    diff.method = wanted.delivery().map_or(installed, Delivery::method);
+    diff.manifest = wanted.manifest.clone();
+    diff.finish(|change| answers.prediction(change), wanted.options.joins_helm_release, nodes);
+
+    let admitted = answers.trials(&diff).filter_map(|(daemon_set, _, trial)| match trial {
+        Trial::Admitted { spec, .. } => Some((daemon_set.name().to_owned(), (**spec).clone())),
+        Trial::Refused { .. } | Trial::Unknown => None,
+    });
+    let after = Sizer { admitted: admitted.collect(), scope, ..sizer(policy, namespace) };
+    Ok(Draft { diff, sizers: [sizer(earlier, namespace), after] })
+}
+
+fn sizer(policy: Option<SizingPolicy>, namespace: &Namespace) -> Sizer {
+    Sizer { admission: Admission { policy, limit_ranges: namespace.limit_ranges.known().to_vec() }, ..Sizer::default() }
+}
+
+fn rendered(wanted: &Wanted, split: &Split, state: &AgentState, nodes: &Snapshot) -> Result<Diff> {
+    if wanted.options.is_canary && state.policies.sizing().is_some() {
+        return Err(problem("leaving a policy moves every node, so it has no canary", "leave out --only-group"));
+    }
+    let desired = DesiredState::for_apply(split, state, &wanted.previous, &wanted.options)?;
+    let guard = if wanted.options.guard { guard::objects(&state.namespace, &split.agent).to_vec() } else { Vec::new() };
+    let policies = policy_change::objects(&state.policies, guard, true);
+    Ok(Diff { policies, is_from_template: split.from_template, ..Diff::draft(desired, state.clone(), nodes)? })
+}
+
+fn with_policy(ByPolicy { policy, manifest, .. }: &ByPolicy, state: &AgentState, nodes: &Snapshot) -> Result<Diff> {
+    let api_version = advice::api_version(state.policies.support, &nodes.nodes)?;
+    // The policy selects the pods of the DaemonSet that runs afterwards, which need not be the given manifest.
+    let running = state.agent.original()?.map(|original| DaemonSet::new(original.manifest)).transpose()?;
+    let objects = policy.objects(api_version, &state.namespace, running.as_ref().unwrap_or(manifest))?;
+    single(state, Some(manifest), objects, nodes)
+}
+
+/// The change that leaves the agent with one DaemonSet and these policies. A DaemonSet that is not split was never
+/// ours to write.
+fn single(state: &AgentState, manifest: Option<&DaemonSet>, policies: Vec<Value>, nodes: &Snapshot) -> Result<Diff> {
+    let (agent, policies) = (&state.agent, policy_change::objects(&state.policies, policies, false));
+    let diff = match agent.is_split() || agent.members.iter().any(|member| member.is_held()) {
+        true => Diff::draft(DesiredState::for_revert(agent, &nodes.nodes, &state.namespace)?, state.clone(), nodes)?,
+        false => Diff::left_alone(state.clone(), manifest, nodes),
+    };
+    Ok(Diff { policies, ..diff })
+}
+
+/// Whatever has sized the pods before, they all end with the size of their template.
+fn every_container(diff: &Diff) -> Scope {
+    let containers = diff.pod_sources().into_iter().flat_map(|daemon_set| daemon_set.template.spec.all_containers());
+    Scope::Containers(containers.map(|container| container.name.clone()).collect::<BTreeSet<_>>())
+}
+
+/// The amounts that the rules have written into each DaemonSet.
+fn written(wanted: &Wanted, diff: &Diff) -> Scope {
+    let rendered = diff.daemon_sets.iter().flat_map(|change| &change.rendered).map(|rendered| {
+        let mut amounts = amounts_of(rendered.sizes.iter().map(|size| &size.container));
+        amounts.retain(|amount| amount.of(&rendered.daemon_set.template.spec).is_some());
+        (rendered.daemon_set.name().to_owned(), wanted.named.clone().unwrap_or(amounts))
+    });
+    Scope::Amounts(rendered.collect())
+}

@@ -1,0 +1,103 @@
+//! The harm that a pod's new size can do: now, and when the pod is next replaced.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::calc::agent::delivery::method::Method;
+use crate::calc::agent::installed::autoscalers;
+use crate::calc::agent::plan::observed::Namespace;
+use crate::calc::agent::plan::pod_change::{PodAction, PodChange};
+use crate::calc::agent::plan::room::{requests, shortfall};
+use crate::calc::agent::plan::steps::Plan;
+use crate::calc::agent::plan::wanted::Command;
+use crate::calc::risks::{Consent, Risks, lowered_limits};
+use crate::model::pod_spec::PodSpec;
+use crate::model::resources::Resources;
+use crate::model::snapshot::Snapshot;
+use crate::model::words::{count, some_of};
+
+pub fn check(plan: &Plan, namespace: &Namespace, risks: &mut Risks) {
+    check_limits(plan, risks);
+    check_pods_that_are_not_resized(plan, risks);
+    let autoscaler =
+        autoscalers::describe(&plan.diff.state.namespace, &plan.diff.state.agent, namespace.autoscalers.known());
+    if let Some(autoscaler) = autoscaler.filter(|_| plan.changes_sizes()) {
+        risks.require(Consent::Force, autoscaler, "set its updateMode to Off or delete it, or go ahead with --force");
+    }
+}
+
+fn check_limits(plan: &Plan, risks: &mut Risks) {
+    let mut lowered = BTreeSet::new();
+    for change in plan.pods.iter().filter(|change| change.is_touched()) {
+        let (running, mut limits) = (change.before.as_deref(), Vec::new());
+        if let Some((running, new)) = running.zip(change.new_size()) {
+            limits = lowered_limits(running, new);
+        } else if let Some((old, new)) = change.next_before.as_deref().zip(change.new_next_size()) {
+            // The next pod is no worse off if the running one has as little already.
+            let against = |old: &PodSpec| lowered_limits(old, new);
+            limits = running.filter(|_| !against(old).is_empty()).map_or_else(|| against(old), against);
+        }
+        let is_by_pod = matches!(change.action, PodAction::Resize | PodAction::Replace | PodAction::Skip);
+        let name = if is_by_pod { change.name() } else { &change.daemon_set };
+        lowered.extend(limits.iter().map(|limit| format!("{name} ({limit})")));
+    }
+    match plan.command {
+        // Going back to the original's size is what the user has asked for.
+        Command::Revert if !lowered.is_empty() => {
+            risks.warn(format!("this lowers the memory limit of {}", some_of(lowered)));
+        }
+        _ => risks.require_force_for_lower_limits(lowered),
+    }
+}
+
+fn check_pods_that_are_not_resized(plan: &Plan, risks: &mut Risks) {
+    let mut skipped = BTreeMap::<String, Vec<String>>::new();
+    for change in plan.pods_to(PodAction::Skip) {
+        skipped.entry(plan.why_not_resized(change)).or_default().push(format!("\n  {}", change.place()));
+    }
+    for (reason, pods) in skipped {
+        risks.warn(format!("cannot resize {}: {reason}{}", count(pods.len(), "pod"), pods.concat()));
+    }
+    if plan.command != Command::Restart && plan.pods_to(PodAction::WhenDeleted).next().is_some() {
+        risks.warn("the update strategy is OnDelete and stays so: running pods keep their size until deleted");
+    }
+    let replaced = plan.pods_to(PodAction::Replace).count();
+    if replaced > 0 && plan.diff.strategy.is_on_delete() {
+        risks.require(
+            Consent::Force,
+            format!("{} cannot be resized in place, and the update strategy is OnDelete", count(replaced, "pod")),
+            "pass --force to have them deleted within the budget",
+        );
+    }
+}
+
+pub fn check_room(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
+    match plan.diff.method {
+        // A pod without room is skipped, and the next pod does not change.
+        Method::InPlace => return,
+        Method::OneSize | Method::Split | Method::Policy => {}
+    }
+    let is_too_large = |change: &&PodChange| {
+        let beyond = |node| shortfall(node, Resources::default(), &change.peak(requests).0);
+        change.grows(requests) && nodes.node(&change.node).is_some_and(|node| !beyond(node).is_empty())
+    };
+    let mut on_nodes = plan.pods.iter().filter(|change| !change.node.is_empty()).peekable();
+    if let Some(first) = on_nodes.peek().copied().filter(|_| on_nodes.all(|change| is_too_large(&change))) {
+        let message = format!("a pod that requests {} fits on no node", first.peak(requests).0.pair());
+        return risks.refuse(message, "check the amounts and their units: millicores are written like 250m");
+    }
+    // A node that has no pod for lack of room loses nothing, unless the pod grows or pushes others out.
+    let harmful = |preempts: bool| {
+        let changes = plan.pods.iter().filter(|change| preempts || change.is_bound() || change.grows(requests));
+        let misfits = changes.flat_map(|change| &change.misfit).filter(|misfit| misfit.preempts == preempts);
+        some_of(misfits.map(|misfit| &misfit.node).collect::<BTreeSet<_>>())
+    };
+    for (nodes, harm) in [
+        (harmful(true), "to fit, the agent would preempt other pods on"),
+        (harmful(false), "the new size does not fit, so the agent's next pod would stay Pending on"),
+    ] {
+        if !nodes.is_empty() {
+            let hint = "make room there or choose a smaller size, or accept it with --force";
+            risks.require(Consent::Force, format!("{harm} {nodes}"), hint);
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! From the change to an agent's objects to what happens on each node.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::answers::Answers;
+use super::diff::Diff;
+use super::handover::selecting;
+use super::object_change::Action;
+use super::observed::Observed;
+use super::pod_change::{PodAction, PodChange, in_effect};
+use super::room::Room;
+use super::sizer::{Scope, Sizer, amounts_of, with_amounts};
+use crate::calc::agent::delivery::in_place::Hindrance;
+use crate::calc::agent::delivery::method::Method;
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::model::node::Node;
+use crate::model::pod::Pod;
+use crate::model::pod_spec::PodSpec;
+
+/// One change for each pod, each node that should have a pod and has none, and each DaemonSet without nodes.
+/// `before` says what a new pod gets today, and `after` what it gets once the plan is carried out.
+pub fn plan(
+    diff: &Diff,
+    [before, after]: [&Sizer; 2],
+    observed: &Observed,
+    answers: &Answers,
+    room: &Room,
+) -> Result<Vec<PodChange>> {
+    let state = &diff.state;
+    let live: Vec<&DaemonSet> = state.agent.members.iter().map(|member| &member.daemon_set).collect();
+    let (afterwards, pods) = (diff.pod_sources(), state.agent.pods_by_node(&state.pods));
+    let (mut old_pods, mut new_pods) = (NewPods::of(before), NewPods::of(after));
+    let planner = Planner { diff, sizer: after, server_minor: observed.server_minor, answers, room };
+    let mut changes = Vec::new();
+    for node in &observed.nodes.nodes {
+        let (running, owner) = (pods.get(node.name.as_str()), selecting(&afterwards, Some(node)));
+        let Some(owner) = owner.filter(|owner| running.is_some() || owner.is_for(node)) else { continue };
+        let next = new_pods.on(owner, Some(node))?;
+        let next_before = match selecting(&live, Some(node)) {
+            // What a dry run has added to the new pod was added to the old one too.
+            Some(live) if diff.keeps_new_pods(live.name(), owner.name()) => Some(next.clone()),
+            live => live.map(|live| old_pods.on(live, Some(node))).transpose()?,
+        };
+        let (daemon_set, after) = (owner.name().to_owned(), next.clone());
+        let vacant = PodChange { node: node.name.clone(), daemon_set, after, next_before, next, ..Default::default() };
+        for pod in running.map_or(vec![None], |pods| pods.iter().copied().map(Some).collect()) {
+            changes.extend(planner.on_node(vacant.clone(), pod, owner, node)?);
+        }
+    }
+    for change in diff.changed_daemon_sets().filter(|change| change.nodes().is_empty()) {
+        if let Some((wanted, live)) = change.wanted_daemon_set().zip(state.agent.member(change.name())) {
+            let (next_before, next) = (Some(old_pods.on(live, None)?), new_pods.on(wanted, None)?);
+            changes.push(PodChange { daemon_set: wanted.name().into(), next_before, next, ..PodChange::default() });
+        }
+    }
+    Ok(changes)
+}
+
+/// Calculates each new pod once. Without a policy, all pods of a DaemonSet are the same.
+struct NewPods<'a> {
+    sizer: &'a Sizer,
+    by_daemon_set: BTreeMap<String, Arc<PodSpec>>,
+}
+
+impl<'a> NewPods<'a> {
+    fn of(sizer: &'a Sizer) -> Self {
+        Self { sizer, by_daemon_set: BTreeMap::new() }
+    }
+
+    fn on(&mut self, daemon_set: &DaemonSet, node: Option<&Node>) -> Result<Arc<PodSpec>> {
+        if let Some(known) = self.by_daemon_set.get(daemon_set.name()).filter(|_| self.sizer.admission.policy.is_none())
+        {
+            return Ok(known.clone());
+        }
+        let pod = Arc::new(self.sizer.new_pod(daemon_set, node)?);
+        self.by_daemon_set.insert(daemon_set.name().to_owned(), pod.clone());
+        Ok(pod)
+    }
+}
+
+struct Planner<'a> {
+    diff: &'a Diff,
+    sizer: &'a Sizer,
+    server_minor: Option<u32>,
+    answers: &'a Answers,
+    room: &'a Room<'a>,
+}
+
+impl Planner<'_> {
+    /// `vacant` is the change for the node if it had no pod.
+    fn on_node(
+        &self,
+        vacant: PodChange,
+        pod: Option<&Pod>,
+        owner: &DaemonSet,
+        node: &Node,
+    ) -> Result<Option<PodChange>> {
+        let written = self.diff.changed_daemon_sets().find(|change| change.name() == owner.name());
+        // A surge replaces no pod on a node that could not take a second one.
+        let restarts = written.is_some_and(|change| change.restarting.contains(&node.name))
+            && (owner.may_run(node) || !owner.strategy.surges());
+        let mut change = match pod {
+            _ if restarts => {
+                // If the pods could not be read, the node is taken to run what its DaemonSet says.
+                let before = pod.map(in_effect).or(vacant.next_before.clone());
+                let containers = self.sizer.amounts(owner.name()).into_iter().map(|amount| amount.container).collect();
+                PodChange { action: PodAction::RollOut, pod: pod.cloned(), before, containers, ..vacant }
+            }
+            None if self.diff.method == Method::InPlace => return Ok(None),
+            None if vacant.new_next_size().is_some()
+                || written.is_some_and(|change| self.diff.creates_pods(change)) =>
+            {
+                PodChange { action: PodAction::Create, ..vacant }
+            }
+            None => vacant,
+            Some(pod) => {
+                let running = PodChange::of_running((pod, owner, node), vacant.next, self.sizer, self.server_minor)?;
+                let Some(running) = running else { return Ok(None) };
+                self.without_rollout(PodChange { next_before: vacant.next_before, ..running }, owner, node)
+            }
+        };
+        if owner.is_for(node) || change.action == PodAction::Resize {
+            change.misfit = self.room.misfit(&change, node, &self.diff.state, owner.strategy.surges());
+        }
+        Ok(Some(self.within_room(change, owner, node)))
+    }
+
+    /// Decides about a running pod that this plan does not roll out.
+    fn without_rollout(&self, mut change: PodChange, owner: &DaemonSet, node: &Node) -> PodChange {
+        let live = self.diff.state.agent.member(owner.name());
+        let is_written = self.diff.changed_daemon_sets().any(|change| change.action != Action::Delete);
+        let template_decides = match self.diff.method {
+            Method::OneSize | Method::Split => is_written || !matches!(self.sizer.scope, Scope::Containers(_)),
+            Method::Policy | Method::InPlace => false,
+        };
+        if template_decides && owner.strategy.is_on_delete() {
+            if change.action != PodAction::Unchanged || is_written {
+                change.action = PodAction::WhenDeleted;
+            }
+        } else if change.action != PodAction::Unchanged
+            && template_decides
+            && live.is_some_and(|live| live.is_rolling())
+        {
+            change.action = PodAction::Await;
+        } else if let Some(refusal) = self.answers.refused_resize(&change) {
+            change.hindrance = Some(Hindrance::new(refusal));
+            change.action = if self.may_replace(owner, node) { PodAction::Replace } else { PodAction::Skip };
+        }
+        if change.action == PodAction::Replace {
+            change.after = replacement(&change).into();
+        }
+        change
+    }
+
+    /// A kubelet makes no room for a resize, and a pod that works is not given up for one that would stay Pending.
+    fn within_room(&self, mut change: PodChange, owner: &DaemonSet, node: &Node) -> PodChange {
+        let is_ours = matches!(change.action, PodAction::Resize | PodAction::Replace) && change.is_bound();
+        let Some(misfit) = change.misfit.as_ref().filter(|_| is_ours) else { return change };
+        change.hindrance = Some(Hindrance::new(format!("no room: its node is {}", misfit.short_by())));
+        change.action = PodAction::Skip;
+        if misfit.preempts && self.may_replace(owner, node) {
+            (change.action, change.after) = (PodAction::Replace, replacement(&change).into());
+        }
+        change
+    }
+
+    fn may_replace(&self, owner: &DaemonSet, node: &Node) -> bool {
+        match self.diff.method {
+            Method::OneSize | Method::Split | Method::Policy => owner.is_for(node),
+            Method::InPlace => false,
+        }
+    }
+}
+
+/// The pod that replaces this one. It is taken to get the same injected containers.
+fn replacement(change: &PodChange) -> PodSpec {
+    with_amounts(
+        &change.after,
+        &change.next,
+        &amounts_of(change.next.all_containers().map(|container| &container.name)),
+    )
+}

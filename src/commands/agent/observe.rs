@@ -1,0 +1,106 @@
+//! Reads the parts of the cluster that a plan is made from.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use futures::future::try_join_all;
+use serde_json::Value;
+
+use super::read::{Depth, read_companions, read_state};
+use crate::calc::agent::delivery::method::{Delivery, OneSize};
+use crate::calc::agent::installed::autoscalers;
+use crate::calc::agent::installed::state::AgentState;
+use crate::calc::agent::plan::observed::{ADOPTING_KINDS, Namespace, Observed, Part};
+use crate::calc::agent::plan::wanted::{Goal, Wanted};
+use crate::error::api::ErrorKind;
+use crate::model::kind::{self, Kind};
+use crate::model::query::Query;
+use crate::source::Source;
+
+/// Adds each agent's pods and what its namespace says about them. `wanted` has the order of `observed.agents`.
+/// Without a server, the plan makes do with what the user may read.
+pub async fn complete(source: &Source, observed: &mut Observed, wanted: &[Wanted], has_server: bool) -> Result<()> {
+    let agents = observed.agents.iter_mut().zip(wanted).map(|(state, wanted)| agent(source, state, wanted, has_server));
+    let namespaces = observed.namespaces.iter_mut().map(|(name, parts)| namespace(source, name, parts));
+    let server_minor = async {
+        let Some(cluster) = source.live() else { return Ok(None) };
+        Ok(cluster.minor_version().await?)
+    };
+    (_, _, observed.server_minor) = tokio::try_join!(try_join_all(agents), try_join_all(namespaces), server_minor)?;
+    Ok(())
+}
+
+async fn agent(source: &Source, state: &mut AgentState, wanted: &Wanted, has_server: bool) -> Result<()> {
+    let compares_templates = match &wanted.goal {
+        Goal::Deliver(Delivery::Split(_) | Delivery::OneSize(OneSize::Rendered(_) | OneSize::Patched { .. })) => true,
+        Goal::Deliver(Delivery::OneSize(OneSize::Original) | Delivery::Policy(_)) => {
+            state.agent.is_split() || state.agent.members.iter().any(|member| member.is_held())
+        }
+        Goal::Deliver(Delivery::InPlace(_)) | Goal::Restart | Goal::Remove => false,
+    };
+    let split = wanted.delivery().and_then(Delivery::daemon_sets);
+    let groups = split.iter().flat_map(|split| &split.rendered).map(|rendered| &rendered.daemon_set);
+    let selectors = state.agent.selectors(groups.chain(&wanted.manifest));
+    read_state(source, state, &selectors, Depth { revisions: compares_templates, is_optional: !has_server }).await?;
+    if compares_templates {
+        read_companions(source, state, split.map_or(&[], |split| &split.companions)).await?;
+    }
+    Ok(())
+}
+
+async fn namespace(source: &Source, name: &str, parts: &mut Namespace) -> Result<()> {
+    let limit_ranges = async {
+        let kinds = [kind::LIMIT_RANGE];
+        Part::listed(&source.read(&optional(&kinds, name)).await?, &kinds)
+    };
+    (parts.limit_ranges, parts.autoscalers) = tokio::try_join!(limit_ranges, read_autoscalers(source, Some(name)))?;
+    Ok(())
+}
+
+/// The VerticalPodAutoscalers of one namespace, or of all. There are none if the server does not know the kind.
+pub async fn read_autoscalers(source: &Source, namespace: Option<&str>) -> Result<Part<Value>> {
+    let kind = match source.kind_of(autoscalers::API_VERSION, autoscalers::KIND).await {
+        Err(error) if error.kind() == ErrorKind::Forbidden => return Ok(Part::Unknown),
+        found => found?,
+    };
+    let Some(kind) = kind else { return Ok(Part::Absent) };
+    Part::listed(&source.read(&[Query::all(kind.clone()).within(namespace).optional()]).await?, &[kind])
+}
+
+/// A part that is read only for a plan that depends on it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Costly {
+    Room,
+    Quotas(String),
+    Adopters(String),
+}
+
+pub async fn add(source: &Source, observed: &mut Observed, parts: &BTreeSet<Costly>) -> Result<()> {
+    let read = async |part: &Costly| match part {
+        Costly::Room => {
+            source.read(&[Query::all(kind::POD).active().optional(), Query::all(kind::PRIORITY_CLASS).optional()]).await
+        }
+        Costly::Quotas(namespace) => source.read(&optional(&[kind::RESOURCE_QUOTA], namespace)).await,
+        Costly::Adopters(namespace) => source.read(&optional(&ADOPTING_KINDS, namespace)).await,
+    };
+    for (part, listed) in parts.iter().zip(try_join_all(parts.iter().map(read)).await?) {
+        match part {
+            Costly::Room => {
+                observed.priority_classes = Part::listed(&listed, &[kind::PRIORITY_CLASS])?;
+                observed.all_pods = if listed.was_refused(&kind::POD) { Part::Unknown } else { Part::of(listed.pods) };
+            }
+            Costly::Quotas(name) => {
+                observed.namespaces.entry(name.clone()).or_default().quotas =
+                    Part::listed(&listed, &[kind::RESOURCE_QUOTA])?;
+            }
+            Costly::Adopters(name) => {
+                observed.namespaces.entry(name.clone()).or_default().adopters = Part::listed(&listed, &ADOPTING_KINDS)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn optional(kinds: &[Kind], namespace: &str) -> Vec<Query> {
+    kinds.iter().map(|kind| Query::all(kind.clone()).within(namespace).optional()).collect()
+}

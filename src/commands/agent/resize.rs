@@ -1,0 +1,88 @@
+//! `resize`: each running pod gets the size of its own node, in place.
+
+use anyhow::Result;
+
+use super::change::AgentChange;
+use super::input::read_rules;
+use super::planning::{Planned, Planner};
+use super::read::read_named;
+use crate::calc::agent::delivery::in_place::InPlace;
+use crate::calc::agent::delivery::method::Delivery;
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::pods::agent_queries;
+use crate::calc::agent::installed::state::AgentState;
+use crate::calc::agent::plan::pod_change::PodAction;
+use crate::calc::agent::plan::wanted::{Command, Goal, RolloutOptions, Wanted};
+use crate::calc::agent::review::warnings;
+use crate::calc::agent::rules::config;
+use crate::calc::agent::rules::groups::require_known;
+use crate::calc::agent::rules::resolved::RulesInput;
+use crate::calc::risks::Consent;
+use crate::change::mode::Mode;
+use crate::cli::agent::ResizeArgs;
+use crate::commands::watch::repeat::{LastGood, Repeat, Watched};
+use crate::model::kind;
+use crate::model::query::Query;
+use crate::outcome::Outcome;
+use crate::output;
+use crate::output::data::Items;
+use crate::output::page::View;
+use crate::source::Source;
+
+pub async fn run(args: &ResizeArgs, source: &Source) -> Result<Outcome> {
+    let repeat = Repeat::begin(&args.repeat, &args.change, source, args.sizing.config.as_slice())?;
+    let rules = read_rules(&args.sizing)?;
+    let mode = Mode::begin(&args.change, source)?;
+    let Some(repeat) = repeat else { return pass(args, &rules, source, mode).await };
+    let selectors = read_named(&args.agent.name, source).await?.0.agent.selectors([]);
+    let pods = agent_queries(&kind::POD, source.namespace(), &selectors)?.into_iter().map(Watched::pods);
+    let watched: Vec<_> = pods.chain([Watched::nodes(Query::all(kind::NODE))]).collect();
+    let mut rules = LastGood::new(rules);
+    repeat.run(&watched, async || pass(args, rules.update(read_rules(&args.sizing)), source, mode).await).await
+}
+
+async fn pass(args: &ResizeArgs, input: &RulesInput, source: &Source, mode: Mode<'_>) -> Result<Outcome> {
+    let (state, mut observed) = read_named(&args.agent.name, source).await?;
+    let (name, in_place) = (&state.agent.name, in_place(args, input, &state)?);
+    let rules = &in_place.rules;
+    if rules.config.skip {
+        output::note(format!("The config leaves {name} alone."));
+        if let View::Data(format) = mode.view() {
+            format.print(&Items { items: [(); 0] })?;
+        }
+        return Ok(Outcome::Done);
+    }
+    if state.policies.sizing().is_some() && input.is_given() {
+        output::warn(format!("a policy sizes {name}, so a new pod gets the policy's size again; `apply` changes that"));
+    }
+    // A watch may be waiting for the first node of a group.
+    if !args.repeat.watch {
+        let groups = observed.nodes.nodes.iter().filter_map(|node| rules.grouping.key_of(node));
+        require_known(name, &args.only_group, groups.map(|key| key.label()))?;
+    }
+    let is_exact = rules.config.exact;
+    let wanted = Wanted::new(Command::Resize, &state, Goal::Deliver(Delivery::InPlace(in_place.into())));
+    let mut plans = Planner::for_change(source, mode, RolloutOptions::default()).plan(&[wanted], &mut observed).await?;
+    for Planned { plan, review } in &mut plans {
+        if plan.pods.is_empty() && !(args.selector.is_empty() && args.only_group.is_empty()) {
+            output::warn(format!("{name} has no pod on the chosen nodes"));
+        }
+        let bounds = warnings::of_bounds(name, plan.pods_to(PodAction::Resize).flat_map(|pod| &pod.overridden));
+        plan.risks.warnings.extend(review.warnings(is_exact).into_iter().chain(bounds));
+    }
+    let consents = Consent::given([(Consent::Force, args.force)]);
+    let change = AgentChange::new(&plans, &observed, &consents, args.timeout, mode);
+    if args.repeat.watch { change.repeated().run().await } else { change.run().await }
+}
+
+fn in_place(args: &ResizeArgs, input: &RulesInput, state: &AgentState) -> Result<InPlace> {
+    let stored = state.agent.stored_config(&state.policies)?;
+    let stored = if args.sizing.exact { stored.as_ref().map(config::without_sizes) } else { stored };
+    Ok(InPlace {
+        rules: input.for_agent(&state.namespace, &state.agent.name, stored)?,
+        follows_stored_rules: !args.sizing.exact && input.config.is_none(),
+        original: state.agent.original()?.map(|original| DaemonSet::new(original.manifest)).transpose()?,
+        node_selector: args.selector.clone(),
+        only_groups: args.only_group.clone(),
+    })
+}
