@@ -1,13 +1,12 @@
 //! Which agent, and how large.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde_json::{Value, json};
 
 use super::values::{Reference, label_key};
-use crate::calc::agent::rules::amount::{Amount, BoundAmount, SIZED_RESOURCES};
-use crate::calc::agent::rules::config::{self, Via};
+use crate::calc::agent::rules::amount::{Amount, BoundAmount, FromText, SIZED_RESOURCES};
+use crate::calc::agent::rules::config::{Config, Sizing, Via};
+use crate::calc::agent::rules::spelled::{Pair, Spelled};
 use crate::files::input::Input;
-use crate::model::object::{Json, drop_nulls};
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Agent")]
@@ -32,23 +31,23 @@ pub struct AgentArgs {
     pub keep_rules: bool,
 }
 
-type Pair = (String, String);
+type Setting<T> = (String, Spelled<T>);
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Sizing")]
 pub struct SizingArgs {
     /// A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]
-    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = amount_pair)]
-    pub requests: Vec<Pair>,
+    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = setting::<Amount>)]
+    pub requests: Vec<Setting<Amount>>,
     /// Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]
-    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = amount_pair)]
-    pub limits: Vec<Pair>,
+    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = setting::<Amount>)]
+    pub limits: Vec<Setting<Amount>>,
     /// The least that a request or limit can be; keep is the manifest's value [default: cpu=100m,memory=180Mi]
-    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = bound_pair)]
-    pub min: Vec<Pair>,
+    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = setting::<BoundAmount>)]
+    pub min: Vec<Setting<BoundAmount>>,
     /// The most that a request or limit can be [default: cpu=2,memory=4Gi]
-    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = bound_pair)]
-    pub max: Vec<Pair>,
+    #[arg(long, value_name = "cpu=X,memory=Y", value_delimiter = ',', value_parser = setting::<BoundAmount>)]
+    pub max: Vec<Setting<BoundAmount>>,
     /// The node label whose values are the groups [default: node.kubernetes.io/instance-type]
     #[arg(long, value_name = "LABEL", value_parser = label_key)]
     pub group_by: Option<String>,
@@ -67,39 +66,29 @@ pub struct SizingArgs {
 }
 
 impl SizingArgs {
-    /// The flags that were given, in the config file's format.
-    pub fn as_config(&self) -> Value {
-        let bands = Some(&self.bands).filter(|bands| !bands.is_empty());
-        let container = match self.container.as_slice() {
-            [] => Value::Null,
-            [name] => json!(name),
-            names => json!(names),
-        };
-        let mut config = json!({"groupBy": self.group_by, "bands": bands, "container": container});
-        for (key, pairs) in
-            [("requests", &self.requests), ("limits", &self.limits), ("min", &self.min), ("max", &self.max)]
-        {
-            pairs.iter().for_each(|(resource, text)| *config.make(&[key, resource]) = text.as_str().into());
+    /// The flags that were given.
+    pub fn as_config(&self) -> Config {
+        let (requests, limits, min, max) = (pair(&self.requests), pair(&self.limits), pair(&self.min), pair(&self.max));
+        Config {
+            group_by: self.group_by.clone(),
+            bands: self.bands.clone(),
+            container: self.container.clone(),
+            exact: self.exact,
+            sizing: Sizing { requests, limits, min, max, ..Sizing::default() },
+            ..Config::default()
         }
-        if self.exact {
-            (config["exact"], config["version"]) = (true.into(), config::VERSION.into());
-        }
-        drop_nulls(&mut config);
-        config
     }
 }
 
-fn pair<T>(text: &str, check: fn(&str, &str) -> Result<T, String>) -> Result<Pair, String> {
+fn pair<T: Copy>(settings: &[Setting<T>]) -> Pair<T> {
+    let mut pair = Pair::default();
+    settings.iter().for_each(|(resource, value)| pair.set(resource, value.clone()));
+    pair
+}
+
+fn setting<T: FromText>(text: &str) -> Result<Setting<T>, String> {
     let parts = text.split_once('=').map(|(resource, amount)| (resource.trim(), amount.trim()));
     let (resource, amount) =
         parts.filter(|(resource, _)| SIZED_RESOURCES.contains(resource)).ok_or("write cpu=AMOUNT or memory=AMOUNT")?;
-    check(resource, amount).map(|_| (resource.to_owned(), amount.to_owned()))
-}
-
-fn amount_pair(text: &str) -> Result<Pair, String> {
-    pair(text, Amount::parse)
-}
-
-fn bound_pair(text: &str) -> Result<Pair, String> {
-    pair(text, BoundAmount::parse)
+    Ok((resource.to_owned(), Spelled::parse(resource, amount)?))
 }

@@ -1,6 +1,7 @@
 //! One file per command: read, calculate, then print or carry out.
 
 mod agent;
+mod all_agents;
 pub mod complete;
 mod inventory;
 mod rebalance;

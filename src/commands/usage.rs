@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::Value;
 
+use super::agent::policies;
 use super::agent::read::find_agent;
+use super::all_agents::{self, AllAgents, FoundAgent};
 use crate::calc::agent::installed::pods::agent_queries;
+use crate::calc::agent::installed::policies::Support;
 use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::attribution::Attribution;
 use crate::calc::agent::usage::stored;
@@ -25,14 +28,18 @@ use crate::source::Source;
 pub struct AgentsWithUsage {
     /// Sorted by namespace and name.
     pub agents: Vec<(Agent, AgentUsage)>,
+    /// One for each agent that could not be read.
+    pub errors: Vec<anyhow::Error>,
     pub nodes: Vec<Node>,
 }
 
 /// Reads the agents with these `names`, or without any all agents. Without a `namespace`, it looks in every one.
+/// Their policies are read only if `support` says that the server has them.
 pub async fn read(
     source: &Source,
     namespace: Option<&str>,
     names: &[&str],
+    support: Support,
     args: &UsageArgs,
 ) -> Result<AgentsWithUsage> {
     // A mistake in these flags is reported before the cluster is asked anything.
@@ -40,35 +47,46 @@ pub async fn read(
         Some(address) => Some(connect::open(address, args, source.live()).await?),
         None => None,
     };
-    let listed = source.read(&[Query::all(kind::NODE), Query::all(kind::DAEMON_SET).within(namespace)]).await?;
-    let daemon_sets: Vec<Value> = listed.all(&kind::DAEMON_SET)?;
-    let all_names: Vec<_> =
-        daemon_sets.iter().map(|object| (object.namespace().to_owned(), object.name().to_owned())).collect();
-    let mut agents = find_agents(daemon_sets, namespace.unwrap_or_default(), names)?;
+    // For a few named agents, the policies of all the others are not worth a request each.
+    let for_all = if names.is_empty() { support } else { Support::Unknown };
+    let AllAgents { agents: mut found, snapshot } =
+        all_agents::read(source, namespace, for_all, vec![Query::all(kind::NODE)]).await?;
+    let daemon_sets: Vec<Value> = snapshot.all(&kind::DAEMON_SET)?;
+    if !names.is_empty() {
+        found = find_named(source, support, names, &daemon_sets).await?;
+    }
+    let (mut agents, mut errors) = (Vec::new(), Vec::new());
+    for found in found {
+        match found.and_then(|found| Agent::new(&found.namespace, found.agent, found.policies)) {
+            Ok(agent) => agents.extend(agent),
+            Err(error) => errors.push(error),
+        }
+    }
     if agents.is_empty() {
-        return Ok(AgentsWithUsage { agents: Vec::new(), nodes: listed.nodes });
+        return Ok(AgentsWithUsage { agents: Vec::new(), errors, nodes: snapshot.nodes });
     }
     add_pods(source, &mut agents).await?;
-    let attribution = Attribution::new(&agents, &all_names, &listed.nodes);
-    let usage = read_usage(source, store, args, (&agents, attribution), &listed.nodes).await?;
+    let all_names: Vec<_> =
+        daemon_sets.iter().map(|object| (object.namespace().to_owned(), object.name().to_owned())).collect();
+    let attribution = Attribution::new(&agents, &all_names, &snapshot.nodes);
+    let usage = read_usage(source, store, args, (&agents, attribution), &snapshot.nodes).await?;
     usage.iter().flat_map(|usage| &usage.warnings).for_each(output::warn);
-    Ok(AgentsWithUsage { agents: agents.into_iter().zip(usage).collect(), nodes: listed.nodes })
+    Ok(AgentsWithUsage { agents: agents.into_iter().zip(usage).collect(), errors, nodes: snapshot.nodes })
 }
 
-fn find_agents(daemon_sets: Vec<Value>, namespace: &str, names: &[&str]) -> Result<Vec<Agent>> {
-    let mut agents = Vec::new();
-    if names.is_empty() {
-        for same_namespace in daemon_sets.chunk_by(|a, b| a.namespace() == b.namespace()) {
-            agents.extend(Agent::all(same_namespace[0].namespace(), same_namespace)?);
-        }
-        return Ok(agents);
-    }
+async fn find_named(
+    source: &Source,
+    support: Support,
+    names: &[&str],
+    daemon_sets: &[Value],
+) -> Result<Vec<Result<FoundAgent>>> {
+    let (namespace, mut found) = (source.namespace(), BTreeMap::new());
     for name in names {
-        agents.extend(Agent::new(namespace, find_agent(name, namespace, &daemon_sets)?)?);
+        let agent = find_agent(name, namespace, daemon_sets)?;
+        let policies = policies::read_if_sized(source, support, namespace, &agent.name).await?;
+        found.insert(agent.name.clone(), Ok(FoundAgent { namespace: namespace.to_owned(), agent, policies }));
     }
-    agents.sort_by(|a, b| a.name().cmp(b.name()));
-    agents.dedup_by(|a, b| a.name() == b.name());
-    Ok(agents)
+    Ok(found.into_values().collect())
 }
 
 async fn add_pods(source: &Source, agents: &mut [Agent]) -> Result<()> {

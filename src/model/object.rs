@@ -155,3 +155,8 @@ impl Json for Value {
         parents.iter().try_fold(self, |value, key| value.get_mut(*key))?.as_object_mut()?.remove(*last)
     }
 }
+
+/// For `#[serde(skip_serializing_if)]`.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -14,7 +14,8 @@ use crate::calc::agent::installed::managers;
 use crate::calc::agent::installed::manifest::remove_metadata;
 use crate::calc::agent::installed::record::AGENT_LABEL;
 use crate::calc::agent::rules::config::Via;
-use crate::calc::agent::rules::resolved::{Rules, RulesInput};
+use crate::calc::agent::rules::file::ConfigFile;
+use crate::calc::agent::rules::resolved::RulesInput;
 use crate::cli::agent::PostRenderArgs;
 use crate::cli::connection::SourceArgs;
 use crate::error::problem;
@@ -78,12 +79,12 @@ pub async fn run(args: &PostRenderArgs, source: &Source) -> Result<Outcome> {
 }
 
 /// The sizing rules in kustomize's `functionConfig`: its `spec`, or the key `config` of a ConfigMap.
-fn function_config(list: &Value) -> Result<Option<Value>> {
+fn function_config(list: &Value) -> Result<Option<ConfigFile>> {
     let config = match list["functionConfig"].at(&["data", "config"]).as_str() {
         Some(text) => documents::parse(text, "functionConfig")?.pop(),
         None => list["functionConfig"].get("spec").cloned(),
     };
-    config.map(|config| Ok(Rules::parse(&config).context("functionConfig")?.document)).transpose()
+    config.map(|config| ConfigFile::read(&config).context("functionConfig")).transpose()
 }
 
 /// kustomize finds an object again by its annotations. Only the one that has its name keeps them.

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use futures::{StreamExt, stream};
 use serde_json::Value;
 
 use super::input::{AgentInput, Manifest, daemon_set_name};
@@ -17,8 +16,8 @@ use crate::calc::agent::installed::record::{AGENT_LABEL, NAMESPACE_LABEL, Run, S
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::rules::resolved::RulesInput;
 use crate::calc::risks::about;
-use crate::change::driver::WRITES_AT_ONCE;
 use crate::cli::agent::AgentName;
+use crate::commands::all_agents::{self, AllAgents, FoundAgent};
 use crate::error::api::ErrorKind;
 use crate::error::{closest, problem};
 use crate::model::kind::{self, Kind};
@@ -86,11 +85,11 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
 /// Renders every agent in the cluster. One that cannot be rendered is left out with a warning.
 pub async fn read_and_render_all(rules: &RulesInput, source: &Source, node_selector: &Selector) -> Result<Render> {
     let queries = vec![Query::all(kind::NODE).labelled(node_selector.clone())];
-    let (AllAgents { agents, daemon_sets, snapshot: nodes }, support) =
-        tokio::try_join!(read_all(source, None, queries), policies::support(source))?;
-    let render = async |(namespace, agent): (String, Result<InstalledAgent>)| {
-        let agent = agent?;
-        let found = policies::read_if_sized(source, support, &namespace, &agent.name).await?;
+    let AllAgents { agents, snapshot: nodes } =
+        all_agents::read(source, None, policies::support(source).await?, queries).await?;
+    let daemon_sets = by_namespace(&nodes, BTreeSet::new())?;
+    let render = |found: Result<FoundAgent>| {
+        let FoundAgent { namespace, agent, policies: found } = found?;
         let input = RenderInput {
             rules,
             nodes: &nodes.nodes,
@@ -103,7 +102,7 @@ pub async fn read_and_render_all(rules: &RulesInput, source: &Source, node_selec
         agents::render(AgentSource::Installed(agent), &input)
     };
     let mut items = Vec::new();
-    for rendered in stream::iter(agents).map(render).buffered(WRITES_AT_ONCE).collect::<Vec<_>>().await {
+    for rendered in agents.into_iter().map(render) {
         match rendered {
             Ok(rendered) => items.extend(rendered),
             Err(error) => output::warn(format!("{error:#}, so it is left out")),
@@ -177,26 +176,6 @@ pub async fn read_named(agent: &AgentName, source: &Source) -> Result<NamedAgent
         )),
         agent => Ok(NamedAgent { agent: agent?, nodes, daemon_sets }),
     }
-}
-
-/// Every agent of one namespace, or of all.
-pub struct AllAgents {
-    /// Each with its namespace. One whose record is damaged is an error.
-    pub agents: Vec<(String, Result<InstalledAgent>)>,
-    /// By namespace.
-    pub daemon_sets: BTreeMap<String, Vec<Value>>,
-    /// The answer to the other queries.
-    pub snapshot: Snapshot,
-}
-
-pub async fn read_all(source: &Source, namespace: Option<&str>, mut queries: Vec<Query>) -> Result<AllAgents> {
-    queries.push(Query::all(kind::DAEMON_SET).within(namespace));
-    let snapshot = source.read(&queries).await?;
-    let daemon_sets = by_namespace(&snapshot, BTreeSet::new())?;
-    let agents = daemon_sets.iter().flat_map(|(namespace, objects)| {
-        InstalledAgent::all(objects).into_iter().map(|agent| (namespace.clone(), agent))
-    });
-    Ok(AllAgents { agents: agents.collect(), daemon_sets, snapshot })
 }
 
 /// The DaemonSets by namespace. Each of `namespaces` has an entry, even if it has none.

@@ -1,7 +1,6 @@
 //! `set-resources --only-group`: write an amount into the agent's stored rules, and apply them to that group.
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::change::AgentChange;
 use super::input::{AgentInput, Manifest};
@@ -15,7 +14,7 @@ use crate::calc::agent::review::unnamed;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::calc::agent::rules::edit::{GroupEdit, NamedAmount};
 use crate::calc::agent::rules::groups::require_known;
-use crate::calc::agent::rules::resolved::{ContainerNames, Rules, RulesInput};
+use crate::calc::agent::rules::resolved::ContainerNames;
 use crate::calc::inventory::set_resources::{Setting, choose_containers, suspect_cpu};
 use crate::calc::risks::Consent;
 use crate::change::driver;
@@ -35,8 +34,8 @@ pub async fn run(args: &SetResourcesArgs, source: &Source) -> Result<Outcome> {
     let mode = Mode::begin(&args.change, source)?;
     let NamedAgent { agent, nodes, .. } = read_named(&AgentName { name: args.object.clone() }, source).await?;
     let policies = policies::read(source, source.namespace(), &agent.name).await?;
-    let stored = agent.stored_config(&policies)?;
-    let rules = Rules::parse(&stored.clone().unwrap_or_default())?;
+    let stored = agent.stored_rules(&policies)?;
+    let rules = stored.clone().unwrap_or_default();
     let original =
         agent.original()?.map(|original| DaemonSet::new(original.manifest)).transpose()?.ok_or_else(|| {
             problem(
@@ -61,12 +60,8 @@ pub async fn run(args: &SetResourcesArgs, source: &Source) -> Result<Outcome> {
             choose_containers(&original.object, &original.template.spec, &args.containers)?,
         ),
     };
-    let edit = GroupEdit { groups: &group.only_group, containers, amounts };
-    let config = Some(edit.apply_to(stored, &names)?);
-    let input = AgentInput {
-        manifest: Some(manifest),
-        rules: RulesInput { config, flags: json!({}), via: None, keeps_stored: false },
-    };
+    let edit = GroupEdit { groups: Some(&group.only_group), containers, amounts };
+    let input = AgentInput { manifest: Some(manifest), rules: edit.apply_to(stored, &names)?.into() };
     // A policy has no DaemonSet for a group. An agent with one size for all is split as a whole.
     let is_by_group = policies.sizing().is_none() && rules.config.is_split();
     let wanted = WantedArgs {

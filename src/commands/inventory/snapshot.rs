@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::metrics::{self, NODE_METRICS};
 use super::set_resources::AUTOSCALER;
+use crate::calc::agent::installed::policies::Support;
 use crate::calc::agent::usage::stored;
 use crate::calc::mask::mask_and_mark;
 use crate::cli::inventory::SnapshotArgs;
@@ -57,7 +58,10 @@ pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
     let history = &args.history;
     let mut agent_usage = Part::default();
     if args.usage || history.prometheus.is_some() || history.sample_for.is_some() {
-        for (agent, used) in usage::read(source, namespace, &[], history).await.context("nothing was saved")?.agents {
+        let found =
+            usage::read(source, namespace, &[], Support::Unknown, history).await.context("nothing was saved")?;
+        found.errors.iter().for_each(|error| output::warn(format!("{error:#}, so its usage is left out")));
+        for (agent, used) in found.agents {
             agent_usage.add(&stored::to_object(&agent.namespace, agent.name(), &used), format)?;
         }
     }

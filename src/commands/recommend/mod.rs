@@ -6,7 +6,7 @@ mod formats;
 mod summary;
 mod text;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::agent::input::daemon_set_name;
 use super::agent::policies;
@@ -25,23 +25,32 @@ use crate::output::data::DataFormat;
 use crate::output::page::Page;
 use crate::source::Source;
 
+/// An agent that cannot be read is reported as an error, and the others still get their sizes.
 pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
     let options = options(args)?;
     let names: Vec<&str> = args.live.iter().map(daemon_set_name).collect::<Result<_>>()?;
-    let AgentsWithUsage { mut agents, nodes } =
-        usage::read(source, source.scope(args.all_namespaces), &names, &args.usage).await?;
+    let support = policies::support(source).await?;
+    let AgentsWithUsage { agents, mut errors, nodes } =
+        usage::read(source, source.scope(args.all_namespaces), &names, support, &args.usage).await?;
     if let Some(label) = options.group_by.as_ref().filter(|label| nodes.iter().all(|node| node.label(label).is_none()))
     {
         return Err(problem(format!("no node has the label {label}"), "`kubectl get nodes --show-labels` lists them"));
     }
-    let (support, mut results) = (policies::support(source).await?, Vec::new());
-    for (agent, _) in &mut agents {
-        agent.policies = policies::read_with(source, support, &agent.namespace, agent.name()).await?;
-    }
+    let (mut sized, mut results) = (Vec::new(), Vec::new());
     for (agent, usage) in &agents {
-        results.push(recommend(agent, usage, &nodes, &options).with_context(|| agent.name().to_owned())?);
+        match recommend(agent, usage, &nodes, &options) {
+            Ok(result) => {
+                sized.push(agent);
+                results.push(result);
+            }
+            Err(error) => errors.push(error.context(format!("{}/{}", agent.namespace, agent.name()))),
+        }
     }
-    let sections = agents.iter().zip(&results).map(|((agent, _), result)| (agent, result.section.as_ref()));
+    if results.is_empty() && !errors.is_empty() {
+        errors.iter().for_each(output::error);
+        return Ok(Outcome::Failed);
+    }
+    let sections = sized.into_iter().zip(results.iter().map(|result| result.section.as_ref()));
     let config = section::config(sections, args.all_namespaces, &options);
     if args.output == Some(ReportFormat::Config) {
         options.previous.iter().filter_map(section::dropped_top_level).for_each(output::warn);
@@ -62,7 +71,7 @@ pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
         (Some(ReportFormat::Json), _) => formats::data(DataFormat::Json, &results, usage)?,
         (Some(ReportFormat::Yaml), _) => formats::data(DataFormat::Yaml, &results, usage)?,
         (Some(ReportFormat::Csv), _) => formats::csv(&results, names.len() == 1)?,
-        (Some(ReportFormat::Config), _) => formats::config(&config, &results)?,
+        (Some(ReportFormat::Config), _) => formats::config(&config.document(), &results)?,
         (None | Some(ReportFormat::Markdown), None) => {}
         (format, Some(usage)) => {
             let page = if format.is_some() { Page::Markdown } else { Page::Terminal };
@@ -80,7 +89,9 @@ pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
     if args.exit_code && results.iter().any(|result| result.summary.verdict == Verdict::TooLittleData) {
         output::warn("the exit code says nothing about the agents with too little data");
     }
-    Ok(Outcome::found_if(args.exit_code && results.iter().any(|result| result.summary.needs_action)))
+    errors.iter().for_each(output::error);
+    let needs_action = args.exit_code && results.iter().any(|result| result.summary.needs_action);
+    Ok(if errors.is_empty() { Outcome::found_if(needs_action) } else { Outcome::Failed })
 }
 
 fn options(args: &RecommendArgs) -> Result<Options> {

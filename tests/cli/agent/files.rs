@@ -145,7 +145,7 @@ fn a_bad_config_is_refused_with_the_key_and_the_fix() {
         ("bands: [16, 4]", "bands", "rising"),
         ("groups: {a: {allocatable: {cpu: 2}}}", "groups.a.allocatable", "both cpu and memory"),
         ("version: 3", "version", "upgrade"),
-        ("{version: 1, exact: true}", "exact", "version: 2"),
+        ("fixed: {app: {requests: {cpu: 2%}}}", "fixed.app", "under `containers`"),
         ("agents: {a: {requests: {cpu: lots}}}", "agents.a.requests.cpu", "correct"),
         ("agents: {a/b/c: {}}", "agents.a/b/c", "NAMESPACE/NAME"),
         ("agents: {a: {split: false, groups: {b: {}}}}", "agents.a.groups", "leave one"),

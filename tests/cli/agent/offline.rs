@@ -143,8 +143,8 @@ fn records_of_version_1_are_read_and_later_ones_refused() {
         .never_says("differs from what was rendered")
         .never_says("edited")
         .says("agent-m5-2xlarge");
-    sandbox.write("v2.yaml", stored.replace(r#"version\":1"#, r#"version\":2"#));
-    sandbox.run("render -f v2.yaml --snapshot cluster.json").exits(2).says("upgrade kubectl-nodeagent");
+    sandbox.write("v3.yaml", stored.replace(r#"version\":1"#, r#"version\":3"#));
+    sandbox.run("render -f v3.yaml --snapshot cluster.json").exits(2).says("upgrade kubectl-nodeagent");
 }
 
 #[test]

@@ -120,7 +120,7 @@ impl RenderInput<'_> {
             }
             let installed = InstalledAgent::find(&name, self.daemon_sets_in(namespace))?;
             let Some(record) = Record::read(object)? else {
-                let stored = installed.stored_config(&self.policies_of(namespace, &name))?;
+                let stored = installed.stored_rules(&self.policies_of(namespace, &name))?;
                 items.push(self.split_manifest(
                     namespace,
                     manifest::cleaned(object),
@@ -139,7 +139,7 @@ impl RenderInput<'_> {
                         items.push(self.split_manifest(
                             namespace,
                             catch_all.unsplit()?,
-                            Some(stored.config),
+                            Some(stored.rules),
                             records,
                             installed,
                         )?);
@@ -179,20 +179,20 @@ impl RenderInput<'_> {
         if let Some(masked) = installed.catch_all().and_then(|member| member.object.annotation(MASKED_ANNOTATION)) {
             *original.make(&["metadata", "annotations", MASKED_ANNOTATION]) = masked.into();
         }
-        let stored_config = installed.stored_config(&self.policies_of(self.default_namespace, &installed.name))?;
-        self.split_manifest(self.default_namespace, original, stored_config, installed.records(), installed)
+        let stored_rules = installed.stored_rules(&self.policies_of(self.default_namespace, &installed.name))?;
+        self.split_manifest(self.default_namespace, original, stored_rules, installed.records(), installed)
     }
 
     fn split_manifest(
         &self,
         namespace: &str,
         original: Value,
-        stored_config: Option<Value>,
+        stored_rules: Option<Rules>,
         records: Vec<NamedRecord>,
         installed: InstalledAgent,
     ) -> Result<Item> {
         let (original, rules) =
-            (DaemonSet::new(original)?, self.rules.for_agent(namespace, &installed.name, stored_config)?);
+            (DaemonSet::new(original)?, self.rules.for_agent(namespace, &installed.name, stored_rules)?);
         self.split_with(namespace, rules, records, installed, |input| render::split(&original, input))
     }
 
@@ -219,7 +219,7 @@ impl RenderInput<'_> {
             }
             split.warnings.clear();
         }
-        let drops_stored_rules = match installed.stored_config(&policies)? {
+        let drops_stored_rules = match installed.stored_rules(&policies)? {
             Some(stored) if self.rules.config.is_none() && !split.from_template => {
                 let if_kept = self.rules.for_agent(namespace, &installed.name, Some(stored))?;
                 !if_kept.says_the_same_as(&rules)

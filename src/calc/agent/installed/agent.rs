@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::daemon_set::DaemonSet;
@@ -13,6 +13,7 @@ use super::record::{
     Stored,
 };
 use super::{affinity, digest, managers, manifest, names};
+use crate::calc::agent::rules::resolved::Rules;
 use crate::model::object::{Json, MASKED_ANNOTATION};
 use crate::model::pod::Pod;
 
@@ -102,7 +103,8 @@ impl InstalledAgent {
             agent_of(object).unwrap_or_else(|_| object.label(AGENT_LABEL).unwrap_or(object.name()).to_owned())
         };
         let names: BTreeSet<String> = daemon_sets.iter().map(name).collect();
-        names.iter().map(|name| Self::find(name, daemon_sets)).collect()
+        let namespace = daemon_sets.first().map_or("", Json::namespace);
+        names.iter().map(|name| Self::find(name, daemon_sets).with_context(|| format!("{namespace}/{name}"))).collect()
     }
 
     /// Finds the same agent in a later list of DaemonSets.
@@ -162,7 +164,8 @@ impl InstalledAgent {
         let mut records = Vec::new();
         for member in &self.members {
             if let Some(record) = &member.record {
-                records.push(NamedRecord { name: member.name().to_owned(), record: record.clone() });
+                let text = member.object.annotation(Record::ANNOTATION).map(str::to_owned);
+                records.push(NamedRecord { name: member.name().to_owned(), record: record.clone(), text });
             }
         }
         for journaled in self.journal.iter().flat_map(|(journal, _)| &journal.previous) {
@@ -177,9 +180,9 @@ impl InstalledAgent {
         self.records().into_iter().find_map(|named| named.record.catch_all)
     }
 
-    /// The rules that the agent was last sized by, in the config file's format.
-    pub fn stored_config(&self, policies: &Policies) -> Result<Option<Value>> {
-        Ok(policies.record()?.map(|policy| policy.config).or(self.catch_all_record().map(|record| record.config)))
+    /// The rules that the agent was last sized by, whether through a policy or a split.
+    pub fn stored_rules(&self, policies: &Policies) -> Result<Option<Rules>> {
+        Ok(policies.record()?.map(|policy| policy.rules).or(self.catch_all_record().map(|record| record.rules)))
     }
 
     /// The single DaemonSet that the agent was split from. During a handover, it is the one from before it began.

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::calc::agent::rules::amount::Allocatable;
 use crate::calc::agent::rules::grouping::GroupKey;
+use crate::calc::agent::rules::resolved::Rules;
 use crate::error::problem;
-use crate::model::object::Json;
+use crate::model::object::{Json, is_default};
 
 pub const AGENT_LABEL: &str = "kubectl-nodeagent/agent";
 pub const GROUP_LABEL: &str = "kubectl-nodeagent/group";
@@ -24,32 +25,53 @@ pub const ADMITTED_ANNOTATION: &str = "kubectl-nodeagent/admitted";
 /// Keeps a deleted catch-all in place during a handover, so that nothing else can create one of its name.
 pub const NAME_FINALIZER: &str = "kubectl-nodeagent/handover";
 
-const VERSION: u64 = 1;
-
 /// A value that is stored as JSON in an annotation.
 pub trait Stored: Serialize + DeserializeOwned {
     const ANNOTATION: &str;
+    const VERSION: u64 = 1;
+
+    /// Turns a value of version 1 into one of the present version.
+    fn migrate(_: &mut Value) {}
 
     fn read(object: &Value) -> Result<Option<Self>> {
         let Some(text) = object.annotation(Self::ANNOTATION) else { return Ok(None) };
         let place = || format!("the annotation {} on {}", Self::ANNOTATION, object.reference());
-        let value: Value = serde_json::from_str(text).with_context(|| format!("{} is damaged", place()))?;
-        if value["version"] != VERSION {
-            let message = format!("{} has version {}, and this release reads {VERSION}", place(), value["version"]);
+        let mut value: Value = serde_json::from_str(text).with_context(|| format!("{} is damaged", place()))?;
+        if value["version"] == 1 {
+            Self::migrate(&mut value);
+        } else if value["version"] != Self::VERSION {
+            let (found, known) = (&value["version"], Self::VERSION);
+            let message = format!("{} has version {found}, and this release reads up to {known}", place());
             return Err(problem(message, "upgrade kubectl-nodeagent"));
         }
         Self::deserialize(value).map(Some).with_context(|| format!("{} is damaged", place()))
     }
 
     fn write(&self, object: &mut Value) {
-        let mut value = serde_json::json!(self);
-        *value.make(&["version"]) = VERSION.into();
+        let mut value = json!(self);
+        *value.make(&["version"]) = Self::VERSION.into();
         *object.make(&["metadata", "annotations", Self::ANNOTATION]) = value.to_string().into();
     }
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
+/// Version 1 stored only a config, under `key`. This puts rules in its place, with the defaults that the releases of
+/// that version had. THESE VALUES ARE PART OF THE STORED FORMAT.
+fn resolve_config(holder: Option<&mut Value>, key: &str) {
+    let Some(holder) = holder.filter(|holder| holder.is_object()) else { return };
+    let mut config = holder.take_at(&[key]).unwrap_or_default();
+    if config.is_null() || config.is_object() && config["exact"].is_null() {
+        *config.make(&["exact"]) = false.into();
+    }
+    let defaults = json!({
+        "groupBy": "node.kubernetes.io/instance-type",
+        "request": "2%",
+        "limit": "5%",
+        "min": {"cpu": 100, "memory": 188_743_680},
+        "max": {"cpu": 2000, "memory": 4_294_967_296_i64},
+        "goMemLimit": "80%",
+        "pods": 110,
+    });
+    *holder.make(&["rules"]) = json!({"config": config, "defaults": defaults});
 }
 
 /// Every DaemonSet of a split agent has this, in the cluster and in rendered manifests.
@@ -74,22 +96,21 @@ pub struct Record {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct CatchAll {
     /// How many affinity terms each of the original's became.
     pub alternatives: usize,
     /// The digest of the original.
     pub revision: String,
-    /// The sizing rules, in the config file's format.
-    #[serde(rename = "settings")]
-    pub config: Value,
+    pub rules: Rules,
     /// The values of a banded label that are not integers.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub odd_values: BTreeSet<String>,
-    #[serde(rename = "templated", skip_serializing_if = "is_default")]
+    #[serde(default, rename = "templated", skip_serializing_if = "is_default")]
     pub from_template: bool,
-    /// Under `split: false` the catch-all is sized. This is what the original says for each sized container.
-    #[serde(skip_serializing_if = "is_default")]
+    /// The catch-all is sized under `split: false`, and by fixed amounts. This is what the original says for each
+    /// sized container.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub written_sizes: BTreeMap<String, WrittenSize>,
 }
 
@@ -103,18 +124,22 @@ pub struct WrittenSize {
 
 impl Stored for Record {
     const ANNOTATION: &str = "kubectl-nodeagent/record";
+    const VERSION: u64 = 2;
+
+    fn migrate(value: &mut Value) {
+        resolve_config(value.get_mut("catchAll"), "settings");
+    }
 }
 
 /// What the policy that sizes an agent was compiled from.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct PolicyRecord {
-    /// The sizing rules, in the config file's format.
-    pub config: Value,
+    pub rules: Rules,
     /// The container that is sized if the rules name none.
     pub default_container: String,
     /// The containers that `*` in the rules stands for.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub containers: Vec<String>,
     /// The digest of the expressions, which the policy leaves on each pod that it sizes.
     pub digest: String,
@@ -122,6 +147,11 @@ pub struct PolicyRecord {
 
 impl Stored for PolicyRecord {
     const ANNOTATION: &str = "kubectl-nodeagent/policy";
+    const VERSION: u64 = 2;
+
+    fn migrate(value: &mut Value) {
+        resolve_config(Some(value), "config");
+    }
 }
 
 /// A record with the name of its DaemonSet.
@@ -129,6 +159,10 @@ impl Stored for PolicyRecord {
 pub struct NamedRecord {
     pub name: String,
     pub record: Record,
+    /// The annotation that it was read from. A render keeps this for as long as it says the same, so that an earlier
+    /// version or another spelling is no reason to write.
+    #[serde(skip)]
+    pub text: Option<String>,
 }
 
 /// What `revert` returns to. It is stored on the catch-all, so only those who may read DaemonSets see its env values.
@@ -168,6 +202,12 @@ pub struct Journal {
 
 impl Stored for Journal {
     const ANNOTATION: &str = "kubectl-nodeagent/journal";
+    const VERSION: u64 = 2;
+
+    fn migrate(value: &mut Value) {
+        let previous = value.get_mut("previous").and_then(Value::as_array_mut).into_iter().flatten();
+        previous.filter_map(|named| named.get_mut("record")).for_each(Record::migrate);
+    }
 }
 
 /// The update strategy that a DaemonSet gets back, once a rollout no longer needs to impose another.

@@ -88,7 +88,7 @@ pub fn of_agent(RenderedAgent { split, installed, rules, .. }: &RenderedAgent, s
     let mut rows = Vec::new();
     for rendered in split.rendered.iter().filter(|rendered| rendered.group.is_some() || !rendered.nodes.is_empty()) {
         let pod = rendered.daemon_set.pod_to_size();
-        let sizes = if rendered.sizes.is_empty() { sizes_as_written(rules, pod) } else { rendered.sizes.clone() };
+        let sizes = if rendered.allocatable.is_none() { sizes_as_written(rules, pod) } else { rendered.sizes.clone() };
         let running = installed.member(rendered.daemon_set.name()).or(installed.catch_all());
         let before = running.map(|member| &member.daemon_set).or((!split.from_template).then_some(&split.original));
         let allocatable = match rendered.group {
@@ -115,7 +115,7 @@ pub fn of_agent(RenderedAgent { split, installed, rules, .. }: &RenderedAgent, s
     rows
 }
 
-/// The manifest's resources for the containers that the rules name. The catch-all keeps them.
+/// The resources that the catch-all has for the containers that the rules name.
 fn sizes_as_written(rules: &Rules, pod: PodToSize) -> Vec<Size> {
     let as_written = rules.containers(None, pod.names).into_iter().map(|(container, _)| {
         let resources = pod.spec.container(&container).map(|written| written.resources.clone()).unwrap_or_default();

@@ -19,7 +19,7 @@ pub struct Unnamed {
 pub fn changes(edit: &GroupEdit, review: &Review, diff: &Diff) -> Unnamed {
     let mut unnamed = Unnamed::default();
     for transition in review.transitions.iter().filter(|transition| transition.nodes > 0) {
-        let is_chosen = review.is_by_node || edit.groups.contains(&transition.group);
+        let is_chosen = review.is_by_node || edit.groups.is_none_or(|groups| groups.contains(&transition.group));
         let is_new = is_chosen && transition.action == "create";
         let found = if is_new { &mut unnamed.following } else { &mut unnamed.surprising };
         for container in containers(&transition.after) {

@@ -9,6 +9,11 @@ use crate::model::resources::{CPU, MEMORY, PODS};
 pub const SIZED_RESOURCES: [&str; 2] = [CPU, MEMORY];
 const MILLION: i128 = 1_000_000;
 
+/// A value that a config or a flag gives as text.
+pub trait FromText: Sized {
+    fn parse(resource: &str, text: &str) -> Result<Self, String>;
+}
+
 /// The part of a node's allocatable that sizes are calculated from, in millicores, bytes and pod slots.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Allocatable {
@@ -38,15 +43,21 @@ impl Allocatable {
 }
 
 /// A percentage, kept as millionths of the whole.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Share(pub i128);
 
 impl TryFrom<String> for Share {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        Self::parse(&text)
+        Self::parse("", &text)
+    }
+}
+
+impl From<Share> for String {
+    fn from(share: Share) -> Self {
+        format!("{}%", share.0 as f64 / 10_000.0)
     }
 }
 
@@ -55,7 +66,13 @@ impl Share {
         Self(percent * MILLION / 100)
     }
 
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn of(self, whole: i64) -> i64 {
+        (i128::from(whole) * self.0 / MILLION) as i64
+    }
+}
+
+impl FromText for Share {
+    fn parse(_: &str, text: &str) -> Result<Self, String> {
         let millionths = || {
             let number = text.trim().strip_suffix('%')?.trim_end();
             let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
@@ -67,10 +84,6 @@ impl Share {
         millionths()
             .map(Self)
             .ok_or_else(|| format!("{text:?} is not a percentage from 0% to 100% with at most four decimals"))
-    }
-
-    pub fn of(self, whole: i64) -> i64 {
-        (i128::from(whole) * self.0 / MILLION) as i64
     }
 }
 
@@ -117,7 +130,21 @@ pub enum Amount {
 }
 
 impl Amount {
-    pub fn parse(resource: &str, text: &str) -> Result<Self, String> {
+    pub fn fixed(fixed: i64) -> Self {
+        Self::Formula(Formula { fixed, ..Formula::default() })
+    }
+
+    /// Its millicores or bytes, if it is a plain quantity.
+    pub fn quantity(self) -> Option<i64> {
+        match self {
+            Self::Formula(formula) if formula.is_fixed() && !formula.adds_to_written => Some(formula.fixed),
+            _ => None,
+        }
+    }
+}
+
+impl FromText for Amount {
+    fn parse(resource: &str, text: &str) -> Result<Self, String> {
         match text.trim() {
             "keep" => return Ok(Self::Keep),
             "none" => return Ok(Self::None),
@@ -132,8 +159,8 @@ impl Amount {
                 Some(_) => return Err(format!("{term:?} has an unknown unit; write AMOUNT/core or AMOUNT/pod")),
                 None if term == "keep" && formula.adds_to_written => return Err("write `keep` only once".into()),
                 None if term == "keep" => formula.adds_to_written = true,
-                None if term.ends_with('%') => formula.share.0 += Share::parse(term)?.0,
-                None => formula.fixed = formula.fixed.saturating_add(fixed(resource, term)?),
+                None if term.ends_with('%') => formula.share.0 += Share::parse(resource, term)?.0,
+                None => formula.fixed = formula.fixed.saturating_add(i64::parse(resource, term)?),
             }
         }
         Ok(Self::Formula(formula))
@@ -148,9 +175,9 @@ pub enum BoundAmount {
     Keep,
 }
 
-impl BoundAmount {
-    pub fn parse(resource: &str, text: &str) -> Result<Self, String> {
-        if text.trim() == "keep" { Ok(Self::Keep) } else { fixed(resource, text).map(Self::Fixed) }
+impl FromText for BoundAmount {
+    fn parse(resource: &str, text: &str) -> Result<Self, String> {
+        if text.trim() == "keep" { Ok(Self::Keep) } else { i64::parse(resource, text).map(Self::Fixed) }
     }
 }
 
@@ -161,16 +188,18 @@ fn quantity(text: &str) -> Result<Quantity, String> {
     }
 }
 
-/// Parses a plain quantity, and returns it in millicores or bytes.
-pub fn fixed(resource: &str, text: &str) -> Result<i64, String> {
-    let amount = quantity(text.trim())?.amount(resource);
-    // `memory=512m` is half a byte and `cpu=2Gi` two billion cores. Nobody means either.
-    match resource {
-        MEMORY if (1..1 << 16).contains(&amount) => {
-            Err(format!("{text:?} is only a few bytes of memory; write it like 512Mi"))
+/// A plain quantity, in millicores or bytes.
+impl FromText for i64 {
+    fn parse(resource: &str, text: &str) -> Result<i64, String> {
+        let amount = quantity(text.trim())?.amount(resource);
+        // `memory=512m` is half a byte and `cpu=2Gi` two billion cores. Nobody means either.
+        match resource {
+            MEMORY if (1..1 << 16).contains(&amount) => {
+                Err(format!("{text:?} is only a few bytes of memory; write it like 512Mi"))
+            }
+            CPU if amount > 10_000_000 => Err(format!("{text:?} is over 10,000 cores; write it like 250m or 2")),
+            _ => Ok(amount),
         }
-        CPU if amount > 10_000_000 => Err(format!("{text:?} is over 10,000 cores; write it like 250m or 2")),
-        _ => Ok(amount),
     }
 }
 

@@ -1,25 +1,22 @@
-//! The format of the config file. The sizing flags are merged into it, and the catch-all's record stores the result.
+//! What a config, the sizing flags or stored rules say about one agent, in the format of the config file.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::de::{Error, IgnoredAny};
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Map, Value, json};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 
-use super::amount::{self, Allocatable, Amount, BoundAmount, Share};
-use super::config_reader;
+use super::amount::{Allocatable, Amount, BoundAmount, Share};
+use super::defaults::{DEFAULT_GROUP_BY, Defaults};
+use super::spelled::{self, Pair, Spelled};
 use crate::error::problem;
-use crate::model::object::Json;
-use crate::model::resources::{CPU, MEMORY, PODS};
-use crate::model::selector::{is_dns_subdomain, is_label_key, is_label_value};
+use crate::model::object::is_default;
+use crate::model::selector::{is_label_key, is_label_value};
 
-pub const VERSION: u8 = 2;
-const KEYS_SINCE_VERSION_2: [&str; 5] = ["agents", "exact", "split", "skip", "via"];
-pub const DEFAULT_GROUP_BY: &str = "node.kubernetes.io/instance-type";
 /// As a container's name, this stands for the regular containers and the sidecars.
 pub const EVERY_CONTAINER: &str = "*";
-const DEFAULT_POD_SLOTS: i64 = 110;
+const RISING_BANDS: &str = "expected whole numbers above 0, rising, like [4, 16, 64]";
 
 /// How the sizes reach the pods.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -43,62 +40,82 @@ impl std::str::FromStr for Via {
     }
 }
 
-/// Declares a section that has the sizing keys beside its other keys. `#[serde(flatten)]` would be shorter, but it
-/// neither refuses unknown keys nor says where an error is.
+/// Declares a section that has the keys of [`Sizing`] beside its other keys. `#[serde(flatten)]` alone would be
+/// shorter, but in reading it neither refuses unknown keys nor says where an error is.
 macro_rules! section {
-    ($(#[$doc:meta])* $name:ident { $($other_keys:tt)* }) => {
+    ($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $key:ident: $type:ty,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, Default, Deserialize)]
-        #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+        #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+        #[serde(rename_all = "camelCase")]
         pub struct $name {
-            $($other_keys)*
-            requests: Amounts,
-            limits: Amounts,
-            min: BoundAmounts,
-            max: BoundAmounts,
-            request_bounds: Bounds,
-            limit_bounds: Bounds,
-            go_mem_limit: Option<Share>,
+            $($(#[$attribute])* pub $key: $type,)*
+            #[serde(flatten)]
+            pub sizing: Sizing,
         }
 
-        impl $name {
-            /// Overwrites in `rules` whatever this section names.
-            pub fn apply_to(&self, rules: &mut ContainerRules) {
-                rules.requests.overwrite(&self.requests, [&self.min, &self.max], &self.request_bounds);
-                rules.limits.overwrite(&self.limits, [&self.min, &self.max], &self.limit_bounds);
-                rules.go_mem_limit = self.go_mem_limit.or(rules.go_mem_limit);
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                #[derive(Default, Deserialize)]
+                #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+                struct Keys {
+                    $($(#[$attribute])* $key: $type,)*
+                    requests: Pair<Amount>,
+                    limits: Pair<Amount>,
+                    min: Pair<BoundAmount>,
+                    max: Pair<BoundAmount>,
+                    request_bounds: Bounds,
+                    limit_bounds: Bounds,
+                    #[serde(deserialize_with = "spelled::plain")]
+                    go_mem_limit: Option<Spelled<Share>>,
+                }
+                let Keys { $($key,)* requests, limits, min, max, request_bounds, limit_bounds, go_mem_limit } =
+                    Keys::deserialize(deserializer)?;
+                let sizing = Sizing { requests, limits, min, max, request_bounds, limit_bounds, go_mem_limit };
+                Ok(Self { $($key,)* sizing })
             }
         }
     };
 }
 
 section! {
-    /// The top level of the file.
+    /// The top level of a file, or an agent's section of it.
     Config {
         /// It is checked before the rest is read.
-        #[serde(rename = "version")]
-        _version: IgnoredAny,
-        #[serde(deserialize_with = "label_key")]
-        pub group_by: Option<String>,
-        #[serde(deserialize_with = "bands")]
-        pub bands: Vec<i64>,
+        #[serde(skip_serializing, deserialize_with = "ignored")]
+        version: (),
+        #[serde(deserialize_with = "label_key", skip_serializing_if = "is_default")]
+        group_by: Option<String>,
+        #[serde(deserialize_with = "bands", skip_serializing_if = "is_default")]
+        bands: Vec<i64>,
         /// One name or several. [`EVERY_CONTAINER`] may be among them.
-        #[serde(deserialize_with = "container_names")]
-        pub container: Vec<String>,
-        pub containers: BTreeMap<String, ContainerConfig>,
-        pub groups: BTreeMap<String, GroupConfig>,
+        #[serde(deserialize_with = "container_names", serialize_with = "one_or_several")]
+        #[serde(skip_serializing_if = "is_default")]
+        container: Vec<String>,
+        #[serde(skip_serializing_if = "is_default")]
+        containers: BTreeMap<String, ContainerConfig>,
+        #[serde(skip_serializing_if = "is_default")]
+        groups: BTreeMap<String, GroupConfig>,
+        /// The amounts that a container has on every node, even on one that is in no group. No bound applies to them,
+        /// and only a group's section for the same container wins over them.
+        #[serde(skip_serializing_if = "is_default")]
+        fixed: BTreeMap<String, Fixed>,
         /// Only kubescape's template dialect reads this section.
-        pub kubescape: Value,
+        #[serde(skip_serializing_if = "is_default")]
+        kubescape: Value,
         /// What the rules do not name stays as the manifest has it, and no default bound applies.
-        pub exact: bool,
+        /// It is always written, so that stored rules do not depend on its default.
+        exact: bool,
         /// With `false`, the agent gets one size and stays one DaemonSet.
-        pub split: Option<bool>,
+        #[serde(skip_serializing_if = "is_default")]
+        split: Option<bool>,
         /// Without this, an agent keeps the method that it has.
-        #[serde(deserialize_with = "via")]
-        pub via: Option<Via>,
+        #[serde(deserialize_with = "via", skip_serializing_if = "is_default")]
+        via: Option<Via>,
         /// The DaemonSet is left alone.
-        pub skip: bool,
-        /// A section for each agent, by `NAME` or `NAMESPACE/NAME`. [`for_agent`] lays one over the top level.
+        #[serde(skip_serializing_if = "is_default")]
+        skip: bool,
+        /// The agents' sections, until the reader of the file has taken them out.
+        #[serde(skip_serializing)]
         agents: BTreeMap<String, Config>,
     }
 }
@@ -107,9 +124,10 @@ section! {
     /// An entry of `groups`.
     GroupConfig {
         /// With this, the group exists before it has any node.
-        #[serde(deserialize_with = "allocatable")]
-        pub allocatable: Option<Allocatable>,
-        pub containers: BTreeMap<String, ContainerConfig>,
+        #[serde(deserialize_with = "allocatable", skip_serializing_if = "is_default")]
+        allocatable: Option<DeclaredAllocatable>,
+        #[serde(skip_serializing_if = "is_default")]
+        containers: BTreeMap<String, ContainerConfig>,
     }
 }
 
@@ -118,29 +136,61 @@ section! {
     ContainerConfig {}
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Amounts {
-    #[serde(deserialize_with = "cpu_amount")]
-    cpu: Option<Amount>,
-    #[serde(deserialize_with = "memory_amount")]
-    memory: Option<Amount>,
+/// The keys that every section has.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sizing {
+    #[serde(skip_serializing_if = "is_default")]
+    pub requests: Pair<Amount>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub limits: Pair<Amount>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub min: Pair<BoundAmount>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max: Pair<BoundAmount>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub request_bounds: Bounds,
+    #[serde(skip_serializing_if = "is_default")]
+    pub limit_bounds: Bounds,
+    #[serde(skip_serializing_if = "is_default")]
+    pub go_mem_limit: Option<Spelled<Share>>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
-struct BoundAmounts {
-    #[serde(deserialize_with = "cpu_bound")]
-    cpu: Option<BoundAmount>,
-    #[serde(deserialize_with = "memory_bound")]
-    memory: Option<BoundAmount>,
+pub struct Bounds {
+    #[serde(skip_serializing_if = "is_default")]
+    pub min: Pair<BoundAmount>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max: Pair<BoundAmount>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+/// An entry of `fixed`. Each amount is a quantity or `none`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
-struct Bounds {
-    min: BoundAmounts,
-    max: BoundAmounts,
+pub struct Fixed {
+    #[serde(skip_serializing_if = "is_default")]
+    pub requests: Pair<Amount>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub limits: Pair<Amount>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DeclaredAllocatable {
+    #[serde(deserialize_with = "spelled::cpu")]
+    cpu: Option<Spelled<i64>>,
+    #[serde(deserialize_with = "spelled::memory")]
+    memory: Option<Spelled<i64>>,
+    #[serde(deserialize_with = "spelled::plain", skip_serializing_if = "is_default")]
+    pods: Option<Spelled<i64>>,
+}
+
+impl DeclaredAllocatable {
+    pub fn with(&self, defaults: &Defaults) -> Allocatable {
+        let or = |given: &Option<Spelled<i64>>, default| given.as_ref().map_or(default, |given| given.value);
+        Allocatable { cpu: or(&self.cpu, 0), memory: or(&self.memory, 0), pods: or(&self.pods, defaults.pods) }
+    }
 }
 
 /// What all the sections that apply to one container say together.
@@ -150,6 +200,7 @@ pub struct ContainerRules {
     pub limits: ResourceRules,
     pub go_mem_limit: Option<Share>,
     pub is_exact: bool,
+    pub defaults: Defaults,
 }
 
 /// The rules for a container's requests, or for its limits, by resource name.
@@ -160,56 +211,66 @@ pub struct ResourceRules {
     pub max: BTreeMap<&'static str, BoundAmount>,
 }
 
-impl ResourceRules {
-    /// `requestBounds` and `limitBounds` win over the `min` and `max` beside them.
-    fn overwrite(&mut self, amounts: &Amounts, [min, max]: [&BoundAmounts; 2], bounds: &Bounds) {
-        self.amounts.extend(by_resource(amounts.cpu, amounts.memory));
-        for min in [min, &bounds.min] {
-            self.min.extend(by_resource(min.cpu, min.memory));
+impl Sizing {
+    /// Overwrites in `rules` whatever this section names.
+    pub fn apply_to(&self, rules: &mut ContainerRules) {
+        for (rules, amounts, bounds) in [
+            (&mut rules.requests, &self.requests, &self.request_bounds),
+            (&mut rules.limits, &self.limits, &self.limit_bounds),
+        ] {
+            rules.amounts.extend(amounts.values());
+            // `requestBounds` and `limitBounds` win over the `min` and `max` beside them.
+            rules.min.extend(self.min.values().chain(bounds.min.values()));
+            rules.max.extend(self.max.values().chain(bounds.max.values()));
         }
-        for max in [max, &bounds.max] {
-            self.max.extend(by_resource(max.cpu, max.memory));
+        rules.go_mem_limit = self.go_mem_limit.as_ref().map(|share| share.value).or(rules.go_mem_limit);
+    }
+}
+
+impl Fixed {
+    /// Overwrites these amounts and their bounds in `rules`, except those that the group's `own` section names.
+    pub fn apply_to(&self, rules: &mut ContainerRules, own: Option<&Sizing>) {
+        for (rules, amounts, own) in [
+            (&mut rules.requests, &self.requests, own.map(|own| &own.requests)),
+            (&mut rules.limits, &self.limits, own.map(|own| &own.limits)),
+        ] {
+            for (resource, amount) in amounts.values().filter(|(name, _)| own.and_then(|own| own.get(name)).is_none()) {
+                let bound = BoundAmount::Fixed(amount.quantity().unwrap_or(0));
+                rules.amounts.insert(resource, amount);
+                rules.min.insert(resource, bound);
+                rules.max.insert(resource, bound);
+            }
         }
     }
 }
 
-fn by_resource<T>(cpu: Option<T>, memory: Option<T>) -> impl Iterator<Item = (&'static str, T)> {
-    [(CPU, cpu), (MEMORY, memory)].into_iter().filter_map(|(resource, value)| Some((resource, value?)))
+impl GroupConfig {
+    /// The group's section for one container. A template's container has the empty name, and no section but the group.
+    pub fn section_for(&self, container: &str) -> Option<&Sizing> {
+        if container.is_empty() { Some(&self.sizing) } else { self.containers.get(container).map(|own| &own.sizing) }
+    }
+
+    pub fn make_section_for(&mut self, container: &str) -> &mut Sizing {
+        match container {
+            "" => &mut self.sizing,
+            _ => &mut self.containers.entry(container.to_owned()).or_default().sizing,
+        }
+    }
 }
 
 impl Config {
-    pub fn read(document: &Value) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: Option<String>,
+    /// Refuses what the types alone allow. `path` goes before the key in an error.
+    pub fn check(&self, path: &str) -> Result<()> {
+        if !self.bands.is_sorted_by(|a, b| a < b) || self.bands.iter().any(|edge| *edge <= 0) {
+            return Err(problem(format!("{path}bands: {RISING_BANDS}"), "correct that value"));
         }
-        // A later version may have keys that this one would refuse as unknown.
-        match config_reader::read::<Versioned>(document)?.version.as_deref() {
-            None | Some("2") => {}
-            Some("1") => {
-                if let Some(key) = KEYS_SINCE_VERSION_2.iter().find(|key| document.get(key).is_some()) {
-                    return Err(problem(format!("{key}: version 1 has no such key"), "write `version: 2`"));
-                }
-            }
-            Some(_) => {
-                return Err(problem("version: this release reads versions 1 and 2", "upgrade kubectl-nodeagent"));
+        for (name, Fixed { requests, limits }) in &self.fixed {
+            let mut amounts = requests.values().chain(limits.values()).map(|(_, amount)| amount);
+            if amounts.any(|amount| amount != Amount::None && amount.quantity().is_none()) {
+                let message = format!("{path}fixed.{name}: expected quantities, or `none`");
+                return Err(problem(message, "a formula belongs under `containers`"));
             }
         }
-        let config: Self = config_reader::read(document)?;
-        config.check("")?;
-        for (key, section) in &config.agents {
-            if !key.splitn(2, '/').all(is_dns_subdomain) {
-                return Err(problem(format!("agents.{key}: not a DaemonSet's name"), "write NAME or NAMESPACE/NAME"));
-            }
-            if !section.agents.is_empty() {
-                return Err(problem(format!("agents.{key}.agents: unknown key"), "`agents` belongs at the top level"));
-            }
-            section.check(&format!("agents.{key}."))?;
-        }
-        Ok(config)
-    }
-
-    fn check(&self, path: &str) -> Result<()> {
         if let Some(name) = self.groups.keys().find(|name| !is_label_value(name)) {
             return Err(problem(format!("{path}groups.{name}: not a label value"), "name the group as `groups` does"));
         }
@@ -225,105 +286,26 @@ impl Config {
     pub fn is_split(&self) -> bool {
         self.split != Some(false)
     }
-}
 
-/// The config of one agent: the top level, with the agent's section laid over it. Without a name, only the top level.
-pub fn for_agent(document: &Value, namespace: &str, name: &str) -> Value {
-    let mut config = document.clone();
-    let Some(sections) = config.take_at(&["agents"]) else { return config };
-    match sections.get(format!("{namespace}/{name}")).or(sections.get(name)) {
-        Some(section) => {
-            let mut section = if section.is_null() { json!({}) } else { section.clone() };
-            // A key with nothing under it is an empty section in the file, but a merge patch would remove it.
-            fill_empty_containers(&mut section);
-            if section.get("groupBy").is_some() {
-                config.take_at(&["bands"]);
-            }
-            if section["split"] == false {
-                config.take_at(&["groups"]);
-            }
-            json_patch::merge(&mut config, &section);
-        }
-        // An exact config that says nothing about a DaemonSet has nothing to change in it.
-        None if config["exact"] == true && !name.is_empty() && !names_an_amount(&config) => {
-            config["skip"] = true.into()
-        }
-        None => {}
+    /// The sizing keys of the top level, of each container, of each group, and of each container in a group.
+    pub fn every_section(&mut self) -> impl Iterator<Item = &mut Sizing> {
+        let groups = self.groups.values_mut().map(|group| (&mut group.sizing, &mut group.containers));
+        [(&mut self.sizing, &mut self.containers)].into_iter().chain(groups).flat_map(|(own, containers)| {
+            [own].into_iter().chain(containers.values_mut().map(|container| &mut container.sizing))
+        })
     }
-    config
 }
 
-/// Only the keys that say which groups and which container are meant.
-pub fn without_sizes(document: &Value) -> Value {
-    ["groupBy", "bands", "container"].into_iter().filter_map(|key| Some((key, document.get(key)?.clone()))).collect()
+fn ignored<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(), D::Error> {
+    IgnoredAny::deserialize(deserializer).map(drop)
 }
 
-fn fill_empty_containers(section: &mut Value) {
-    let containers = section.get_mut("containers").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
-    containers.filter(|rules| rules.is_null()).for_each(|rules| *rules = json!({}));
-}
-
-fn names_an_amount(section: &Value) -> bool {
-    let mut entries = section.as_object().into_iter().flatten();
-    entries.any(|(key, inner)| ["requests", "limits"].contains(&key.as_str()) || names_an_amount(inner))
-}
-
-fn parse_text<'de, D: Deserializer<'de>, T>(
-    deserializer: D,
-    resource: &str,
-    parse: fn(&str, &str) -> Result<T, String>,
-) -> Result<Option<T>, D::Error> {
-    parse(resource, &String::deserialize(deserializer)?).map(Some).map_err(Error::custom)
-}
-
-fn cpu_amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Amount>, D::Error> {
-    parse_text(deserializer, CPU, Amount::parse)
-}
-
-fn memory_amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Amount>, D::Error> {
-    parse_text(deserializer, MEMORY, Amount::parse)
-}
-
-fn cpu_bound<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<BoundAmount>, D::Error> {
-    parse_text(deserializer, CPU, BoundAmount::parse)
-}
-
-fn memory_bound<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<BoundAmount>, D::Error> {
-    parse_text(deserializer, MEMORY, BoundAmount::parse)
-}
-
-fn cpu_quantity<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<i64>, D::Error> {
-    parse_text(deserializer, CPU, amount::fixed)
-}
-
-fn memory_quantity<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<i64>, D::Error> {
-    parse_text(deserializer, MEMORY, amount::fixed)
-}
-
-fn pod_slots<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<i64>, D::Error> {
-    Option::<String>::deserialize(deserializer)?
-        .map(|text| amount::fixed(PODS, &text))
-        .transpose()
-        .map_err(Error::custom)
-}
-
-fn allocatable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Allocatable>, D::Error> {
-    #[derive(Default, Deserialize)]
-    #[serde(default, deny_unknown_fields)]
-    struct Written {
-        #[serde(deserialize_with = "cpu_quantity")]
-        cpu: Option<i64>,
-        #[serde(deserialize_with = "memory_quantity")]
-        memory: Option<i64>,
-        #[serde(deserialize_with = "pod_slots")]
-        pods: Option<i64>,
-    }
+fn allocatable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<DeclaredAllocatable>, D::Error> {
     match Option::deserialize(deserializer)? {
-        None => Ok(None),
-        Some(Written { cpu: Some(cpu), memory: Some(memory), pods }) => {
-            Ok(Some(Allocatable { cpu, memory, pods: pods.unwrap_or(DEFAULT_POD_SLOTS) }))
+        Some(DeclaredAllocatable { cpu: None, .. } | DeclaredAllocatable { memory: None, .. }) => {
+            Err(Error::custom("needs both cpu and memory, as `kubectl describe node` shows under Allocatable"))
         }
-        Some(_) => Err(Error::custom("needs both cpu and memory, as `kubectl describe node` shows under Allocatable")),
+        declared => Ok(declared),
     }
 }
 
@@ -339,55 +321,20 @@ fn via<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Via>, D::Err
 }
 
 fn container_names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    names_in(&Value::deserialize(deserializer)?)
-        .ok_or_else(|| Error::custom("expected a name, a list of names, or '*'"))
-}
-
-fn names_in(value: &Value) -> Option<Vec<String>> {
     let name = |value: &Value| value.as_str().map(str::to_owned).or(value.as_number().map(ToString::to_string));
-    match value {
+    let names = match Value::deserialize(deserializer)? {
         Value::Null => Some(Vec::new()),
         Value::Array(names) => names.iter().map(name).collect(),
-        one => name(one).map(|name| vec![name]),
-    }
+        one => name(&one).map(|name| vec![name]),
+    };
+    names.ok_or_else(|| Error::custom("expected a name, a list of names, or '*'"))
+}
+
+fn one_or_several<S: Serializer>(names: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+    if let [name] = names { name.serialize(serializer) } else { names.serialize(serializer) }
 }
 
 fn bands<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<i64>, D::Error> {
     let edges = serde_json::from_value::<Option<Vec<i64>>>(Value::deserialize(deserializer)?);
-    match edges.map(Option::unwrap_or_default) {
-        Ok(edges) if edges.is_sorted_by(|a, b| a < b) && edges.iter().all(|edge| *edge > 0) => Ok(edges),
-        _ => Err(Error::custom("expected whole numbers above 0, rising, like [4, 16, 64]")),
-    }
-}
-
-/// Merges the flags, which are given in the file's format, into a config. A flag wins over every section.
-pub fn with_flags(mut document: Value, flags: &Value) -> Value {
-    for key in ["requests", "limits", "min", "max"] {
-        for resource in flags[key].as_object().into_iter().flat_map(Map::keys) {
-            remove_from_every_section(&mut document, key, resource);
-        }
-    }
-    // Bands make sense only for the label that they were written for.
-    if flags["groupBy"].is_string() && flags["groupBy"] != *document.at(&["groupBy"]) {
-        document.take_at(&["bands"]);
-    }
-    // A flag that chooses the groups asks for a split.
-    if flags["groupBy"].is_string() && document.at(&["split"]) == false {
-        document.take_at(&["split"]);
-    }
-    let chosen = names_in(&flags["container"]).unwrap_or_default();
-    if !chosen.is_empty()
-        && let Some(Value::Object(containers)) = document.get_mut("containers")
-    {
-        containers.retain(|name, _| chosen.iter().any(|chosen| chosen == name || chosen == EVERY_CONTAINER));
-    }
-    json_patch::merge(&mut document, flags);
-    document
-}
-
-fn remove_from_every_section(section: &mut Value, key: &str, resource: &str) {
-    section.take_at(&[key, resource]);
-    for inner in section.as_object_mut().into_iter().flat_map(Map::values_mut) {
-        remove_from_every_section(inner, key, resource);
-    }
+    edges.map(Option::unwrap_or_default).map_err(|_| Error::custom(RISING_BANDS))
 }

@@ -1,14 +1,13 @@
 //! Changes single amounts in an agent's stored rules, and leaves every other size as those rules have it.
 
 use anyhow::Result;
-use serde_json::{Value, json};
 
-use super::amount::SIZED_RESOURCES;
-use super::config::VERSION;
+use super::amount::{Amount, FromText, SIZED_RESOURCES};
+use super::config::{Config, EVERY_CONTAINER, Sizing};
 use super::resolved::{ContainerNames, Rules};
 use super::size::AmountRule;
-use crate::model::object::Json;
-use crate::model::quantity::exact;
+use super::spelled::{Pair, Spelled};
+use crate::error::problem;
 
 /// One request or limit. Without an amount, it is removed.
 #[derive(Clone, Copy, Debug)]
@@ -19,8 +18,28 @@ pub struct NamedAmount<'a> {
     pub amount: Option<i64>,
 }
 
+impl NamedAmount<'_> {
+    /// Chooses the one of a pair that is for this amount's field.
+    fn of<T>(&self, requests: T, limits: T) -> T {
+        if self.field == "requests" { requests } else { limits }
+    }
+
+    /// Refuses what a config could not say, since the rules must be read again.
+    fn spelled<T: FromText>(&self, amount: i64) -> Result<Spelled<T>> {
+        let refused = |reason| problem(format!("{}.{}: {reason}", self.field, self.resource), "correct that value");
+        Spelled::quantity(self.resource, amount).map_err(refused)
+    }
+
+    fn set_in(&self, requests: &mut Pair<Amount>, limits: &mut Pair<Amount>) -> Result<()> {
+        let amount = self.amount.map_or(Ok(Spelled::fixed(self.resource, None)), |amount| self.spelled(amount))?;
+        self.of(requests, limits).set(self.resource, amount);
+        Ok(())
+    }
+}
+
 pub struct GroupEdit<'a> {
-    pub groups: &'a [String],
+    /// `None` stands for every node: those of all groups, of later groups, and of no group.
+    pub groups: Option<&'a [String]>,
     /// A template's container has the empty name.
     pub containers: Vec<String>,
     pub amounts: Vec<NamedAmount<'a>>,
@@ -28,41 +47,65 @@ pub struct GroupEdit<'a> {
 
 impl GroupEdit<'_> {
     /// Returns the new rules. An agent that has none gets rules that change nothing else.
-    pub fn apply_to(&self, stored: Option<Value>, pod: &ContainerNames) -> Result<Value> {
-        let mut config = stored.unwrap_or_else(|| json!({"version": VERSION, "exact": true}));
-        config.take_at(&["split"]);
-        for (group, container) in self.groups.iter().flat_map(|group| self.containers.iter().map(move |c| (group, c))) {
-            let path = ["groups", group, "containers", container];
-            let path = if container.is_empty() { &path[..2] } else { &path };
-            let rules_in = |config: &Value| {
-                let sized = Rules::parse(config)?.containers(Some(group), pod);
-                anyhow::Ok(sized.into_iter().find(|(name, _)| name == container).map(|(_, rules)| rules))
-            };
-            // A section makes the container one that is sized, and the top level would then reach its other amounts.
-            if rules_in(&config)?.is_none() {
-                let keep = Value::from_iter(SIZED_RESOURCES.map(|resource| (resource, "keep")));
-                *config.make(path) = json!({"requests": keep, "limits": keep});
-            }
-            for NamedAmount { field, resource, amount } in self.amounts.iter().copied() {
-                let text = amount.map_or("none".into(), |amount| exact(resource, amount));
-                *config.make(path).make(&[field, resource]) = text.as_str().into();
-                let Some((amount, rules)) = amount.zip(rules_in(&config)?) else { continue };
-                let (rule, bounds) = match field {
-                    "requests" => (AmountRule::for_request(&rules, resource)?, "requestBounds"),
-                    _ => (AmountRule::for_limit(&rules, resource)?, "limitBounds"),
-                };
-                let AmountRule::Formula { range, .. } = rule else { continue };
-                for (bound, is_in_the_way) in [
-                    ("min", amount < range.min || range.is_written_the_min),
-                    ("max", amount > range.max || range.is_written_the_max),
-                ] {
-                    if is_in_the_way {
-                        *config.make(path).make(&[bounds, bound, resource]) = text.as_str().into();
-                    }
+    pub fn apply_to(&self, stored: Option<Rules>, pod: &ContainerNames) -> Result<Rules> {
+        let config = Config { exact: true, split: Some(false), ..Config::default() };
+        let mut rules = stored.unwrap_or_else(|| Rules { config, ..Rules::default() });
+        for container in self.containers.iter().filter(|name| *name != EVERY_CONTAINER) {
+            match self.groups {
+                Some(groups) => {
+                    groups.iter().try_for_each(|group| self.set_in_group(&mut rules, group, container, pod))?
                 }
+                None => self.set_everywhere(&mut rules.config, container)?,
             }
         }
-        Ok(config)
+        Rules::new(rules.config, rules.defaults)
+    }
+
+    fn set_everywhere(&self, config: &mut Config, container: &str) -> Result<()> {
+        for named in &self.amounts {
+            let fixed = config.fixed.entry(container.to_owned()).or_default();
+            named.set_in(&mut fixed.requests, &mut fixed.limits)?;
+            for group in config.groups.values_mut().filter(|group| group.section_for(container).is_some()) {
+                let own = group.make_section_for(container);
+                *named.of(&mut own.requests, &mut own.limits).get_mut(named.resource) = None;
+            }
+        }
+        Ok(())
+    }
+
+    fn set_in_group(&self, rules: &mut Rules, group: &str, container: &str, pod: &ContainerNames) -> Result<()> {
+        let rules_in = |rules: &Rules| {
+            let sized = rules.containers(Some(group), pod);
+            sized.into_iter().find(|(name, _)| name == container).map(|(_, rules)| rules)
+        };
+        rules.config.split = None;
+        // A section makes the container one that is sized, and the top level would then reach its other amounts.
+        let mut unfixed = rules.clone();
+        let fixed = unfixed.config.fixed.remove(container).unwrap_or_default();
+        if rules_in(&unfixed).is_none() {
+            let own = own_section(rules, group, container);
+            for (amounts, fixed) in [(&mut own.requests, &fixed.requests), (&mut own.limits, &fixed.limits)] {
+                SIZED_RESOURCES.into_iter().for_each(|resource| amounts.set(resource, Spelled::keep()));
+                amounts.remove(fixed);
+            }
+        }
+        for named in &self.amounts {
+            let own = own_section(rules, group, container);
+            named.set_in(&mut own.requests, &mut own.limits)?;
+            let Some((amount, sized)) = named.amount.zip(rules_in(rules)) else { continue };
+            let rule = named
+                .of(AmountRule::for_request(&sized, named.resource), AmountRule::for_limit(&sized, named.resource));
+            let AmountRule::Formula { range, .. } = rule? else { continue };
+            let own = own_section(rules, group, container);
+            let bounds = named.of(&mut own.request_bounds, &mut own.limit_bounds);
+            if amount < range.min || range.is_written_the_min {
+                bounds.min.set(named.resource, named.spelled(amount)?);
+            }
+            if amount > range.max || range.is_written_the_max {
+                bounds.max.set(named.resource, named.spelled(amount)?);
+            }
+        }
+        Ok(())
     }
 
     pub fn names(&self, container: &str, field: &str, resource: &str) -> bool {
@@ -71,47 +114,6 @@ impl GroupEdit<'_> {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::calc::agent::rules::amount::Allocatable;
-    use crate::calc::agent::rules::size::{self, MEBIBYTE, PodToSize};
-    use crate::model::object::decode;
-    use crate::model::pod_spec::PodSpec;
-
-    #[test]
-    fn only_the_named_amount_changes_whatever_the_rules_say() {
-        let resources = json!({"requests": {"cpu": "10m", "memory": "40Mi"}, "limits": {"memory": "256Mi"}});
-        let containers = ["main", "side"].map(|name| json!({"name": name, "resources": resources}));
-        let spec: PodSpec = decode(&json!({"containers": containers})).unwrap();
-        let names = ContainerNames { default: "main".into(), all: vec!["main".into(), "side".into()] };
-        let node = Allocatable { cpu: 8000, memory: 10_000 * MEBIBYTE, pods: 110 };
-        for (stored, container, mebibytes, in_big, elsewhere) in [
-            (None, "main", 512, "main 10m/40Mi -/512Mi", "main 10m/40Mi -/256Mi"),
-            (Some(json!({})), "main", 8192, "main 160m/200Mi -/8Gi", "main 160m/200Mi -/500Mi"),
-            (Some(json!({"max": {"memory": "keep"}})), "main", 512, "main 160m/40Mi -/512Mi", "main 160m/40Mi -/256Mi"),
-            (Some(json!({})), "side", 100, "main 160m/200Mi -/500Mi, side 10m/40Mi -/100Mi", "main 160m/200Mi -/500Mi"),
-            (
-                Some(json!({"version": 2, "exact": true, "split": false, "requests": {"cpu": "20m"}})),
-                "main",
-                512,
-                "main 20m/40Mi -/512Mi",
-                "main 20m/40Mi -/256Mi",
-            ),
-        ] {
-            let amounts = vec![NamedAmount { field: "limits", resource: "memory", amount: Some(mebibytes * MEBIBYTE) }];
-            let edit = GroupEdit { groups: &["big".into()], containers: vec![container.into()], amounts };
-            let config = edit.apply_to(stored, &names).unwrap();
-            assert_eq!(edit.apply_to(Some(config.clone()), &names).unwrap(), config);
-            let sizes = |group| {
-                let (rules, pod) = (Rules::parse(&config).unwrap(), PodToSize { spec: &spec, names: &names });
-                let sizes = size::sizes(&rules, Some(pod), Some(group), &node, "").unwrap().into_iter();
-                let text = |size: size::Size| {
-                    format!("{} {} {}", size.container, size.resources.requests.pair(), size.resources.limits.pair())
-                };
-                sizes.map(text).collect::<Vec<_>>().join(", ")
-            };
-            assert_eq!([sizes("big"), sizes("small")], [in_big, elsewhere], "{config}");
-        }
-    }
+fn own_section<'a>(rules: &'a mut Rules, group: &str, container: &str) -> &'a mut Sizing {
+    rules.config.groups.entry(group.to_owned()).or_default().make_section_for(container)
 }

@@ -69,9 +69,9 @@ pub fn form<'a>(
     }
     let mut declared = BTreeMap::new();
     for (name, group) in &rules.config.groups {
-        match (grouping.key_named(name), group.allocatable) {
+        match (grouping.key_named(name), &group.allocatable) {
             (Some(key), Some(allocatable)) => {
-                declared.insert(key, allocatable);
+                declared.insert(key, allocatable.with(&rules.defaults));
             }
             (Some(key), None) if members.contains_key(&key) || earlier.contains_key(&key) => {}
             _ => warnings.push(format!(

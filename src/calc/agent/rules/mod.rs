@@ -3,8 +3,14 @@
 pub mod amount;
 pub mod config;
 mod config_reader;
+pub mod defaults;
 pub mod edit;
+pub mod file;
+mod flags;
 pub mod grouping;
 pub mod groups;
 pub mod resolved;
 pub mod size;
+pub mod spelled;
+#[cfg(test)]
+mod tests;

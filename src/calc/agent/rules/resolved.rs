@@ -1,11 +1,17 @@
 //! The sizing rules of one agent: which containers are sized, and by which sections of the config.
 
-use anyhow::Result;
-use serde_json::{Value, json};
+use anyhow::{Result, ensure};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 
-use super::config::{Config, ContainerRules, DEFAULT_GROUP_BY, EVERY_CONTAINER, Via, for_agent, with_flags};
+use super::amount::SIZED_RESOURCES;
+use super::config::{Config, ContainerConfig, ContainerRules, EVERY_CONTAINER, Sizing, Via};
+use super::defaults::Defaults;
+use super::file::ConfigFile;
 use super::grouping::Grouping;
-use crate::model::object::Json;
+use super::{config_reader, flags};
+use crate::model::selector::is_label_key;
 
 /// The containers of a pod that the rules can mean without naming them.
 #[derive(Clone, Debug, Default)]
@@ -18,31 +24,56 @@ pub struct ContainerNames {
 
 #[derive(Clone, Debug)]
 pub struct Rules {
-    /// The config as it was written. The catch-all's record stores this, so that a later run which spells it the
-    /// same way finds nothing to change.
-    pub document: Value,
     pub config: Config,
+    pub defaults: Defaults,
     pub grouping: Grouping,
 }
 
 impl Rules {
-    pub fn parse(document: &Value) -> Result<Self> {
-        let config = Config::read(document)?;
-        let label = config.group_by.clone().unwrap_or_else(|| DEFAULT_GROUP_BY.to_owned());
-        Ok(Self {
-            document: if document.is_null() { json!({}) } else { document.clone() },
-            grouping: Grouping { label, bands: config.bands.clone() },
-            config,
-        })
+    pub fn new(config: Config, defaults: Defaults) -> Result<Self> {
+        config.check("")?;
+        Ok(Self::unchecked(config, defaults))
     }
 
+    fn unchecked(config: Config, defaults: Defaults) -> Self {
+        let label = config.group_by.as_ref().unwrap_or(&defaults.group_by).clone();
+        Self { grouping: Grouping { label, bands: config.bands.clone() }, config, defaults }
+    }
+
+    /// The rules of a config file's top level.
+    #[cfg(test)]
+    pub fn parse(document: &Value) -> Result<Self> {
+        RulesInput { config: Some(ConfigFile::read(document)?), ..RulesInput::default() }.top_level()
+    }
+
+    /// Whether the two would be stored alike, apart from how their amounts are spelled.
     pub fn says_the_same_as(&self, other: &Self) -> bool {
-        let keys = |rules: &Self| {
-            let mut document = rules.document.clone();
-            document.take_at(&["version"]);
-            document
+        self.stored() == other.stored()
+    }
+
+    fn stored(&self) -> StoredRules<Config> {
+        // The method shows in the cluster itself, so it is not stored with the rules.
+        StoredRules { config: Config { via: None, ..self.config.clone() }, defaults: self.defaults.clone() }
+    }
+
+    /// Only what says which groups and which containers are meant.
+    pub fn without_sizes(self) -> Self {
+        let Config { group_by, bands, container, .. } = self.config;
+        Self { config: Config { group_by, bands, container, ..Config::default() }, ..self }
+    }
+
+    /// The rules for a split's catch-all, which keeps the manifest's amounts except for those that are fixed.
+    /// Returns `None` if none is.
+    pub fn for_catch_all(&self) -> Option<Self> {
+        let Config { fixed, containers, sizing, .. } = &self.config;
+        let section = |name: &String| {
+            let own = containers.get(name).and_then(|own| own.sizing.go_mem_limit.clone());
+            let sizing = Sizing { go_mem_limit: own.or(sizing.go_mem_limit.clone()), ..Sizing::default() };
+            (name.clone(), ContainerConfig { sizing })
         };
-        keys(self) == keys(other)
+        let containers = fixed.keys().map(section).collect();
+        let config = Config { exact: true, fixed: fixed.clone(), containers, ..Config::default() };
+        (!fixed.is_empty()).then(|| Self::unchecked(config, self.defaults.clone()))
     }
 
     /// The containers to size in a group, each with its rules.
@@ -62,52 +93,109 @@ impl Rules {
                 names.push(name);
             }
         }
-        // Each section overwrites the ones before it.
-        let rules_of = |name: &str| {
-            let mut rules = ContainerRules { is_exact: config.exact, ..ContainerRules::default() };
-            config.apply_to(&mut rules);
-            if let Some(container) = config.containers.get(name) {
-                container.apply_to(&mut rules);
+        let with_any_rule = names.len();
+        let only_fixed: Vec<&str> =
+            config.fixed.keys().map(String::as_str).filter(|name| !names.contains(name)).collect();
+        names.extend(only_fixed);
+        let rules_of = |name: &str, is_only_fixed: bool| {
+            let is_exact = config.exact || is_only_fixed;
+            let mut rules = ContainerRules { is_exact, defaults: self.defaults.clone(), ..ContainerRules::default() };
+            let own = group.and_then(|group| group.section_for(name));
+            let of_container = config.containers.get(name).map(|container| &container.sizing);
+            // Each section overwrites the ones before it.
+            let sections = [Some(&config.sizing), of_container, group.map(|group| &group.sizing), own];
+            sections.into_iter().flatten().for_each(|section| section.apply_to(&mut rules));
+            if is_only_fixed {
+                (rules.requests, rules.limits) = Default::default();
             }
-            if let Some(group) = group {
-                group.apply_to(&mut rules);
-                if let Some(container) = group.containers.get(name) {
-                    container.apply_to(&mut rules);
-                }
+            if let Some(fixed) = config.fixed.get(name) {
+                fixed.apply_to(&mut rules, own);
             }
-            rules
+            (name.to_owned(), rules)
         };
-        names.into_iter().map(|name| (name.to_owned(), rules_of(name))).collect()
+        names.into_iter().enumerate().map(|(index, name)| rules_of(name, index >= with_any_rule)).collect()
     }
 }
 
-/// What the user said about sizes in this run. The config and the flags are in the config file's format.
-#[derive(Clone)]
+impl Default for Rules {
+    fn default() -> Self {
+        Self::unchecked(Config::default(), Defaults::default())
+    }
+}
+
+impl PartialEq for Rules {
+    fn eq(&self, other: &Self) -> bool {
+        self.says_the_same_as(other)
+    }
+}
+
+/// Rules as a record has them.
+#[derive(PartialEq, Deserialize, Serialize)]
+struct StoredRules<C> {
+    config: C,
+    defaults: Defaults,
+}
+
+impl StoredRules<Value> {
+    fn read(self) -> Result<Rules> {
+        let Defaults { group_by, min, max, .. } = &self.defaults;
+        let is_range = |resource: &&str| (0..=*max.get(resource)).contains(min.get(resource));
+        ensure!(is_label_key(group_by) && SIZED_RESOURCES.iter().all(is_range), "the defaults are not valid");
+        Rules::new(config_reader::read(&self.config)?, self.defaults)
+    }
+}
+
+impl Serialize for Rules {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.stored().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Rules {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        StoredRules::deserialize(deserializer)?.read().map_err(Error::custom)
+    }
+}
+
+/// What the user said about sizes in this run.
+#[derive(Clone, Default)]
 pub struct RulesInput {
-    pub config: Option<Value>,
-    pub flags: Value,
+    pub config: Option<ConfigFile>,
+    pub flags: Config,
     pub via: Option<Via>,
     /// Whether a new manifest is sized by the rules that are stored with the running agent.
     pub keeps_stored: bool,
 }
 
 impl RulesInput {
-    /// `stored` is the config that the agent was last split with. A config file replaces it, and flags add to it.
-    pub fn for_agent(&self, namespace: &str, name: &str, stored: Option<Value>) -> Result<Rules> {
-        let document = self.config.as_ref().map(|config| for_agent(config, namespace, name));
-        let mut rules = Rules::parse(&with_flags(document.or(stored).unwrap_or_else(|| json!({})), &self.flags))?;
-        // The method shows in the cluster itself, so it is not stored with the rules.
-        rules.document.take_at(&["via"]);
-        rules.config.via = self.via.or(rules.config.via);
-        Ok(rules)
+    /// Flags that are given in the config file's format.
+    #[cfg(test)]
+    pub fn from_flags(flags: &Value) -> Self {
+        Self { flags: config_reader::read(flags).unwrap(), ..Self::default() }
+    }
+
+    /// `stored` is what the agent was last sized by. A config file replaces it, and flags add to it.
+    pub fn for_agent(&self, namespace: &str, name: &str, stored: Option<Rules>) -> Result<Rules> {
+        let of_file = self.config.as_ref().map(|file| (file.for_agent(namespace, name), file.defaults.clone()));
+        let (mut config, defaults) = of_file.or(stored.map(|rules| (rules.config, rules.defaults))).unwrap_or_default();
+        flags::merge(&mut config, &self.flags);
+        config.via = self.via.or(config.via);
+        Rules::new(config, defaults)
     }
 
     pub fn is_given(&self) -> bool {
-        self.config.is_some() || self.flags != json!({})
+        self.config.is_some() || self.flags != Config::default()
     }
 
     /// The rules for no agent in particular.
     pub fn top_level(&self) -> Result<Rules> {
         self.for_agent("", "", None)
+    }
+}
+
+/// An input that gives every agent these rules, whatever is stored with it.
+impl From<Rules> for RulesInput {
+    fn from(rules: Rules) -> Self {
+        Self { config: Some(rules.into()), ..Self::default() }
     }
 }

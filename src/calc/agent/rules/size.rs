@@ -7,20 +7,14 @@ use serde::Serialize;
 
 use super::amount::{Allocatable, Amount, BoundAmount, Formula, SIZED_RESOURCES, Share};
 use super::config::{ContainerRules, ResourceRules};
+use super::defaults::Defaults;
 use super::resolved::{ContainerNames, Rules};
 use crate::error::{closest, problem};
 use crate::model::pod_spec::{Container, PodSpec};
 use crate::model::quantity::{Quantity, exact};
-use crate::model::resources::{CPU, MEMORY, Requirements};
+use crate::model::resources::{MEMORY, Requirements};
 
 pub const MEBIBYTE: i64 = 1 << 20;
-const DEFAULT_REQUEST: Share = Share::percent(2);
-const DEFAULT_LIMIT: Share = Share::percent(5);
-const DEFAULT_GO_MEM_LIMIT: Share = Share::percent(80);
-
-fn default_bounds(resource: &str) -> (i64, i64) {
-    if resource == CPU { (100, 2000) } else { (180 * MEBIBYTE, 4096 * MEBIBYTE) }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -208,7 +202,7 @@ fn size(
 }
 
 pub fn go_mem_limit_share(rules: &ContainerRules) -> Share {
-    rules.go_mem_limit.unwrap_or(DEFAULT_GO_MEM_LIMIT)
+    rules.go_mem_limit.unwrap_or(rules.defaults.go_mem_limit)
 }
 
 /// Whether GOMEMLIMIT stays as it is written for as long as the memory limit does.
@@ -250,7 +244,7 @@ pub enum AmountRule {
 
 impl AmountRule {
     pub fn for_request(rules: &ContainerRules, resource: &str) -> Result<Self> {
-        Self::new(&rules.requests, resource, (!rules.is_exact).then_some(DEFAULT_REQUEST), false)
+        Self::new(rules, &rules.requests, resource, rules.defaults.request, false)
     }
 
     pub fn for_limit(rules: &ContainerRules, resource: &str) -> Result<Self> {
@@ -259,11 +253,18 @@ impl AmountRule {
             Some(Amount::Formula(formula)) => formula.adds_to_written,
             _ => true,
         };
-        Self::new(&rules.limits, resource, (!rules.is_exact).then_some(DEFAULT_LIMIT), only_if_written)
+        Self::new(rules, &rules.limits, resource, rules.defaults.limit, only_if_written)
     }
 
-    /// Exact rules have no `default`. They have no default bounds either, nor has a sum that starts from the manifest.
-    fn new(rules: &ResourceRules, resource: &str, default: Option<Share>, only_if_written: bool) -> Result<Self> {
+    /// Exact rules have no default `share`. They have no default bounds either, nor has a sum that starts from the manifest.
+    fn new(
+        container: &ContainerRules,
+        rules: &ResourceRules,
+        resource: &str,
+        share: Share,
+        only_if_written: bool,
+    ) -> Result<Self> {
+        let (default, Defaults { min, max, .. }) = ((!container.is_exact).then_some(share), &container.defaults);
         let formula = match (rules.amounts.get(resource), default) {
             (Some(Amount::Formula(formula)), _) => *formula,
             (None, Some(share)) => Formula::share(share),
@@ -271,7 +272,8 @@ impl AmountRule {
             (Some(Amount::None), _) => return Ok(Self::None),
         };
         let has_defaults = default.is_some() && !formula.adds_to_written;
-        let (default_min, default_max) = if has_defaults { default_bounds(resource) } else { (0, i64::MAX) };
+        let (default_min, default_max) =
+            if has_defaults { (*min.get(resource), *max.get(resource)) } else { (0, i64::MAX) };
         let (given_min, given_max) = (rules.min.get(resource).copied(), rules.max.get(resource).copied());
         let fixed = |bound, open| if let BoundAmount::Fixed(amount) = bound { amount } else { open };
         let (min, max) = match (given_min.map(|min| fixed(min, 0)), given_max.map(|max| fixed(max, i64::MAX))) {

@@ -109,7 +109,7 @@ impl Status {
             name: agent.name.clone(),
             owner: agent.catch_all().and_then(|member| advice::owner(&member.object).or_else(|| member.reconciler())),
             via: agent.is_split().then_some(Via::Split),
-            has_one_size: agent.stored_config(&state.policies)?.is_some_and(|rules| rules["split"] == false),
+            has_one_size: agent.stored_rules(&state.policies)?.is_some_and(|rules| !rules.config.is_split()),
             problems: unfinished(agent, state.run.as_ref()).into_iter().collect(),
             warnings: original
                 .iter()

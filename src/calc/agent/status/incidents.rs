@@ -106,7 +106,7 @@ pub struct Incidents {
 impl Incidents {
     pub fn of(state: &AgentState, nodes: &Snapshot) -> Result<Self> {
         let agent = &state.agent;
-        let rules = Rules::parse(&agent.stored_config(&state.policies)?.unwrap_or_default())?;
+        let rules = agent.stored_rules(&state.policies)?.unwrap_or_default();
         let mut exits = Vec::new();
         for pod in state.pods.iter().filter(|pod| !pod.exits.is_empty() && !pod.terminating && pod.is_active()) {
             let owner = agent.members.iter().find(|member| member.owns(pod));

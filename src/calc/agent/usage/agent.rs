@@ -1,7 +1,6 @@
 //! An agent whose usage is wanted.
 
 use anyhow::Result;
-use serde_json::Value;
 
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
@@ -19,8 +18,8 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// Returns `None` if all that is left of the agent is the journal of a handover. The pods and policies are added later.
-    pub fn new(namespace: &str, installed: InstalledAgent) -> Result<Option<Self>> {
+    /// Returns `None` if all that is left of the agent is the journal of a handover. The pods are added later.
+    pub fn new(namespace: &str, installed: InstalledAgent, policies: Policies) -> Result<Option<Self>> {
         let original = match installed.original()? {
             Some(original) => Some(DaemonSet::new(original.manifest)?),
             None => installed.members.first().map(|member| member.daemon_set.clone()),
@@ -30,14 +29,8 @@ impl Agent {
             installed,
             original,
             pods: Vec::new(),
-            policies: Policies::default(),
+            policies,
         }))
-    }
-
-    /// Every agent among the DaemonSets of one namespace, by name.
-    pub fn all(namespace: &str, daemon_sets: &[Value]) -> Result<Vec<Self>> {
-        let agents = InstalledAgent::all(daemon_sets).into_iter().map(|installed| Self::new(namespace, installed?));
-        agents.filter_map(Result::transpose).collect()
     }
 
     pub fn name(&self) -> &str {

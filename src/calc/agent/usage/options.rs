@@ -1,7 +1,6 @@
 //! What the user can change about the method.
 
-use serde_json::Value;
-
+use crate::calc::agent::rules::file::ConfigFile;
 use crate::model::usage::PerResource;
 
 #[derive(Clone)]
@@ -17,5 +16,5 @@ pub struct Options {
     /// What a core and a GiB cost for an hour, where the user has said so.
     pub prices: PerResource<Option<f64>>,
     /// The config that an earlier run printed.
-    pub previous: Option<Value>,
+    pub previous: Option<ConfigFile>,
 }

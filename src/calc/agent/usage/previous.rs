@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use serde_json::Value;
 
 use super::agent::Agent;
 use super::nodes::{AgentNodes, Allotment, PodSize, pod_size};
+use crate::calc::agent::rules::file::ConfigFile;
 use crate::calc::agent::rules::grouping::Grouping;
 use crate::calc::agent::rules::resolved::Rules;
-use crate::calc::agent::rules::{config, groups, size};
+use crate::calc::agent::rules::{groups, size};
 use crate::model::node::Node;
 
 pub struct Previous {
@@ -20,25 +20,12 @@ pub struct Previous {
     pub sizes: Vec<Option<PodSize>>,
 }
 
-/// The agent's own section in a config, if it has one.
-pub fn section_of<'a>(config: &'a Value, agent: &Agent) -> Option<(String, &'a Value)> {
-    let keys = [format!("{}/{}", agent.namespace, agent.name()), agent.name().to_owned()];
-    keys.into_iter().find_map(|key| Some((key.clone(), config.get("agents")?.get(key)?)))
-}
-
 impl Previous {
     /// From the given config, or else from the rules that the agent was last applied with.
-    pub fn find(agent: &Agent, nodes: &AgentNodes, given: Option<&Value>) -> Result<Option<Self>> {
-        let given = given.map(|config| Rules::parse(&config::for_agent(config, &agent.namespace, agent.name())));
-        let of_policy = agent.policies.record()?.map(|record| record.config);
-        let stored = of_policy.or(agent.installed.catch_all_record().map(|record| record.config));
-        let rules = match given.transpose()?.filter(|rules| !rules.config.skip) {
-            Some(rules) => rules,
-            None => match stored {
-                Some(config) => Rules::parse(&config)?,
-                None => return Ok(None),
-            },
-        };
+    pub fn find(agent: &Agent, nodes: &AgentNodes, given: Option<&ConfigFile>) -> Result<Option<Self>> {
+        let given = given.map(|file| Rules::new(file.for_agent(&agent.namespace, agent.name()), file.defaults.clone()));
+        let stored = agent.installed.stored_rules(&agent.policies)?;
+        let Some(rules) = given.transpose()?.filter(|rules| !rules.config.skip).or(stored) else { return Ok(None) };
         let grouping = rules.config.is_split().then(|| rules.grouping.clone());
         Ok(Some(Self { sizes: sizes_under(&rules, agent, nodes), grouping, rules }))
     }
@@ -55,7 +42,7 @@ pub fn sizes_under(rules: &Rules, agent: &Agent, nodes: &AgentNodes) -> Vec<Opti
     let live: Vec<&Node> = nodes.live().filter_map(|node| nodes.all[node].like).collect();
     let formed = groups::form(rules, &live, &BTreeMap::new(), true);
     let written = pod_size(agent, &agent.original.template.spec);
-    let sized = |group: Option<&str>, allocatable| {
+    let sized = |rules: &Rules, group: Option<&str>, allocatable| {
         let sizes = size::sizes(rules, Some(agent.original.pod_to_size()), group, &allocatable, "").ok()?;
         let of_container = |name: &str| sizes.iter().find(|size| size.container == name);
         let containers = agent.containers().map(|container| of_container(&container.name));
@@ -69,11 +56,14 @@ pub fn sizes_under(rules: &Rules, agent: &Agent, nodes: &AgentNodes) -> Vec<Opti
         members.iter().filter_map(|node| nodes.index_of(&node.name)).for_each(|node| by_node[node] = size.clone());
     };
     for group in &formed.groups {
-        give(&group.nodes, sized(Some(&group.key.label()), group.allocatable));
+        give(&group.nodes, sized(rules, Some(&group.key.label()), group.allocatable));
     }
     match rules.config.is_split() {
-        true => give(&formed.rest, Some(written.clone())),
-        false => give(&formed.rest, sized(None, groups::smallest(&formed.rest).unwrap_or_default())),
+        true => give(
+            &formed.rest,
+            rules.for_catch_all().map_or(Some(written.clone()), |fixed| sized(&fixed, None, Default::default())),
+        ),
+        false => give(&formed.rest, sized(rules, None, groups::smallest(&formed.rest).unwrap_or_default())),
     }
     by_node
 }

@@ -1,19 +1,19 @@
 //! The whole method, for one agent.
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::agent::Agent;
 use super::cost::Prices;
 use super::layout::{self, LEAST_SAVING, Layout};
 use super::nodes::{AgentNodes, PodSize};
 use super::options::Options;
-use super::previous::{Previous, section_of};
+use super::previous::Previous;
 use super::report::{Recommendation, Summary, Verdict, rounded};
 use super::sizes::{Sizer, negligible};
 use super::{backtest, evidence, findings, readings, section};
 use crate::calc::agent::delivery::policy::advice;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
+use crate::calc::agent::rules::config::Config;
 use crate::model::node::Node;
 use crate::model::quantity::Quantity;
 use crate::model::requests::aggregate;
@@ -58,20 +58,21 @@ pub fn recommend(
 
     let differs =
         |from: &[Option<PodSize>]| sizes.is_some_and(|sizes| nodes.live().any(|node| sizes[node] != from[node]));
-    let has_section = options.previous.as_ref().and_then(|config| section_of(config, agent)).is_some();
+    let has_section =
+        options.previous.as_ref().and_then(|file| file.section_of(&agent.namespace, agent.name())).is_some();
     let is_as_before = previous
         .as_ref()
         .is_some_and(|previous| !differs(&previous.sizes) && (sizes.is_none() || previous.grouping == layout.grouping));
     let mut warnings = if verdict == Verdict::Skipped { Vec::new() } else { findings::warnings(sizer, usage, &layout) };
     let section = match &previous {
-        _ if is_skipped_by_config(sizer) => Some(json!({"skip": true})),
-        Some(previous) if is_as_before => Some(section::from_rules(&previous.rules.document)),
+        _ if is_skipped_by_config(sizer) => Some(Config { skip: true, exact: true, ..Config::default() }),
+        Some(previous) if is_as_before => Some(previous.rules.config.clone()),
         Some(previous) if sizes.is_some() => {
-            let mut section = section::write(sizer, &layout);
-            warnings.extend(section::carry_over(&previous.rules.document, &mut section));
+            let mut section = section::write(sizer, &layout)?;
+            warnings.extend(section::carry_over(&previous.rules.config, &mut section));
             Some(section)
         }
-        _ => sizes.filter(|_| !is_left_alone).map(|_| section::write(sizer, &layout)),
+        _ => sizes.filter(|_| !is_left_alone).map(|_| section::write(sizer, &layout)).transpose()?,
     };
     let prices = Prices::new(options.prices, &usage.prices);
     let cost = |sizes: &[Option<PodSize>]| -> f64 {
@@ -113,11 +114,10 @@ pub fn recommend(
     })
 }
 
-/// Having no section is no such wish, or an agent that once had too little data would never get one.
+/// A missing section does not mean skip. If it did, an agent that once had too little data would never get one.
 fn is_skipped_by_config(sizer: &Sizer) -> bool {
-    let Some(config) = &sizer.options.previous else { return false };
-    let own = section_of(config, sizer.agent).and_then(|(_, section)| section["skip"].as_bool());
-    own.or(config["skip"].as_bool()).unwrap_or(false)
+    let (agent, Some(file)) = (sizer.agent, &sizer.options.previous) else { return false };
+    file.section_of(&agent.namespace, agent.name()).map_or(&file.top_level, |(_, section)| section).skip
 }
 
 fn judge(sizer: &Sizer, hours: f64, reserved: PerResource<i64>, chosen: PerResource<i64>) -> (Verdict, String) {

@@ -3,10 +3,9 @@
 use std::cmp::Ordering;
 
 use serde::Serialize;
-use serde_json::Value;
 
 pub use super::needs::Basis;
-use crate::calc::agent::rules::config::Via;
+use crate::calc::agent::rules::config::{Config, Via};
 use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::usage::PerResource;
@@ -70,7 +69,7 @@ pub struct Recommendation {
     pub warnings: Vec<String>,
     /// Its section of the config. It has none if it should stay as it is installed.
     #[serde(skip)]
-    pub section: Option<Value>,
+    pub section: Option<Config>,
 }
 
 impl Recommendation {

@@ -11,9 +11,8 @@ use super::policies;
 use super::read::{NamedAgent, read_named};
 use crate::calc::agent::delivery::in_place::{self, Action, Resize};
 use crate::calc::agent::installed::pods::agent_queries;
-use crate::calc::agent::rules::config;
 use crate::calc::agent::rules::groups::require_known;
-use crate::calc::agent::rules::resolved::RulesInput;
+use crate::calc::agent::rules::resolved::{Rules, RulesInput};
 use crate::change::agent::apply::resize_request;
 use crate::change::driver::{self, WRITES_AT_ONCE};
 use crate::change::mode::Mode;
@@ -78,8 +77,8 @@ async fn plan(args: &ResizeArgs, rules: &RulesInput, source: &Source) -> Result<
             agent.name
         ));
     }
-    let stored = agent.stored_config(&policies)?;
-    let stored = if args.sizing.exact { stored.as_ref().map(config::without_sizes) } else { stored };
+    let stored = agent.stored_rules(&policies)?;
+    let stored = if args.sizing.exact { stored.map(Rules::without_sizes) } else { stored };
     let rules = rules.for_agent(namespace, &agent.name, stored)?;
     let (agent_name, is_exact) = (agent.name.clone(), rules.config.exact);
     let finish = |pods| Ok(ResizePlan { agent: agent_name, namespace: namespace.to_owned(), pods, queries, is_exact });

@@ -7,16 +7,16 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 
 use super::policies;
-use super::read::{AllAgents, Depth, NamedAgent, read_all, read_named, read_run, read_state};
+use super::read::{Depth, NamedAgent, read_named, read_run, read_state};
 use crate::calc::agent::delivery::policy::health;
 use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
-use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::pods::{REVISION_LABEL, agent_queries};
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::status::coverage::Status;
 use crate::calc::risks::about;
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::cli::agent::{AgentName, StatusArgs};
+use crate::commands::all_agents::{self, AllAgents, FoundAgent};
 use crate::model::kind;
 use crate::model::query::Query;
 use crate::model::selector::Selector;
@@ -47,16 +47,13 @@ async fn run_for_all(args: &StatusArgs, source: &Source) -> Result<Outcome> {
     let labels: Selector = source.live().map_or("", |_| REVISION_LABEL).parse().map_err(anyhow::Error::msg)?;
     let pods = Query::all(kind::POD).within(namespace).labelled(labels).active().cached();
     let queries = vec![Query::all(kind::NODE).cached(), pods];
-    let (AllAgents { agents, snapshot, .. }, support) =
-        tokio::try_join!(read_all(source, namespace, queries), policies::support(source))?;
-    let check_one = async |(namespace, agent): (String, Result<InstalledAgent>)| {
-        let agent = agent?;
+    let AllAgents { agents, snapshot } =
+        all_agents::read(source, namespace, policies::support(source).await?, queries).await?;
+    let check_one = async |found: Result<FoundAgent>| {
+        let FoundAgent { namespace, agent, policies } = found?;
         let queries = agent_queries(&kind::POD, &namespace, &agent.selectors([]))?;
         let pods = snapshot.pods.iter().filter(|pod| queries.iter().any(|query| query.admits_pod(pod)));
-        let (run, policies) = tokio::try_join!(
-            read_run(source, &namespace, &agent.name),
-            policies::read_if_sized(source, support, &namespace, &agent.name)
-        )?;
+        let run = read_run(source, &namespace, &agent.name).await?;
         let state = AgentState { namespace, agent, pods: pods.cloned().collect(), run, policies, ..Default::default() };
         check(&state, &snapshot, source).await.with_context(|| state.agent.name.clone())
     };

@@ -52,7 +52,7 @@ impl SizingPolicy {
 
     pub fn from_record(record: &PolicyRecord) -> Result<Self> {
         let names = ContainerNames { default: record.default_container.clone(), all: record.containers.clone() };
-        Ok(Self { rules: Rules::parse(&record.config)?, names })
+        Ok(Self { rules: record.rules.clone(), names })
     }
 
     /// The containers that it sizes in any group.
@@ -72,10 +72,10 @@ impl SizingPolicy {
             [&[variable("for-this-node", IS_FOR_THIS_NODE)], spec.list(&["matchConditions"])].concat().into();
         let [mut policy, binding] =
             cel::bind(Purpose::Size.objects(api_version, namespace, daemon_set.name()), spec, None);
-        let (config, ContainerNames { default, all }) = (self.rules.document.clone(), self.names.clone());
+        let (rules, ContainerNames { default, all }) = (self.rules.clone(), self.names.clone());
         let containers =
             if self.rules.config.container.iter().any(|name| name == EVERY_CONTAINER) { all } else { Vec::new() };
-        PolicyRecord { config, default_container: default, containers, digest }.write(&mut policy);
+        PolicyRecord { rules, default_container: default, containers, digest }.write(&mut policy);
         let [fallback, fallback_binding] = fallback::objects(api_version, namespace, daemon_set);
         Ok(vec![policy, fallback, fallback_binding, binding])
     }

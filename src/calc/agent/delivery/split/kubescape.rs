@@ -174,6 +174,7 @@ impl Dialect for KubescapeDialect {
                 records.push(NamedRecord {
                     name: member.name().to_owned(),
                     record: Record { group, group_by, ..Record::default() },
+                    text: None,
                 });
             }
         }

@@ -7,8 +7,8 @@ use super::render::{self, SplitInput};
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::manifest;
+use crate::calc::agent::installed::record::{Record, Stored};
 use crate::calc::agent::installed::state::unfinished;
-use crate::calc::agent::rules::resolved::Rules;
 use crate::error::problem;
 
 /// Whether kustomize tells the objects of its input apart by this annotation. A copy must not have it.
@@ -38,13 +38,19 @@ pub fn reproduce(object: &Value, installed: &InstalledAgent) -> Result<Vec<Value
             ));
         }
     };
-    let mut rules = Rules::parse(&record.config)?;
+    let mut rules = record.rules.clone();
     // A group that the rules declare but that has no DaemonSet, as in a canary, is for `apply` to create.
     rules.config.groups.values_mut().for_each(|group| group.allocatable = None);
     let mut original = manifest::cleaned(object);
     manifest::remove_metadata(&mut original, is_identity_key);
     let input = SplitInput { rules: &rules, nodes: &[], previous: &installed.records(), prune: false };
     let mut rendered = render::split(&DaemonSet::new(original)?, &input)?.rendered;
+    // The catch-all's record still declares such a group.
+    if let Some(object) = rendered.last_mut().map(|catch_all| &mut catch_all.daemon_set.object) {
+        let mut new = Record::read(object)?.unwrap_or_default();
+        new.catch_all.get_or_insert_default().rules = record.rules;
+        input.write_record(&new, object);
+    }
     rendered.rotate_right(1);
     let finish = |rendered: render::Rendered| {
         let mut object = rendered.daemon_set.object;

@@ -72,7 +72,7 @@ pub fn split(original: &DaemonSet, input: &SplitInput) -> Result<Split> {
     }
     let keys: Vec<&GroupKey> = groups.iter().map(|group| &group.key).collect();
     rendered.push(match input.rules.config.is_split() {
-        true => input.catch_all(agent, original, &keys, None)?,
+        true => input.with_fixed_amounts(input.catch_all(agent, original, &keys, None)?, input.rules)?,
         false => input.one_size(original, &rest)?,
     });
     for sized in rendered.iter().filter(|rendered| !rendered.sizes.is_empty()) {
@@ -150,6 +150,14 @@ impl SplitInput<'_> {
         }
     }
 
+    /// Keeps the text of an earlier record that says the same.
+    pub fn write_record(&self, record: &Record, object: &mut Value) {
+        match self.previous.iter().filter(|named| named.record == *record).find_map(|named| named.text.as_deref()) {
+            Some(text) => *object.make(&["metadata", "annotations", Record::ANNOTATION]) = text.into(),
+            None => record.write(object),
+        }
+    }
+
     /// Gives a copy of the agent the name, the selector and the node affinity of one group.
     pub fn restrict_to_group(&self, object: &mut Value, name: &str, key: &GroupKey) {
         *object.make(&["metadata", "name"]) = name.into();
@@ -161,7 +169,7 @@ impl SplitInput<'_> {
     pub fn finish_group(&self, agent: &str, group: &Group, sizes: Vec<Size>, mut object: Value) -> Result<Rendered> {
         let (key, allocatable) = (Some(group.key.clone()), Some(group.allocatable));
         manifest::label_with_agent(&mut object, agent, Some(&group.key.label()));
-        Record { group: key.clone(), allocatable, ..self.record(agent, &object) }.write(&mut object);
+        self.write_record(&Record { group: key.clone(), allocatable, ..self.record(agent, &object) }, &mut object);
         let nodes = group.nodes.iter().map(|node| node.name.clone()).collect();
         Ok(Rendered { group: key, nodes, allocatable, sizes, daemon_set: DaemonSet::new(object)? })
     }
@@ -183,13 +191,13 @@ impl SplitInput<'_> {
         let catch_all = Some(CatchAll {
             alternatives: remainder.len(),
             revision: digest::of_manifest(&original.object),
-            config: self.rules.document.clone(),
+            rules: self.rules.clone(),
             odd_values,
             from_template: sized.is_some(),
             written_sizes: BTreeMap::new(),
         });
         let (allocatable, sizes) = sized.unzip();
-        Record { catch_all, allocatable, ..self.record(agent, &object) }.write(&mut object);
+        self.write_record(&Record { catch_all, allocatable, ..self.record(agent, &object) }, &mut object);
         let daemon_set = DaemonSet::new(object)?;
         let nodes = self.nodes.iter().filter(|node| original.selects(node) && daemon_set.is_for(node));
         let nodes = nodes.map(|node| node.name.clone()).collect();
@@ -200,17 +208,28 @@ impl SplitInput<'_> {
     fn one_size(&self, original: &DaemonSet, nodes: &[&Node]) -> Result<Rendered> {
         let allocatable = self.catch_all_allocatable(nodes);
         let sizes = size::sizes(self.rules, Some(original.pod_to_size()), None, &allocatable, "all nodes")?;
-        let unsized_catch_all = self.catch_all(original.name(), original, &[], None)?;
-        let mut object = unsized_catch_all.daemon_set.object;
+        self.set_sizes(self.catch_all(original.name(), original, &[], None)?, Some(allocatable), sizes)
+    }
+
+    /// Gives the catch-all the amounts that `rules` fix for every node.
+    fn with_fixed_amounts(&self, catch_all: Rendered, rules: &Rules) -> Result<Rendered> {
+        let Some(rules) = rules.for_catch_all() else { return Ok(catch_all) };
+        let pod = Some(catch_all.daemon_set.pod_to_size());
+        let sizes = size::sizes(&rules, pod, None, &Allocatable::default(), "the catch-all")?;
+        self.set_sizes(catch_all, None, sizes)
+    }
+
+    /// Sizes a catch-all that has the manifest's resources, and keeps those in its record.
+    fn set_sizes(&self, catch_all: Rendered, allocatable: Option<Allocatable>, sizes: Vec<Size>) -> Result<Rendered> {
+        let mut object = catch_all.daemon_set.object.clone();
         let mut record = Record::read(&object)?.unwrap_or_default();
         for size in &sizes {
-            let written = manifest::written_size(original.container(&size.container));
+            let written = manifest::written_size(catch_all.daemon_set.container(&size.container));
             record.catch_all.get_or_insert_default().written_sizes.insert(size.container.clone(), written);
             container::set_size(&mut object, size);
         }
-        Record { digest: digest::of_template(&object), allocatable: Some(allocatable), ..record }.write(&mut object);
-        let (nodes, daemon_set) = (unsized_catch_all.nodes, DaemonSet::new(object)?);
-        Ok(Rendered { group: None, nodes, allocatable: Some(allocatable), sizes, daemon_set })
+        self.write_record(&Record { digest: digest::of_template(&object), allocatable, ..record }, &mut object);
+        Ok(Rendered { allocatable, sizes, daemon_set: DaemonSet::new(object)?, ..catch_all })
     }
 
     /// What a sized catch-all is sized for. One that has never had a node gets the lower bounds.
@@ -239,13 +258,12 @@ impl SplitInput<'_> {
 
 impl Split {
     /// Turns the split into a canary, in which only the `chosen` groups change.
-    /// The catch-all keeps the manifest that is `running`, and only gives up the nodes of new groups.
+    /// The catch-all keeps the manifest that is `running` and its amounts, and only gives up the nodes of new groups.
     pub fn limit_to(&mut self, chosen: &[String], running: &DaemonSet, input: &SplitInput) -> Result<()> {
         let labels = self.rendered.iter().flat_map(|rendered| &rendered.group).map(GroupKey::label);
         groups::require_known(&self.agent, chosen, labels)?;
-        let had_one_size =
-            |named: &NamedRecord| named.record.catch_all.iter().any(|record| !record.written_sizes.is_empty());
-        if input.previous.iter().any(had_one_size)
+        let earlier = input.previous.iter().find_map(|named| named.record.catch_all.as_ref());
+        if earlier.is_some_and(|record| !record.from_template && !record.rules.config.is_split())
             || input.previous_groups().count()
                 < input.previous.iter().filter(|named| named.record.group.is_some()).count()
         {
@@ -261,7 +279,10 @@ impl Split {
         let keys: BTreeSet<&GroupKey> =
             previous.keys().chain(self.rendered.iter().flat_map(|rendered| &rendered.group)).collect();
         let catch_all = input.catch_all(&self.agent, running, &Vec::from_iter(keys), sized)?;
-        self.rendered.push(catch_all);
+        self.rendered.push(match earlier.filter(|_| !self.from_template) {
+            Some(earlier) => input.with_fixed_amounts(catch_all, &earlier.rules)?,
+            None => catch_all,
+        });
         self.original = running.clone();
         Ok(())
     }

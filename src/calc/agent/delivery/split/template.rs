@@ -126,7 +126,7 @@ pub fn split(template: &dyn Template, input: &SplitInput, namespace: &str) -> Re
     for object in rendered.iter_mut().map(|rendered| &mut rendered.daemon_set.object) {
         let mut record = Record::read(object)?.unwrap_or_default();
         record.kinds.extend(kinds.clone());
-        record.write(object);
+        input.write_record(&record, object);
     }
     let split = Split { agent, original, rendered, companions, from_template: true, warnings };
     dialect.check(&split, input.nodes)?;

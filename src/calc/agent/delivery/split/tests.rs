@@ -1,13 +1,13 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use super::post_render::reproduce;
 use super::render::{Split, SplitInput, split};
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::digest;
-use crate::calc::agent::installed::record::NamedRecord;
-use crate::calc::agent::rules::config::with_flags;
-use crate::calc::agent::rules::resolved::Rules;
+use crate::calc::agent::installed::record::{NamedRecord, Record, Stored};
+use crate::calc::agent::rules::resolved::{Rules, RulesInput};
 use crate::fixtures::{self, seeded};
 use crate::model::node::Node;
 use crate::model::object::Json;
@@ -179,11 +179,61 @@ fn a_group_wins_over_a_container_over_the_top_and_a_flag_over_all() {
         requests(&split_of(&agent, &nodes, config.clone())),
         ["400m 250Mi", "20m 250Mi", "3 610Mi", "50m 610Mi", "3 2Gi"]
     );
-    let flagged = with_flags(config, &json!({"requests": {"cpu": "5%"}, "max": {"cpu": "1"}}));
+    let flags = RulesInput::from_flags(&json!({"requests": {"cpu": "5%"}, "max": {"cpu": "1"}}));
+    let flagged = json!(flags.for_agent("", "agent", Rules::parse(&config).ok()).unwrap().config);
     assert_eq!(
         requests(&split_of(&agent, &nodes, flagged)),
         ["200m 250Mi", "200m 250Mi", "1 610Mi", "1 610Mi", "1 2Gi"]
     );
+}
+
+#[test]
+fn the_catch_all_gets_fixed_amounts_and_nothing_else() {
+    let env = json!([{"name": "GOMEMLIMIT", "value": "100MiB"}]);
+    let resources = json!({"requests": {"cpu": "10m"}, "limits": {"cpu": "1", "memory": "128Mi"}});
+    let agent = agent(json!({"containers": [{"name": "main", "env": env, "resources": resources}]}));
+    let nodes = [node("a", "m5", "4", "16Gi"), labelled("b", json!({}))];
+    let config = json!({"fixed": {"main": {"limits": {"cpu": "none", "memory": "1000Mi"}}}});
+    let first = split_of(&agent, &nodes, config);
+    let catch_all = |split: &Split| split.rendered.last().unwrap().daemon_set.container("main").clone();
+    let expected = json!({"requests": {"cpu": "10m"}, "limits": {"memory": "1000Mi"}});
+    assert_eq!((&catch_all(&first)["resources"], &catch_all(&first)["env"][0]["value"]), (&expected, &json!("800MiB")));
+
+    let installed = installed(&first);
+    assert!(installed.members.iter().all(|member| !member.is_edited()));
+    assert_eq!(installed.catch_all().unwrap().unsplit().unwrap(), agent.object);
+    assert_eq!(reproduce(&agent.object, &installed).unwrap()[0], first.rendered[1].daemon_set.object);
+
+    // A canary of other rules leaves the catch-all's pods alone.
+    let input = SplitInput { rules: &Rules::default(), nodes: &nodes, previous: &installed.records(), prune: false };
+    let mut canary = split(&agent, &input).unwrap();
+    canary.limit_to(&["m5".into()], &agent, &input).unwrap();
+    assert_eq!(catch_all(&canary), catch_all(&first));
+}
+
+#[test]
+fn a_record_of_version_1_stays_until_it_must_say_something_else() {
+    let (agent, nodes) = (agent(json!({})), [node("a", "m5", "4", "16Gi")]);
+    let declared = json!({"groups": {"p5": {"allocatable": {"cpu": 4, "memory": "16Gi"}}}});
+    for config in [json!({}), json!({"version": 2, "split": false}), declared] {
+        let objects = |split: Split| Vec::from_iter(split.rendered.into_iter().map(|part| part.daemon_set.object));
+        let mut released = objects(split_of(&agent, &nodes, config.clone()));
+        for object in &mut released {
+            let text = object.make(&["metadata", "annotations", Record::ANNOTATION]);
+            let mut record: Value = serde_json::from_str(text.as_str().unwrap()).unwrap();
+            if record.take_at(&["catchAll", "rules"]).is_some() {
+                record["catchAll"]["settings"] = config.clone();
+            }
+            record["version"] = 1.into();
+            *text = record.to_string().into();
+        }
+        let installed = InstalledAgent::find("agent", &released).unwrap();
+        let again = |config: Value| objects(try_split(&agent, &nodes, config, &installed.records()).unwrap());
+        assert_eq!(again(config.clone()), released, "{config}");
+        assert_eq!(reproduce(&agent.object, &installed).unwrap().first(), released.last(), "{config}");
+        let changed = again(json!({"goMemLimit": "90%"})).pop().unwrap();
+        assert!(changed.annotation(Record::ANNOTATION).unwrap().contains(r#""version":2"#));
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::calc::agent::installed::pods::node_of;
 use crate::calc::agent::installed::record::Run;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::handover::{LabelChanges, relabelled};
-use crate::calc::agent::rules::config::DEFAULT_GROUP_BY;
+use crate::calc::agent::rules::defaults::DEFAULT_GROUP_BY;
 use crate::fixtures;
 use crate::model::node::Node;
 use crate::model::object::Json;

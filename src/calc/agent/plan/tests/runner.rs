@@ -85,7 +85,7 @@ impl World {
         let (command, diff) = match request {
             Request::Apply { manifest, flags, prune } => {
                 let input = RenderInput {
-                    rules: &RulesInput { config: None, flags: flags.clone(), via: None, keeps_stored: false },
+                    rules: &RulesInput::from_flags(flags),
                     nodes: &nodes.nodes,
                     daemon_sets: &[(NAMESPACE.to_owned(), self.cluster.daemon_set_objects())].into(),
                     policies: &Default::default(),

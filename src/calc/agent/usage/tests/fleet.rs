@@ -5,8 +5,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::calc::agent::rules::config::for_agent;
-use crate::calc::agent::rules::resolved::Rules;
+use crate::calc::agent::installed::agent::InstalledAgent;
+use crate::calc::agent::rules::file::ConfigFile;
+use crate::calc::agent::rules::resolved::RulesInput;
 use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::nodes::{AgentNodes, Allotment};
 use crate::calc::agent::usage::options::Options;
@@ -122,6 +123,10 @@ impl Fleet {
         fleet
     }
 
+    pub fn set_previous(&mut self, config: &Value) {
+        self.options.previous = Some(ConfigFile::read(config).unwrap());
+    }
+
     pub fn add_node(&mut self, node: Node) {
         self.nodes.push(node);
         self.nodes.sort_by(|a, b| a.name.cmp(&b.name));
@@ -132,7 +137,9 @@ impl Fleet {
     }
 
     pub fn agent(&self) -> Agent {
-        Agent::all("ns", std::slice::from_ref(&self.daemon_set)).unwrap().remove(0)
+        Agent::new("ns", InstalledAgent::find("agent", [&self.daemon_set]).unwrap(), Default::default())
+            .unwrap()
+            .unwrap()
     }
 
     pub fn recommend(&self) -> Recommendation {
@@ -141,11 +148,13 @@ impl Fleet {
 
     pub fn config(&self) -> Value {
         section::config([(&self.agent(), self.recommend().section.as_ref())].into_iter(), false, &self.options)
+            .document()
     }
 
     /// What `apply` would give the container on a node under this config.
     pub fn size_under(&self, config: &Value, node: &str) -> PerResource<Allotment> {
-        let (agent, rules) = (self.agent(), Rules::parse(&for_agent(config, "ns", "agent")).unwrap());
+        let input = RulesInput { config: Some(ConfigFile::read(config).unwrap()), ..RulesInput::default() };
+        let (agent, rules) = (self.agent(), input.for_agent("ns", "agent", None).unwrap());
         let nodes = AgentNodes::new(&agent, &self.usage, &self.nodes);
         sizes_under(&rules, &agent, &nodes)[nodes.index_of(node).unwrap()].as_ref().expect("the config is valid")[0]
     }

@@ -156,11 +156,11 @@ fn gaps_and_growth_are_named() {
 #[test]
 fn a_previous_config_keeps_what_is_not_a_size_and_says_what_it_loses() {
     let mut fleet = Fleet::new(FLAT);
-    fleet.options.previous = Some(json!({"version": 2, "exact": true, "skip": true}));
+    fleet.set_previous(&json!({"version": 2, "exact": true, "skip": true}));
     assert_eq!((fleet.recommend().summary.verdict, &fleet.config()["skip"]), (Verdict::Skipped, &json!(true)));
 
     let section = json!({"skip": false, "via": "policy", "goMemLimit": "90%", "max": {"memory": "64Mi"}});
-    fleet.options.previous.as_mut().unwrap()["agents"] = json!({"agent": section});
+    fleet.set_previous(&json!({"version": 2, "exact": true, "skip": true, "agents": {"agent": section}}));
     let kept = ["skip", "via", "goMemLimit"];
     assert_eq!(kept.map(|key| fleet.config()["agents"]["agent"][key].clone()), kept.map(|key| section[key].clone()));
     fleet.assert_warns("have a `max`");
@@ -241,7 +241,7 @@ fn a_previous_config_changes_only_where_it_is_no_longer_good() {
     let previous = Fleet::seeded(PER_CORE, 3, 1).limited_to(2000).config();
     for seed in 2..12 {
         let mut next_week = Fleet::seeded(PER_CORE, 3, seed).limited_to(2000);
-        next_week.options.previous = Some(previous.clone());
+        next_week.set_previous(&previous);
         assert_eq!((next_week.config(), next_week.recommend().summary.needs_action), (previous.clone(), false));
 
         for number in 0..3 {
@@ -259,7 +259,7 @@ fn a_previous_config_changes_only_where_it_is_no_longer_good() {
 fn a_previous_config_keeps_its_skips_and_its_other_agents() {
     let mut fleet = Fleet::new(PER_CORE);
     let agents = json!({"ns/agent": {"skip": true}, "other": {"requests": {"cpu": "1"}}});
-    fleet.options.previous = Some(json!({"version": 2, "exact": true, "agents": agents}));
+    fleet.set_previous(&json!({"version": 2, "exact": true, "agents": agents}));
     assert_eq!((fleet.recommend().summary.verdict, &fleet.config()["agents"]), (Verdict::Skipped, &agents));
 }
 

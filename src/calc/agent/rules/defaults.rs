@@ -1,0 +1,40 @@
+//! What applies where the rules say nothing. It is stored with them, so a later release cannot change their sizes.
+
+use serde::{Deserialize, Serialize};
+
+use super::amount::Share;
+use super::size::MEBIBYTE;
+use crate::model::usage::PerResource;
+
+pub const DEFAULT_GROUP_BY: &str = "node.kubernetes.io/instance-type";
+
+/// The defaults stay apart from the config because they are weaker than anything that it names. A default bound gives
+/// way to a given one, a default limit is set only where the manifest has one, and exact rules use no default share
+/// or bound.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Defaults {
+    pub group_by: String,
+    pub request: Share,
+    pub limit: Share,
+    /// The bounds are in millicores and bytes.
+    pub min: PerResource<i64>,
+    pub max: PerResource<i64>,
+    pub go_mem_limit: Share,
+    /// The pod slots of a group whose `allocatable` leaves them out.
+    pub pods: i64,
+}
+
+impl Default for Defaults {
+    fn default() -> Self {
+        Self {
+            group_by: DEFAULT_GROUP_BY.into(),
+            request: Share::percent(2),
+            limit: Share::percent(5),
+            min: PerResource { cpu: 100, memory: 180 * MEBIBYTE },
+            max: PerResource { cpu: 2000, memory: 4096 * MEBIBYTE },
+            go_mem_limit: Share::percent(80),
+            pods: 110,
+        }
+    }
+}
