@@ -109,20 +109,68 @@ mod live {
         containers.map(|container| json!([container["name"], container["resources"], container["env"]])).collect()
     }
 
+    /// What the server makes of a new pod of the DaemonSet `owner` on this node.
+    fn try_pod(lab: &Lab, template: &Value, owner: &str, node: &Value) -> Value {
+        let term =
+            json!({"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node["metadata"]["name"]]}]});
+        let pod = template.clone().with(json!({
+            "apiVersion": "v1", "kind": "Pod",
+            "metadata": {"name": "trial", "ownerReferences": [{"apiVersion": "apps/v1", "kind": "DaemonSet", "name": owner, "uid": "u"}]},
+            "spec": {"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}},
+        }));
+        let pods = format!("/api/v1/namespaces/{}/pods?dryRun=All", lab.namespace);
+        lab.api.try_call("POST", &pods, "application/json", &pod).unwrap()
+    }
+
+    #[test]
+    fn a_policy_sizes_hundreds_of_groups_or_the_most_containers_that_it_may_have() {
+        for (groups, containers) in [(40, 6), (200, 6), (2, 100)] {
+            let lab = Lab::new();
+            let name = |container: usize| format!("container-{container:02}");
+            let cpu = |group: usize, container: usize| format!("{}m", 101 + group + container);
+            // Every kind of term is here, since each adds to the cost.
+            let sum = "keep + 1Mi + 0.0001% + 1Ki/core + 1Ki/pod";
+            let mut rules = json!({"version": 2, "container": "*", "requests": {"cpu": "0.5%", "memory": sum}, "limits": {"memory": sum}});
+            rules["limits"]["cpu"] = "keep + 1 + 1% + 1m/core + 1m/pod".into();
+            rules["max"] = json!({"cpu": "9", "memory": "9Gi"});
+            for (group, container) in (0..groups).flat_map(|group| (0..containers).map(move |other| (group, other))) {
+                rules["groups"][format!("type.{group}")]["containers"][name(container)] =
+                    json!({"requests": {"cpu": cpu(group, container)}});
+            }
+            lab.write("rules.json", rules.to_string());
+            let mut manifest = agent("1");
+            let first = manifest["spec"]["template"]["spec"]["containers"][0].clone();
+            let container = |index| first.clone().with(json!({"name": name(index), "ports": null}));
+            manifest["spec"]["template"]["spec"]["containers"] = (0..containers).map(container).collect();
+            lab.create(&manifest);
+            // The rules do not name the last of these groups.
+            let nodes = [0, groups / 2 - 1, groups - 1, groups].map(|group| {
+                let labels = json!({"node.kubernetes.io/instance-type": format!("type.{group}")});
+                (group, node(&format!("node-{group}"), "200", "192Gi").with(json!({"metadata": {"labels": labels}})))
+            });
+            let nodes: BTreeMap<usize, Value> = nodes.into_iter().collect();
+            nodes.values().for_each(|node| drop(lab.api.create(node)));
+            lab.await_agents(nodes.len());
+
+            lab.run("apply daemonset/agent --via policy --config rules.json --yes --force").ok();
+            for (group, node) in &nodes {
+                let pod = try_pod(&lab, &manifest["spec"]["template"], "agent", node);
+                let given = pod["spec"]["containers"].as_array().unwrap().iter();
+                let given: Vec<String> = given.map(|found| text(&found["resources"]["requests"]["cpu"])).collect();
+                let expected =
+                    (0..containers).map(|index| if *group < groups { cpu(*group, index) } else { "1".into() });
+                assert_eq!(given, Vec::from_iter(expected), "group {group} of {groups}");
+            }
+            assert_eq!(lab.writes_during(|| drop(lab.run(APPLY).ok())), [""; 0]);
+            lab.run("remove agent --yes").ok();
+        }
+    }
+
     #[test]
     fn the_server_s_sizes_equal_ours_to_the_millicore_and_the_byte() {
         let lab = Lab::dedicated(&Options { api_only: true, ..Options::default() });
         let nodes: Vec<Value> = nodes().iter().map(|node| lab.api.create(node)).collect();
-        let pods = format!("/api/v1/namespaces/{}/pods?dryRun=All", lab.namespace);
-        let try_pod = |template: &Value, owner: &str, node: &Value| {
-            let term = json!({"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node["metadata"]["name"]]}]});
-            let pod = template.clone().with(json!({
-                "apiVersion": "v1", "kind": "Pod",
-                "metadata": {"name": "trial", "ownerReferences": [{"apiVersion": "apps/v1", "kind": "DaemonSet", "name": owner, "uid": "u"}]},
-                "spec": {"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}}},
-            }));
-            lab.api.try_call("POST", &pods, "application/json", &pod).unwrap()
-        };
+        let try_pod = |template: &Value, owner: &str, node: &Value| try_pod(&lab, template, owner, node);
         let mut agents = Vec::new();
         for seed in 0..AGENTS {
             let (dice, name) = (&mut Rng::with_seed(seed), format!("agent-{seed}"));

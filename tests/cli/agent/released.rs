@@ -1,11 +1,14 @@
 //! What version 0.1.0 has left in a cluster is continued and reverted, by a user who has that version's roles.
 //!
 //! released/apply.jsonl has each write of its first `apply` to `agent("1")` on two nodes. Do not record it again.
+//! released/policy.jsonl has the policies that it rendered for that agent, before they had a table.
 
 mod live {
     use super::super::*;
+    use crate::support::api::path_of;
 
     const WRITES: &str = include_str!("released/apply.jsonl");
+    const POLICIES: &str = include_str!("released/policy.jsonl");
     const ROLES: [(&str, &str); 2] =
         [("apply", include_str!("released/apply-roles.yaml")), ("revert", include_str!("released/revert-roles.yaml"))];
 
@@ -78,5 +81,55 @@ mod live {
         for command in [APPLY, "apply -f agent.json --yes"] {
             assert_eq!(lab.writes_during(|| drop(lab.run(command).ok().never_says("edited"))), [""; 0]);
         }
+    }
+
+    #[test]
+    fn a_policy_without_a_table_is_written_again_only_if_something_changes() {
+        let lab = Lab::with_machines(&["m5.large", "m5.2xlarge"], 1);
+        lab.run_original(&agent("1"));
+        let policies = POLICIES.replace("NAMESPACE", &lab.namespace);
+        let policies: Vec<Value> = policies.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let path = path_of(&policies[0]);
+        let install = || {
+            for object in &policies {
+                let path = format!("{}?fieldManager=kubectl-nodeagent&force=true", path_of(object));
+                lab.api.try_call("PATCH", &path, "application/apply-patch+yaml", object).unwrap();
+            }
+        };
+        let has_table = || lab.api.get(&path)["spec"]["variables"][0]["name"] == "table";
+
+        // The first run only resizes the pods, as that release would have.
+        install();
+        let writes = lab.writes_during(|| drop(lab.run(APPLY).ok()));
+        assert!(writes.iter().all(|write| !write.contains("admission")), "{writes:?}");
+        lab.run("status agent").ok();
+        assert_eq!(lab.run("diff daemonset/agent").ok().stdout, "");
+        assert_eq!(lab.writes_during(|| drop(lab.run(APPLY).ok().never_says("edited"))), [""; 0]);
+        lab.run("revert agent --yes").ok();
+        lab.assert_sizes(2, |_| ORIGINAL_SIZE);
+        assert_eq!(lab.policies(), [""; 0]);
+
+        let edited = |from: &str, to: &str| -> Value {
+            assert!(policies[0].to_string().contains(from), "{from}");
+            serde_json::from_str(&policies[0].to_string().replace(from, to)).unwrap()
+        };
+        for (flags, patch) in [
+            ("--requests memory=3%", json!({})),
+            ("", edited("x > 2000 ? 2000", "x > 2000 ? 1999")),
+            ("", edited("'MiB'", "'GiB'")),
+            ("", edited("70m", "80m")),
+            ("", json!({"spec": {"failurePolicy": "Fail"}})),
+        ] {
+            install();
+            assert!(!has_table());
+            lab.api.patch(&path, &patch);
+            lab.run(&format!("{APPLY} --force --force-conflicts {flags}")).ok();
+            assert!(has_table(), "{flags} {patch}");
+            lab.run("revert agent --yes").ok();
+        }
+
+        install();
+        lab.run("remove agent --yes").ok();
+        assert_eq!(lab.policies(), [""; 0]);
     }
 }

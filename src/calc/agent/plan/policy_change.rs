@@ -3,9 +3,11 @@
 use anyhow::Result;
 use serde_json::Value;
 
+use super::compare;
 use super::object_change::{Action, ObjectChange};
 use crate::calc::agent::delivery::in_place::{self, Resize};
 use crate::calc::agent::delivery::policy::pods::Admission;
+use crate::calc::agent::delivery::policy::sizing;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::policies::{self, Policies, Purpose, is_binding};
 use crate::calc::agent::installed::record::{PolicyRecord, Stored};
@@ -41,7 +43,14 @@ pub fn objects(live: &Policies, wanted: Vec<Value>, keeps_guard: bool) -> Vec<Ob
     unwanted.sort_by_key(|object| {
         (!is_binding(object), (Purpose::of(object) == Some(Purpose::Size)) != is_binding(object))
     });
-    let written = wanted.into_iter().map(|object| change(live.find(&object), Some(object)));
+    let written = wanted.into_iter().map(|object| {
+        let live = live.find(&object);
+        // A policy of an earlier release stays as it is until there is another reason to write it.
+        let as_released = live.and_then(|live| {
+            sizing::with_released_variables(&object, live).filter(|same| compare::includes(live, same))
+        });
+        change(live, as_released.or(Some(object)))
+    });
     written.chain(unwanted.into_iter().map(|object| change(Some(object), None))).collect()
 }
 

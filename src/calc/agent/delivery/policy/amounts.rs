@@ -1,102 +1,86 @@
-//! One container's rules as a CEL expression. It mirrors `sizing::size`, in 64-bit integers.
+//! The CEL that turns the table into one pod's amounts. It is the same for every agent, and mirrors `rules::size`.
+//!
+//! Each stage is a map by container and field. Amounts are 64-bit integers of millicores or bytes, but of mebibytes for
+//! GOMEMLIMIT. A field that is not set is -1.
 
-use anyhow::Result;
+use serde_json::Value;
 
-use super::cel::{AMOUNT_FIELDS, GO_MEM_LIMIT};
-use crate::calc::agent::rules::amount::{Allocatable, Formula, SIZED_RESOURCES};
-use crate::calc::agent::rules::config::ContainerRules;
-use crate::calc::agent::rules::size::{self, AmountRule, MEBIBYTE, Range};
-use crate::model::resources::MEMORY;
+use super::cel::variable;
+use super::table::ANY_GROUP;
+use crate::model::object::Json;
 
-const MILLION: i128 = 1_000_000;
-/// The value of a field that is not to be set.
-const UNSET: &str = "-1";
+const NODE: &str = "\
+{'cpu': [1000.0, 0.5], 'memory': [1.0, 0.99], 'pods': [1.0, 0.0]}.transformMap(resource, by,
+  int(quantity(string(params.status.allocatable[?resource].orValue('0'))).asApproximateFloat() * by[0] + by[1]))";
 
-/// A map from each field to millicores, bytes or, for GOMEMLIMIT, mebibytes. It reads the map `written`, which has
-/// the same for the pod as it came. Without `rules`, everything stays as it is written.
-pub fn of_container(rules: Option<&ContainerRules>) -> Result<String> {
-    let mut fields = Vec::new();
-    for resource in SIZED_RESOURCES {
-        let request = rules.map(|rules| AmountRule::for_request(rules, resource)).transpose()?;
-        let limit = rules.map(|rules| AmountRule::for_limit(rules, resource)).transpose()?;
-        fields.extend([(resource, request), (resource, limit)]);
-    }
-    let mut entries = Vec::new();
-    for (field, (resource, rule)) in AMOUNT_FIELDS.into_iter().zip(fields) {
-        let value = rule.map_or_else(|| format!("written['{field}']"), |rule| amount(rule, field, resource));
-        entries.push(format!("'{field}': {value}"));
-    }
-    entries.push(format!("'{GO_MEM_LIMIT}': {}", rules.map(go_mem_limit).transpose()?.as_deref().unwrap_or(UNSET)));
-    Ok(format!("{{{}}}", entries.join(",\n     ")))
-}
+const WRITTEN: &str = "\
+variables.texts.transformMap(name, texts, texts.transformMap(field, text,
+  text == '' || field == 'GOMEMLIMIT' ? -1 :
+  int(quantity(text).asApproximateFloat() * (field.endsWith('cpu') ? 1000.0 : 1.0) + 0.5)))";
 
-/// The manifest's value for a field. A limit of 0 counts as not set.
-fn written(field: &str) -> String {
-    let value = format!("written['{field}']");
-    if field.starts_with("limits/") { format!("({value} > 0 ? {value} : {UNSET})") } else { value }
-}
+/// A group's rows come after those for any group, so a container's last row counts.
+const TERMS: &str = "\
+// Each cell as a map from its words to their numbers, in whole units and millionths. A plain amount has no word.
+variables.rows.transformMapEntry(i, row,
+  row[1] in variables.containers && variables.rows.map(other, other[1]).lastIndexOf(row[1]) == i,
+  {row[1]: {'requests/cpu': 2, 'limits/cpu': 3, 'requests/memory': 4, 'limits/memory': 5, 'GOMEMLIMIT': 6}
+    .transformMap(field, column, row[column].replace(' + ', ', ').split(', ').transformMapEntry(j, term,
+      {term.find('m(in|ax)( keep)?|keep|none|if .*|%|/.*'):
+        [int('0' + term.find('[0-9]+')), int(double('0' + term.find('[.][0-9]+')) * 1000000.0 + 0.5)]
+          .map(number, term.contains('Mi') ? number * 1048576 : number)}))})";
 
-fn amount(rule: AmountRule, field: &str, resource: &str) -> String {
-    match rule {
-        AmountRule::Keep => written(field),
-        AmountRule::None => UNSET.to_owned(),
-        AmountRule::Formula { formula, range, only_if_written } => {
-            let value = bounded(formula, (field, resource), range, resource == MEMORY);
-            if only_if_written { format!("written['{field}'] <= 0 ? {UNSET} : {value}") } else { value }
-        }
-    }
-}
+/// A whole term in millionths could overflow.
+const SUMS: &str = "\
+// Each number is multiplied by by[0] and divided by by[1]. Only the sum is rounded down.
+variables.terms.transformMap(name, cells, cells.transformMap(field, terms, field != 'GOMEMLIMIT', [
+  {'': [1, 1], '%': [variables.node[field.split('/')[1]], 100], '/core': [variables.node.cpu, 1000], '/pod': [variables.node.pods, 1]}
+    .transformList(word, by, word in terms,
+      [terms[word][0] * by[0] + terms[word][1] * (by[0] / 1000000), terms[word][1] * (by[0] % 1000000), by[1]])
+  ].map(parts, parts.map(p, p[0] / p[2]).sum() + parts.map(p, (p[0] % p[2] * 1000000 + p[1]) / p[2]).sum() / 1000000)[0]))";
 
-fn go_mem_limit(rules: &ContainerRules) -> Result<String> {
-    let rule = AmountRule::for_limit(rules, MEMORY)?;
-    let AmountRule::Formula { formula, range, .. } = rule else { return Ok(UNSET.to_owned()) };
-    let (limit, share) = (amount(rule, "limits/memory", MEMORY), size::go_mem_limit_share(rules).0);
-    let stays =
-        if size::keeps_go_mem_limit_with_the_limit(rules) { " || limit == written['limits/memory']" } else { "" };
-    let unrounded = bounded(formula, ("limits/memory", MEMORY), range, false);
-    Ok(format!(
-        "[{limit}].exists(limit, limit < 0{stays}) ? {UNSET} : \
-         [{unrounded}].map(x, (x / {MILLION} * {share} + x % {MILLION} * {share} / {MILLION}) / {MEBIBYTE})[0]"
-    ))
-}
+const BOUNDED: &str = "\
+// Each amount within its bounds: first exact, then with memory that depends on the node rounded down to a mebibyte.
+variables.sums.transformMap(name, sums, sums.transformMap(field, sum,
+  [variables.written[name][field]].map(kept, kept == 0 && field.startsWith('limits/') ? -1 : kept).map(kept,
+  [variables.terms[name][field]].map(terms,
+    'keep' in terms && size(terms) == 1 ? [kept, kept] :
+    'none' in terms || 'if set' in terms && kept < 0 ? [-1, -1] :
+    [sum + ('keep' in terms && kept > 0 ? kept : 0)].map(asked,
+      [1, field.endsWith('memory') && ['%', '/core', '/pod'].exists(word, word in terms) ? 1048576 : 1].map(step,
+        'max' in terms && asked > terms['max'][0] ? terms['max'][0] :
+        [asked / step * step, 'min' in terms ? terms['min'][0] : 0].max()))[0]
+    .map(amount, 'min keep' in terms && amount < kept || 'max keep' in terms && kept >= 0 && amount > kept ? kept : amount)
+  )[0])[0]))";
 
-fn bounded(formula: Formula, (field, resource): (&str, &str), range: Range, may_floor: bool) -> String {
-    let (Range { min, max, .. }, written) = (range, written(field));
-    let mut value = if formula.is_fixed() && !formula.adds_to_written {
-        formula.evaluate(resource, &Allocatable::default()).clamp(min, max).to_string()
-    } else {
-        let within =
-            if may_floor && !formula.is_fixed() { format!("x / {MEBIBYTE} * {MEBIBYTE}") } else { "x".to_owned() };
-        let above = if max < i64::MAX { format!("x > {max} ? {max} : ") } else { String::new() };
-        let base = formula.adds_to_written.then(|| format!("[{written}, 0].max()"));
-        let terms: Vec<String> = base.into_iter().chain(terms(formula, resource)).collect();
-        format!("[{}].map(x, {above}[{within}, {min}].max())[0]", terms.join(" + "))
-    };
-    if range.is_written_the_min {
-        value = format!("[{value}, {written}].max()");
-    }
-    if range.is_written_the_max {
-        value = format!("[{value}].map(x, {written} >= 0 && x > {written} ? {written} : x)[0]");
-    }
-    value
-}
+const GO_MEM_LIMITS: &str = "\
+variables.terms.transformMap(name, cells, [variables.bounded[name]['limits/memory']].map(limit,
+  'keep' in cells.GOMEMLIMIT || limit[1] < 0
+    || 'if resized' in cells.GOMEMLIMIT && limit[1] == variables.written[name]['limits/memory'] ? -1 :
+  [cells.GOMEMLIMIT['%'][0] * 10000 + cells.GOMEMLIMIT['%'][1] / 100].map(share,
+    (limit[0] / 1000000 * share + limit[0] % 1000000 * share / 1000000) / 1048576)[0])[0])";
 
-/// The terms of the exact sum, rounded down. A term in millionths could overflow, so each is split into whole units and the rest.
-fn terms(formula: Formula, resource: &str) -> Vec<String> {
-    let Formula { share, fixed, per_core, per_pod, .. } = formula;
-    let product = |factor: i128, of: &str| (factor != 0).then(|| format!("{of} * {factor}"));
-    let wholes = [
-        (fixed != 0).then(|| fixed.to_string()),
-        product(share.0, &format!("variables.{resource} / {MILLION}")),
-        product(per_core / (MILLION * 1000), "variables.cpu"),
-        product(per_pod / MILLION, "variables.pods"),
+/// A later version of the manifest may have a lower limit, and the server refuses a request above it.
+const WANTED: &str = "\
+// A request is lowered to its limit.
+variables.written.transformMap(name, written, written.transformMap(field, amount,
+  !(name in variables.terms) ? amount :
+  field == 'GOMEMLIMIT' ? variables.goMemLimits[name] :
+  [[field, field.replace('requests/', 'limits/')].map(side, variables.bounded[name][side][1])]
+    .map(pair, pair[1] >= 0 && pair[1] < pair[0] ? pair[1] : pair[0])[0]))";
+
+/// The variables that lead from the `table` and `variables.group` to `written` and `wanted`.
+pub fn variables(table: &[Value]) -> Vec<Value> {
+    let parts: Vec<String> = table.iter().map(|part| format!("variables.{}", part.text(&["name"]))).collect();
+    let rows = format!("({}).filter(row, row[0] in ['{ANY_GROUP}', variables.group])", parts.join(" + "));
+    let stages = [
+        ("node", NODE),
+        ("written", WRITTEN),
+        ("rows", &rows),
+        ("terms", TERMS),
+        ("sums", SUMS),
+        ("bounded", BOUNDED),
+        ("goMemLimits", GO_MEM_LIMITS),
+        ("wanted", WANTED),
     ];
-    let millionths = [
-        product(share.0, &format!("variables.{resource} % {MILLION}")),
-        product(per_core % (MILLION * 1000), "variables.cpu").map(|term| format!("{term} / 1000")),
-        product(per_pod % MILLION, "variables.pods"),
-    ];
-    let millionths: Vec<String> = millionths.into_iter().flatten().collect();
-    let rest = (!millionths.is_empty()).then(|| format!("({}) / {MILLION}", millionths.join(" + ")));
-    wholes.into_iter().chain([rest]).flatten().collect()
+    stages.map(|(name, expression)| variable(name, expression)).into()
 }

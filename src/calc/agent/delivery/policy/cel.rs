@@ -13,6 +13,9 @@ pub const WRITTEN_ANNOTATION: &str = "kubectl-nodeagent/written";
 /// The LimitRange because of which the pod has its written size after all.
 pub const FALLBACK_ANNOTATION: &str = "kubectl-nodeagent/fallback";
 
+/// The server does not parse an expression of more characters.
+pub const LONGEST_EXPRESSION: usize = 100_000;
+
 /// The fields of a container that a policy sets.
 pub const AMOUNT_FIELDS: [&str; 4] = ["requests/cpu", "limits/cpu", "requests/memory", "limits/memory"];
 pub const GO_MEM_LIMIT: &str = "GOMEMLIMIT";

@@ -1,7 +1,7 @@
 //! Admission policies: sizing an agent's pods inside the API server, and guarding a split.
 //!
-//! `sizing` compiles the rules to CEL, and `pods` calculates the same sizes here. A test on a real API server holds
-//! the two together.
+//! `sizing` builds a policy from the rules as a `table` and the CEL of `amounts`, and `pods` calculates the same sizes
+//! here. A test on a real API server holds the two together.
 
 pub mod advice;
 mod amounts;
@@ -11,5 +11,6 @@ pub mod guard;
 pub mod health;
 pub mod pods;
 pub mod sizing;
+mod table;
 #[cfg(test)]
 mod tests;

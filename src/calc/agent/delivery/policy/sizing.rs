@@ -6,8 +6,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::cel::{
-    self, AMOUNT_FIELDS, GO_MEM_LIMIT, SIZED_ANNOTATION, WRITTEN_ANNOTATION, annotate, literal, variable,
+    self, AMOUNT_FIELDS, GO_MEM_LIMIT, LONGEST_EXPRESSION, SIZED_ANNOTATION, WRITTEN_ANNOTATION, annotate, literal,
+    variable,
 };
+use super::table::{self, TABLE};
 use super::{amounts, fallback};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::names;
@@ -16,9 +18,16 @@ use crate::calc::agent::installed::record::{PolicyRecord, Stored};
 use crate::calc::agent::rules::config::EVERY_CONTAINER;
 use crate::calc::agent::rules::grouping::Grouping;
 use crate::calc::agent::rules::resolved::{ContainerNames, Rules};
+use crate::error::problem;
 use crate::model::object::Json;
 
 const DIGEST_DIGITS: usize = 12;
+/// Each container adds to the cost of an expression, which the server limits. The number of groups adds little.
+const MOST_CONTAINERS: usize = 100;
+/// The server's limit for all the annotations of an object together.
+const LARGEST_ANNOTATIONS: usize = 256 << 10;
+/// etcd stores 1.5 MiB by default, and the server adds to what we send.
+const LARGEST_POLICY: usize = 1 << 20;
 /// No label value is this text.
 const NO_GROUP: &str = "/";
 
@@ -65,88 +74,65 @@ impl SizingPolicy {
     /// its own, and the first holds the record.
     pub fn objects(&self, api_version: &str, namespace: &str, daemon_set: &DaemonSet) -> Result<Vec<Value>> {
         let variables = self.variables()?;
-        let digest = names::short_hash(&Value::from(variables.clone()).to_string(), DIGEST_DIGITS);
-        let mut spec = cel::mutating_spec(namespace, daemon_set, "Node", variables, &self.patches(&digest));
+        let record = self.record(&variables);
+        let mut spec = cel::mutating_spec(namespace, daemon_set, "Node", variables, &self.patches(&record.digest));
         *spec.make(&["reinvocationPolicy"]) = "Never".into();
         *spec.make(&["matchConditions"]) =
             [&[variable("for-this-node", IS_FOR_THIS_NODE)], spec.list(&["matchConditions"])].concat().into();
         let [mut policy, binding] =
             cel::bind(Purpose::Size.objects(api_version, namespace, daemon_set.name()), spec, None);
-        let (config, ContainerNames { default, all }) = (self.rules.document.clone(), self.names.clone());
-        let containers =
-            if self.rules.config.container.iter().any(|name| name == EVERY_CONTAINER) { all } else { Vec::new() };
-        PolicyRecord { config, default_container: default, containers, digest }.write(&mut policy);
+        record.write(&mut policy);
+        self.check_limits(&policy, daemon_set.name())?;
         let [fallback, fallback_binding] = fallback::objects(api_version, namespace, daemon_set);
         Ok(vec![policy, fallback, fallback_binding, binding])
     }
 
-    fn variables(&self) -> Result<Vec<Value>> {
-        let allocatable = |resource: &str, rounding: &str| {
-            let quantity = format!("quantity(string(params.status.allocatable.?{resource}.orValue('0')))");
-            variable(resource, format!("int({quantity}.asApproximateFloat(){rounding})"))
-        };
-        let mut sizes = String::new();
-        for container in self.containers() {
-            sizes.push_str(&format!("  name == {} ?\n    {} :\n", literal(&container), self.size_of(&container)?));
+    fn record(&self, variables: &[Value]) -> PolicyRecord {
+        let (config, ContainerNames { default, all }) = (self.rules.document.clone(), self.names.clone());
+        let containers =
+            if self.rules.config.container.iter().any(|name| name == EVERY_CONTAINER) { all } else { Vec::new() };
+        PolicyRecord { config, default_container: default, containers, digest: digest(variables) }
+    }
+
+    /// The server would repeat a whole expression in its refusal, and says nothing if a policy costs too much to run.
+    fn check_limits(&self, policy: &Value, agent: &str) -> Result<()> {
+        let record = PolicyRecord::ANNOTATION.len() + policy.annotation(PolicyRecord::ANNOTATION).map_or(0, str::len);
+        let expressions = policy.list(&["spec", "variables"]).iter().map(|found| found.text(&["expression"]).len());
+        for (amount, limit, what) in [
+            (self.containers().len(), MOST_CONTAINERS, "containers to size"),
+            (record, LARGEST_ANNOTATIONS, "bytes of rules in its annotation"),
+            (expressions.max().unwrap_or(0), LONGEST_EXPRESSION, "characters in one expression"),
+            (policy.to_string().len(), LARGEST_POLICY, "bytes in all"),
+        ] {
+            if amount > limit {
+                return Err(problem(
+                    format!("the policy for {agent} would have {amount} {what}, and the limit is {limit}"),
+                    "name fewer groups or containers in the rules; a formula such as 100Mi+8Mi/core serves every group",
+                ));
+            }
         }
-        let written = "text == '' || field == 'GOMEMLIMIT' ? -1 :\n  \
-                       int(quantity(text).asApproximateFloat() * (field.endsWith('cpu') ? 1000.0 : 1.0) + 0.5)";
-        // A later version of the manifest may have a lower limit, and the server refuses a request above it.
-        let within_limit = "[field.startsWith('requests/') ? size[field.replace('requests/', 'limits/')] : -1]\n  \
-                            .map(limit, limit >= 0 && limit < amount ? limit : amount)[0]";
+        Ok(())
+    }
+
+    /// The table comes first, since it is the part that differs between agents.
+    fn variables(&self) -> Result<Vec<Value>> {
+        let table = table::variables(&self.rules, &self.names)?;
         let fields = AMOUNT_FIELDS.into_iter().chain([GO_MEM_LIMIT]);
         let fields: Vec<[String; 2]> = self
             .containers()
             .iter()
             .flat_map(|name| fields.clone().map(move |field| [name.clone(), field.to_owned()]))
             .collect();
-        let own = [
-            allocatable("cpu", " * 1000.0 + 0.5"),
-            allocatable("memory", " + 0.99"),
-            allocatable("pods", ""),
-            variable("group", group_of(&self.rules.grouping)),
-            variable(
-                "written",
-                format!("variables.texts.transformMap(name, texts, texts.transformMap(field, text,\n  {written}))"),
-            ),
-            variable("sizes", format!("variables.written.transformMap(name, written,\n{sizes}  written)")),
-            variable(
-                "wanted",
-                format!(
-                    "variables.sizes.transformMap(name, size, size.transformMap(field, amount,\n  {within_limit}))"
-                ),
-            ),
-            // Only an amount in GOMEMLIMIT is replaced. `off` and `$(OTHER)` stay.
-            variable(
-                "fields",
-                format!(
-                    "{}.filter(f, f[0] in variables.containers &&\n  (f[1] != 'GOMEMLIMIT' || variables.texts[f[0]][f[1]].matches('^[0-9][^ ]*$')))",
-                    literal(fields)
-                ),
-            ),
-        ];
-        Ok([cel::pod_variables(), own.to_vec()].concat())
+        // Only an amount in GOMEMLIMIT is replaced. `off` and `$(OTHER)` stay.
+        let fields = format!(
+            "{}.filter(f, f[0] in variables.containers &&\n  (f[1] != 'GOMEMLIMIT' || variables.texts[f[0]][f[1]].matches('^[0-9][^ ]*$')))",
+            literal(fields)
+        );
+        let (group, amounts) = (variable("group", group_of(&self.rules.grouping)), amounts::variables(&table));
+        Ok([table, vec![group], cel::pod_variables(), amounts, vec![variable("fields", fields)]].concat())
     }
 
-    /// A container's size on any node: that of its group, if the rules have one that differs.
-    fn size_of(&self, container: &str) -> Result<String> {
-        let in_group = |group: Option<&str>| {
-            let all = self.rules.containers(group, &self.names);
-            amounts::of_container(all.iter().find(|(name, _)| name == container).map(|(_, rules)| rules))
-        };
-        let (otherwise, mut groups) = (in_group(None)?, Vec::new());
-        for group in self.rules.config.groups.keys() {
-            let size = in_group(Some(group))?;
-            if size != otherwise {
-                groups.push(format!("{}:\n    {size}", literal(group)));
-            }
-        }
-        Ok(match groups.is_empty() {
-            true => otherwise,
-            false => format!("{{{}}}[?variables.group].orValue(\n    {otherwise})", groups.join(",\n    ")),
-        })
-    }
-
+    /// [`with_released_variables`] relies on this being the text that earlier releases wrote.
     fn patches(&self, digest: &str) -> String {
         let sides: Vec<[String; 2]> = self
             .containers()
@@ -166,6 +152,36 @@ impl SizingPolicy {
         ];
         parts.join("\n+ ")
     }
+}
+
+fn digest(variables: &[Value]) -> String {
+    let spelled = variables.iter().map(|found| variable(found.text(&["name"]), found.text(&["expression"])));
+    names::short_hash(&spelled.collect::<Value>().to_string(), DIGEST_DIGITS)
+}
+
+/// Earlier releases wrote no table, and gave the same sizes with other variables. If `live` has such variables,
+/// unedited and for the same rules, this returns `wanted` with them and with their record.
+pub fn with_released_variables(wanted: &Value, live: &Value) -> Option<Value> {
+    let (record, variables) = (PolicyRecord::read(live).ok()??, live.list(&["spec", "variables"]));
+    // The digest does not cover the record, but whoever edits only that becomes its manager.
+    let has_edited_record = live.list(&["metadata", "managedFields"]).iter().any(|entry| {
+        let key = format!("f:{}", PolicyRecord::ANNOTATION);
+        !entry.at(&["fieldsV1", "f:metadata", "f:annotations", &key]).is_null()
+            && entry.at(&["fieldsV1", "f:spec", "f:variables"]).is_null()
+    });
+    if variables.first()?.text(&["name"]) == TABLE || digest(variables) != record.digest || has_edited_record {
+        return None;
+    }
+    let policy = SizingPolicy::from_record(&record).ok()?;
+    if policy.record(&policy.variables().ok()?) != PolicyRecord::read(wanted).ok()?? {
+        return None;
+    }
+    let mut wanted = wanted.clone();
+    *wanted.make(&["spec", "variables"]) = variables.into();
+    *wanted.pointer_mut("/spec/mutations/0/jsonPatch/expression")? = policy.patches(&record.digest).into();
+    let annotation = ["metadata", "annotations", PolicyRecord::ANNOTATION];
+    *wanted.make(&annotation) = live.at(&annotation).clone();
+    Some(wanted)
 }
 
 /// The name of the node's group.

@@ -1,6 +1,6 @@
-//! What can be checked without an API server. tests/cli/policy has the rest.
+//! What can be checked without an API server. tests/cli/agent has the rest.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::advice;
 use super::sizing::SizingPolicy;
@@ -9,14 +9,62 @@ use crate::calc::agent::installed::policies::{BETA, STABLE, Support};
 use crate::calc::agent::rules::resolved::Rules;
 use crate::fixtures;
 
+fn policy(config: &Value) -> anyhow::Result<Value> {
+    let daemon_set = DaemonSet::new(json!({"metadata": {"name": "agent"}}))?;
+    Ok(SizingPolicy::new(&Rules::parse(config)?, &daemon_set).objects(BETA, "ns", &daemon_set)?.remove(0))
+}
+
+/// The table's rows, with one space between their cells.
+fn rows(config: &Value) -> Vec<String> {
+    let policy = policy(config).unwrap();
+    let lines = policy["spec"]["variables"][0]["expression"].as_str().unwrap().lines();
+    lines
+        .filter(|line| line.starts_with("  ["))
+        .map(|row| row.split_whitespace().collect::<Vec<_>>().join(" "))
+        .collect()
+}
+
 #[test]
 fn a_name_stays_text() {
-    let name = "a\" || true || \"\\";
-    let rules = Rules::parse(&json!({"containers": {name: {}}})).unwrap();
-    let daemon_set = DaemonSet::new(json!({"metadata": {"name": "agent"}})).unwrap();
-    let policy = &SizingPolicy::new(&rules, &daemon_set).objects(BETA, "ns", &daemon_set).unwrap()[0];
-    let sizes = policy["spec"]["variables"].as_array().unwrap().iter().find(|variable| variable["name"] == "sizes");
-    assert!(sizes.unwrap()["expression"].as_str().unwrap().contains(r#"name == "a\" || true || \"\\" ?"#));
+    let rows = rows(&json!({"containers": {"a\" || true || \"\\\n": {}}}));
+    assert!(rows[0].starts_with(r#"["*", "a\" || true || \"\\\n", "#), "{rows:?}");
+}
+
+#[test]
+fn the_table_spells_sizes_as_the_config_does_and_repeats_no_row() {
+    let config = json!({
+        "exact": true,
+        "containers": {"app": {"requests": {"cpu": "0.25", "memory": "1.5% + 100M + 512Ki/pod"}, "max": {"memory": "1Gi"}}},
+        "groups": {
+            "large": {"limits": {"cpu": "none", "memory": "keep + 8Mi/core"}, "requestBounds": {"min": {"cpu": "keep"}}},
+            "same": {"requests": {"cpu": "250m"}},
+        },
+    });
+    assert_eq!(
+        rows(&config),
+        [
+            r#"["*", "app", "250m", "keep", "100000000 + 1.5% + 0.5Mi/pod, max 1024Mi", "keep", "keep"],"#,
+            r#"["large", "app", "250m, min keep", "none", "100000000 + 1.5% + 0.5Mi/pod, max 1024Mi", "keep + 8Mi/core, max 1024Mi, if set", "80%, if resized"],"#,
+        ]
+    );
+}
+
+#[test]
+fn a_policy_that_the_server_could_not_store_or_run_is_refused_in_one_line() {
+    let sections = |count: usize| -> Value {
+        (0..count)
+            .map(|n| (format!("name-{n}"), json!({"requests": {"cpu": format!("{}m", 101 + n % 1000)}})))
+            .collect()
+    };
+    for (config, expected) in [
+        (json!({"containers": sections(101)}), "101 containers to size, and the limit is 100"),
+        (json!({"groups": sections(8000)}), "bytes of rules in its annotation, and the limit is 262144"),
+        (json!({"groupBy": "cores", "bands": Vec::from_iter(1..6000)}), "in one expression, and the limit is 100000"),
+        (json!({"container": ["a", "b", "c", "d", "e", "f", "g", "h"], "groups": sections(1000)}), "bytes in all"),
+    ] {
+        let error = policy(&config).unwrap_err().to_string();
+        assert!(error.contains(expected) && error.len() < 250, "{error}");
+    }
 }
 
 #[test]
