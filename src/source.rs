@@ -3,15 +3,64 @@
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::cli::connection::SourceArgs;
 use crate::cluster::Cluster;
+use crate::cluster::options::ConnectionArgs;
 use crate::error::api::ApiError;
 use crate::error::problem;
 use crate::files::demo;
+use crate::files::input::Input;
 use crate::files::snapshot::{SnapshotFiles, saved_kind};
 use crate::model::kind::Kind;
 use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Cluster")]
+pub struct SourceArgs {
+    /// Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input
+    #[arg(long, global = true, value_name = "FILE", value_hint = clap::ValueHint::AnyPath)]
+    pub snapshot: Vec<Input>,
+    /// Use a small built-in cluster and agent
+    #[arg(long, global = true, conflicts_with = "snapshot")]
+    pub demo: bool,
+    /// The namespace to work in
+    #[arg(short, long, global = true)]
+    pub namespace: Option<String>,
+    #[command(flatten)]
+    pub connection: ConnectionArgs,
+}
+
+impl SourceArgs {
+    /// The flags that choose the cluster and the user, without any credential.
+    fn as_flags(&self) -> Vec<String> {
+        let without_password = |url: &String| match url.rsplit_once('@') {
+            Some((start, host)) => format!("{}{host}", &start[..start.find("//").map_or(0, |end| end + 2)]),
+            None => url.clone(),
+        };
+        let given = &self.connection;
+        let single = [
+            ("context", given.context.clone()),
+            ("kubeconfig", given.kubeconfig.as_ref().map(|file| file.display().to_string())),
+            ("cluster", given.cluster.clone()),
+            ("user", given.user.clone()),
+            ("server", given.server.as_ref().map(without_password)),
+            ("as", given.as_user.clone()),
+            ("as-uid", given.as_uid.clone()),
+            ("certificate-authority", given.certificate_authority.clone()),
+            ("client-certificate", given.client_certificate.clone()),
+            ("client-key", given.client_key.clone()),
+            ("tls-server-name", given.tls_server_name.clone()),
+            ("insecure-skip-tls-verify", given.insecure_skip_tls_verify.then(|| "true".into())),
+        ];
+        let flags = single.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
+        flags
+            .chain(given.as_group.iter().map(|group| format!("--as-group={group}")))
+            .chain(given.as_user_extra.iter().map(|extra| format!("--as-user-extra={extra}")))
+            .chain(self.snapshot.iter().map(|file| format!("--snapshot={file}")))
+            .chain(self.demo.then(|| "--demo".into()))
+            .collect()
+    }
+}
 
 pub struct Source {
     pub backend: Backend,

@@ -3,13 +3,37 @@
 use anyhow::Result;
 
 use super::prompt;
-use crate::cli::change::{ChangeArgs, DryRun};
 use crate::cluster::Cluster;
 use crate::error::problem;
 use crate::outcome::Outcome;
 use crate::output;
-use crate::output::page::View;
+use crate::output::page::{PlanFormat, View};
 use crate::source::Source;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum DryRun {
+    None,
+    Client,
+    Server,
+}
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Plan")]
+pub struct ChangeArgs {
+    /// Go ahead without asking
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Only show the plan; with `server`, also have the server check it
+    #[arg(long, value_name = "MODE", num_args = 0..=1, require_equals = true)]
+    #[arg(default_value = "none", default_missing_value = "client", hide_default_value = true)]
+    pub dry_run: DryRun,
+    /// Make a dry run exit with 1 if there is something to do
+    #[arg(long)]
+    pub exit_code: bool,
+    /// Print the plan as data, or as Markdown for a pull request
+    #[arg(short, long, value_name = "FORMAT")]
+    pub output: Option<PlanFormat>,
+}
 
 #[derive(Clone, Copy)]
 pub struct Mode<'a> {

@@ -2,12 +2,12 @@
 
 use std::num::NonZeroUsize;
 
-use super::change::ChangeArgs;
 use super::sizing::{AgentArgs, SizingArgs};
 use super::values::{Reference, duration};
 use super::watch::RepeatArgs;
 use crate::calc::agent::plan::steps::RolloutOptions;
 use crate::calc::risks::Consent;
+use crate::change::mode::ChangeArgs;
 use crate::files::input::Input;
 use crate::model::selector::Selector;
 use crate::output::data::DataFormat;

@@ -6,8 +6,8 @@ use clap::builder::StyledStr;
 use clap::{Arg, ArgAction, Args, Command, CommandFactory, FromArgMatches, ValueHint};
 
 use super::Cli;
-use super::connection::SourceArgs;
 use crate::model::kind::{self, Kind};
+use crate::source::SourceArgs;
 
 /// Returns the words that `kubectl_complete-nodeagent` passed on. The last one is being typed, and may be empty.
 pub fn requested(arguments: impl Iterator<Item = OsString>) -> Option<Vec<String>> {

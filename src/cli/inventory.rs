@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 
 use super::agent::{ConsentArgs, RolloutArgs};
-use super::change::ChangeArgs;
-use super::recommend::UsageArgs;
 use super::values::{Reference, ScopeArgs, label_key};
 use crate::calc::inventory::permissions::COMMANDS;
 use crate::calc::inventory::set_resources::Setting;
+use crate::change::mode::ChangeArgs;
 use crate::files::input::Input;
+use crate::metrics::options::UsageArgs;
 use crate::model::kind::Kind;
 use crate::model::query::FieldSelector;
 use crate::model::selector::Selector;

@@ -1,9 +1,7 @@
 //! The command line, defined once. Help, man pages and completions come from it.
 
 pub mod agent;
-pub mod change;
 pub mod complete;
-pub mod connection;
 #[cfg(test)]
 mod examples;
 #[cfg(test)]
@@ -16,6 +14,8 @@ pub mod sizing;
 pub mod sync;
 pub mod values;
 pub mod watch;
+
+use crate::source::SourceArgs;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,7 +35,7 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
     #[command(flatten)]
-    pub source: connection::SourceArgs,
+    pub source: SourceArgs,
     /// Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too
     #[arg(short = 'v', long = "v", global = true, value_name = "LEVEL", default_value_t = 0)]
     #[arg(hide_default_value = true, hide_short_help = true, help_heading = "Cluster")]

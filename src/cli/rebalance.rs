@@ -1,8 +1,8 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use super::change::ChangeArgs;
 use super::values::{Reference, ScopeArgs, duration};
+use crate::change::mode::ChangeArgs;
 
 pub const EXAMPLES: &str = "Examples:
   kubectl nodeagent rebalance --demo

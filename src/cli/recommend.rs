@@ -1,10 +1,10 @@
-//! `recommend`, and the flags that say where usage comes from.
+//! `recommend`.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use super::values::{Reference, duration, label_key};
 use crate::files::input::Input;
+use crate::metrics::options::UsageArgs;
 
 pub const EXAMPLES: &str = "Examples:
   kubectl nodeagent recommend --demo
@@ -12,11 +12,6 @@ pub const EXAMPLES: &str = "Examples:
   kubectl nodeagent recommend daemonset/fluent-bit -n logging --prometheus http://localhost:9090
   kubectl nodeagent recommend -n logging -o config > sizes.yaml
   kubectl nodeagent recommend -n logging --config sizes.yaml --exit-code -o markdown";
-
-pub const DEFAULT_WINDOW: Duration = Duration::from_hours(7 * 24);
-pub const DEFAULT_PERCENTILE: f64 = 95.0;
-const SHORTEST_WINDOW: Duration = Duration::from_mins(5);
-const LONGEST_WINDOW: Duration = Duration::from_hours(90 * 24);
 
 #[derive(clap::Args)]
 pub struct RecommendArgs {
@@ -79,65 +74,6 @@ pub struct MethodArgs {
     pub memory_price: Option<f64>,
 }
 
-/// The URL and the headers are checked later, because clap would repeat a password in its error.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Usage history")]
-pub struct UsageArgs {
-    /// A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]
-    #[arg(long, value_name = "ADDRESS")]
-    pub prometheus: Option<String>,
-    /// A header for the store, such as 'X-Scope-OrgID: prod'; repeatable
-    #[arg(long, value_name = "NAME: VALUE")]
-    pub prometheus_header: Vec<String>,
-    /// A file that holds a bearer token for the store's URL
-    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, requires = "prometheus")]
-    pub prometheus_token_file: Option<Input>,
-    /// A shell command that prints such a token
-    #[arg(long, value_name = "COMMAND", requires = "prometheus", conflicts_with = "prometheus_token_file")]
-    pub prometheus_token_command: Option<String>,
-    /// The certificate authority of the store's URL, in PEM
-    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, requires = "prometheus")]
-    pub prometheus_ca: Option<PathBuf>,
-    /// Only series with these labels, for a store that holds several clusters: cluster=prod
-    #[arg(long, value_name = "LABEL=VALUE,...", value_delimiter = ',')]
-    pub prometheus_selector: Vec<Matcher>,
-    /// How long one query may take before it is asked in smaller parts
-    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = duration)]
-    pub prometheus_timeout: Duration,
-    /// How far back to look [default: 7d]
-    #[arg(long, value_name = "DURATION", value_parser = window)]
-    pub window: Option<Duration>,
-    /// The percentile of CPU usage that a request covers [default: 95]
-    #[arg(long, value_name = "N", value_parser = percentile)]
-    pub percentile: Option<f64>,
-    /// Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]
-    #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with_all = ["prometheus", "window"])]
-    pub sample_for: Option<Duration>,
-}
-
-/// A PromQL label matcher.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Matcher {
-    pub label: String,
-    pub operator: &'static str,
-    pub value: String,
-}
-
-impl std::str::FromStr for Matcher {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.trim();
-        let (label, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(0));
-        let operator = ["=~", "!~", "!=", "="].into_iter().find(|operator| rest.trim_start().starts_with(operator));
-        let operator = operator.filter(|_| label.starts_with(|c: char| !c.is_ascii_digit()));
-        let operator = operator.ok_or("write LABEL=VALUE, such as cluster=prod")?;
-        let value = rest.trim_start()[operator.len()..].trim();
-        let value = value.strip_prefix('"').and_then(|value| value.strip_suffix('"')).unwrap_or(value);
-        Ok(Self { label: label.to_owned(), operator, value: value.to_owned() })
-    }
-}
-
 fn number(text: &str, range: std::ops::RangeInclusive<f64>) -> Option<f64> {
     text.trim().parse().ok().filter(|number| range.contains(number))
 }
@@ -149,16 +85,6 @@ fn margin(text: &str) -> Result<f64, &'static str> {
     percent.map(|percent| percent / 100.0).ok_or("write a percentage from 0% to 1000%, such as 15%")
 }
 
-fn percentile(text: &str) -> Result<f64, &'static str> {
-    number(text.trim_start_matches('p').trim_end_matches('%'), 50.0..=100.0)
-        .ok_or("write a number from 50 to 100, such as 99")
-}
-
 fn price(text: &str) -> Result<f64, &'static str> {
     number(text, 0.0..=1e6).ok_or("write a number, such as 0.04")
-}
-
-fn window(text: &str) -> Result<Duration, &'static str> {
-    let length = duration(text).ok().filter(|length| (SHORTEST_WINDOW..=LONGEST_WINDOW).contains(length));
-    length.ok_or("write a duration from 5m to 90d, such as 36h or 14d")
 }

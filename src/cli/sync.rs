@@ -1,7 +1,8 @@
 //! `sync-nodes`.
 
-use super::change::ChangeArgs;
 use super::watch::RepeatArgs;
+use crate::change::mode::ChangeArgs;
+use crate::cloud::ecs::EcsArgs;
 use crate::files::input::Input;
 use crate::model::selector::Selector;
 
@@ -41,19 +42,4 @@ pub struct SyncArgs {
     pub change: ChangeArgs,
     #[command(flatten)]
     pub repeat: RepeatArgs,
-}
-
-#[derive(clap::Args)]
-#[group(requires = "provider", conflicts_with = "instances")]
-#[command(next_help_heading = "Alibaba Cloud")]
-pub struct EcsArgs {
-    /// A region to search, besides those in the nodes' provider IDs; repeatable
-    #[arg(long)]
-    pub region: Vec<String>,
-    /// The profile of the aliyun command line whose access key to use
-    #[arg(long, value_name = "NAME")]
-    pub profile: Option<String>,
-    /// The ECS host to call instead of each region's own [default: $ECS_ENDPOINT]
-    #[arg(long, value_name = "HOST")]
-    pub endpoint: Option<String>,
 }

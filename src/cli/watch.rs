@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use super::change::DryRun;
 use super::values::{ScopeArgs, duration};
+use crate::change::mode::DryRun;
 use crate::model::selector::{is_label_key, is_label_value};
 
 pub const EXAMPLES: &str = "\

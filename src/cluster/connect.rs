@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, OnceCell};
 use super::credentials::{self, Credentials};
 use super::kubeconfig::{self, Target};
 use super::oidc;
-use crate::cli::connection::ConnectionArgs;
+use super::options::ConnectionArgs;
 use crate::error::problem;
 use crate::model::kind::Kind;
 use crate::net::certificate::Identity;

@@ -7,6 +7,7 @@ mod exec_plugin;
 pub mod kubeconfig;
 pub mod list;
 mod oidc;
+pub mod options;
 pub mod request;
 pub mod send;
 pub mod watch;

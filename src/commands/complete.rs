@@ -9,7 +9,6 @@ use serde_json::Value;
 use crate::calc::agent::installed::agent::agent_of;
 use crate::calc::agent::installed::record::{Record, Stored};
 use crate::cli::complete::{self, Candidate, Wanted};
-use crate::cli::connection::SourceArgs;
 use crate::cluster::kubeconfig;
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
@@ -17,7 +16,7 @@ use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
 use crate::outcome::Outcome;
 use crate::output::{self, printable};
-use crate::source::Source;
+use crate::source::{Source, SourceArgs};
 
 /// This is short because the shell is frozen during a lookup. `--request-timeout` overrides it.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(2);

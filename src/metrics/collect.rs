@@ -8,12 +8,12 @@ use jiff::Timestamp;
 
 use super::answer::Sample;
 use super::discovery::require_usage;
+use super::options::{DEFAULT_PERCENTILE, DEFAULT_WINDOW, UsageArgs};
 use super::promql::{CPU_SERIES, Question, Selection};
 use super::store::Store;
 use super::table::{Table, raise};
 use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::attribution::{Attribution, pod_name_prefixes};
-use crate::cli::recommend::{DEFAULT_PERCENTILE, DEFAULT_WINDOW, UsageArgs};
 use crate::error::problem;
 use crate::model::node::Node;
 use crate::model::resources::{CPU, MEMORY};

@@ -8,8 +8,8 @@ use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, Uri};
 use percent_encoding::percent_decode_str;
 
+use super::options::UsageArgs;
 use super::store::{Store, Transport};
-use crate::cli::recommend::UsageArgs;
 use crate::cluster::Cluster;
 use crate::cluster::request::Path;
 use crate::error::problem;

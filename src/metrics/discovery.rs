@@ -5,9 +5,9 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::connect::ServiceAddress;
+use super::options::{DEFAULT_WINDOW, UsageArgs};
 use super::promql::{MEMORY_SERIES, Question, Selection};
 use super::store::Store;
-use crate::cli::recommend::{DEFAULT_WINDOW, UsageArgs};
 use crate::cluster::Cluster;
 use crate::error::problem;
 use crate::model::kind;

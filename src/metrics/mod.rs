@@ -4,6 +4,7 @@ mod answer;
 pub mod collect;
 pub mod connect;
 pub mod discovery;
+pub mod options;
 mod promql;
 pub mod sampling;
 pub mod store;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::cli::recommend::Matcher;
+use super::options::Matcher;
 use crate::model::usage::SLOTS;
 
 pub const MEMORY_SERIES: &str = "container_memory_working_set_bytes";

@@ -1,6 +1,7 @@
 //! What a cluster holds, and the Kubernetes rules that every command shares. Pure.
 
 pub mod affinity;
+pub mod duration;
 pub mod group;
 pub mod kind;
 pub mod node;

@@ -8,8 +8,8 @@ type Module = Vec<String>;
 
 /// A top-level module may import only those before it.
 const LAYERS: [&str; 15] = [
-    "model", "error", "outcome", "fixtures", "calc", "output", "net", "files", "cli", "cluster", "cloud", "metrics",
-    "source", "change", "commands",
+    "model", "error", "outcome", "fixtures", "calc", "output", "net", "files", "cluster", "cloud", "metrics", "source",
+    "change", "cli", "commands",
 ];
 
 fn source_files(folder: &Path, module: &Module, found: &mut BTreeMap<Module, PathBuf>) {

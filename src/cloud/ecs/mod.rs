@@ -18,13 +18,27 @@ use super::vendors::ALIBABA_CLUSTER_TAG;
 use crate::calc::sync::instance::{Instance, Listing};
 use crate::calc::sync::join::{exclusion, identifying_ips};
 use crate::calc::sync::provider_id::{ALIBABA, ProviderId, is_region};
-use crate::cli::sync::EcsArgs;
 use crate::error::problem;
 use crate::model::node::Node;
 use crate::output::progress::Progress;
 
 const BATCH: usize = 50;
 const CALLS_AT_ONCE: usize = 4;
+
+#[derive(clap::Args)]
+#[group(requires = "provider", conflicts_with = "instances")]
+#[command(next_help_heading = "Alibaba Cloud")]
+pub struct EcsArgs {
+    /// A region to search, besides those in the nodes' provider IDs; repeatable
+    #[arg(long)]
+    pub region: Vec<String>,
+    /// The profile of the aliyun command line whose access key to use
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// The ECS host to call instead of each region's own [default: $ECS_ENDPOINT]
+    #[arg(long, value_name = "HOST")]
+    pub endpoint: Option<String>,
+}
 
 /// Returns the whole listing or an error. The credentials are read on each call, because a token can expire.
 pub async fn list(args: &EcsArgs, nodes: &[Node]) -> Result<Listing> {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use kube::config::{AuthInfo, Cluster, Context, Kubeconfig};
 
-use crate::cli::connection::ConnectionArgs;
+use super::options::ConnectionArgs;
 use crate::error::{closest, problem};
 use crate::output;
 

@@ -16,7 +16,6 @@ use crate::calc::agent::installed::record::AGENT_LABEL;
 use crate::calc::agent::rules::config::Via;
 use crate::calc::agent::rules::resolved::{Rules, RulesInput};
 use crate::cli::agent::PostRenderArgs;
-use crate::cli::connection::SourceArgs;
 use crate::error::problem;
 use crate::files::documents;
 use crate::model::kind;
@@ -26,7 +25,7 @@ use crate::model::words::{count, some_of};
 use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data;
-use crate::source::Source;
+use crate::source::{Source, SourceArgs};
 
 /// Helm passes none of its flags on to a post-renderer, but it does pass on the variables that it reads itself.
 pub fn complete_source(args: &PostRenderArgs, source: &mut SourceArgs) {
