@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::amount::Share;
-use super::size::MEBIBYTE;
 use crate::model::usage::PerResource;
 
 pub const DEFAULT_GROUP_BY: &str = "node.kubernetes.io/instance-type";
@@ -31,8 +30,8 @@ impl Default for Defaults {
             group_by: DEFAULT_GROUP_BY.into(),
             request: Share::percent(2),
             limit: Share::percent(5),
-            min: PerResource { cpu: 100, memory: 180 * MEBIBYTE },
-            max: PerResource { cpu: 2000, memory: 4096 * MEBIBYTE },
+            min: PerResource { cpu: 100, memory: 180 << 20 },
+            max: PerResource { cpu: 2000, memory: 4 << 30 },
             go_mem_limit: Share::percent(80),
             pods: 110,
         }

@@ -9,7 +9,6 @@ use serde_json::{Map, Value, json};
 use super::config::Config;
 use super::config_reader;
 use super::defaults::Defaults;
-use super::resolved::Rules;
 use crate::error::problem;
 use crate::model::object::Json;
 use crate::model::selector::is_dns_subdomain;
@@ -86,12 +85,6 @@ impl ConfigFile {
             }
         }
         document
-    }
-}
-
-impl From<Rules> for ConfigFile {
-    fn from(rules: Rules) -> Self {
-        Self { top_level: rules.config, defaults: rules.defaults, ..Self::default() }
     }
 }
 

@@ -93,7 +93,8 @@ impl Rules {
                 names.push(name);
             }
         }
-        let with_any_rule = names.len();
+        // A container that is named only under `fixed` keeps its other amounts.
+        let with_sizing = names.len();
         let only_fixed: Vec<&str> =
             config.fixed.keys().map(String::as_str).filter(|name| !names.contains(name)).collect();
         names.extend(only_fixed);
@@ -113,7 +114,7 @@ impl Rules {
             }
             (name.to_owned(), rules)
         };
-        names.into_iter().enumerate().map(|(index, name)| rules_of(name, index >= with_any_rule)).collect()
+        names.into_iter().enumerate().map(|(index, name)| rules_of(name, index >= with_sizing)).collect()
     }
 }
 
@@ -196,6 +197,7 @@ impl RulesInput {
 /// An input that gives every agent these rules, whatever is stored with it.
 impl From<Rules> for RulesInput {
     fn from(rules: Rules) -> Self {
-        Self { config: Some(rules.into()), ..Self::default() }
+        let file = ConfigFile { top_level: rules.config, defaults: rules.defaults, ..ConfigFile::default() };
+        Self { config: Some(file), ..Self::default() }
     }
 }
