@@ -64,12 +64,17 @@ const HAND_OVER_PODS: Rule = namespace(&["list", "patch"], "", &["pods"]);
 const CLEAR_REVISIONS: Rule =
     namespace(&["delete"], "apps", &["controllerrevisions"]).only_for("clearing old revisions");
 
-const LIMITS: Rule = namespace(LIST, "", &["limitranges", "resourcequotas"]).only_for("the check against quotas");
+const LIMITS: Rule = namespace(LIST, "", &["limitranges", "resourcequotas"]);
+const AUTOSCALERS: Rule = namespace(LIST, "autoscaling.k8s.io", &["verticalpodautoscalers"]);
+const SEE_AUTOSCALERS: Rule = AUTOSCALERS.only_for("naming a VerticalPodAutoscaler");
+const RESIZE_PODS: Rule = namespace(&["patch"], "", &["pods/resize"]);
+const MEND_PODS: Rule = RESIZE_PODS.only_for("a pod that has another size than its DaemonSet");
+const DELETE_PODS: Rule =
+    namespace(&["delete"], "", &["pods"]).only_for("replacing a pod that its controller would not");
 /// Whoever may write a DaemonSet can have any pod created already.
 const TRY_PODS: Rule = namespace(&["create"], "", &["pods"]).only_for("a dry run of the new pods");
-const REPLICA_SETS: Rule = namespace(LIST, "apps", &["replicasets"]).only_for("the check for other adopters");
-const REPLICATION_CONTROLLERS: Rule =
-    namespace(LIST, "", &["replicationcontrollers"]).only_for("the check for other adopters");
+const REPLICA_SETS: Rule = namespace(LIST, "apps", &["replicasets"]);
+const REPLICATION_CONTROLLERS: Rule = namespace(LIST, "", &["replicationcontrollers"]);
 
 const FIND_STORE: Rule = cluster(LIST, "", &["services"]).only_for("finding Prometheus");
 /// This allows a GET to any Service, so a role of the user's own should name the one that is meant.
@@ -83,14 +88,16 @@ const POLICIES: Words = &[
     "validatingadmissionpolicies",
     "validatingadmissionpolicybindings",
 ];
-const SEE_POLICIES: Rule = cluster(GET, ADMISSION, POLICIES).only_for("an agent that has a policy");
+const READ_POLICIES: Rule = cluster(GET, ADMISSION, POLICIES);
+const SEE_POLICIES: Rule = READ_POLICIES.only_for("an agent that has a policy");
 const POLICY_LIMITS: Rule = namespace(LIST, "", &["limitranges"]).only_for("an agent that has a policy");
+const DAEMON_SETS: &str = "a DaemonSet";
 /// This is no command. Its rules add to those of `apply`, `revert`, `remove` and `status`.
 pub const POLICY_ROLE: &str = "policy";
 
 /// deploy/rbac/ is generated from this.
 pub const COMMANDS: &[(&str, &[Rule])] = &[
-    ("recommend", &[NODES, AGENTS, PODS, FIND_STORE, REACH_STORE, SAMPLE_PODS, SEE_POLICIES]),
+    ("recommend", &[NODES, AGENTS, PODS, FIND_STORE, REACH_STORE, SAMPLE_PODS, SEE_POLICIES, SEE_AUTOSCALERS]),
     ("groups", &[NODES, AGENTS.only_for("a live agent"), SEE_POLICIES]),
     ("render", &[NODES, AGENTS.only_for("a live agent"), SEE_POLICIES]),
     ("post-render", &[AGENTS, NODES.only_for("a first install"), SEE_POLICIES]),
@@ -105,6 +112,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             namespace(&["create", "patch"], "apps", &["daemonsets"]).only_for("server dry runs"),
             SEE_POLICIES,
             POLICY_LIMITS,
+            SEE_AUTOSCALERS,
         ],
     ),
     (
@@ -126,10 +134,13 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             STUCK_EVENTS,
             WATCH_NODES,
             namespace(&["watch"], "apps", &["daemonsets"]).only_for("--watch"),
-            SEE_POLICIES,
+            READ_POLICIES,
+            AUTOSCALERS,
+            MEND_PODS,
+            DELETE_PODS,
         ],
     ),
-    ("status", &[NODES, AGENTS, PODS, SEE_LOCK, SEE_POLICIES, POLICY_LIMITS]),
+    ("status", &[NODES, AGENTS, PODS, SEE_LOCK, SEE_POLICIES, POLICY_LIMITS, SEE_AUTOSCALERS]),
     (
         "restart",
         &[
@@ -140,8 +151,11 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             LOCK,
             LIMITS,
             TRY_PODS,
+            ROOM,
+            PRIORITIES,
             EVENTS,
             STUCK_EVENTS,
+            SEE_POLICIES,
         ],
     ),
     (
@@ -161,7 +175,10 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             PRIORITIES,
             EVENTS,
             STUCK_EVENTS,
-            SEE_POLICIES,
+            READ_POLICIES,
+            AUTOSCALERS,
+            MEND_PODS,
+            DELETE_PODS,
         ],
     ),
     (
@@ -182,11 +199,13 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             NODES,
             AGENTS,
             PODS,
-            namespace(&["patch"], "", &["pods/resize"]),
+            RESIZE_PODS,
+            LIMITS.only_for("the check against quotas"),
+            AUTOSCALERS,
             ROOM,
             WATCH_NODES,
             namespace(&["watch"], "", &["pods"]).only_for("--watch"),
-            SEE_POLICIES,
+            READ_POLICIES,
         ],
     ),
     (
@@ -195,7 +214,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             cluster(&["get", "create", "patch", "delete"], ADMISSION, POLICIES).only_for("--via policy and --guard"),
             // The server lets only those write a policy who may read its parameters.
             cluster(&["get", "list"], "", &["limitranges", "nodes"]).only_for("--via policy"),
-            namespace(&["patch"], "", &["pods/resize"]).only_for("--via policy"),
+            RESIZE_PODS.only_for("--via policy"),
             namespace(&["create"], "", &["pods"]).only_for("the dry run that proves a policy"),
         ],
     ),
@@ -236,6 +255,21 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             namespace(GET, "batch", &["jobs"]).only_for("naming a pod"),
             namespace(LIST, "", &["limitranges"]).only_for("the LimitRange check"),
             namespace(LIST, "autoscaling", &["horizontalpodautoscalers"]).only_for("the autoscaler warning"),
+            // An agent that we have sized needs the rules of `apply` too.
+            NODES.only_for(DAEMON_SETS),
+            AGENTS.only_for(DAEMON_SETS),
+            REVISIONS.only_for(DAEMON_SETS),
+            HAND_OVER_PODS.only_for(DAEMON_SETS),
+            namespace(LIST, "", &["resourcequotas"]).only_for(DAEMON_SETS),
+            READ_POLICIES.only_for(DAEMON_SETS),
+            AUTOSCALERS.only_for(DAEMON_SETS),
+            ROOM,
+            PRIORITIES,
+            MEND_PODS,
+            SEE_LOCK,
+            TRY_PODS,
+            EVENTS,
+            STUCK_EVENTS,
         ],
     ),
     (

@@ -13,9 +13,9 @@ use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::managers;
 use crate::calc::agent::installed::manifest::remove_metadata;
 use crate::calc::agent::installed::record::AGENT_LABEL;
-use crate::calc::agent::rules::resolved::{Rules, RulesInput};
+use crate::calc::agent::rules::file::ConfigFile;
+use crate::calc::agent::rules::resolved::RulesInput;
 use crate::cli::agent::PostRenderArgs;
-use crate::cli::connection::SourceArgs;
 use crate::error::problem;
 use crate::files::documents;
 use crate::model::kind;
@@ -25,7 +25,7 @@ use crate::model::words::{count, some_of};
 use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data;
-use crate::source::Source;
+use crate::source::{Source, SourceArgs};
 
 /// Helm passes none of its flags on to a post-renderer, but it does pass on the variables that it reads itself.
 pub fn complete_source(args: &PostRenderArgs, source: &mut SourceArgs) {
@@ -77,12 +77,12 @@ pub async fn run(args: &PostRenderArgs, source: &Source) -> Result<Outcome> {
 }
 
 /// The sizing rules in kustomize's `functionConfig`: its `spec`, or the key `config` of a ConfigMap.
-fn function_config(list: &Value) -> Result<Option<Value>> {
+fn function_config(list: &Value) -> Result<Option<ConfigFile>> {
     let config = match list["functionConfig"].at(&["data", "config"]).as_str() {
         Some(text) => documents::parse(text, "functionConfig")?.pop(),
         None => list["functionConfig"].get("spec").cloned(),
     };
-    config.map(|config| Ok(Rules::parse(&config).context("functionConfig")?.document)).transpose()
+    config.map(|config| ConfigFile::read(&config).context("functionConfig")).transpose()
 }
 
 /// kustomize finds an object again by its annotations. Only the one that has its name keeps them.

@@ -14,9 +14,8 @@ use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::pod_change::PodAction;
 use crate::calc::agent::plan::wanted::{Command, Goal, RolloutOptions, Wanted};
 use crate::calc::agent::review::warnings;
-use crate::calc::agent::rules::config;
 use crate::calc::agent::rules::groups::require_known;
-use crate::calc::agent::rules::resolved::RulesInput;
+use crate::calc::agent::rules::resolved::{Rules, RulesInput};
 use crate::calc::risks::Consent;
 use crate::change::mode::Mode;
 use crate::cli::agent::ResizeArgs;
@@ -76,8 +75,8 @@ async fn pass(args: &ResizeArgs, input: &RulesInput, source: &Source, mode: Mode
 }
 
 fn in_place(args: &ResizeArgs, input: &RulesInput, state: &AgentState) -> Result<InPlace> {
-    let stored = state.agent.stored_config(&state.policies)?;
-    let stored = if args.sizing.exact { stored.as_ref().map(config::without_sizes) } else { stored };
+    let stored = state.agent.stored_rules(&state.policies)?;
+    let stored = if args.sizing.exact { stored.map(Rules::without_sizes) } else { stored };
     Ok(InPlace {
         rules: input.for_agent(&state.namespace, &state.agent.name, stored)?,
         follows_stored_rules: !args.sizing.exact && input.config.is_none(),

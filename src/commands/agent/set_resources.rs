@@ -20,7 +20,7 @@ use crate::calc::agent::review::unnamed;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::calc::agent::rules::edit::{GroupEdit, NamedAmount};
 use crate::calc::agent::rules::groups::require_known;
-use crate::calc::agent::rules::resolved::{ContainerNames, Rules, RulesInput};
+use crate::calc::agent::rules::resolved::{ContainerNames, RulesInput};
 use crate::calc::inventory::set_resources::{self, Setting, choose_containers, suspect_cpu};
 use crate::calc::risks::Consent;
 use crate::change::mode::Mode;
@@ -94,8 +94,8 @@ async fn edit_rules(
     source: &Source,
     mode: Mode<'_>,
 ) -> Result<Outcome> {
-    let (stored, amounts) = (agent.stored_config(policies)?, amounts(args)?);
-    let rules = Rules::parse(&stored.clone().unwrap_or_default())?;
+    let (stored, amounts) = (agent.stored_rules(policies)?, amounts(args)?);
+    let rules = stored.clone().unwrap_or_default();
     let original = agent.original()?.map(|original| DaemonSet::new(original.manifest)).transpose()?;
     let original = original.ok_or_else(|| {
         problem(format!("the catch-all of {} is gone, and its rules with it", agent.name), "`apply -f` its manifest")
@@ -117,12 +117,8 @@ async fn edit_rules(
         ),
     };
     let named = named(args, &containers);
-    let edit = GroupEdit { groups, containers, amounts };
-    let config = Some(edit.apply_to(stored, &names)?);
-    let input = AgentInput {
-        manifest: Some(manifest),
-        rules: RulesInput { config, flags: json!({}), via: None, keeps_stored: false },
-    };
+    let edit = GroupEdit { groups: Some(groups).filter(|groups| !groups.is_empty()), containers, amounts };
+    let input = AgentInput { manifest: Some(manifest), rules: RulesInput::from(edit.apply_to(stored, &names)?) };
     // A policy has no DaemonSet for a group. An agent with one size for all is split as a whole.
     let only_groups = if policies.sizing().is_none() && rules.config.is_split() { groups } else { &[] };
     let (items, mut observed) =

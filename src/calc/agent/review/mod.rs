@@ -20,8 +20,6 @@ use super::plan::object_change::Action;
 use super::plan::pod_change::{PodAction, PodChange};
 use super::plan::steps::Plan;
 use super::rules::amount::SIZED_RESOURCES;
-use super::rules::config::DEFAULT_GROUP_BY;
-use super::rules::grouping::Grouping;
 use crate::model::object::Json;
 use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::approximate;
@@ -188,8 +186,7 @@ impl Review {
         self.sized = policy.as_ref().map(SizingPolicy::containers).unwrap_or_default();
         self.keep_source = template.map(KeepSource::manifest);
         let earlier = || SizingPolicy::from_record(&plan.diff.state.policies.record().ok()??).ok();
-        let by_type = Grouping { label: DEFAULT_GROUP_BY.into(), bands: Vec::new() };
-        let grouping = policy.clone().or_else(earlier).map_or(by_type, |policy| policy.rules.grouping);
+        let grouping = policy.clone().or_else(earlier).map(|policy| policy.rules).unwrap_or_default().grouping;
         for change in &plan.pods {
             let Some(node) = nodes.node(&change.node) else { continue };
             let group = grouping.key_of(node).map_or(NO_GROUP.into(), |key| key.label());

@@ -9,11 +9,10 @@ use serde_json::Value;
 
 use super::observe::read_autoscalers;
 use super::policies;
-use super::read::{AllAgents, Depth, read_all, read_named, read_run, read_state};
+use super::read::{Depth, read_named, read_run, read_state};
 use crate::calc::agent::delivery::policy::health;
 use crate::calc::agent::delivery::policy::pods::Admission;
 use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
-use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::autoscalers;
 use crate::calc::agent::installed::pods::{REVISION_LABEL, agent_queries};
 use crate::calc::agent::installed::state::AgentState;
@@ -25,6 +24,7 @@ use crate::calc::risks::about;
 use crate::change::agent::policy::create_in_dry_run;
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::cli::agent::StatusArgs;
+use crate::commands::all_agents::{self, AllAgents, FoundAgent};
 use crate::model::kind;
 use crate::model::object::decode;
 use crate::model::query::Query;
@@ -56,19 +56,13 @@ async fn run_for_all(args: &StatusArgs, source: &Source) -> Result<Outcome> {
     let labels: Selector = source.live().map_or("", |_| REVISION_LABEL).parse().map_err(anyhow::Error::msg)?;
     let pods = Query::all(kind::POD).within(namespace).labelled(labels).active().cached();
     let queries = vec![Query::all(kind::NODE).cached(), pods];
-    let (AllAgents { agents, snapshot, .. }, support, autoscalers) = tokio::try_join!(
-        read_all(source, namespace, queries),
-        policies::support(source),
-        read_autoscalers(source, namespace)
-    )?;
-    let check_one = async |(namespace, agent): (String, Result<InstalledAgent>)| {
-        let agent = agent?;
+    let (support, autoscalers) = tokio::try_join!(policies::support(source), read_autoscalers(source, namespace))?;
+    let AllAgents { agents, snapshot } = all_agents::read(source, namespace, support, queries).await?;
+    let check_one = async |found: Result<FoundAgent>| {
+        let FoundAgent { namespace, agent, policies } = found?;
         let queries = agent_queries(&kind::POD, &namespace, &agent.selectors([]))?;
         let pods = snapshot.pods.iter().filter(|pod| queries.iter().any(|query| query.admits_pod(pod)));
-        let (run, policies) = tokio::try_join!(
-            read_run(source, &namespace, &agent.name),
-            policies::read_if_sized(source, support, &namespace, &agent.name)
-        )?;
+        let run = read_run(source, &namespace, &agent.name).await?;
         let state = AgentState { namespace, agent, pods: pods.cloned().collect(), run, policies, ..Default::default() };
         check(&state, &snapshot, autoscalers.known(), source).await.with_context(|| state.agent.name.clone())
     };
