@@ -27,6 +27,16 @@ impl Lab {
         self.fail_pod_on(node);
     }
 
+    /// Writes what a kubelet would after it has restarted the agent on this node 14 times.
+    pub(super) fn kill_on(&self, node: &str, seconds_ago: i64) {
+        let pod = &self.by_node(|pod| text(&pod["metadata"]["name"]))[node];
+        let time = jiff::Timestamp::now() - jiff::SignedDuration::from_secs(seconds_ago);
+        let exit = json!({"reason": "OOMKilled", "exitCode": 137, "finishedAt": time});
+        let status = json!({"name": "app", "restartCount": 14, "lastState": {"terminated": exit}});
+        let path = format!("{}/status", self.pod_path(pod));
+        self.api.patch(&path, &json!({"status": {"containerStatuses": [status]}}));
+    }
+
     /// Does what the node lifecycle controller does when a kubelet stops reporting.
     pub(super) fn kill_node(&self, node: &str) {
         let taints = ["NoSchedule", "NoExecute"]

@@ -6,16 +6,6 @@ mod live {
     use crate::support::objects::{INSTANCE_TYPE, node};
 
     impl Lab {
-        /// Writes what a kubelet would after it has restarted the agent on this node 14 times.
-        fn kill_on(&self, node: &str, seconds_ago: i64) {
-            let pod = &self.by_node(|pod| text(&pod["metadata"]["name"]))[node];
-            let time = jiff::Timestamp::now() - jiff::SignedDuration::from_secs(seconds_ago);
-            let exit = json!({"reason": "OOMKilled", "exitCode": 137, "finishedAt": time});
-            let status = json!({"name": "app", "restartCount": 14, "lastState": {"terminated": exit}});
-            let path = format!("{}/status", self.pod_path(pod));
-            self.api.patch(&path, &json!({"status": {"containerStatuses": [status]}}));
-        }
-
         /// Runs the one command that `status` prints.
         fn follow_advice(&self) -> String {
             let status = self.run("status").ok();

@@ -15,6 +15,7 @@ mod interference;
 mod killing;
 mod kubescape;
 mod offline;
+mod one_plan;
 mod plans;
 mod policy;
 mod policy_sizes;
@@ -147,6 +148,18 @@ impl Lab {
         self.write("original.json", agent.to_string());
         self.kubectl("apply -f original.json").ok();
         self.await_agents(self.api.list("/api/v1/nodes").len());
+    }
+
+    /// Returns once the quota's controller has counted what is in use.
+    fn set_quota(&self, key: &str, hard: &str) {
+        let quota = json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "team"}, "spec": {"hard": {key: hard}}});
+        self.write("quota.json", quota.to_string());
+        self.kubectl("apply -f quota.json").ok();
+        eventually("the quota is counted", || {
+            let status =
+                self.api.get(&format!("/api/v1/namespaces/{}/resourcequotas/team", self.namespace))["status"].take();
+            status["hard"][key] == hard && status["used"][key].is_string()
+        });
     }
 
     /// Something of each node's one pod.

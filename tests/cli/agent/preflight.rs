@@ -10,18 +10,6 @@ mod live {
         &mut agent["spec"]["template"]["spec"]["containers"][0]
     }
 
-    /// Returns once the quota's controller has counted what is in use.
-    fn set_quota(lab: &Lab, key: &str, hard: &str) {
-        let quota = json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "team"}, "spec": {"hard": {key: hard}}});
-        lab.write("quota.json", quota.to_string());
-        lab.kubectl("apply -f quota.json").ok();
-        eventually("the quota is counted", || {
-            let status =
-                lab.api.get(&format!("/api/v1/namespaces/{}/resourcequotas/team", lab.namespace))["status"].take();
-            status["hard"][key] == hard && status["used"][key].is_string()
-        });
-    }
-
     fn set_limit_range(lab: &Lab, limit: Value) {
         let range = json!({"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "range"}, "spec": {"limits": [limit]}});
         lab.write("range.json", range.to_string());
@@ -45,15 +33,15 @@ mod live {
     #[test]
     fn a_quota_on_daemon_sets_must_have_room_for_the_peak_of_apply_and_of_revert() {
         let lab = Lab::running(&agent("1"));
-        set_quota(&lab, "count/daemonsets.apps", "3");
+        lab.set_quota("count/daemonsets.apps", "3");
         lab.assert_always_refuses(APPLY, "raise count/daemonsets.apps to 5");
-        set_quota(&lab, "count/daemonsets.apps", "5");
+        lab.set_quota("count/daemonsets.apps", "5");
         lab.assert_within_budget(1, || drop(lab.run(APPLY).ok()));
 
-        set_quota(&lab, "count/daemonsets.apps", "4");
+        lab.set_quota("count/daemonsets.apps", "4");
         eventually("the quota has seen the journal go", || lab.kubectl("get quota").stdout.contains(" 4/4"));
         lab.assert_always_refuses("revert agent --yes", "raise count/daemonsets.apps to 5");
-        set_quota(&lab, "count/daemonsets.apps", "5");
+        lab.set_quota("count/daemonsets.apps", "5");
         lab.assert_within_budget(1, || drop(lab.run("revert agent --yes").ok()));
         lab.assert_tidy();
     }
@@ -61,10 +49,10 @@ mod live {
     #[test]
     fn a_quota_on_resources_must_have_room_for_every_new_pod() {
         let lab = Lab::running(&agent("1"));
-        set_quota(&lab, "requests.cpu", "1");
+        lab.set_quota("requests.cpu", "1");
         lab.assert_always_refuses(APPLY, "allows 1 of requests.cpu, 300m is used, and this plan needs up to 1150m");
         lab.run(&format!("{APPLY} --dry-run")).ok().says("so a real run is refused");
-        set_quota(&lab, "requests.cpu", "1150m");
+        lab.set_quota("requests.cpu", "1150m");
         lab.run(APPLY).ok();
         lab.assert_sizes(6, size_of_type);
     }

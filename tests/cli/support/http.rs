@@ -2,27 +2,49 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::path::Path;
 use std::sync::Arc;
 use std::thread;
+
+use openssl::ssl::{SslAcceptor, SslFiletype, SslMethod, SslStream};
 
 pub type Request = http::Request<Vec<u8>>;
 
 /// Serves until the test process ends. Returns the server's URL.
 pub fn serve(handle: impl Fn(Request, &mut TcpStream) -> io::Result<()> + Send + Sync + 'static) -> String {
+    listen("http", move |mut stream| handle(read_request(&mut stream)?, &mut stream).ok())
+}
+
+/// Like [`serve`], with the server certificate from a control plane's folder.
+pub fn serve_tls(
+    folder: &Path,
+    handle: impl Fn(Request, &mut SslStream<TcpStream>) -> io::Result<()> + Send + Sync + 'static,
+) -> String {
+    let mut acceptor = SslAcceptor::mozilla_intermediate_v5(SslMethod::tls_server()).unwrap();
+    acceptor.set_certificate_chain_file(folder.join("server.crt")).unwrap();
+    acceptor.set_private_key_file(folder.join("server.key"), SslFiletype::PEM).unwrap();
+    let acceptor = acceptor.build();
+    listen("https", move |stream| {
+        let mut stream = acceptor.accept(stream).ok()?;
+        handle(read_request(&mut stream)?, &mut stream).ok()
+    })
+}
+
+fn listen(scheme: &str, handle: impl Fn(TcpStream) -> Option<()> + Send + Sync + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
+    let url = format!("{scheme}://{}", listener.local_addr().unwrap());
     let handle = Arc::new(handle);
     thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
+        for stream in listener.incoming().flatten() {
             let handle = Arc::clone(&handle);
             let _ = stream.set_nodelay(true);
-            thread::spawn(move || read_request(&stream).map(|request| handle(request, &mut stream)));
+            thread::spawn(move || handle(stream));
         }
     });
     url
 }
 
-fn read_request(stream: &TcpStream) -> Option<Request> {
+fn read_request(stream: impl Read) -> Option<Request> {
     let mut reader = BufReader::new(stream);
     let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let mut start = head.first()?.split(' ');
@@ -36,12 +58,12 @@ fn read_request(stream: &TcpStream) -> Option<Request> {
     request.body(body).ok()
 }
 
-pub fn write_head(stream: &mut TcpStream, status: u16, headers: &[(&str, &str)]) -> io::Result<()> {
+pub fn write_head(stream: &mut impl Write, status: u16, headers: &[(&str, &str)]) -> io::Result<()> {
     let headers: String = headers.iter().flat_map(|(name, value)| [name, ": ", value, "\r\n"]).collect();
     stream.write_all(format!("HTTP/1.1 {status} Status\r\nconnection: close\r\n{headers}\r\n").as_bytes())
 }
 
-pub fn respond(stream: &mut TcpStream, status: u16, headers: &[(&str, &str)], body: &str) -> io::Result<()> {
+pub fn respond(stream: &mut impl Write, status: u16, headers: &[(&str, &str)], body: &str) -> io::Result<()> {
     write_head(stream, status, &[headers, &[("content-length", &body.len().to_string())]].concat())?;
     stream.write_all(body.as_bytes())
 }
