@@ -18,7 +18,8 @@ const LONGEST_BLOCK: Duration = Duration::from_secs(5);
 /// After a second signal, the main thread gets this long to end its handlers and give its account.
 const EXIT_DELAY: Duration = Duration::from_secs(1);
 
-static LISTENING: AtomicBool = AtomicBool::new(false);
+/// Unit tests leave signals to the test runner.
+static LISTENING: AtomicBool = AtomicBool::new(cfg!(test));
 static SIGNALS: LazyLock<watch::Sender<u8>> = LazyLock::new(|| watch::Sender::new(0));
 
 /// The error of a run that has stopped because it was asked to.

@@ -67,6 +67,26 @@ impl Cluster {
         })
     }
 
+    /// A cluster whose requests go to `client`, with no kubeconfig.
+    #[cfg(test)]
+    pub fn with_client(client: kube::Client) -> Self {
+        let (context, namespace) = ("test".into(), client.default_namespace().into());
+        Self {
+            server: Uri::default(),
+            target: Target { context, namespace, cluster: <_>::default(), user: <_>::default(), files: Vec::new() },
+            session: Mutex::new(Some(Session {
+                client,
+                client_certificate: None,
+                route: String::new(),
+                expires: None,
+            })),
+            oidc: Mutex::new(None),
+            request_timeout: None,
+            has_answered: AtomicBool::new(false),
+            served: OnceCell::new(),
+        }
+    }
+
     pub fn context(&self) -> &str {
         &self.target.context
     }

@@ -12,6 +12,8 @@ mod watch;
 
 use anyhow::Result;
 
+#[cfg(test)]
+pub use self::agent::{input, simulation};
 use crate::cli::{self, Cli, Command};
 use crate::outcome::Outcome;
 use crate::output::log;

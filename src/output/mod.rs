@@ -27,9 +27,26 @@ const WARNING: &str = "Warning: ";
 static STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
 static WARNED: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
+#[cfg(test)]
+#[derive(Default)]
+pub struct Captured {
+    pub stdout: String,
+    pub stderr: Vec<String>,
+}
+
+#[cfg(test)]
+thread_local! {
+    /// While a test has set this, what its thread prints goes here.
+    pub static CAPTURED: std::cell::RefCell<Option<Captured>> = const { std::cell::RefCell::new(None) };
+}
+
 /// Writes to standard output, dropping colour where it is not wanted. A closed pipe is no error:
 /// `apply | head` must not stop halfway through a change.
 pub fn print(text: &str) -> Result<()> {
+    #[cfg(test)]
+    if CAPTURED.with_borrow_mut(|captured| captured.as_mut().map(|to| to.stdout.push_str(text))).is_some() {
+        return Ok(());
+    }
     let written = progress::suspended(|| {
         let mut stdout = anstream::stdout().lock();
         stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
@@ -99,6 +116,10 @@ pub fn error(error: &anyhow::Error) {
 }
 
 fn tell(prefix: &str, text: &str) {
+    #[cfg(test)]
+    if CAPTURED.with_borrow_mut(|captured| captured.as_mut().map(|to| to.stderr.push(text.into()))).is_some() {
+        return;
+    }
     let lines: Vec<_> = text.split('\n').map(printable).collect();
     // There is nowhere left to report a failure of standard error.
     let _ = progress::suspended(|| writeln!(anstream::stderr(), "{prefix}{}", lines.join("\n")));

@@ -19,6 +19,8 @@ mod restart;
 mod revert;
 pub mod set_resources;
 pub mod show;
+#[cfg(test)]
+pub mod simulation;
 mod status;
 
 use anyhow::Result;

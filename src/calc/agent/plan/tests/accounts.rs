@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::cluster::agent;
-use super::runner::Request;
-use super::world::World;
 use crate::calc::agent::plan::account::{self, Reached};
+use crate::commands::simulation::cluster::agent;
+use crate::commands::simulation::run::Request;
+use crate::commands::simulation::world::World;
 
 fn unsplit() -> World {
     World::new(0, &["c2-0", "c16-0"], agent("1", json!({})))
@@ -49,16 +49,16 @@ fn the_account_describes_the_cluster_as_it_is() {
     ];
     for (stopped_before, expected) in cases {
         let mut world = unsplit();
-        world.run_until(&Request::apply(), stopped_before);
+        world.run_until(&Request::apply(""), stopped_before);
         world.settle();
-        let state = world.cluster.state();
+        let state = world.state();
         assert_eq!(account::describe(&state.agent, &state.pods), expected, "{stopped_before}");
     }
 }
 
 #[test]
 fn each_object_is_reported_as_far_as_it_has_come() {
-    let plan = unsplit().plan(&Request::apply());
+    let plan = unsplit().plan(&Request::apply(""));
     for (reached, expected) in [
         (None, Some("Not done: daemonset.apps/agent configured")),
         (Some(Reached::Unknown), Some("Perhaps done, as no answer came: daemonset.apps/agent configured")),

@@ -2,12 +2,13 @@
 
 use serde_json::json;
 
-use super::cluster::agent;
-use super::runner::{Faults, Request, Stop};
-use super::world::World;
+use super::upgrade;
 use crate::calc::agent::installed::pods::{GENERATION_LABEL, node_of};
 use crate::calc::agent::installed::record::GROUP_LABEL;
 use crate::calc::agent::plan::handover;
+use crate::commands::simulation::cluster::agent;
+use crate::commands::simulation::run::{Faults, Request, Stop};
+use crate::commands::simulation::world::{Event, World};
 
 fn unsplit() -> World {
     World::new(0, &["c2-0", "c16-0"], agent("1", json!({})))
@@ -15,35 +16,37 @@ fn unsplit() -> World {
 
 fn split() -> World {
     let mut world = unsplit();
-    world.finish(&Request::apply());
+    world.finish(&Request::apply(""));
     world
 }
 
-/// Something that happens in the cluster.
-type Event = fn(&mut World);
-
 #[test]
 fn the_daemon_sets_that_gain_or_lose_a_pod_are_orphaned() {
-    let prune = Request::Apply { manifest: None, flags: json!({}), prune: true };
+    let prune = Request::apply("--prune");
     let new_selector = json!({"spec": {"selector": {"matchLabels": {"tier": "a"}}, "template": {"metadata": {"labels": {"tier": "a"}}}}});
     let everything = Some("agent agent-c16 agent-c2");
     let cases: [(&str, Event, Request, Option<&str>); 8] = [
-        ("an upgrade", |_| {}, Request::apply_file(agent("2", json!({}))), None),
-        ("a node of a known type", |world| world.add_node("c2-1"), Request::apply(), None),
-        ("a node of a new type, which has no pod yet", |world| world.add_node("c8-0"), Request::apply(), Some("agent")),
+        ("an upgrade", |_| {}, upgrade(), None),
+        ("a node of a known type", |world| world.add_node("c2-1"), Request::apply(""), None),
+        (
+            "a node of a new type, which has no pod yet",
+            |world| world.add_node("c8-0"),
+            Request::apply(""),
+            Some("agent"),
+        ),
         (
             "a node of a new type",
             |world| {
                 world.add_node("c8-0");
                 world.settle();
             },
-            Request::apply(),
+            Request::apply(""),
             Some("agent"),
         ),
-        ("an empty group is pruned", |world| world.cluster.delete_node("c2-0"), prune, None),
-        ("a new grouping", |_| {}, Request::apply_with(json!({"groupBy": "cores"})), everything),
-        ("a new selector", |_| {}, Request::apply_file(agent("1", new_selector)), everything),
-        ("a revert", |_| {}, Request::Revert, everything),
+        ("an empty group is pruned", |world| world.cluster.set_node("c2-0", None), prune, None),
+        ("a new grouping", |_| {}, Request::apply("--group-by cores"), everything),
+        ("a new selector", |_| {}, Request::apply_file(agent("1", new_selector), ""), everything),
+        ("a revert", |_| {}, Request::new("revert agent"), everything),
     ];
     for (name, event, request, expected) in cases {
         let mut world = split();
@@ -55,7 +58,7 @@ fn the_daemon_sets_that_gain_or_lose_a_pod_are_orphaned() {
 
 /// The group label that each pod would be given now, by node.
 fn labels_to_write(world: &mut World, request: &Request) -> Vec<(String, Option<String>)> {
-    let (diff, mut snapshot) = (world.plan(request).diff, world.cluster.copy_of_nodes());
+    let (diff, mut snapshot) = (world.plan(request).diff, world.copy_of_nodes());
     snapshot.pods = world.cluster.pods.clone();
     let (state, to_orphan) = (&diff.state, &diff.handover.as_ref().unwrap().to_orphan);
     let changes =
@@ -69,12 +72,12 @@ fn a_pod_is_labelled_only_while_that_costs_it_no_owner() {
     let labelled = |c16: Option<&str>, c2: Option<&str>| {
         vec![("c16-0".to_owned(), c16.map(str::to_owned)), ("c2-0".to_owned(), c2.map(str::to_owned))]
     };
-    assert_eq!(labels_to_write(&mut unsplit(), &Request::apply()), labelled(Some("c16"), Some("c2")));
+    assert_eq!(labels_to_write(&mut unsplit(), &Request::apply("")), labelled(Some("c16"), Some("c2")));
 
     let mut world = split();
-    assert_eq!(labels_to_write(&mut world, &Request::Revert), [], "a group would release the pod");
-    world.run_until(&Request::Revert, "delete the old ControllerRevisions");
-    let mut changes = labels_to_write(&mut world, &Request::Revert);
+    assert_eq!(labels_to_write(&mut world, &Request::new("revert agent")), [], "a group would release the pod");
+    world.run_until(&Request::new("revert agent"), "delete the old ControllerRevisions");
+    let mut changes = labels_to_write(&mut world, &Request::new("revert agent"));
     changes.sort();
     assert_eq!(changes, labelled(None, None));
 }
@@ -82,19 +85,19 @@ fn a_pod_is_labelled_only_while_that_costs_it_no_owner() {
 #[test]
 fn an_orphan_is_not_taken_from_a_daemon_set_that_is_about_to_adopt_it() {
     let mut world = unsplit();
-    world.run_until(&Request::apply(), "write daemonset.apps/agent-c16");
-    let orphaned = world.plan(&Request::Revert).diff.handover.unwrap().to_orphan;
+    world.run_until(&Request::apply(""), "write daemonset.apps/agent-c16");
+    let orphaned = world.plan(&Request::new("revert agent")).diff.handover.unwrap().to_orphan;
     assert_eq!(Vec::from_iter(orphaned), ["agent", "agent-c2"]);
-    assert_eq!(labels_to_write(&mut world, &Request::Revert), [("c16-0".to_owned(), None)]);
+    assert_eq!(labels_to_write(&mut world, &Request::new("revert agent")), [("c16-0".to_owned(), None)]);
 }
 
 #[test]
 fn a_plan_is_given_up_if_the_cluster_has_overtaken_it() {
-    let regroup = Request::apply_with(json!({"groupBy": "cores"}));
+    let regroup = Request::apply("--group-by cores");
     let cases: [(&str, Event, bool); 5] = [
         ("a node joins", |world| world.add_node("c8-0"), true),
         ("a pod fails and recovers", |world| (world.fail_pod_on("c2-0"), world.repair("c2-0")).0, true),
-        ("a group is deleted", |world| world.cluster.delete("agent-c2"), false),
+        ("a group is deleted", |world| drop(world.cluster.daemon_sets.remove("agent-c2")), false),
         ("the catch-all is edited", |world| world.cluster.apply(agent("2", json!({}))), false),
         (
             "a DaemonSet with the same selector appears",
@@ -103,9 +106,7 @@ fn a_plan_is_given_up_if_the_cluster_has_overtaken_it() {
         ),
     ];
     for (name, event, holds) in cases {
-        let mut world = split();
-        let plan = world.plan(&regroup);
-        event(&mut world);
-        assert_eq!(world.run(&plan, Faults::default()), if holds { Ok(()) } else { Err(Stop::Overtaken) }, "{name}");
+        let result = split().run(&regroup, Faults { after_plan: Some(event), ..Faults::default() });
+        assert_eq!(result, if holds { Ok(()) } else { Err(Stop::Untouched) }, "{name}");
     }
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::cluster::{agent, rolling_update};
 use crate::calc::agent::delivery::split::render::Rendered;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::plan::object_change::ObjectChange;
 use crate::calc::agent::plan::pace::{Budget, Decision, Pace, Rollout};
 use crate::calc::agent::plan::progress::{GroupProgress, NodeProgress, NodeState};
 use crate::calc::agent::rules::grouping::GroupKey;
+use crate::commands::simulation::cluster::{agent, rolling_update};
 use crate::model::kind;
 
 /// A DaemonSet that its controller has seen, with one letter for each node: `n` has a new pod, `o` an old one,

@@ -2,12 +2,13 @@
 
 use serde_json::json;
 
-use super::cluster::{agent, rolling_update};
-use super::runner::Request;
-use super::world::World;
+use super::upgrade;
 use crate::calc::agent::plan::object_change::Action;
 use crate::calc::agent::plan::rollback::{self, Cause, Target};
 use crate::calc::agent::plan::steps::{Phase, Plan};
+use crate::commands::simulation::cluster::{agent, rolling_update};
+use crate::commands::simulation::run::Request;
+use crate::commands::simulation::world::World;
 
 fn unsplit() -> World {
     World::new(0, &["c2-0", "c2-1", "c16-0"], agent("1", json!({})))
@@ -15,7 +16,7 @@ fn unsplit() -> World {
 
 fn split() -> World {
     let mut world = unsplit();
-    world.finish(&Request::apply());
+    world.finish(&Request::apply(""));
     world
 }
 
@@ -28,7 +29,7 @@ fn steps(plan: &Plan) -> String {
 
 #[test]
 fn a_first_apply() {
-    insta::assert_snapshot!(steps(&unsplit().plan(&Request::apply())), @r"
+    insta::assert_snapshot!(steps(&unsplit().plan(&Request::apply(""))), @r"
     - take the agent's Lease
     - check that the plan still holds
     - store the original in agent-nodeagent-handover
@@ -58,7 +59,7 @@ fn a_first_apply() {
 
 #[test]
 fn a_revert_frees_the_catch_all_first_and_drops_the_journal_before_it_rolls() {
-    insta::assert_snapshot!(steps(&split().plan(&Request::Revert)), @r"
+    insta::assert_snapshot!(steps(&split().plan(&Request::new("revert agent"))), @r"
     - take the agent's Lease
     - check that the plan still holds
     - store the original in agent-nodeagent-handover
@@ -90,13 +91,13 @@ fn a_revert_frees_the_catch_all_first_and_drops_the_journal_before_it_rolls() {
 #[test]
 fn other_commands_need_no_handover() {
     let cases: [(Request, &[&str]); 4] = [
-        (Request::apply_file(agent("2", json!({}))), &["roll out agent-c16, agent-c2, agent"]),
+        (upgrade(), &["roll out agent-c16, agent-c2, agent"]),
         (
-            Request::apply_file(agent("1", json!({"spec": {"revisionHistoryLimit": 3}}))),
+            Request::apply_file(agent("1", json!({"spec": {"revisionHistoryLimit": 3}})), ""),
             &["write agent-c2", "write agent-c16", "write agent"],
         ),
-        (Request::Restart, &["roll out agent, agent-c16, agent-c2"]),
-        (Request::Remove, &["delete agent-c16", "delete agent-c2", "delete agent"]),
+        (Request::new("restart agent"), &["roll out agent, agent-c16, agent-c2"]),
+        (Request::new("remove agent"), &["delete agent-c16", "delete agent-c2", "delete agent"]),
     ];
     let mut world = split();
     for (request, expected) in cases {
@@ -104,24 +105,24 @@ fn other_commands_need_no_handover() {
         let lines: Vec<&str> = text.lines().map(|line| line.strip_prefix("- ").unwrap()).collect();
         assert_eq!(&lines[2..lines.len() - 1], expected, "{request:?}");
     }
-    assert_eq!(steps(&world.plan(&Request::apply())), "");
+    assert_eq!(steps(&world.plan(&Request::apply(""))), "");
 }
 
 #[test]
 fn only_pods_whose_template_changes_restart() {
-    let keep = json!({"requests": {"cpu": "50m", "memory": "100Mi"}, "limits": {"memory": "180Mi"}, "min": {"cpu": "1m", "memory": "1Mi"}});
+    let keep = "--requests cpu=50m,memory=100Mi --limits memory=180Mi --min cpu=1m,memory=1Mi";
     let cases = [
-        ("a first apply", unsplit(), Request::apply(), 3),
-        ("a first apply with the same sizes", unsplit(), Request::apply_with(keep), 0),
-        ("a new grouping with the same sizes", split(), Request::apply_with(json!({"groupBy": "cores"})), 0),
+        ("a first apply", unsplit(), Request::apply(""), 3),
+        ("a first apply with the same sizes", unsplit(), Request::apply(keep), 0),
+        ("a new grouping with the same sizes", split(), Request::apply("--group-by cores"), 0),
         (
             "one group gets a new size",
             split(),
-            Request::apply_with(json!({"groups": {"c16": {"requests": {"cpu": "1"}}}})),
+            Request::apply("").with_file("--config", json!({"groups": {"c16": {"requests": {"cpu": "1"}}}})),
             1,
         ),
-        ("a revert", split(), Request::Revert, 3),
-        ("a restart", split(), Request::Restart, 3),
+        ("a revert", split(), Request::new("revert agent"), 3),
+        ("a restart", split(), Request::new("restart agent"), 3),
     ];
     for (name, mut world, request, restarts) in cases {
         let before = world.cluster.pods.clone();
@@ -143,7 +144,7 @@ fn the_budget_is_the_originals_over_all_nodes() {
         (json!({"maxUnavailable": 0, "maxSurge": "50%"}), 6, 0),
     ] {
         let budget =
-            World::new(0, &nodes, agent("1", rolling_update(settings.clone()))).plan(&Request::apply()).budget();
+            World::new(0, &nodes, agent("1", rolling_update(settings.clone()))).plan(&Request::apply("")).budget();
         assert_eq!((budget.pods, budget.max_unavailable()), (pods, max_unavailable), "{settings}");
     }
 }
@@ -159,10 +160,10 @@ fn a_run_that_was_killed_is_planned_from_what_it_left() {
         ("roll out", [Update, Update, Update]),
     ] {
         let mut world = unsplit();
-        world.run_until(&Request::apply(), killed_before);
+        world.run_until(&Request::apply(""), killed_before);
         world.settle();
         let planned: Vec<Action> =
-            world.plan(&Request::apply()).diff.daemon_sets.iter().map(|change| change.action).collect();
+            world.plan(&Request::apply("")).diff.daemon_sets.iter().map(|change| change.action).collect();
         assert_eq!(planned, actions, "{killed_before}");
     }
 }
@@ -170,12 +171,12 @@ fn a_run_that_was_killed_is_planned_from_what_it_left() {
 #[test]
 fn only_a_failure_that_will_not_pass_is_rolled_back() {
     use Target::{AsFound, Original};
-    let first = unsplit().plan(&Request::apply());
-    let regroup = split().plan(&Request::apply_with(json!({"groupBy": "cores"})));
-    let upgrade = split().plan(&Request::apply_file(agent("2", json!({}))));
+    let first = unsplit().plan(&Request::apply(""));
+    let regroup = split().plan(&Request::apply("--group-by cores"));
+    let upgrade = split().plan(&upgrade());
     let mut killed = unsplit();
-    killed.run_until(&Request::apply(), "write");
-    let resumed = killed.plan(&Request::apply());
+    killed.run_until(&Request::apply(""), "write");
+    let resumed = killed.plan(&Request::apply(""));
     let cases: [(&Plan, &str, Cause, &[Target]); 10] = [
         (&first, "store the original", Cause::Refused, &[]),
         (&first, "wait for the DaemonSet controller", Cause::ControllerIsDown, &[AsFound]),

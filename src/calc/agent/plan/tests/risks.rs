@@ -2,17 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::cluster::{agent, rolling_update};
-use super::runner::Request;
-use super::world::World;
+use super::upgrade;
 use crate::calc::agent::plan::{admission, quota, risks};
 use crate::calc::risks::Risks;
+use crate::commands::simulation::cluster::{agent, rolling_update};
+use crate::commands::simulation::run::Request;
+use crate::commands::simulation::world::{Event, World};
 use crate::model::object::decode;
 
 const NODES: [&str; 4] = ["c2-0", "c2-1", "c16-0", "c16-1"];
-
-/// Something that happens in the cluster.
-type Event = fn(&mut World);
 
 fn running(changes: Value) -> World {
     World::new(0, &NODES, agent("1", changes))
@@ -20,7 +18,7 @@ fn running(changes: Value) -> World {
 
 fn split() -> World {
     let mut world = running(json!({}));
-    world.finish(&Request::apply());
+    world.finish(&Request::apply(""));
     world
 }
 
@@ -69,15 +67,15 @@ fn what_the_original_says_about_itself() {
         (avoids("database"), &[]),
     ];
     for (changes, expected) in cases {
-        assert_found(&changes.to_string(), &assess(&mut running(changes), &Request::apply(), &[]), expected);
+        assert_found(&changes.to_string(), &assess(&mut running(changes), &Request::apply(""), &[]), expected);
     }
 }
 
 #[test]
 fn a_reconciler_that_only_managed_fields_named_is_known_on_later_runs() {
     let mut world = running(json!({"metadata": {"managedFields": [{"manager": "argocd-controller"}]}}));
-    world.finish(&Request::apply());
-    let upgrade = Request::apply_file(agent("2", json!({})));
+    world.finish(&Request::apply(""));
+    let upgrade = upgrade();
     assert_found("an upgrade", &assess(&mut world, &upgrade, &[]), &[("--sync-paused", "Argo CD manages agent")]);
 }
 
@@ -99,19 +97,21 @@ fn what_else_is_in_the_namespace() {
         ),
     ];
     for (other, expected) in cases {
-        assert_found(&other.to_string(), &assess(&mut running(json!({})), &Request::apply(), &[other]), expected);
+        assert_found(&other.to_string(), &assess(&mut running(json!({})), &Request::apply(""), &[other]), expected);
     }
 }
 
 #[test]
 fn what_has_happened_to_a_split_agent() {
     fn edit(world: &mut World, name: &str) {
-        let mut object = world.cluster.daemon_sets[name].object.clone();
-        object["spec"]["template"]["spec"]["containers"][0]["image"] = "agent:edited".into();
-        world.cluster.apply(object);
+        world
+            .cluster
+            .edit(name, |object| object["spec"]["template"]["spec"]["containers"][0]["image"] = "agent:edited".into());
         world.settle();
     }
-    let upgrade = || Request::apply_file(agent("2", json!({})));
+    fn hold(world: &mut World, name: &str) {
+        world.cluster.edit(name, |object| object["metadata"]["finalizers"] = json!(["example.com/keep"]));
+    }
     let only_big = json!({"spec": {"template": {"spec": {"nodeSelector": {"cores": "16"}}}}});
     let cases: [(&str, Event, Request, &[Finding]); 10] = [
         (
@@ -121,24 +121,24 @@ fn what_has_happened_to_a_split_agent() {
             &[("--max-unavailable", "used up by 1 node (c2-0)")],
         ),
         ("a node that has never been Ready", |world| world.kill_node("c2-new"), upgrade(), &[]),
-        ("a dead node, and nothing to restart", |world| world.kill_node("c2-0"), Request::apply(), &[]),
+        ("a dead node, and nothing to restart", |world| world.kill_node("c2-0"), Request::apply(""), &[]),
         ("a failing pod", |world| world.fail_pod_on("c2-0"), upgrade(), &[("warning", "not ready on 1 node (c2-0)")]),
         ("an edit to a group", |world| edit(world, "agent-c2"), upgrade(), &[("--force-conflicts", "image")]),
-        ("fewer nodes", |_| {}, Request::apply_file(agent("1", only_big)), &[("--force", "off 2 nodes")]),
-        ("a revert", |_| {}, Request::Revert, &[("warning", "lowers the memory limit")]),
+        ("fewer nodes", |_| {}, Request::apply_file(agent("1", only_big), ""), &[("--force", "off 2 nodes")]),
+        ("a revert", |_| {}, Request::new("revert agent"), &[("warning", "lowers the memory limit")]),
         (
             "a revert that would undo an upgrade of the catch-all",
             |world| edit(world, "agent"),
-            Request::Revert,
+            Request::new("revert agent"),
             &[("--force-conflicts", "agent was edited by hand"), ("--force", "lowers the memory limit")],
         ),
         (
             "a finalizer, and a handover",
-            |world| world.cluster.set_finalizer("agent-c2", "example.com/keep", true),
-            Request::apply_with(json!({"groupBy": "cores"})),
+            |world| hold(world, "agent-c2"),
+            Request::apply("--group-by cores"),
             &[("refused", "the finalizer example.com/keep")],
         ),
-        ("a finalizer, and no handover", |world| world.cluster.set_finalizer("agent", "a/b", true), upgrade(), &[]),
+        ("a finalizer, and no handover", |world| hold(world, "agent"), upgrade(), &[]),
     ];
     for (name, event, request, expected) in cases {
         let mut world = split();
@@ -154,17 +154,17 @@ fn a_quota_must_have_room_for_the_peak() {
     let (daemon_sets, critical) = ("count/daemonsets.apps", json!({"scopes": ["PriorityClass"]}));
     // The pods ask for 200m now, and for 840m after the split. The last column is the peak, if it does not fit.
     let cases = [
-        (plain(), Request::apply(), json!({}), daemon_sets, "1", "3", Some("4")),
-        (plain(), Request::apply(), json!({}), daemon_sets, "1", "4", None),
-        (split(), Request::Revert, json!({}), daemon_sets, "3", "3", Some("4")),
-        (split(), Request::Restart, json!({}), daemon_sets, "3", "3", None),
-        (plain(), Request::apply(), json!({}), "count/leases.coordination.k8s.io", "2", "2", Some("3")),
-        (plain(), Request::apply(), json!({}), "requests.cpu", "200m", "800m", Some("840m")),
-        (plain(), Request::apply(), json!({}), "cpu", "200m", "840m", None),
-        (plain(), Request::apply(), critical, "cpu", "0", "0", None),
-        (plain(), Request::apply(), json!({}), "pods", "4", "4", None),
-        (surging(), Request::apply(), json!({}), "pods", "4", "5", Some("6")),
-        (split(), Request::Revert, json!({}), "requests.cpu", "840m", "840m", None),
+        (plain(), Request::apply(""), json!({}), daemon_sets, "1", "3", Some("4")),
+        (plain(), Request::apply(""), json!({}), daemon_sets, "1", "4", None),
+        (split(), Request::new("revert agent"), json!({}), daemon_sets, "3", "3", Some("4")),
+        (split(), Request::new("restart agent"), json!({}), daemon_sets, "3", "3", None),
+        (plain(), Request::apply(""), json!({}), "count/leases.coordination.k8s.io", "2", "2", Some("3")),
+        (plain(), Request::apply(""), json!({}), "requests.cpu", "200m", "800m", Some("840m")),
+        (plain(), Request::apply(""), json!({}), "cpu", "200m", "840m", None),
+        (plain(), Request::apply(""), critical, "cpu", "0", "0", None),
+        (plain(), Request::apply(""), json!({}), "pods", "4", "4", None),
+        (surging(), Request::apply(""), json!({}), "pods", "4", "5", Some("6")),
+        (split(), Request::new("revert agent"), json!({}), "requests.cpu", "840m", "840m", None),
     ];
     for (mut world, request, spec, key, used, hard, peak) in cases {
         let quota =
@@ -186,7 +186,7 @@ fn a_limit_range_must_accept_each_new_pod() {
     ];
     for (limit, expected) in cases {
         let range = decode(&json!({"metadata": {"name": "range"}, "spec": {"limits": [limit]}})).unwrap();
-        let (mut diff, mut risks) = (running(json!({})).plan(&Request::apply()).diff, Risks::default());
+        let (mut diff, mut risks) = (running(json!({})).plan(&Request::apply("")).diff, Risks::default());
         admission::apply_limit_ranges(&mut diff, &[range], &mut risks);
         assert_found(&limit.to_string(), &risks, expected);
     }

@@ -8,15 +8,19 @@ use serde_json::Value;
 
 use super::cluster::Cluster;
 use crate::calc::agent::installed::pods::node_of;
-use crate::model::pod::{Phase, Pod};
+use crate::model::pod::{Allocation, ContainerAllocation, Phase, Pod};
+use crate::model::workload::UpdateStrategy;
 
 const TYPES: [&str; 5] = ["c2", "c4", "c8", "c16", "c32"];
+
+/// Something that happens in the cluster.
+pub type Event = fn(&mut World);
 
 /// What a run knew when it last looked at the pods and acted on what it saw.
 #[derive(Clone, Copy, Default)]
 pub struct Look {
-    nodes_down: usize,
-    accidents: usize,
+    pub nodes_down: usize,
+    pub accidents: usize,
 }
 
 pub struct World {
@@ -24,8 +28,10 @@ pub struct World {
     pub random: Rng,
     /// The chance, at each tick, that a node joins, leaves, dies or comes back, or that a pod fails.
     pub accident_rate: f32,
-    /// How many nodes may lack a ready agent. With `None`, nothing is checked.
-    pub max_unavailable: Option<usize>,
+    /// The strategy that gives the budget. With `None`, nothing is checked.
+    strategy: Option<UpdateStrategy>,
+    /// The most nodes that there have been. A killed run may still use a budget that was a share of these.
+    most_nodes: usize,
     /// On these nodes, no new pod gets Ready.
     pub bad_nodes: BTreeSet<String>,
     pub last_look: Look,
@@ -33,6 +39,8 @@ pub struct World {
     pub accidents: usize,
     /// What has happened, for the message of a failed test.
     pub history: Vec<String>,
+    /// What the last command has printed with `-o json`.
+    pub last_plan: Value,
 }
 
 impl World {
@@ -42,16 +50,24 @@ impl World {
             cluster: Cluster::default(),
             random: Rng::with_seed(seed),
             accident_rate: 0.0,
-            max_unavailable: None,
+            strategy: None,
+            most_nodes: 0,
             bad_nodes: BTreeSet::new(),
             last_look: Look::default(),
             accidents: 0,
             history: vec![format!("seed {seed}")],
+            last_plan: Value::Null,
         };
-        nodes.iter().for_each(|name| world.cluster.set_node(name.as_ref(), true));
+        nodes.iter().for_each(|name| world.add_node(name.as_ref()));
         world.cluster.apply(original);
         world.settle();
         world
+    }
+
+    /// From now on, the budget of the original DaemonSet must hold.
+    pub fn watch_the_budget(&mut self) {
+        self.strategy = Some(self.cluster.daemon_sets["agent"].strategy.clone());
+        self.last_look.accidents = self.accidents;
     }
 
     pub fn tick(&mut self) {
@@ -79,12 +95,22 @@ impl World {
                 self.checked(&name, |cluster| cluster.sync_daemon_set(&name));
             }
         }
+        if self.random.f32() < chance {
+            self.cluster.load_policy();
+        }
         self.checked("the garbage collector", Cluster::collect_garbage);
         let (cluster, random) = (&mut self.cluster, &mut self.random);
         cluster.pods.retain_mut(|pod| {
             if random.f32() >= chance || !cluster.nodes.node(node_of(pod)).is_some_and(|node| node.is_ready()) {
                 return true;
             }
+            // The kubelet starts a pod with the sizes in its spec, and follows a resize in its own time.
+            let containers = pod.spec.containers.iter().map(|container| ContainerAllocation {
+                name: container.name.clone(),
+                in_effect: container.resources.clone(),
+                allocated: Default::default(),
+            });
+            pod.allocation = Allocation { containers: containers.collect(), resize: None }.into();
             if pod.phase == Phase::Pending {
                 pod.phase = Phase::Running;
                 pod.ready = !is_broken(pod) && !self.bad_nodes.contains(node_of(pod));
@@ -93,11 +119,17 @@ impl World {
         });
     }
 
-    /// Lets a controller act, and fails the test if that breaks the budget or gives a node a second agent.
-    fn checked(&mut self, who: &str, act: impl FnOnce(&mut Cluster)) {
+    /// How many pods may be in the middle of being replaced.
+    pub fn budget(&self) -> usize {
+        self.strategy.as_ref().unwrap().pods_at_once(self.most_nodes)
+    }
+
+    /// Lets a controller or a command act, and fails the test if that breaks the budget or gives a node a second agent.
+    pub fn checked<T>(&mut self, who: &str, act: impl FnOnce(&mut Cluster) -> T) -> T {
         let (down_before, pods_before) = (self.nodes_down().len(), self.cluster.pods.len());
-        act(&mut self.cluster);
-        let Some(budget) = self.max_unavailable else { return };
+        let result = act(&mut self.cluster);
+        let Some(strategy) = &self.strategy else { return result };
+        let budget = if strategy.surges() { 0 } else { self.budget() };
         // A run cannot undo the damage that it found, nor act on an accident before it has seen it.
         let limit = budget.max(self.last_look.nodes_down) + self.accidents - self.last_look.accidents;
         let down = self.nodes_down();
@@ -112,6 +144,7 @@ impl World {
                 self.fail(&format!("{who} starts a second agent on {}", node_of(new_pod)));
             }
         }
+        result
     }
 
     /// The nodes that have no ready agent. As in Kubernetes, a dead node counts only while it has a pod of the agent.
@@ -123,10 +156,6 @@ impl World {
         counted.map(|node| node.name.as_str()).filter(|node| !has_agent(node)).collect()
     }
 
-    pub fn look(&self) -> Look {
-        Look { nodes_down: self.nodes_down().len(), accidents: self.accidents }
-    }
-
     pub fn fail_pod_on(&mut self, node: &str) {
         self.accidents += 1;
         for pod in self.cluster.pods.iter_mut().filter(|pod| node_of(pod) == node) {
@@ -136,12 +165,13 @@ impl World {
 
     pub fn kill_node(&mut self, node: &str) {
         self.accidents += 1;
-        self.cluster.set_node(node, false);
+        self.cluster.set_node(node, Some(false));
     }
 
     pub fn add_node(&mut self, node: &str) {
         self.accidents += 1;
-        self.cluster.set_node(node, true);
+        self.cluster.set_node(node, Some(true));
+        self.most_nodes = self.most_nodes.max(self.cluster.nodes.nodes.len());
     }
 
     /// The node is Ready again, and its pods start anew.
@@ -149,7 +179,7 @@ impl World {
         self.bad_nodes.remove(node);
         let is_dead = self.cluster.nodes.node(node).is_some_and(|node| !node.is_ready());
         self.accidents += usize::from(is_dead);
-        self.cluster.set_node(node, true);
+        self.cluster.set_node(node, Some(true));
         let pods = self.cluster.pods.iter_mut().filter(|pod| node_of(pod) == node && !pod.ready);
         pods.for_each(|pod| pod.phase = Phase::Pending);
     }
@@ -169,7 +199,7 @@ impl World {
             }
             2 if may_leave => {
                 self.accidents += 1;
-                self.cluster.delete_node(&node);
+                self.cluster.set_node(&node, None);
                 "leaves"
             }
             3 => {
@@ -197,7 +227,8 @@ impl World {
     pub fn fail(&self, message: &str) -> ! {
         let pod = |pod: &Pod| {
             let (owner, image) = (pod.controller().map(|owner| &owner.name), &pod.spec.containers[0].image);
-            format!("{} {owner:?} {image} ready={} terminating={}", node_of(pod), pod.ready, pod.terminating)
+            let (node, size) = (node_of(pod), pod.spec.containers[0].resources.requests.pair());
+            format!("{} {node} {owner:?} {image} {size} ready={} terminating={}", pod.name, pod.ready, pod.terminating)
         };
         let pods: Vec<String> = self.cluster.pods.iter().map(pod).collect();
         panic!("{}\n\n{}\n\n{}: {message}", self.history.join("\n"), pods.join("\n"), self.history[0]);

@@ -4,13 +4,14 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::cluster::{Cluster, NAMESPACE, ORPHAN_FINALIZER};
+use super::cluster::{Cluster, NAMESPACE, ORPHAN_FINALIZER, REVISIONS};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::manifest::TEMPLATE_GENERATION;
 use crate::calc::agent::installed::names::short_hash;
 use crate::calc::agent::installed::pods::{GENERATION_LABEL, REVISION_LABEL, node_of};
+use crate::fixtures;
 use crate::model::object::{Json, Owner, decode};
 use crate::model::pod::Pod;
 
@@ -33,24 +34,28 @@ impl Cluster {
                 sync.roll();
             }
             let [desired, updated, available] = sync.count();
-            let status = &mut daemon_set.status;
-            (status.desired_number_scheduled, status.updated_number_scheduled) = (desired, updated);
-            (status.number_available, status.observed_generation) = (available, daemon_set.meta.generation);
+            daemon_set.object["status"] = json!({
+                "observedGeneration": daemon_set.meta.generation, "desiredNumberScheduled": desired,
+                "updatedNumberScheduled": updated, "numberAvailable": available,
+            });
+            daemon_set.status = decode(&daemon_set.object["status"]).unwrap();
         }
         self.daemon_sets.insert(name.to_owned(), daemon_set);
     }
 
     fn ensure_revision(&mut self, daemon_set: &DaemonSet) -> String {
         let uid = &daemon_set.meta.uid;
-        let is_owned = |revision: &serde_json::Value| revision["metadata"]["ownerReferences"][0]["uid"] == *uid;
-        let (template, latest) = (daemon_set.pod_template(), self.revisions.iter().rfind(|found| is_owned(found)));
+        let is_owned = |revision: &Value| revision["metadata"]["ownerReferences"][0]["uid"] == *uid;
+        let (template, latest) = (daemon_set.pod_template(), self.all(REVISIONS).iter().rfind(|found| is_owned(found)));
         if let Some(latest) = latest.filter(|latest| latest["data"]["spec"]["template"] == *template) {
             return latest.label(REVISION_LABEL).unwrap().to_owned();
         }
         let hash = short_hash(&template.to_string(), 10);
         let number = latest.map_or(0, |latest| latest["revision"].as_i64().unwrap()) + 1;
-        self.revisions.push(json!({
-            "metadata": {"labels": {REVISION_LABEL: hash}, "ownerReferences": [{"uid": uid}]},
+        let (name, mut labels) = (self.new_uid(), daemon_set.template.metadata.labels.clone());
+        labels.insert(REVISION_LABEL.into(), hash.clone());
+        self.all_mut(REVISIONS).push(json!({
+            "metadata": {"name": name, "namespace": NAMESPACE, "labels": labels, "ownerReferences": [{"uid": uid}]},
             "revision": number,
             "data": {"spec": {"template": template}},
         }));
@@ -66,18 +71,21 @@ impl Cluster {
                 pod.owners = Arc::default();
                 continue;
             }
-            for revision in &mut self.revisions {
+            for revision in self.all_mut(REVISIONS) {
                 if revision["metadata"]["ownerReferences"][0]["uid"] == uid {
                     revision["metadata"]["ownerReferences"] = json!([]);
                 }
             }
-            self.set_finalizer(&name, ORPHAN_FINALIZER, false);
+            self.edit(&name, |object| {
+                object["metadata"]["finalizers"].as_array_mut().unwrap().retain(|name| name != ORPHAN_FINALIZER)
+            });
         }
         let exists = |uid: &str| self.daemon_sets.values().any(|live| live.meta.uid == uid);
         for pod in self.pods.iter_mut().filter(|pod| owner_uid(pod).is_some_and(|uid| !exists(uid))) {
             pod.terminating = true;
         }
-        self.revisions.retain(|revision| revision["metadata"]["ownerReferences"][0]["uid"].as_str().is_none_or(exists));
+        let revisions = self.others.entry(REVISIONS.into()).or_default();
+        revisions.retain(|revision| revision["metadata"]["ownerReferences"][0]["uid"].as_str().is_none_or(exists));
     }
 }
 
@@ -142,16 +150,12 @@ impl Sync<'_> {
         let mut labels = template.metadata.labels.clone();
         labels.insert(REVISION_LABEL.into(), self.revision.clone());
         labels.insert(GENERATION_LABEL.into(), self.daemon_set.object.annotation(TEMPLATE_GENERATION).unwrap().into());
-        self.cluster.pods.push(Pod {
-            name: format!("pod-{uid}"),
-            namespace: Arc::new(NAMESPACE.into()),
-            uid,
-            labels: labels.into(),
-            owners: self.owners(),
-            spec: template.spec.clone().into(),
-            node: Some(self.cluster.nodes.nodes[node].name.clone().into()),
-            ..Pod::default()
-        });
+        let containers = &self.daemon_set.pod_template()["spec"]["containers"];
+        let pod = self.cluster.admit_pod(json!({
+            "metadata": {"name": format!("pod-{uid}"), "namespace": NAMESPACE, "uid": uid, "labels": labels},
+            "spec": {"nodeName": self.cluster.nodes.nodes[node].name, "containers": containers},
+        }));
+        self.cluster.pods.push(Pod { owners: self.owners(), ..fixtures::pod(pod) });
     }
 
     fn manage_nodes(&mut self) {
