@@ -2,3 +2,4 @@
 
 mod checks;
 mod promise;
+mod sizes;
