@@ -13,7 +13,7 @@ mod watch;
 use anyhow::Result;
 
 #[cfg(test)]
-pub use self::agent::{input, simulation};
+pub use self::agent::simulation;
 use crate::cli::{self, Cli, Command};
 use crate::outcome::Outcome;
 use crate::output::log;

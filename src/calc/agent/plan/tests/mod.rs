@@ -8,14 +8,17 @@ mod risks;
 
 use serde_json::json;
 
-use super::desired::{ApplyOptions, DesiredState};
-use super::diff::Diff;
-use super::steps::{Command, Plan, RolloutOptions};
+use super::answers::Answers;
+use super::make;
+use super::observed::{Namespace, Observed};
+use super::steps::Plan;
+use super::wanted::{ApplyOptions, Command, Goal, Wanted};
 use crate::calc::agent::delivery::agents::{AgentSource, RenderInput, agents, render};
+use crate::calc::agent::delivery::method::{Delivery, OneSize};
 use crate::calc::agent::installed::record::{Run, Stored};
 use crate::calc::agent::installed::state::AgentState;
-use crate::cli;
-use crate::commands::input::read_rules;
+use crate::calc::agent::rules::resolved::RulesInput;
+use crate::cli::agent::Command as Typed;
 use crate::commands::simulation::cluster::{NAMESPACE, REVISIONS, agent};
 use crate::commands::simulation::run::Request;
 use crate::commands::simulation::world::World;
@@ -43,39 +46,45 @@ impl World {
         }
     }
 
-    fn plan(&mut self, request: &Request) -> Plan {
-        let (state, nodes, (command, _files)) = (self.state(), &self.cluster.nodes, request.parse());
-        let converge = |desired: DesiredState| {
-            let mut diff = Diff::draft(desired, state.clone(), nodes, &[]).unwrap();
-            diff.finish(nodes);
-            diff
-        };
-        let (command, diff) = match command {
-            cli::agent::Command::Apply(args) => {
-                let prune = args.wanted.prune;
+    fn plan(&self, request: &Request) -> Plan {
+        self.plan_with(request, |_| {})
+    }
+
+    /// Plans with no dry run. `fill` adds objects to the agent's namespace.
+    fn plan_with(&self, request: &Request, fill: impl FnOnce(&mut Namespace)) -> Plan {
+        let (state, daemon_sets) = (self.state(), [(NAMESPACE.to_owned(), self.cluster.daemon_set_objects())].into());
+        let file = |flag| request.files.iter().find(|file| file.0 == flag).map(|file| &file.1);
+        let wanted = match request.parse().0 {
+            Typed::Apply(args) => {
+                let (config, flags, prune) =
+                    (file("--config").cloned(), args.wanted.sizing.as_config(), args.wanted.prune);
                 let input = RenderInput {
-                    rules: &read_rules(&args.wanted.sizing).unwrap(),
-                    nodes: &nodes.nodes,
-                    daemon_sets: &[(NAMESPACE.to_owned(), self.cluster.daemon_set_objects())].into(),
+                    rules: &RulesInput { config, flags, via: None, keeps_stored: false },
+                    nodes: &self.cluster.nodes.nodes,
+                    daemon_sets: &daemon_sets,
                     policies: &Default::default(),
                     previous: None,
                     default_namespace: NAMESPACE,
                     prune,
+                    only_groups: &[],
                 };
-                let source = match request.files.first() {
-                    Some(("-f", manifest)) => AgentSource::Manifests(std::slice::from_ref(manifest)),
-                    _ => AgentSource::Installed(state.agent.clone()),
-                };
-                let (items, options) = (render(source, &input).unwrap(), ApplyOptions { prune, ..Default::default() });
-                let desired = DesiredState::for_apply(agents(&items).next().unwrap(), &nodes.nodes, &options);
-                (Command::Apply, converge(desired.unwrap()))
+                let manifests = file("-f").map(std::slice::from_ref).map(AgentSource::Manifests);
+                let items = render(manifests.unwrap_or(AgentSource::Installed(state.agent.clone())), &input).unwrap();
+                Wanted::rendered(
+                    Command::Apply,
+                    agents(&items).next().unwrap(),
+                    ApplyOptions { prune, ..Default::default() },
+                )
             }
-            cli::agent::Command::Revert(_) => {
-                (Command::Revert, converge(DesiredState::for_revert(&state.agent, &nodes.nodes, NAMESPACE).unwrap()))
+            Typed::Revert(_) => {
+                Wanted::new(Command::Revert, &state, Goal::Deliver(Delivery::OneSize(OneSize::Original)))
             }
-            cli::agent::Command::Restart(_) => (Command::Restart, Diff::for_restart(state, nodes).unwrap()),
-            _ => (Command::Remove, Diff::for_remove(state)),
+            Typed::Restart(_) => Wanted::new(Command::Restart, &state, Goal::Restart),
+            _ => Wanted::new(Command::Remove, &state, Goal::Remove),
         };
-        Plan::new(command, diff, RolloutOptions::default())
+        let mut observed = Observed::new(self.copy_of_nodes(), daemon_sets, vec![state]);
+        fill(observed.namespaces.get_mut(NAMESPACE).unwrap());
+        let answers = Answers { is_from_server: true, ..Answers::default() };
+        make::plans(&[wanted], &observed, &answers, Default::default()).unwrap().remove(0)
     }
 }

@@ -126,7 +126,7 @@ fn only_pods_whose_template_changes_restart() {
     ];
     for (name, mut world, request, restarts) in cases {
         let before = world.cluster.pods.clone();
-        assert_eq!(world.plan(&request).diff.restarts(), restarts, "{name}");
+        assert_eq!(world.plan(&request).restarts(), restarts, "{name}");
         world.finish(&request);
         let kept = world.cluster.pods.iter().filter(|pod| before.iter().any(|old| old.uid == pod.uid)).count();
         assert_eq!(kept, 3 - restarts, "{name}");

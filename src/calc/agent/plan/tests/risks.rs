@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::upgrade;
-use crate::calc::agent::plan::{admission, quota, risks};
+use crate::calc::agent::plan::observed::{Namespace, Part};
 use crate::calc::risks::Risks;
 use crate::commands::simulation::cluster::{agent, rolling_update};
 use crate::commands::simulation::run::Request;
@@ -36,11 +36,6 @@ fn assert_found(name: &str, risks: &Risks, expected: &[Finding]) {
     assert!(found.len() == expected.len() && found.iter().zip(expected).all(is_same), "{name}: {found:#?}");
 }
 
-fn assess(world: &mut World, request: &Request, others: &[Value]) -> Risks {
-    let neighbours = [world.cluster.daemon_set_objects(), others.to_vec()].concat();
-    risks::assess(&world.plan(request), &world.cluster.nodes, &neighbours)
-}
-
 #[test]
 fn what_the_original_says_about_itself() {
     let labelled = |key: &str, value: &str| json!({"metadata": {"labels": {key: value}}});
@@ -67,7 +62,7 @@ fn what_the_original_says_about_itself() {
         (avoids("database"), &[]),
     ];
     for (changes, expected) in cases {
-        assert_found(&changes.to_string(), &assess(&mut running(changes), &Request::apply(""), &[]), expected);
+        assert_found(&changes.to_string(), &running(changes).plan(&Request::apply("")).risks, expected);
     }
 }
 
@@ -76,7 +71,7 @@ fn a_reconciler_that_only_managed_fields_named_is_known_on_later_runs() {
     let mut world = running(json!({"metadata": {"managedFields": [{"manager": "argocd-controller"}]}}));
     world.finish(&Request::apply(""));
     let upgrade = upgrade();
-    assert_found("an upgrade", &assess(&mut world, &upgrade, &[]), &[("--sync-paused", "Argo CD manages agent")]);
+    assert_found("an upgrade", &world.plan(&upgrade).risks, &[("--sync-paused", "Argo CD manages agent")]);
 }
 
 #[test]
@@ -97,7 +92,11 @@ fn what_else_is_in_the_namespace() {
         ),
     ];
     for (other, expected) in cases {
-        assert_found(&other.to_string(), &assess(&mut running(json!({})), &Request::apply(""), &[other]), expected);
+        let add = |namespace: &mut Namespace| match other["kind"] == "DaemonSet" {
+            true => namespace.daemon_sets.push(other.clone()),
+            false => namespace.adopters = Part::of(vec![other.clone()]),
+        };
+        assert_found(&other.to_string(), &running(json!({})).plan_with(&Request::apply(""), add).risks, expected);
     }
 }
 
@@ -143,7 +142,7 @@ fn what_has_happened_to_a_split_agent() {
     for (name, event, request, expected) in cases {
         let mut world = split();
         event(&mut world);
-        assert_found(name, &assess(&mut world, &request, &[]), expected);
+        assert_found(name, &world.plan(&request).risks, expected);
     }
 }
 
@@ -166,11 +165,11 @@ fn a_quota_must_have_room_for_the_peak() {
         (surging(), Request::apply(""), json!({}), "pods", "4", "5", Some("6")),
         (split(), Request::new("revert agent"), json!({}), "requests.cpu", "840m", "840m", None),
     ];
-    for (mut world, request, spec, key, used, hard, peak) in cases {
+    for (world, request, spec, key, used, hard, peak) in cases {
         let quota =
             json!({"metadata": {"name": "team"}, "spec": spec, "status": {"hard": {key: hard}, "used": {key: used}}});
-        let mut risks = Risks::default();
-        quota::check(&world.plan(&request), &[decode(&quota).unwrap()], &mut risks);
+        let mut risks = world.plan_with(&request, |namespace| namespace.quotas = Part::of(vec![quota.clone()])).risks;
+        risks.warnings.retain(|warning| !warning.contains("lowers the memory limit"));
         let words = peak.map(|peak| format!("needs up to {peak}"));
         assert_found(&quota.to_string(), &risks, words.as_deref().map(|words| ("refused", words)).as_slice());
     }
@@ -186,8 +185,8 @@ fn a_limit_range_must_accept_each_new_pod() {
     ];
     for (limit, expected) in cases {
         let range = decode(&json!({"metadata": {"name": "range"}, "spec": {"limits": [limit]}})).unwrap();
-        let (mut diff, mut risks) = (running(json!({})).plan(&Request::apply("")).diff, Risks::default());
-        admission::apply_limit_ranges(&mut diff, &[range], &mut risks);
+        let add = |namespace: &mut Namespace| namespace.limit_ranges = Part::of(vec![range]);
+        let risks = running(json!({})).plan_with(&Request::apply(""), add).risks;
         assert_found(&limit.to_string(), &risks, expected);
     }
 }
