@@ -14,6 +14,14 @@ use crate::support::objects::{With, is_ready, pod};
 pub struct Worst {
     pub nodes_without: usize,
     pub nodes_with_two: usize,
+    /// Like `nodes_with_two`, but a terminating pod does not count, as for `maxSurge`.
+    pub nodes_surging: usize,
+}
+
+struct PodState {
+    node: String,
+    is_ready: bool,
+    is_active: bool,
 }
 
 pub struct Coverage(JoinHandle<Worst>);
@@ -32,22 +40,21 @@ impl Coverage {
                 }
                 // A pod that is not bound yet already counts as its node's.
                 let pinned = "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms/0/matchFields/0/values/0";
-                pods.insert(text(&pod["metadata"]["uid"]), (text(pod.pointer(pinned).unwrap()), is_ready(pod)));
+                let is_active = pod["metadata"]["deletionTimestamp"].is_null();
+                let state = PodState { node: text(pod.pointer(pinned).unwrap()), is_ready: is_ready(pod), is_active };
+                pods.insert(text(&pod["metadata"]["uid"]), state);
                 if event["type"] == "DELETED" {
                     pods.remove(&text(&pod["metadata"]["uid"]));
                 }
                 // The first events are the pods that were there.
                 if seen + 1 >= nodes.len() {
-                    let on = |node: &String| {
-                        pods.values()
-                            .filter(|(its_node, _)| its_node == node)
-                            .map(|(_, ready)| *ready)
-                            .collect::<Vec<_>>()
+                    let nodes_with = |least: usize, counts: fn(&PodState) -> bool| {
+                        let on = |node: &String| pods.values().filter(|pod| pod.node == *node && counts(pod)).count();
+                        nodes.iter().filter(|node| on(node) >= least).count()
                     };
-                    worst.nodes_without =
-                        worst.nodes_without.max(nodes.iter().filter(|node| !on(node).contains(&true)).count());
-                    worst.nodes_with_two =
-                        worst.nodes_with_two.max(nodes.iter().filter(|node| on(node).len() > 1).count());
+                    worst.nodes_without = worst.nodes_without.max(nodes.len() - nodes_with(1, |pod| pod.is_ready));
+                    worst.nodes_with_two = worst.nodes_with_two.max(nodes_with(2, |_| true));
+                    worst.nodes_surging = worst.nodes_surging.max(nodes_with(2, |pod| pod.is_active));
                 }
             }
             panic!("the watch ended early");

@@ -12,7 +12,7 @@ use super::eventually;
 use super::plane::{Options, PROGRAMS, Plane};
 use super::run::{Run, Sandbox};
 
-/// Control planes are reused, because starting one takes ten seconds and emptying one is quick.
+/// Control planes are reused, because starting one takes seconds and emptying one is quick.
 static IDLE: Mutex<Vec<Plane>> = Mutex::new(Vec::new());
 static NEXT_NAMESPACE: AtomicUsize = AtomicUsize::new(0);
 

@@ -1,7 +1,7 @@
 //! A real control plane on loopback: etcd, the API server and, if wanted, the controllers and the scheduler.
 
 use std::fs::{self, File};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, LazyLock, Mutex};
@@ -88,8 +88,7 @@ impl Plane {
         let folder = tempfile::Builder::new().prefix("control-plane-").tempdir().unwrap().keep();
         let at = folder.display().to_string();
         let cleanup = ChildGuard::new(r#"read -r _; sleep 0.3; rm -rf "$1""#, std::slice::from_ref(&at), Stdio::null());
-        let reserved = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [port, store, peer] = reserved.map(|listener| listener.local_addr().unwrap().port());
+        let [port, store, peer] = [(); 3].map(|()| reserve_port());
         let server = format!("https://127.0.0.1:{port}");
         let token = write_credentials(&folder, &server);
         let (store, peer) = (format!("http://127.0.0.1:{store}"), format!("http://127.0.0.1:{peer}"));
@@ -179,6 +178,17 @@ impl Plane {
         self.others.push(ChildGuard::server(&self.folder, "kube-scheduler", &scheduler));
         kubelet::start(self.api.clone(), Arc::downgrade(&self.running));
     }
+}
+
+/// Returns a free port for a server that is about to start. A closed connection holds the port in TIME_WAIT, so for
+/// a minute the kernel gives it to no other test, while a server that asks for it by number can still bind it.
+pub fn reserve_port() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let _client = TcpStream::connect(address).unwrap();
+    // TIME_WAIT falls to the end that closes first.
+    drop(listener.accept().unwrap());
+    address.port()
 }
 
 pub fn flags(list: &str) -> Vec<String> {

@@ -1,13 +1,11 @@
 //! A real Prometheus on loopback, and the series that a cluster's exporters would have sent it.
 
-use std::net::TcpListener;
-
 use prost::Message;
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::api::Api;
-use super::plane::{ChildGuard, flags, program};
+use super::plane::{ChildGuard, flags, program, reserve_port};
 use super::{eventually, objects};
 
 #[derive(Message)]
@@ -56,7 +54,7 @@ impl Prometheus {
     /// `max_samples` is how many samples a query may hold at once. Its default is 50 million.
     pub fn start(max_samples: usize) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        let address = format!("127.0.0.1:{}", reserve_port());
         let (at, url) = (folder.path().display(), format!("http://{address}"));
         std::fs::write(folder.path().join("config.yml"), "{}").unwrap();
         // The head accepts a sample from the past only within half the length of a block.

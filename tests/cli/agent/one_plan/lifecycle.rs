@@ -40,15 +40,18 @@ mod live {
         });
     }
 
+    /// A chart may have a second DaemonSet for Windows, with the same selector.
     #[test]
-    fn a_policy_for_a_daemon_set_without_pods_gives_no_warning() {
-        let lab = Lab::with_machines(&THREE_TYPES, 1);
-        lab.create(&with_pod_spec(agent("1"), json!({"nodeSelector": {"kubernetes.io/os": "windows"}})));
-        lab.run(&apply(POLICY, "--requests cpu=120m")).ok();
-        for command in ["status agent", "status"] {
-            lab.run(command).ok().never_says("Warning");
-        }
-        let status = lab.run("status agent -o json").ok().json();
-        assert_eq!((&status["via"], &status["warnings"]), (&json!("policy"), &json!([])));
+    fn status_does_not_warn_of_a_daemon_set_that_has_no_pods() {
+        let lab = Lab::under_a_policy();
+        let windows = with_pod_spec(agent("1"), json!({"nodeSelector": {"kubernetes.io/os": "windows"}}));
+        lab.create(&windows.with(json!({"metadata": {"name": "windows"}})));
+        let assert_no_warning = || {
+            each(["status windows", "status"], |command| drop(lab.run(command).ok().never_says("Warning")));
+        };
+        assert_no_warning();
+        lab.run(&format!("apply daemonset/windows {POLICY} --exact --requests cpu=200m --yes")).ok();
+        assert_no_warning();
+        lab.assert_sizes(3, |_| SIZED_BY_POLICY);
     }
 }

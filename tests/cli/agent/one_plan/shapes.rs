@@ -14,7 +14,7 @@ mod live {
     struct Shape {
         pod_spec: Value,
         rolling_update: Value,
-        /// The most nodes that may be without a ready agent at once, and the most that may have two pods.
+        /// The most nodes that may be without a ready agent at once, and the most that may surge.
         budget: (usize, usize),
         /// Whether Kubernetes can give a running pod its new size.
         resizes_in_place: bool,
@@ -86,7 +86,9 @@ mod live {
             let sizes = sizes(lab);
             lab.await_agents(NODES);
             let worst = coverage.finish(lab);
-            assert!(worst.nodes_without <= self.budget.0 && worst.nodes_with_two <= self.budget.1, "{worst:?}");
+            let (unavailable, surge) = self.budget;
+            let doubled = if surge == 0 { worst.nodes_with_two } else { worst.nodes_surging };
+            assert!(worst.nodes_without <= unavailable && doubled <= surge, "{worst:?}");
             sizes
         }
 
@@ -204,8 +206,7 @@ mod live {
     fn a_tunnel_that_surges() {
         let tunnel = container("tunnel", json!({"requests": {"cpu": "150m", "memory": "384Mi"}}));
         let shape = Shape::new(json!({"priorityClassName": "system-node-critical", "containers": [tunnel]}));
-        // The controller starts the next surge while the pods that it has replaced are still terminating.
-        Shape { rolling_update: json!({"maxSurge": 1, "maxUnavailable": 0}), budget: (0, NODES), ..shape }
+        Shape { rolling_update: json!({"maxSurge": 1, "maxUnavailable": 0}), budget: (0, 1), ..shape }
             .goes_through_every_method_and_back();
     }
 }
