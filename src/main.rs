@@ -15,6 +15,8 @@ mod model;
 mod net;
 mod outcome;
 mod output;
+#[cfg(test)]
+mod simulation;
 mod source;
 
 use std::process::ExitCode;

@@ -70,6 +70,8 @@ pub enum Command {
   kubectl nodeagent restart fluent-bit -n logging --yes")]
     Restart(RestartArgs),
     /// Go back to the single, original DaemonSet and its size
+    ///
+    /// It undoes a split, a policy or a resize. A pod that cannot be resized back is replaced within the budget.
     #[command(after_help = "Examples:
   kubectl nodeagent revert fluent-bit -n logging --dry-run
   kubectl nodeagent revert fluent-bit -n logging")]
@@ -81,7 +83,7 @@ pub enum Command {
     Remove(RemoveArgs),
     /// Resize running pods in place, without a restart
     ///
-    /// Each pod is sized for its own node, and the DaemonSet is left alone. Exits with 2 if a kubelet does not apply it.
+    /// Each pod is sized for its own node, and the DaemonSet is left alone. Exits with 2 if a pod does not get its size.
     #[command(after_help = "Examples:
   kubectl nodeagent resize daemonset/log-shipper --demo --requests memory=keep --limits memory=keep
   kubectl nodeagent resize log-shipper --demo --only-group t3.medium --exact --limits memory=2Gi
@@ -180,7 +182,7 @@ pub struct ApplyArgs {
 
 #[derive(clap::Args)]
 pub struct ConsentArgs {
-    /// Allow a lower memory limit, preempting other pods, a new selector, or leaving nodes without the agent
+    /// Accept the harm that a refusal names, such as a lower memory limit or a size that does not fit on a node
     #[arg(long, help_heading = "Consent")]
     pub force: bool,
     /// Overwrite edits by hand, and fields that other tools manage
@@ -256,7 +258,7 @@ pub struct StatusArgs {
 pub struct RestartArgs {
     #[command(flatten)]
     pub agent: AgentName,
-    /// Go ahead although the server refuses a dry run of the pods that you make
+    /// Accept the harm that a refusal names, such as losing a higher memory limit that `resize` gave
     #[arg(long, help_heading = "Consent")]
     pub force: bool,
     #[command(flatten)]
@@ -269,7 +271,7 @@ pub struct RestartArgs {
 pub struct RevertArgs {
     #[command(flatten)]
     pub agent: AgentName,
-    /// Allow the original's size to preempt other pods, or to lower the memory limit of an edited catch-all
+    /// Accept the harm that a refusal names, such as an original size that no longer fits on a node
     #[arg(long, help_heading = "Consent")]
     pub force: bool,
     /// Discard an upgrade or another edit that reached only the catch-all
@@ -303,7 +305,7 @@ pub struct ResizeArgs {
     /// Only the pods on nodes with these labels
     #[arg(short = 'l', long, default_value = "", hide_default_value = true)]
     pub selector: Selector,
-    /// Allow a lower memory limit
+    /// Accept the harm that a refusal names, such as a lower memory limit
     #[arg(long)]
     pub force: bool,
     /// Stop waiting for the kubelets after this long without progress. 0 does not wait

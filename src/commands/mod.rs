@@ -1,6 +1,6 @@
 //! One file per command: read, calculate, then print or carry out.
 
-mod agent;
+pub mod agent;
 mod all_agents;
 pub mod complete;
 mod inventory;
@@ -12,8 +12,6 @@ mod watch;
 
 use anyhow::Result;
 
-#[cfg(test)]
-pub use self::agent::simulation;
 use crate::cli::{self, Cli, Command};
 use crate::outcome::Outcome;
 use crate::output::log;
@@ -24,8 +22,11 @@ pub async fn run(mut cli: Cli) -> Result<Outcome> {
     if let Command::Agent(cli::agent::Command::PostRender(args)) = &cli.command {
         agent::post_render::complete_source(args, &mut cli.source);
     }
-    let source = &Source::open(&cli.source)?;
-    match cli.command {
+    dispatch(cli.command, &Source::open(&cli.source)?).await
+}
+
+pub async fn dispatch(command: Command, source: &Source) -> Result<Outcome> {
+    match command {
         Command::Recommend(args) => recommend::run(&args, source).await,
         Command::Agent(command) => agent::run(command, source).await,
         Command::Inventory(command) => inventory::run(command, source).await,

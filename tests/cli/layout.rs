@@ -7,9 +7,23 @@ use std::path::{Path, PathBuf};
 type Module = Vec<String>;
 
 /// A top-level module may import only those before it.
-const LAYERS: [&str; 15] = [
-    "model", "error", "outcome", "fixtures", "calc", "output", "net", "files", "cluster", "cloud", "metrics", "source",
-    "change", "cli", "commands",
+const LAYERS: [&str; 16] = [
+    "model",
+    "error",
+    "outcome",
+    "fixtures",
+    "calc",
+    "output",
+    "net",
+    "files",
+    "cluster",
+    "cloud",
+    "metrics",
+    "source",
+    "change",
+    "cli",
+    "commands",
+    "simulation",
 ];
 
 fn source_files(folder: &Path, module: &Module, found: &mut BTreeMap<Module, PathBuf>) {

@@ -291,8 +291,6 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
         "sync-nodes",
         &[
             cluster(&["get", "list", "patch"], "", &["nodes"]),
-            cluster(&["delete"], "", &["nodes"]).only_for("--prune"),
-            cluster(LIST, "apps", &["daemonsets"]).only_for("the warning about groups"),
             cluster(&["patch"], "", &["nodes/status"]),
             cluster(&["delete"], "", &["nodes"]).only_for("--prune"),
             WATCH_NODES,

@@ -14,13 +14,11 @@ pub mod read;
 mod remove;
 mod render;
 mod report;
-mod resize;
+pub mod resize;
 mod restart;
 mod revert;
 pub mod set_resources;
 pub mod show;
-#[cfg(test)]
-pub mod simulation;
 mod status;
 
 use anyhow::Result;

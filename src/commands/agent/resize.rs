@@ -74,7 +74,7 @@ async fn pass(args: &ResizeArgs, input: &RulesInput, source: &Source, mode: Mode
     if args.repeat.watch { change.repeated().run().await } else { change.run().await }
 }
 
-fn in_place(args: &ResizeArgs, input: &RulesInput, state: &AgentState) -> Result<InPlace> {
+pub fn in_place(args: &ResizeArgs, input: &RulesInput, state: &AgentState) -> Result<InPlace> {
     let stored = state.agent.stored_rules(&state.policies)?;
     let stored = if args.sizing.exact { stored.map(Rules::without_sizes) } else { stored };
     Ok(InPlace {

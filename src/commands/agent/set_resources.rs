@@ -60,14 +60,7 @@ async fn patch(
     source: &Source,
     mode: Mode<'_>,
 ) -> Result<Outcome> {
-    let edit = set_resources::plan(&kind::DAEMON_SET, &live.object, &args.wanted(), &[])?;
-    let mut object = live.object.clone();
-    json_patch::merge(&mut object, &edit.patch);
-    let pod = resources_patch(&live.template.spec, &DaemonSet::new(object.clone())?.template.spec);
-    let patch = json!({"metadata": {"uid": object.uid()}, "spec": {"template": {"spec": pod}}});
-    let goal = Goal::Deliver(Delivery::OneSize(OneSize::Patched { patch, object }));
-    let containers = choose_containers(&live.object, &live.template.spec, &args.containers)?;
-    let wanted = Wanted { named: Some(named(args, &containers)), ..Wanted::new(Command::SetResources, state, goal) };
+    let (wanted, edit) = patched(args, live, state)?;
     let mut plans =
         Planner::for_change(source, mode, args.group.rollout.options()).plan(&[wanted], &mut observed).await?;
     plans.iter_mut().for_each(|planned| planned.plan.risks.warnings.extend(edit.warnings.clone()));
@@ -84,6 +77,18 @@ async fn patch(
     };
     let consents = args.group.consents.given();
     AgentChange::new(&plans, &observed, &consents, args.group.rollout.timeout, mode).shown_by(&show).run().await
+}
+
+/// What is wanted for a DaemonSet that is not ours, and the values that change in it.
+pub fn patched(args: &SetResourcesArgs, live: &DaemonSet, state: &AgentState) -> Result<(Wanted, set_resources::Plan)> {
+    let edit = set_resources::plan(&kind::DAEMON_SET, &live.object, &args.wanted(), &[])?;
+    let mut object = live.object.clone();
+    json_patch::merge(&mut object, &edit.patch);
+    let pod = resources_patch(&live.template.spec, &DaemonSet::new(object.clone())?.template.spec);
+    let patch = json!({"metadata": {"uid": object.uid()}, "spec": {"template": {"spec": pod}}});
+    let goal = Goal::Deliver(Delivery::OneSize(OneSize::Patched { patch, object }));
+    let containers = choose_containers(&live.object, &live.template.spec, &args.containers)?;
+    Ok((Wanted { named: Some(named(args, &containers)), ..Wanted::new(Command::SetResources, state, goal) }, edit))
 }
 
 async fn edit_rules(
@@ -165,7 +170,7 @@ fn settings(args: &SetResourcesArgs) -> impl Iterator<Item = (&'static str, &Set
     requests.chain(args.limits.iter().map(|setting| ("limits", setting)))
 }
 
-fn named(args: &SetResourcesArgs, containers: &[String]) -> Vec<Amount> {
+pub fn named(args: &SetResourcesArgs, containers: &[String]) -> Vec<Amount> {
     let of_container = |name: &String| {
         let amount = |(side, setting): (_, &Setting)| Amount {
             container: name.clone(),
@@ -177,7 +182,7 @@ fn named(args: &SetResourcesArgs, containers: &[String]) -> Vec<Amount> {
     containers.iter().flat_map(of_container).collect()
 }
 
-fn amounts(args: &SetResourcesArgs) -> Result<Vec<NamedAmount<'_>>> {
+pub fn amounts(args: &SetResourcesArgs) -> Result<Vec<NamedAmount<'_>>> {
     let mut amounts = Vec::new();
     for (field, Setting { resource, value }) in settings(args) {
         if !SIZED_RESOURCES.contains(&resource.as_str()) {

@@ -1,5 +1,5 @@
 //! Seeded mixes of commands, kills, nodes that join, leave and die, and failing pods, on a real control plane.
-//! `calc::rollout::tests::simulation` runs many more seeds in memory.
+//! `simulation::tests::promise` runs many more seeds in memory.
 
 mod live {
     use std::thread;

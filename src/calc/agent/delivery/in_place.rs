@@ -181,3 +181,27 @@ pub fn check(
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::object::decode;
+
+    #[test]
+    fn a_patch_names_every_container_in_order_and_only_the_amounts_that_change() {
+        let pod = |requests: Value| -> PodSpec {
+            let sized = json!({"name": "a", "resources": {"requests": requests}});
+            decode(&json!({"initContainers": [{"name": "setup"}], "containers": [{"name": "b"}, sized]})).unwrap()
+        };
+        let before = pod(json!({"cpu": "10m", "memory": "64Mi"}));
+        let patch =
+            |requests| json!({"containers": [{"name": "b"}, {"name": "a", "resources": {"requests": requests}}]});
+        for (requests, expected) in [
+            (json!({"cpu": "0.01", "memory": "64Mi"}), json!({})),
+            (json!({"cpu": "20m", "memory": "64Mi"}), patch(json!({"cpu": "20m"}))),
+            (json!({"cpu": "10m"}), patch(json!({"memory": null}))),
+        ] {
+            assert_eq!(resources_patch(&before, &pod(requests)), expected);
+        }
+    }
+}

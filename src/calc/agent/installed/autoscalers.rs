@@ -26,3 +26,35 @@ pub fn describe(namespace: &str, agent: &InstalledAgent, autoscalers: &[Value]) 
     let names = some_of(autoscalers.iter().filter(is_active).map(Json::name));
     (!names.is_empty()).then(|| format!("the {KIND} {names} sizes its pods too"))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_an_autoscaler_that_changes_the_pods_is_named() {
+        let modes = |modes: &[(&str, &str)]| {
+            let policies = modes.iter().map(|(name, mode)| json!({"containerName": name, "mode": mode}));
+            json!({"spec": {"resourcePolicy": {"containerPolicies": Vec::from_iter(policies)}}})
+        };
+        for (changes, is_named) in [
+            (json!({}), true),
+            (json!({"spec": {"updatePolicy": {"updateMode": "Initial"}}}), true),
+            (json!({"spec": {"updatePolicy": {"updateMode": "Off"}}}), false),
+            (json!({"spec": {"targetRef": {"kind": "Deployment"}}}), false),
+            (json!({"spec": {"targetRef": {"name": "other"}}}), false),
+            (json!({"metadata": {"namespace": "other"}}), false),
+            (modes(&[("*", "Off")]), false),
+            (modes(&[("*", "Off"), ("app", "Auto")]), true),
+            (modes(&[("sidecar", "Off")]), true),
+        ] {
+            let spec = json!({"targetRef": {"kind": "DaemonSet", "name": "agent"}});
+            let mut autoscaler = json!({"metadata": {"name": "vpa", "namespace": "ns"}, "spec": spec});
+            json_patch::merge(&mut autoscaler, &changes);
+            let agent = InstalledAgent::find("agent", []).unwrap();
+            assert_eq!(describe("ns", &agent, &[autoscaler]).is_some(), is_named, "{changes}");
+        }
+    }
+}

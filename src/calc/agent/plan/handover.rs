@@ -3,7 +3,7 @@
 //! A DaemonSet's controller deletes a pod as soon as its node stops matching, and creates one wherever it has none.
 //! So each DaemonSet that gains or loses a pod is deleted with its pods left running, each pod gets the labels of its
 //! next owner, and the DaemonSets are created again and adopt them. This file decides which DaemonSets and which
-//! labels. [`super::plan`] has the order.
+//! labels. [`super::steps`] has the order.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;

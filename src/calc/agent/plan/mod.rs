@@ -35,6 +35,4 @@ pub mod rollback;
 pub mod room;
 pub mod sizer;
 pub mod steps;
-#[cfg(test)]
-mod tests;
 pub mod wanted;

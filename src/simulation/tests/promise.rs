@@ -1,12 +1,12 @@
 //! Mixes the commands of a split with kills, refusals, nodes that join, leave and die, and failing pods.
 
-use super::super::cluster::agent;
-use super::super::run::{Faults, Request};
-use super::super::world::World;
 use super::checks::{SEEDS, random_world, repair_all, run_checked, run_to_the_end, strategy};
 use crate::calc::agent::installed::digest;
 use crate::calc::agent::installed::pods::{is_orphan, node_of};
 use crate::model::object::Json;
+use crate::simulation::cluster::agent;
+use crate::simulation::run::{Faults, Request};
+use crate::simulation::world::World;
 
 const COMMANDS_PER_SEED: usize = 5;
 

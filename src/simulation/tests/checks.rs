@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use super::super::cluster::rolling_update;
-use super::super::run::{Faults, Request, Stop};
-use super::super::world::{World, is_broken};
 use crate::calc::agent::installed::pods::{is_orphan, node_of};
 use crate::model::object::Json;
+use crate::simulation::cluster::rolling_update;
+use crate::simulation::run::{Faults, Request, Stop};
+use crate::simulation::world::{World, is_broken};
 
 /// Widen this range to try more seeds, or narrow it to repeat one.
 pub const SEEDS: Range<u64> = 0..10;

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::super::cluster::{agent, cores_of};
-use super::super::run::{Faults, Request, Stop};
-use super::super::world::World;
 use super::checks::{SEEDS, random_world, repair_all, run_checked, run_to_the_end, strategy};
 use crate::calc::agent::installed::pods::node_of;
 use crate::model::object::{Json, decode};
 use crate::model::resources::Requirements;
+use crate::simulation::cluster::{agent, cores_of};
+use crate::simulation::run::{Faults, Request, Stop};
+use crate::simulation::world::World;
 
 /// A command, with the millicores that it requests for each core. `revert` has none.
 type Change = (&'static str, Option<i64>);

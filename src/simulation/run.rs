@@ -14,7 +14,7 @@ use super::cluster::NAMESPACE;
 use super::world::{Event, Look, World};
 use crate::cli::{Cli, Command};
 use crate::cluster::Cluster;
-use crate::commands::agent;
+use crate::commands;
 use crate::outcome::Outcome;
 use crate::output::{self, CAPTURED, log};
 use crate::source::{Backend, Source};
@@ -50,7 +50,7 @@ impl Request {
     }
 
     /// Adds every consent that the command takes. The files last as long as the folder.
-    pub fn parse(&self) -> (crate::cli::agent::Command, tempfile::TempDir) {
+    pub fn parse(&self) -> (Command, tempfile::TempDir) {
         thread_local!(static PARSER: RefCell<clap::Command> = Cli::command().into());
         let flags = match self.line.split(' ').next().unwrap() {
             "apply" | "revert" => "--force --force-conflicts --sync-paused --timeout 20s",
@@ -66,8 +66,7 @@ impl Request {
             words.extend([(*flag).to_owned(), path.display().to_string()]);
         }
         let matches = PARSER.with_borrow_mut(|parser| parser.try_get_matches_from_mut(words)).unwrap();
-        let Command::Agent(command) = Cli::from_arg_matches(&matches).unwrap().command else { panic!("{line}") };
-        (command, folder)
+        (Cli::from_arg_matches(&matches).unwrap().command, folder)
     }
 }
 
@@ -117,7 +116,7 @@ impl World {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
         let result = runtime.block_on(async {
             let (source, mut calls) = connect();
-            let mut running = Box::pin(agent::run(command, &source));
+            let mut running = Box::pin(commands::dispatch(command, &source));
             for _ in 0..MAX_REQUESTS {
                 tokio::select! {
                     biased;

@@ -10,8 +10,8 @@ use crate::calc::agent::plan::object_change::ObjectChange;
 use crate::calc::agent::plan::pace::{Budget, Decision, Pace, Rollout};
 use crate::calc::agent::plan::progress::{GroupProgress, NodeProgress, NodeState};
 use crate::calc::agent::rules::grouping::GroupKey;
-use crate::commands::simulation::cluster::{agent, rolling_update};
 use crate::model::kind;
+use crate::simulation::cluster::{agent, rolling_update};
 
 /// A DaemonSet that its controller has seen, with one letter for each node: `n` has a new pod, `o` an old one,
 /// `x` none that is available, `f` an old one that fails, `d` is dead, and `a` is dead and abandoned.

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use crate::calc::agent::plan::account::{self, Reached};
-use crate::commands::simulation::cluster::agent;
-use crate::commands::simulation::run::Request;
-use crate::commands::simulation::world::World;
+use crate::simulation::cluster::agent;
+use crate::simulation::run::Request;
+use crate::simulation::world::World;
 
 fn unsplit() -> World {
     World::new(0, &["c2-0", "c16-0"], agent("1", json!({})))

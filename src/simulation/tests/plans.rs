@@ -6,9 +6,9 @@ use super::upgrade;
 use crate::calc::agent::plan::object_change::Action;
 use crate::calc::agent::plan::rollback::{self, Cause, Target};
 use crate::calc::agent::plan::steps::{Phase, Plan};
-use crate::commands::simulation::cluster::{agent, rolling_update};
-use crate::commands::simulation::run::Request;
-use crate::commands::simulation::world::World;
+use crate::simulation::cluster::{agent, rolling_update};
+use crate::simulation::run::Request;
+use crate::simulation::world::World;
 
 fn unsplit() -> World {
     World::new(0, &["c2-0", "c2-1", "c16-0"], agent("1", json!({})))
@@ -99,7 +99,7 @@ fn other_commands_need_no_handover() {
         (Request::new("restart agent"), &["roll out agent, agent-c16, agent-c2"]),
         (Request::new("remove agent"), &["delete agent-c16", "delete agent-c2", "delete agent"]),
     ];
-    let mut world = split();
+    let world = split();
     for (request, expected) in cases {
         let text = steps(&world.plan(&request));
         let lines: Vec<&str> = text.lines().map(|line| line.strip_prefix("- ").unwrap()).collect();

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::upgrade;
 use crate::calc::agent::plan::observed::{Namespace, Part};
 use crate::calc::risks::Risks;
-use crate::commands::simulation::cluster::{agent, rolling_update};
-use crate::commands::simulation::run::Request;
-use crate::commands::simulation::world::{Event, World};
 use crate::model::object::decode;
+use crate::simulation::cluster::{agent, rolling_update};
+use crate::simulation::run::Request;
+use crate::simulation::world::{Event, World};
 
 const NODES: [&str; 4] = ["c2-0", "c2-1", "c16-0", "c16-1"];
 

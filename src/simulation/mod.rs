@@ -2,8 +2,9 @@
 
 mod admission;
 mod api;
-pub mod cluster;
+mod cluster;
 mod controllers;
-pub mod run;
+mod plan;
+mod run;
 mod tests;
-pub mod world;
+mod world;

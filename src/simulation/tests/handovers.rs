@@ -6,9 +6,9 @@ use super::upgrade;
 use crate::calc::agent::installed::pods::{GENERATION_LABEL, node_of};
 use crate::calc::agent::installed::record::GROUP_LABEL;
 use crate::calc::agent::plan::handover;
-use crate::commands::simulation::cluster::agent;
-use crate::commands::simulation::run::{Faults, Request, Stop};
-use crate::commands::simulation::world::{Event, World};
+use crate::simulation::cluster::agent;
+use crate::simulation::run::{Faults, Request, Stop};
+use crate::simulation::world::{Event, World};
 
 fn unsplit() -> World {
     World::new(0, &["c2-0", "c16-0"], agent("1", json!({})))
