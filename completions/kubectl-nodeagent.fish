@@ -362,7 +362,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s R -l recursive -d 'Also read the subfolders of -f'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l keep-rules -d 'Size the manifests of -f by the rules that are stored with the running agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l exact -d 'Change only the amounts that are named, and apply no default bound'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force -d 'Allow a lower memory limit, preempting other pods, a new selector, or leaving nodes without the agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force -d 'Accept the harm that a refusal names, such as a lower memory limit or a size that does not fit on a node'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force-conflicts -d 'Overwrite edits by hand, and fields that other tools manage'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
@@ -435,7 +435,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rest
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l force -d 'Go ahead although the server refuses a dry run of the pods that you make'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l force -d 'Accept the harm that a refusal names, such as losing a higher memory limit that `resize` gave'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
@@ -474,7 +474,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reve
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l force -d 'Allow the original\'s size to preempt other pods, or to lower the memory limit of an edited catch-all'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l force -d 'Accept the harm that a refusal names, such as an original size that no longer fits on a node'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l force-conflicts -d 'Discard an upgrade or another edit that reached only the catch-all'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
@@ -561,7 +561,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resi
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l force -d 'Allow a lower memory limit'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l force -d 'Accept the harm that a refusal names, such as a lower memory limit'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l exact -d 'Change only the amounts that are named, and apply no default bound'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
@@ -757,7 +757,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l force -d 'Allow a lower memory limit, preempting other pods, a new selector, or leaving nodes without the agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l force -d 'Accept the harm that a refusal names, such as a lower memory limit or a size that does not fit on a node'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l force-conflicts -d 'Overwrite edits by hand, and fields that other tools manage'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'

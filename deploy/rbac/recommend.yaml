@@ -38,3 +38,7 @@ rules:
   - apiGroups: ["metrics.k8s.io"]
     resources: [pods]
     verbs: [list]
+  # Optional: for naming a VerticalPodAutoscaler.
+  - apiGroups: ["autoscaling.k8s.io"]
+    resources: [verticalpodautoscalers]
+    verbs: [list]

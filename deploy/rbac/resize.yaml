@@ -13,11 +13,14 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
+  # Optional: for the check for room.
+  - apiGroups: ["scheduling.k8s.io"]
+    resources: [priorityclasses]
+    verbs: [list]
   # Optional: for --watch.
   - apiGroups: [""]
     resources: [nodes]
     verbs: [watch]
-  # Optional: for an agent that has a policy.
   - apiGroups: ["admissionregistration.k8s.io"]
     resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
     verbs: [get]
@@ -37,6 +40,17 @@ rules:
   - apiGroups: [""]
     resources: [pods/resize]
     verbs: [patch]
+  # Optional: for the check against quotas.
+  - apiGroups: [""]
+    resources: [limitranges, resourcequotas]
+    verbs: [list]
+  - apiGroups: ["autoscaling.k8s.io"]
+    resources: [verticalpodautoscalers]
+    verbs: [list]
+  # Optional: for seeing a run under way.
+  - apiGroups: ["coordination.k8s.io"]
+    resources: [leases]
+    verbs: [get]
   # Optional: for --watch.
   - apiGroups: [""]
     resources: [pods]

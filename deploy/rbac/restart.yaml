@@ -9,6 +9,18 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list]
+  # Optional: for the check for room.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  # Optional: for the check for room.
+  - apiGroups: ["scheduling.k8s.io"]
+    resources: [priorityclasses]
+    verbs: [list]
+  # Optional: for an agent that has a policy.
+  - apiGroups: ["admissionregistration.k8s.io"]
+    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
+    verbs: [get]
 ---
 # Bind it with a RoleBinding in each namespace that the command works in.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -28,7 +40,6 @@ rules:
   - apiGroups: ["coordination.k8s.io"]
     resources: [leases]
     verbs: [get, create, patch, delete]
-  # Optional: for the check against quotas.
   - apiGroups: [""]
     resources: [limitranges, resourcequotas]
     verbs: [list]

@@ -17,7 +17,6 @@ rules:
   - apiGroups: ["scheduling.k8s.io"]
     resources: [priorityclasses]
     verbs: [list]
-  # Optional: for an agent that has a policy.
   - apiGroups: ["admissionregistration.k8s.io"]
     resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
     verbs: [get]
@@ -44,7 +43,6 @@ rules:
   - apiGroups: ["apps"]
     resources: [controllerrevisions]
     verbs: [delete]
-  # Optional: for the check against quotas.
   - apiGroups: [""]
     resources: [limitranges, resourcequotas]
     verbs: [list]
@@ -52,11 +50,9 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [create]
-  # Optional: for the check for other adopters.
   - apiGroups: ["apps"]
     resources: [replicasets]
     verbs: [list]
-  # Optional: for the check for other adopters.
   - apiGroups: [""]
     resources: [replicationcontrollers]
     verbs: [list]
@@ -68,3 +64,14 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list]
+  - apiGroups: ["autoscaling.k8s.io"]
+    resources: [verticalpodautoscalers]
+    verbs: [list]
+  # Optional: for a pod that has another size than its DaemonSet.
+  - apiGroups: [""]
+    resources: [pods/resize]
+    verbs: [patch]
+  # Optional: for replacing a pod that its controller would not.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]

@@ -34,3 +34,7 @@ rules:
   - apiGroups: [""]
     resources: [limitranges]
     verbs: [list]
+  # Optional: for naming a VerticalPodAutoscaler.
+  - apiGroups: ["autoscaling.k8s.io"]
+    resources: [verticalpodautoscalers]
+    verbs: [list]

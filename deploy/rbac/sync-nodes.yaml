@@ -9,14 +9,6 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list, patch]
-  # Optional: for --prune.
-  - apiGroups: [""]
-    resources: [nodes]
-    verbs: [delete]
-  # Optional: for the warning about groups.
-  - apiGroups: ["apps"]
-    resources: [daemonsets]
-    verbs: [list]
   - apiGroups: [""]
     resources: [nodes/status]
     verbs: [patch]

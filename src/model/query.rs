@@ -91,8 +91,10 @@ impl Query {
         parts.into_iter().flatten().chain(typed).collect::<Vec<_>>().join(",")
     }
 
+    /// An object that was saved without a namespace, such as a manifest, is in whichever one is asked for.
     pub fn admits(&self, meta: &Meta) -> bool {
-        self.admits_identity(&meta.namespace, &meta.name, &meta.labels)
+        let namespace = self.namespace.as_ref().filter(|_| meta.namespace.is_empty()).unwrap_or(&meta.namespace);
+        self.admits_identity(namespace, &meta.name, &meta.labels)
     }
 
     pub fn admits_pod(&self, pod: &Pod) -> bool {

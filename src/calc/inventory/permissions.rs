@@ -203,6 +203,8 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             LIMITS.only_for("the check against quotas"),
             AUTOSCALERS,
             ROOM,
+            PRIORITIES,
+            SEE_LOCK,
             WATCH_NODES,
             namespace(&["watch"], "", &["pods"]).only_for("--watch"),
             READ_POLICIES,

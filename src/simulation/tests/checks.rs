@@ -55,7 +55,8 @@ pub fn run_checked(world: &mut World, request: &Request, faults: Faults) -> Resu
         Err(Stop::Untouched) => {}
         _ => assert_covered(world, result != Err(Stop::Failed)),
     }
-    if result.is_ok() && !is_finished(world) {
+    // `resize` takes no Lease, and finishes no other run.
+    if result.is_ok() && !is_finished(world) && (was_finished || !request.line.starts_with("resize")) {
         world.fail("a success has left a Lease or a journal");
     }
     if world.accidents > accidents || !was_healthy || !was_finished {

@@ -63,6 +63,8 @@ fn world((earlier, step): Way, after: Size, priority_class: &str) -> World {
     let spec = json!({"priorityClassName": priority_class, "containers": [container]});
     let mut world = World::new(0, &["c2-0", "c16-0"], agent("1", json!({"spec": {"template": {"spec": spec}}})));
     earlier.into_iter().for_each(|earlier| world.finish(&request(earlier, BEFORE)));
+    // A pod that is born under a policy has its mark.
+    world.cluster.pods[0].terminating |= earlier == Some(Policy);
     world.settle();
     world
 }
@@ -155,8 +157,8 @@ fn each_hazard_is_stopped_on_every_way() {
             |_| Some(("--force", "verticalpodautoscalers")),
         ),
         hazard("unreadable policies", hide_policies, |way| match way {
-            // Exact amounts for the running pods depend on no stored rule, and a split never has a policy.
-            (_, Resize) | (Some(Split), _) => None,
+            // Exact amounts for the running pods depend on no stored rule, and we leave no policy on DaemonSets that we write.
+            (_, Resize) | (Some(OneSize | Split), _) => None,
             (Some(Policy), _) => Some(("refused", "a policy sizes agent")),
             _ => Some(("--force", "cannot tell")),
         }),

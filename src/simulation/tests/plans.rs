@@ -52,6 +52,7 @@ fn a_first_apply() {
     ! mark the pods that need no restart as up to date
     - check that every pod has reached its owner
     - roll out agent-c16, agent-c2, agent
+    - check that every pod has its size
     - delete the stored journal
     - delete the agent's Lease
     ");
@@ -84,17 +85,19 @@ fn a_revert_frees_the_catch_all_first_and_drops_the_journal_before_it_rolls() {
     - check that every pod has reached its owner
     - delete the stored journal
     - roll out agent
+    - check that every pod has its size
     - delete the agent's Lease
     ");
 }
 
 #[test]
 fn other_commands_need_no_handover() {
+    const CHECK: &str = "check that every pod has its size";
     let cases: [(Request, &[&str]); 4] = [
-        (upgrade(), &["roll out agent-c16, agent-c2, agent"]),
+        (upgrade(), &["roll out agent-c16, agent-c2, agent", CHECK]),
         (
             Request::apply_file(agent("1", json!({"spec": {"revisionHistoryLimit": 3}})), ""),
-            &["write agent-c2", "write agent-c16", "write agent"],
+            &["write agent-c2", "write agent-c16", "write agent", CHECK],
         ),
         (Request::new("restart agent"), &["roll out agent, agent-c16, agent-c2"]),
         (Request::new("remove agent"), &["delete agent-c16", "delete agent-c2", "delete agent"]),

@@ -38,8 +38,7 @@ mod live {
             let replaced = lab.uids().into_iter().filter(|(node, uid)| before[node] != *uid).count();
             assert_eq!(replaced, if method == APPLY { 2 } else { 0 });
             lab.run("diff daemonset/agent").ok();
-            let warning = if method == APPLY { "is the catch-all" } else { "a policy sizes the pods" };
-            lab.run("set-resources daemonset/agent --limits memory=2Gi --dry-run").ok().says(warning);
+            lab.assert_refuses("set-resources daemonset/agent --limits memory=2Gi --yes", "3054Mi to 2Gi");
 
             lab.run(&format!("{writes} --limits memory=6Gi --yes")).ok();
             lab.run(APPLY).ok().never_says("configured");

@@ -97,26 +97,23 @@ mod live {
     }
 
     #[test]
-    fn pods_that_cannot_be_resized_are_listed_and_restart_rolls_them() {
+    fn pods_that_cannot_be_resized_are_replaced_both_ways() {
         let mut manifest = agent("1");
         manifest["spec"]["template"]["spec"]["containers"][0]["env"] =
             json!([{"name": "GOMEMLIMIT", "value": "144MiB"}]);
         manifest["spec"]["template"]["spec"]["containers"][0]["resizePolicy"] =
             json!([{"resourceName": "memory", "restartPolicy": "RestartContainer"}]);
         let lab = Lab::running(&manifest);
-        lab.run(VIA_POLICY).ok().says("cannot resize 6 pods in place").says("restart agent");
-        lab.run("status agent").exits(1).says("Wrong size on m5.large-0").says("needs `restart`");
-        lab.assert_within_budget(1, || drop(lab.run("restart agent --yes").ok()));
+        lab.assert_within_budget(1, || drop(lab.run(VIA_POLICY).ok().says("6 pods cannot be resized in place")));
         lab.run("status agent").ok();
         assert_eq!(
             lab.by_node(|pod| text(&pod["spec"]["containers"][0]["env"][0]["value"]))["m5.2xlarge-0"],
             "1222MiB"
         );
 
-        // A revert that cannot resize the pods back leaves a trace.
-        lab.run("revert agent --yes").ok().says("cannot resize");
-        lab.run("status agent").ok().says("`restart` gives them the manifest's size");
-        lab.run(VIA_POLICY).ok().says("keeps its GOMEMLIMIT");
+        lab.assert_within_budget(1, || drop(lab.run("revert agent --yes").ok().says("6 pods will restart")));
+        lab.assert_sizes(6, |_| ORIGINAL_SIZE);
+        lab.run(&format!("{VIA_POLICY} --exact --requests cpu=60m")).ok().says("keeps its GOMEMLIMIT");
 
         // The DaemonSet's owner uninstalls it, and knows nothing of the policy.
         lab.kubectl("delete daemonset agent").ok();
@@ -225,7 +222,6 @@ mod live {
         lab.assert_always_refuses(&command, "deploy/rbac/policy.yaml");
         lab.grant(&format!("{user}-2"), &role("policy"));
         lab.kubectl(&format!("set subject clusterrolebinding {user}-2-cluster --user {user}")).ok();
-        eventually("the role holds", || lab.run(&format!("{command} --dry-run=server")).stderr.contains("resize"));
         lab.kubectl(&format!("set subject rolebinding {user}-2-namespace --user {user}")).ok();
         eventually("the role holds", || lab.run(&format!("{command} --dry-run=server")).code == 0);
         lab.run(&command).ok().never_says("may not");

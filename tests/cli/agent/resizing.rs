@@ -42,7 +42,10 @@ mod live {
             json_patch::merge(&mut original["spec"]["template"]["spec"]["containers"][0], &container);
             lab.run_original(&original);
             lab.create(&pod("neighbour", "m5.2xlarge-0", neighbour, "1Mi"));
-            assert_eq!(lab.writes_during(|| drop(lab.run("resize daemonset/agent --yes").ok().says(reason))), [""; 0]);
+            assert_eq!(
+                lab.writes_during(|| drop(lab.run("resize daemonset/agent --yes").exits(2).says(reason))),
+                [""; 0]
+            );
         }
     }
 
@@ -115,7 +118,7 @@ mod live {
             "/version" => crate::support::proxy::Fault::Answer(json!({"major": "1", "minor": "32+"})),
             _ => crate::support::proxy::Fault::None,
         });
-        older.run("resize daemonset/agent --yes").ok().says("the server is 1.32");
+        older.run("resize daemonset/agent --yes").exits(2).says("the server is 1.32");
         lab.assert_sizes(1, |_| ORIGINAL_SIZE);
     }
 }

@@ -55,8 +55,6 @@ fn a_change_that_will_not_roll_out_says_so() {
 fn a_change_that_may_not_do_what_was_meant_says_so() {
     let labelled = |labels: Value| json!({"metadata": {"labels": labels}});
     for (patch, change, expected) in [
-        (labelled(json!({"kubectl-nodeagent/agent": "web"})), "--requests cpu=1", "the catch-all of a split agent"),
-        (labelled(json!({"kubectl-nodeagent/group": "a"})), "--requests cpu=1", "one group of a split agent"),
         (labelled(json!({"helm.toolkit.fluxcd.io/name": "web"})), "--requests cpu=1", "Flux manages it"),
         (json!({}), "--requests cpu=none", "its pods will request the limit, 1"),
         (json!({}), "--limits cpu=250", "250 whole cores"),

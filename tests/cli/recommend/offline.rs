@@ -87,3 +87,15 @@ fn a_config_has_a_section_for_each_agent_and_can_skip_one() {
     assert_eq!(resources("split-m6i-24xlarge"), written.with(json!({"limits": {"memory": "10081Mi"}})));
     assert_eq!((run.items().len(), &run.items()[6..]), (8, &["skipped", "unnamed"].map(named)[..]));
 }
+
+#[test]
+fn an_agent_with_a_damaged_record_is_named_and_the_others_go_on() {
+    let sandbox = Sandbox::new();
+    sandbox.write("saved.json", sandbox.run("snapshot --demo --usage").ok().stdout);
+    let annotations = json!({"kubectl-nodeagent/record": "{cut off"});
+    let metadata = json!({"name": "broken", "namespace": "demo", "annotations": annotations});
+    sandbox.write_list("broken.json", &[agent().with(json!({"metadata": metadata}))]);
+    let run = sandbox.run("recommend -A --snapshot saved.json --snapshot broken.json -o json");
+    let run = run.exits(2).says("daemonset/broken is damaged");
+    assert_eq!(Vec::from_iter(run.items().iter().map(|agent| agent["name"].clone())), ["log-shipper"]);
+}

@@ -162,7 +162,7 @@ pub fn trial_pods(diff: &Diff, sizer: &Sizer, changes: &[PodChange], nodes: &Sna
         for (_, (node, sizes)) in tried {
             let mut object = written.and_then(ObjectChange::outcome).unwrap_or(&daemon_set.object).clone();
             sizes.iter().for_each(|size| container::set_size(&mut object, size));
-            let name = if state.policies.sizing().is_some() { NO_NODE } else { &node.name };
+            let name = if state.policies.has_sizing_objects() { NO_NODE } else { &node.name };
             let (namespace, present) = (&state.namespace, selecting(&live, Some(node)));
             trials.push(TrialPod {
                 key: TrialKey {

@@ -64,8 +64,9 @@ pub fn draft(wanted: &Wanted, observed: &Observed, answers: &Answers) -> Result<
     diff.finish(|change| answers.prediction(change), wanted.options.joins_helm_release, nodes);
 
     let admitted = answers.trials(&diff).filter_map(|(daemon_set, _, trial)| match trial {
-        Trial::Admitted { spec, .. } => Some((daemon_set.name().to_owned(), (**spec).clone())),
-        Trial::Refused { .. } | Trial::Unknown => None,
+        Trial::Admitted { spec, is_sized: false } => Some((daemon_set.name().to_owned(), (**spec).clone())),
+        // The server goes on using a deleted policy for a moment.
+        Trial::Admitted { is_sized: true, .. } | Trial::Refused { .. } | Trial::Unknown => None,
     });
     let after = Sizer { admitted: admitted.collect(), scope, ..sizer(policy, namespace) };
     Ok(Draft { diff, sizers: [sizer(earlier, namespace), after] })

@@ -14,11 +14,12 @@ use super::delivery::agents::RenderedAgent;
 use super::delivery::method::Method;
 use super::delivery::policy::sizing::SizingPolicy;
 use super::delivery::split::render::Rendered;
-use super::installed::agent::InstalledAgent;
+use super::installed::agent::{InstalledAgent, Member};
 use super::installed::record::{AGENT_LABEL, GROUP_LABEL};
 use super::plan::object_change::Action;
 use super::plan::pod_change::{PodAction, PodChange};
 use super::plan::steps::Plan;
+use super::plan::wanted::Command;
 use super::rules::amount::SIZED_RESOURCES;
 use crate::model::object::Json;
 use crate::model::pod_spec::PodSpec;
@@ -97,7 +98,11 @@ impl Review {
         let mut review = Self { agent: agent.name().into(), namespace: namespace.clone(), ..Self::default() };
         review.keep_source = written.map(KeepSource::manifest);
         for rendered in delivery.groups() {
-            review.add_group(rendered, |node| ("", false, running_on(installed, node, nodes).or(written).cloned()));
+            review.add_group(
+                rendered,
+                |_| None,
+                |node| ("", false, running_on(installed, node, nodes).or(written).cloned()),
+            );
         }
         review
     }
@@ -129,14 +134,19 @@ impl Review {
         review
     }
 
-    fn add_daemon_sets(&mut self, Plan { diff, pods, .. }: &Plan, nodes: &Snapshot) {
+    fn add_daemon_sets(&mut self, Plan { command, diff, pods, .. }: &Plan, nodes: &Snapshot) {
         let agent = &diff.state.agent;
         let written = diff.manifest.as_ref().filter(|_| !diff.is_from_template).map(|written| &written.template.spec);
         self.keep_source = written.map(KeepSource::manifest);
         let pods: BTreeMap<&str, &PodChange> = pods.iter().map(|change| (change.node.as_str(), change)).collect();
         for change in &diff.daemon_sets {
             if let Some(rendered) = &change.rendered {
-                self.add_group(rendered, |node| {
+                // The original has no groups, so its rows are named by the groups that the nodes leave.
+                let left = |node: &str| {
+                    let on_node = |member: &&Member| nodes.node(node).is_some_and(|node| member.selects(node));
+                    agent.members.iter().find(on_node).filter(|_| *command == Command::Revert)?.group()
+                };
+                self.add_group(rendered, left, |node| {
                     let (mut before, pod) = (running_on(agent, node, nodes).or(written).cloned(), pods.get(node));
                     let Some(pod) = pod.filter(|pod| pod.action != PodAction::Unchanged) else {
                         return (change.action.verb(), false, before);
@@ -161,13 +171,19 @@ impl Review {
         }
     }
 
-    /// `on` gives a node's action, whether its pod restarts, and what runs there now.
-    fn add_group(&mut self, rendered: &Rendered, on: impl Fn(&str) -> (&'static str, bool, Option<PodSpec>)) {
+    /// `row_of` may name a node's row. `on` gives its action, whether its pod restarts, and what runs there now.
+    fn add_group(
+        &mut self,
+        rendered: &Rendered,
+        row_of: impl Fn(&str) -> Option<String>,
+        on: impl Fn(&str) -> (&'static str, bool, Option<PodSpec>),
+    ) {
         self.sized.extend(rendered.sizes.iter().map(|size| size.container.clone()).filter(|name| !name.is_empty()));
         let group = rendered.group.as_ref().map_or(group_of(&rendered.daemon_set.object).into(), |key| key.label());
         let after = &rendered.daemon_set.template.spec;
-        for (action, restarts, before) in rendered.nodes.iter().map(|node| on(node)) {
-            self.add(&group, &group, action, restarts, before.as_ref(), after);
+        for node in &rendered.nodes {
+            let ((action, restarts, before), row) = (on(node), row_of(node).unwrap_or_else(|| group.clone()));
+            self.add(&row, &row, action, restarts, before.as_ref(), after);
         }
         if rendered.nodes.is_empty() {
             self.transitions.push(Transition {

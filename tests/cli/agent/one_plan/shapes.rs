@@ -129,6 +129,10 @@ mod live {
             }
             lab.run("status agent").ok();
 
+            // `set-resources` edits the user's own DaemonSet, and stores nothing to go back to.
+            if command == SET_RESOURCES {
+                return drop(lab.run("revert agent --yes").ok().says("a single DaemonSet already"));
+            }
             assert_eq!(self.run_within_budget(&lab, "revert agent --yes", 0), original, "after revert");
             assert_eq!((lab.daemon_set_names(), lab.policies()), (vec!["agent".to_owned()], vec![]));
             assert_eq!(lab.daemon_set("agent")["spec"], spec);
@@ -198,8 +202,7 @@ mod live {
     fn a_collector_with_only_limits_and_a_literal_gomemlimit() {
         let collector = container("collector", json!({"limits": {"cpu": "200m", "memory": "400Mi"}}))
             .with(json!({"env": [{"name": "GOMEMLIMIT", "value": "320MiB"}]}));
-        let shape = Shape::new(json!({"containers": [listening(collector, 7001)]}));
-        Shape { resizes_in_place: false, ..shape }.goes_through_every_method_and_back();
+        Shape::new(json!({"containers": [listening(collector, 7001)]})).goes_through_every_method_and_back();
     }
 
     #[test]

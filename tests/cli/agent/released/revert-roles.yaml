@@ -17,6 +17,10 @@ rules:
   - apiGroups: ["scheduling.k8s.io"]
     resources: [priorityclasses]
     verbs: [list]
+  # Optional: for an agent that has a policy.
+  - apiGroups: ["admissionregistration.k8s.io"]
+    resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
+    verbs: [get]
 ---
 # Bind it with a RoleBinding in each namespace that the command works in.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -40,6 +44,22 @@ rules:
   - apiGroups: ["apps"]
     resources: [controllerrevisions]
     verbs: [delete]
+  # Optional: for the check against quotas.
+  - apiGroups: [""]
+    resources: [limitranges, resourcequotas]
+    verbs: [list]
+  # Optional: for a dry run of the new pods.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create]
+  # Optional: for the check for other adopters.
+  - apiGroups: ["apps"]
+    resources: [replicasets]
+    verbs: [list]
+  # Optional: for the check for other adopters.
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [list]
   # Optional: for events.
   - apiGroups: [""]
     resources: [events]

@@ -31,7 +31,7 @@ pub fn check(plan: &Plan, nodes: &Snapshot, answers: &Answers, risks: &mut Risks
                 add_refusal(plan, daemon_set, format!("the server would refuse {pods}: {cause}"), *is_new, risks);
             }
             // The original never had a size of ours to keep.
-            Trial::Admitted { spec, .. } if plan.command != Command::Revert => {
+            Trial::Admitted { spec, is_sized: false } if plan.command != Command::Revert => {
                 let overridden = plan.sizer.overridden(daemon_set, nodes.node(node), spec)?;
                 if let Some(message) = overridden.filter(|_| reported.insert(daemon_set.name())) {
                     risks.refuse(message, OVERRIDDEN_HINT);

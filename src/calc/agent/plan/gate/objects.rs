@@ -236,7 +236,7 @@ fn check_edit(change: &ObjectChange, live: &Member, risks: &mut Risks) {
 }
 
 /// An upgrade by Helm or `kubectl set image` reaches only the catch-all, and the stored original knows nothing of it.
-fn loses_an_edit_to_the_catch_all(diff: &Diff) -> bool {
+pub fn loses_an_edit_to_the_catch_all(diff: &Diff) -> bool {
     let wanted = diff.wanted_daemon_sets();
     let (Some(live), Some(original)) = (diff.state.agent.catch_all(), wanted.last()) else { return false };
     live.is_edited() && digest::template_hash(live.pod_template()) != digest::template_hash(original.pod_template())

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::objects::loses_an_edit_to_the_catch_all;
 use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::installed::autoscalers;
 use crate::calc::agent::plan::observed::Namespace;
@@ -41,8 +42,8 @@ fn check_limits(plan: &Plan, risks: &mut Risks) {
         lowered.extend(limits.iter().map(|limit| format!("{name} ({limit})")));
     }
     match plan.command {
-        // Going back to the original's size is what the user has asked for.
-        Command::Revert if !lowered.is_empty() => {
+        // Going back to the original's size is what the user has asked for, unless an upgrade has replaced that.
+        Command::Revert if !lowered.is_empty() && !loses_an_edit_to_the_catch_all(&plan.diff) => {
             risks.warn(format!("this lowers the memory limit of {}", some_of(lowered)));
         }
         _ => risks.require_force_for_lower_limits(lowered),
@@ -85,9 +86,10 @@ pub fn check_room(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
         let message = format!("a pod that requests {} fits on no node", first.peak(requests).0.pair());
         return risks.refuse(message, "check the amounts and their units: millicores are written like 250m");
     }
-    // A node that has no pod for lack of room loses nothing, unless the pod grows or pushes others out.
+    // A node that has no pod loses nothing, unless the one that it waits for grows or pushes others out.
+    let loses = |change: &PodChange| change.is_bound() || change.next_before.is_some() && change.grows(requests);
     let harmful = |preempts: bool| {
-        let changes = plan.pods.iter().filter(|change| preempts || change.is_bound() || change.grows(requests));
+        let changes = plan.pods.iter().filter(|change| preempts || loses(change));
         let misfits = changes.flat_map(|change| &change.misfit).filter(|misfit| misfit.preempts == preempts);
         some_of(misfits.map(|misfit| &misfit.node).collect::<BTreeSet<_>>())
     };
