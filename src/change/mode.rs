@@ -104,7 +104,7 @@ impl<'a> Mode<'a> {
     }
 
     /// How a run ends that had work to do and met no error.
-    pub(super) fn outcome_of_work(&self) -> Outcome {
+    pub fn outcome_of_work(&self) -> Outcome {
         Outcome::found_if(self.is_dry_run() && self.args.exit_code)
     }
 }

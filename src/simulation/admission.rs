@@ -26,7 +26,7 @@ impl Cluster {
         let node = self.nodes.node(pinned.unwrap_or(pod.text(&["spec", "nodeName"])));
         let Some((policy, node)) = self.policy.as_ref().zip(node) else { return pod };
         let record = PolicyRecord::read(policy).unwrap().unwrap();
-        let admission = Admission { policy: Some(SizingPolicy::from_record(&record).unwrap()), ..Admission::default() };
+        let admission = Admission { policy: Some(SizingPolicy::from_record(&record)), ..Admission::default() };
         let sized = admission.new_pod(&decode(&pod["spec"]).unwrap(), Some(node)).unwrap();
         for (index, container) in sized.containers.iter().enumerate() {
             pod["spec"]["containers"][index]["resources"] = json!(container.resources);

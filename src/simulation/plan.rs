@@ -3,7 +3,7 @@
 use super::cluster::{NAMESPACE, REVISIONS};
 use super::run::Request;
 use super::world::World;
-use crate::calc::agent::delivery::agents::{AgentSource, RenderInput, agents, render};
+use crate::calc::agent::delivery::agents::{AgentSource, agents, render_one};
 use crate::calc::agent::delivery::method::{Delivery, OneSize};
 use crate::calc::agent::installed::policies::{Policies, STABLE, Support};
 use crate::calc::agent::installed::record::{Run, Stored};
@@ -13,7 +13,6 @@ use crate::calc::agent::plan::make;
 use crate::calc::agent::plan::observed::{Namespace, Observed, Part};
 use crate::calc::agent::plan::steps::Plan;
 use crate::calc::agent::plan::wanted::{ApplyOptions, Command, Goal, Wanted};
-use crate::calc::agent::rules::edit::GroupEdit;
 use crate::calc::agent::rules::resolved::RulesInput;
 use crate::cli::{self, agent::Command as Typed};
 use crate::commands::agent::input::read_rules;
@@ -66,27 +65,20 @@ pub fn plan(request: &Request, observed: &Observed) -> Plan {
 
 fn wanted(request: &Request, observed: &Observed) -> Wanted {
     let (state, (typed, _files)) = (&observed.agents[0], request.parse());
-    let rendered = |command, rules: RulesInput, prune| {
-        let input = RenderInput {
-            rules: &rules,
-            nodes: &observed.nodes.nodes,
-            daemon_sets: &[(NAMESPACE.into(), observed.namespaces[NAMESPACE].daemon_sets.clone())].into(),
-            policies: &[((NAMESPACE.into(), state.agent.name.clone()), state.policies.clone())].into(),
-            previous: None,
-            default_namespace: NAMESPACE,
-            prune,
-            only_groups: &[],
-        };
-        let manifest = request.files.iter().find(|(flag, _)| *flag == "-f");
-        let manifests = manifest.map(|(_, object)| AgentSource::Manifests(std::slice::from_ref(object)));
-        let items = render(manifests.unwrap_or(AgentSource::Installed(state.agent.clone())), &input).unwrap();
-        Wanted::rendered(command, agents(&items).next().unwrap(), ApplyOptions { prune, ..Default::default() })
-    };
     let deliver = |command, delivery| Wanted::new(command, state, Goal::Deliver(delivery));
     match typed {
         cli::Command::Agent(Typed::Apply(cli::agent::ApplyArgs { wanted, .. })) => {
             let rules = RulesInput { via: wanted.agent.via, ..read_rules(&wanted.sizing).unwrap() };
-            rendered(Command::Apply, rules, wanted.prune)
+            let manifest = request.files.iter().find(|(flag, _)| *flag == "-f");
+            let manifests = manifest.map(|(_, object)| AgentSource::Manifests(std::slice::from_ref(object)));
+            let (source, prune) = (manifests.unwrap_or(AgentSource::Installed(state.agent.clone())), wanted.prune);
+            let read = (state, &*observed.namespaces[NAMESPACE].daemon_sets);
+            let items = render_one(source, read, &rules, &observed.nodes.nodes, (prune, &[])).unwrap();
+            Wanted::rendered(
+                Command::Apply,
+                agents(&items).next().unwrap(),
+                ApplyOptions { prune, ..Default::default() },
+            )
         }
         cli::Command::Agent(Typed::Resize(args)) => {
             let in_place = resize::in_place(&args, &read_rules(&args.sizing).unwrap(), state).unwrap();
@@ -96,14 +88,7 @@ fn wanted(request: &Request, observed: &Observed) -> Wanted {
         cli::Command::Agent(Typed::Restart(_)) => Wanted::new(Command::Restart, state, Goal::Restart),
         cli::Command::Agent(Typed::Remove(_)) => Wanted::new(Command::Remove, state, Goal::Remove),
         cli::Command::Inventory(cli::inventory::Command::SetResources(args)) => {
-            let (live, stored) = (state.agent.catch_all().unwrap(), state.agent.stored_rules(&state.policies).unwrap());
-            if stored.is_none() {
-                return set_resources::patched(&args, live, state).unwrap().0;
-            }
-            let (names, amounts) = (&live.container_names, set_resources::amounts(&args).unwrap());
-            let edit = GroupEdit { groups: None, containers: names.all.clone(), amounts };
-            let wanted = rendered(Command::SetResources, edit.apply_to(stored, names).unwrap().into(), false);
-            Wanted { named: Some(set_resources::named(&args, &names.all)), ..wanted }
+            set_resources::wanted(&args, &state.agent.name, None, observed).unwrap().0
         }
         _ => panic!("{} makes no plan", request.line),
     }

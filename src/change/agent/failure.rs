@@ -4,11 +4,8 @@ use anyhow::Result;
 use tokio::time::timeout;
 
 use super::context::Executor;
-use super::handover::{ControllerIsDown, is_refusal};
-use super::policy::{self, PolicyIsOverridden};
-use super::rollout::BlockedByEarlierFailures;
-use super::run;
-use crate::calc::agent::delivery::method::Method;
+use super::handover::is_refusal;
+use super::{policy, run};
 use crate::calc::agent::plan::account::{self, Reached};
 use crate::calc::agent::plan::operation::Operation;
 use crate::calc::agent::plan::rollback::{self, Cause, Target};
@@ -24,7 +21,8 @@ use crate::output::log;
 
 /// Undoes a handover that cannot be finished, rather than leave pods without an owner or DaemonSets on hold.
 pub async fn roll_back_if_needed(executor: &Executor<'_>, step: &Step, error: &anyhow::Error, writer: &Writer<'_>) {
-    if error.is::<PolicyIsOverridden>() && executor.plan.diff.changes_sizing_policy() {
+    let cause = error.downcast_ref().copied().unwrap_or(if is_refusal(error) { Cause::Refused } else { Cause::Other });
+    if cause == Cause::PolicyIsOverridden && executor.plan.diff.changes_sizing_policy() {
         output::note("The policy cannot work. Putting the policies back as they were.");
         let restored = async {
             policy::restore(executor, writer).await?;
@@ -34,7 +32,7 @@ pub async fn roll_back_if_needed(executor: &Executor<'_>, step: &Step, error: &a
         executor.is_undone.set(restored.is_ok());
         restored.unwrap_or_else(|error| output::error(&error.context("cannot put the policies back")));
     }
-    for target in rollback::targets(executor.plan, step, cause_of(error)) {
+    for target in rollback::targets(executor.plan, step, cause) {
         let is_split = target == Target::AsFound && executor.planned().agent.is_split();
         let what = if is_split { "DaemonSets as they were" } else { "original DaemonSet" };
         let Err(error) = roll_back(executor, step, (target, what), writer).await else { return };
@@ -43,18 +41,6 @@ pub async fn roll_back_if_needed(executor: &Executor<'_>, step: &Step, error: &a
         if !is_refused {
             return;
         }
-    }
-}
-
-fn cause_of(error: &anyhow::Error) -> Cause {
-    if error.is::<ControllerIsDown>() {
-        Cause::ControllerIsDown
-    } else if error.is::<BlockedByEarlierFailures>() {
-        Cause::EarlierFailures
-    } else if is_refusal(error) {
-        Cause::Refused
-    } else {
-        Cause::Other
     }
 }
 
@@ -81,7 +67,7 @@ async fn roll_back(
 /// The Event goes on the DaemonSet that the run was last working on, or else on the catch-all.
 pub fn event(executor: &Executor, operation: &Operation, error: &anyhow::Error) -> Option<Event> {
     if matches!(operation, Operation::AcquireLease | Operation::RequireUnchanged)
-        || executor.plan.diff.method == Method::InPlace
+        || !executor.plan.diff.method.sizes_new_pods()
     {
         return None;
     }
@@ -101,7 +87,7 @@ pub async fn account(executor: &Executor<'_>, has_started: bool, cluster: &Clust
     let pods: Vec<&str> = executor.plan.operations().flat_map(Operation::pods).map(String::as_str).collect();
     let states = pods.iter().map(|pod| executor.pod_state(pod)).collect();
     let summary = Progress { states, is_stopped: false, is_dry_run: false }.summary("pod", pods);
-    if executor.plan.diff.method == Method::InPlace {
+    if !executor.plan.diff.method.sizes_new_pods() {
         return summary;
     }
     lines.extend(summary.into_iter().take(1));
@@ -113,6 +99,6 @@ pub async fn account(executor: &Executor<'_>, has_started: bool, cluster: &Clust
         _ => lines
             .push("The agent could not be read again. `kubectl nodeagent status` shows what it has now.".to_owned()),
     }
-    lines.push(account::way_out(executor.plan, executor.is_undone.get()));
+    lines.push(account::next_step_hint(executor.plan, executor.is_undone.get()));
     lines
 }

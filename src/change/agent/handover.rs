@@ -1,6 +1,5 @@
 //! The operations of a handover. `plan::operation` says what each is for.
 
-use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -16,6 +15,7 @@ use crate::calc::agent::installed::pods::{REVISION_LABEL, current_revision, is_o
 use crate::calc::agent::installed::record::NAME_FINALIZER;
 use crate::calc::agent::plan::handover::{self, LabelChanges};
 use crate::calc::agent::plan::object_change::ObjectChange;
+use crate::calc::agent::plan::rollback::Cause;
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::change::stop::ensure_not_stopped;
 use crate::change::wait::Wait;
@@ -42,17 +42,6 @@ const TERMINATION_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long the controller gets to count the pods that were marked as up to date.
 const MARK_TIMEOUT: Duration = Duration::from_secs(10);
 
-#[derive(Debug)]
-pub struct ControllerIsDown;
-
-impl fmt::Display for ControllerIsDown {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the DaemonSet controller does not respond; is kube-controller-manager running?")
-    }
-}
-
-impl std::error::Error for ControllerIsDown {}
-
 fn wait_on_controllers(executor: &Executor, label: &str) -> Wait {
     Wait::new(executor.timeout.max(MIN_CONTROLLER_TIMEOUT)).with_progress_bar(label)
 }
@@ -66,7 +55,7 @@ pub async fn wait_for_controller(executor: &Executor<'_>, cluster: &Cluster) -> 
         }
         ensure_not_stopped()?;
         wait.set_remaining(1);
-        ensure!(wait.pause().await, ControllerIsDown);
+        ensure!(wait.pause().await, Cause::ControllerIsDown);
     }
 }
 

@@ -1,6 +1,5 @@
 //! The operations around an admission policy. The API server loads a changed one within a second or so.
 
-use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -15,6 +14,7 @@ use crate::calc::agent::installed::manifest;
 use crate::calc::agent::plan::answers::{sized_node, trial_pod};
 use crate::calc::agent::plan::pod_change::PodAction;
 use crate::calc::agent::plan::policy_change;
+use crate::calc::agent::plan::rollback::Cause;
 use crate::calc::agent::plan::sizer::OVERRIDDEN_HINT;
 use crate::calc::agent::plan::steps::Plan;
 use crate::change::driver::WRITES_AT_ONCE;
@@ -34,16 +34,6 @@ const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
 /// Where no dry run can show that the policy is loaded, we give the server this long.
 const LOAD_TIME: Duration = Duration::from_secs(3);
 
-/// Marks a policy that the server has loaded, and whose sizes something else changes again.
-#[derive(Debug)]
-pub struct PolicyIsOverridden;
-
-impl fmt::Display for PolicyIsOverridden {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the policy has no effect")
-    }
-}
-
 pub async fn wait_for_policy(executor: &Executor<'_>, cluster: &Cluster) -> Result<()> {
     let Plan { diff, sizer, .. } = executor.plan;
     let Some(daemon_set) = diff.pod_sources().pop() else { return Ok(()) };
@@ -56,8 +46,9 @@ pub async fn wait_for_policy(executor: &Executor<'_>, cluster: &Cluster) -> Resu
             Ok(pod) if health::sized_by(&pod) == digest.as_deref() => {
                 let overridden =
                     sizer.overridden(daemon_set, Some(node), &decode(&pod["spec"])?)?.filter(|_| digest.is_some());
-                return overridden
-                    .map_or(Ok(()), |message| Err(problem(message, OVERRIDDEN_HINT).context(PolicyIsOverridden)));
+                return overridden.map_or(Ok(()), |message| {
+                    Err(problem(message, OVERRIDDEN_HINT).context(Cause::PolicyIsOverridden))
+                });
             }
             Ok(_) => {}
             Err(error) if error.is_lasting_refusal() => {

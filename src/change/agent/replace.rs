@@ -1,5 +1,7 @@
 //! Has pods replaced as `plan::replacement` decides, and waits for their successors.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use serde_json::json;
 
@@ -11,7 +13,7 @@ use crate::calc::agent::installed::pods::{GENERATION_LABEL, REVISION_LABEL, node
 use crate::calc::agent::plan::handover::LabelChanges;
 use crate::calc::agent::plan::pod_change::PodAction;
 use crate::calc::agent::plan::progress::{NodeProgress, NodeState};
-use crate::calc::agent::plan::replacement::{self, OUTDATED_REVISION, Way};
+use crate::calc::agent::plan::replacement::{self, OUTDATED_REVISION, ReplaceBy};
 use crate::change::progress::State;
 use crate::change::stop::ensure_not_stopped;
 use crate::change::wait::Wait;
@@ -22,13 +24,13 @@ use crate::model::kind;
 use crate::model::pod::Pod;
 use crate::output;
 
-pub async fn send(pod: &Pod, way: Way, writer: &Writer<'_>) -> Result<()> {
+pub async fn send(pod: &Pod, way: ReplaceBy, writer: &Writer<'_>) -> Result<()> {
     match way {
-        Way::Mark => {
+        ReplaceBy::Marking => {
             let labels = [(REVISION_LABEL.into(), Some(OUTDATED_REVISION.into())), (GENERATION_LABEL.into(), None)];
             writer.write_if_present(label_request(pod, &LabelChanges::from(labels))).await.map(drop)
         }
-        Way::Delete => {
+        ReplaceBy::Deleting => {
             let object = json!({"metadata": {"namespace": *pod.namespace, "name": pod.name, "uid": pod.uid}});
             writer.delete(&kind::POD, &object, Dependents::Delete).await
         }
@@ -37,7 +39,7 @@ pub async fn send(pod: &Pod, way: Way, writer: &Writer<'_>) -> Result<()> {
 
 pub async fn replace_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
     let (plan, options) = (executor.plan, executor.plan.options);
-    let (planned, budget) = (plan.nodes_with(&[PodAction::Replace]), (!options.parallel).then(|| plan.budget()));
+    let (planned, budget) = (plan.nodes_with(&[PodAction::Replace]), plan.budget());
     let wrong = wrong_pods(executor, writer.cluster).await?.into_iter();
     let mut awaited: Vec<Pod> =
         wrong.filter(|change| planned.contains(change.node.as_str())).flat_map(|change| change.pod).collect();
@@ -45,11 +47,12 @@ pub async fn replace_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Resul
     let mut wait = Wait::new(executor.timeout).with_progress_bar("pods replaced");
     loop {
         let observed = observer.observe(writer.cluster).await?;
-        let nodes = || observed.iter().flat_map(|group| &group.nodes);
-        let running = |old: &Pod| observer.pods.iter().find(|pod| pod.uid == old.uid && !pod.terminating);
+        let nodes = observed.iter().flat_map(|group| &group.nodes);
+        let by_name: BTreeMap<&str, &NodeProgress> = nodes.clone().map(|node| (node.name.as_str(), node)).collect();
+        let by_uid: BTreeMap<&str, &Pod> = observer.pods.iter().map(|pod| (pod.uid.as_str(), pod)).collect();
+        let running = |old: &Pod| by_uid.get(old.uid.as_str()).copied().filter(|pod| !pod.terminating);
         let remaining: Vec<&Pod> = awaited.iter().filter_map(running).collect();
-        // With --timeout 0 there is one DaemonSet, and its controller keeps the budget.
-        for (pod, way) in replacement::next(&remaining, &observed, budget.filter(|_| !options.skips_waiting), options) {
+        for (pod, way) in replacement::next(&remaining, &observed, budget, options) {
             send(pod, way, writer).await.with_context(|| format!("cannot replace pod {}", pod.name))?;
         }
         // Without a single working successor, the earlier failures may hide that the new size is broken.
@@ -59,18 +62,18 @@ pub async fn replace_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Resul
                 let has_failed_before = excuses_failures && executor.failing_before.borrow().contains(&node.name);
                 !node.is_ready || running(old).is_none() && (node.state == NodeState::UpToDate || has_failed_before)
             };
-            options.skips_waiting || nodes().find(|node| node.name == node_of(old)).is_none_or(is_settled)
+            options.skips_waiting || by_name.get(node_of(old)).copied().is_none_or(is_settled)
         };
         for pod in awaited.extract_if(.., is_over) {
             executor.note_pod(&pod.name, State::Done);
-            let is_replaced = nodes().any(|node| node.name == node_of(&pod) && node.is_ready) && !options.skips_waiting;
+            let is_replaced = by_name.get(node_of(&pod)).is_some_and(|node| node.is_ready) && !options.skips_waiting;
             executor.report(format!(
                 "pod/{} {}",
                 pod.name,
                 if is_replaced { "replaced" } else { "marked as outdated" }
             ))?;
         }
-        let causes = with_causes(nodes());
+        let causes = with_causes(nodes);
         if awaited.is_empty() {
             if !causes.is_empty() && !options.skips_waiting {
                 output::warn(format!("the pods are replaced, but there is no ready agent on {causes}"));

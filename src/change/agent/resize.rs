@@ -10,7 +10,6 @@ use serde_json::json;
 
 use super::context::Executor;
 use crate::calc::agent::delivery::in_place::{Verdict, resources_patch};
-use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::plan::pod_change::{PodAction, PodChange};
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::change::progress::State;
@@ -45,18 +44,21 @@ pub fn is_about_the_pod(error: &anyhow::Error) -> bool {
 /// The pods that have the wrong size now, apart from those that the plan leaves so.
 pub async fn wrong_pods(executor: &Executor<'_>, cluster: &Cluster) -> Result<Vec<PodChange>> {
     let (now, nodes) = executor.read_state(cluster, &[kind::NODE, kind::POD]).await?;
-    let left = executor.plan.nodes_with(&[PodAction::Skip, PodAction::WhenDeleted]);
-    let mut changes = PodChange::of_agent(&now, &nodes, &executor.plan.sizer, None)?;
-    changes.retain(|change| change.action != PodAction::Unchanged && !left.contains(change.node.as_str()));
+    let (plan, resized) = (executor.plan, executor.plan.nodes_with(&[PodAction::Resize]));
+    let left = plan.nodes_with(&[PodAction::Skip, PodAction::WhenDeleted]);
+    // If new pods do not get the sizes, the plan says nothing about other nodes.
+    let is_planned = |node: &str| !left.contains(node) && (plan.diff.method.sizes_new_pods() || resized.contains(node));
+    let mut changes = PodChange::of_agent(&now, &nodes, &plan.sizer, None)?;
+    changes.retain(|change| change.action != PodAction::Unchanged && is_planned(&change.node));
     Ok(changes)
 }
 
 /// One pod that the server refuses does not stop the others.
 pub async fn resize_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
-    let mut pending = match executor.plan.diff.method {
-        Method::InPlace => executor.plan.pods.clone(),
+    let mut pending = match executor.plan.diff.method.sizes_new_pods() {
+        false => executor.plan.pods.clone(),
         // Pods may have been born or replaced since the plan was made.
-        Method::OneSize | Method::Split | Method::Policy => wrong_pods(executor, writer.cluster).await?,
+        true => wrong_pods(executor, writer.cluster).await?,
     };
     let replaced = executor.plan.nodes_with(&[PodAction::Replace]);
     pending.retain(|change| change.action == PodAction::Resize && !replaced.contains(change.node.as_str()));
@@ -69,6 +71,10 @@ pub async fn resize_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Result
             executor.note_pod(change.name(), if result.is_ok() { State::Done } else { State::Failed });
             match result {
                 Ok(false) => output::warn(format!("pod {} is gone", change.name())),
+                Ok(true) if !change.is_node_ready => {
+                    output::warn(format!("{} gets its size once that node is Ready", change.place()));
+                    executor.report(format!("pod/{} patched", change.name()))?
+                }
                 Ok(true) if !change.has_reporting_kubelet => {
                     executor.report(format!("pod/{} resized", change.name()))?
                 }
@@ -147,6 +153,6 @@ pub async fn require_sizes(executor: &Executor<'_>, cluster: &Cluster) -> Result
     }
     Err(problem(
         format!("{agent}: {} did not get the planned size{}", count(wrong.len(), "pod"), described(&wrong)),
-        "look for a webhook or an autoscaler that sizes the pods too, then run the command again",
+        "run the command again; if a pod was not just replaced, look for a webhook or an autoscaler that sizes it too",
     ))
 }

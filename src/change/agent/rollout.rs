@@ -1,6 +1,5 @@
 //! Observes the agent's pods, and writes what `plan::pace` decides, until they are rolled out.
 
-use std::fmt;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -18,6 +17,7 @@ use crate::calc::agent::plan::account::Reached;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::pace::{Decision, Pace, Rollout};
 use crate::calc::agent::plan::progress::{self, GroupProgress, NodeProgress};
+use crate::calc::agent::plan::rollback::Cause;
 use crate::change::stop::ensure_not_stopped;
 use crate::change::wait::Wait;
 use crate::change::writer::Writer;
@@ -38,16 +38,6 @@ use crate::output::log;
 pub const GRACE: Duration = Duration::from_secs(10);
 /// The nodes are read again after this long, or after ten times as long as reading them took.
 const NODE_REFRESH: Duration = Duration::from_secs(2);
-
-/// Marks a stall that dead nodes and earlier failures have caused, and not the new template.
-#[derive(Debug)]
-pub struct BlockedByEarlierFailures;
-
-impl fmt::Display for BlockedByEarlierFailures {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("nodes that had no working agent before this run use up the budget")
-    }
-}
 
 pub async fn roll_out(
     executor: &Executor<'_>,
@@ -238,5 +228,5 @@ async fn stalled(
             )
         }
     };
-    if rollout.is_blocked_by_earlier_failures(observed) { error.context(BlockedByEarlierFailures) } else { error }
+    if rollout.is_blocked_by_earlier_failures(observed) { error.context(Cause::EarlierFailures) } else { error }
 }

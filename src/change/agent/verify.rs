@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::apply::apply;
 use super::context::Executor;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::policies::{Purpose, Support, kind_of};
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::account::Reached;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
@@ -27,6 +28,16 @@ pub async fn require_unchanged(executor: &Executor<'_>, cluster: &Cluster) -> Re
     let daemon_sets = executor.read_daemon_sets(cluster).await?;
     let agent = executor.planned().agent.find_again(&daemon_sets)?;
     outdated::require_same_daemon_sets(executor.plan, &agent)?;
+    let AgentState { namespace, policies, .. } = executor.planned();
+    if let Support::Served(version) = policies.support
+        && !policies.is_unknown
+    {
+        let [policy, _] = Purpose::Size.objects(version, namespace, &agent.name);
+        outdated::require_same_policy(
+            executor.plan,
+            cluster.get(&kind_of(&policy), "", policy.name()).await?.as_ref(),
+        )?;
+    }
     if executor.plan.command == Command::Remove {
         return Ok(());
     }

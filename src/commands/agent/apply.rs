@@ -8,7 +8,6 @@ use super::input::{AgentInput, require_unmasked};
 use super::planning::{Planned, Planner};
 use super::read::{RenderOptions, read_and_render};
 use crate::calc::agent::delivery::agents::{Item, RenderedAgent, agents};
-use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::plan::observed::Observed;
 use crate::calc::agent::plan::wanted::{ApplyOptions, Command, Wanted};
 use crate::calc::agent::review::warnings;
@@ -93,9 +92,8 @@ pub async fn plan(args: &WantedArgs, input: &AgentInput, planner: &Planner<'_>) 
 }
 
 fn check_flags(args: &WantedArgs, agent: &RenderedAgent) -> Result<()> {
-    match agent.delivery.method() {
-        Method::OneSize | Method::Split => return require_unmasked(&agent.manifest.object),
-        Method::Policy | Method::InPlace => {}
+    if agent.delivery.method().writes_template() {
+        return require_unmasked(&agent.manifest.object);
     }
     let flags =
         [(!args.only_group.is_empty(), "--only-group"), (args.owner.is_some(), "--owner"), (args.guard, "--guard")];

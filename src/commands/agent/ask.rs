@@ -109,13 +109,12 @@ impl Server<'_> {
                 spec: decode(&pod["spec"]).context("cannot read the pod of a dry run")?,
                 is_sized: health::sized_by(&pod).is_some(),
             }),
-            // The trial is one pod more than the agent will have. The quota is judged over the whole plan instead.
-            Err(error) if error.kind() == ErrorKind::QuotaExceeded => Ok(Trial::Unknown),
+            Err(error) if error.kind() == ErrorKind::QuotaExceeded => Ok(Trial::OverQuota),
             Err(error) if error.kind() == ErrorKind::Forbidden => {
                 output::warn(
                     "you may not create pods, so no dry run has shown that admission control accepts the new ones",
                 );
-                Ok(Trial::Unknown)
+                Ok(Trial::Forbidden)
             }
             // This includes a webhook that is down, which would refuse the controller's pods too.
             Err(error) if error.refusal().is_some() => Ok(Trial::Refused { cause: error.to_string(), is_new: true }),
@@ -128,7 +127,7 @@ impl Server<'_> {
         match resize::send(change, &Writer::dry_run(self.cluster)).await {
             Ok(_) => Ok(None),
             // A new pod would exceed the quota too, so the gate refuses the whole plan.
-            Err(error) if kind_of(&error) == Some(ErrorKind::QuotaExceeded) && method != Method::InPlace => Ok(None),
+            Err(error) if kind_of(&error) == Some(ErrorKind::QuotaExceeded) && method.sizes_new_pods() => Ok(None),
             Err(error) if resize::is_about_the_pod(&error) => Ok(Some(error.to_string().replace(change.name(), "*"))),
             Err(error) => {
                 Err(error).context("nothing was changed: the server refuses to resize the running pods in place")

@@ -81,9 +81,11 @@ impl<'a> AgentChange<'a> {
     /// A run that had to skip a pod has done what it can, and fails all the same.
     pub async fn run(&self) -> Result<Outcome> {
         let outcome = driver::run(self, self.mode).await?;
-        for Planned { plan, .. } in self.plans.iter().filter(|_| !self.mode.is_dry_run() && !self.is_repeated) {
+        for Planned { plan, .. } in self.plans.iter().filter(|_| !self.is_repeated) {
             let skipped = plan.pods_to(PodAction::Skip).count();
-            if skipped > 0 {
+            if skipped > 0 && self.mode.is_dry_run() {
+                return Ok(self.mode.outcome_of_work());
+            } else if skipped > 0 {
                 let message = format!(
                     "{}: {} could not be given the planned size",
                     plan.diff.state.agent.name,

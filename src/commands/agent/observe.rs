@@ -69,31 +69,31 @@ pub async fn read_autoscalers(source: &Source, namespace: Option<&str>) -> Resul
 
 /// A part that is read only for a plan that depends on it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Costly {
+pub enum LazyPart {
     Room,
     Quotas(String),
     Adopters(String),
 }
 
-pub async fn add(source: &Source, observed: &mut Observed, parts: &BTreeSet<Costly>) -> Result<()> {
-    let read = async |part: &Costly| match part {
-        Costly::Room => {
+pub async fn add(source: &Source, observed: &mut Observed, parts: &BTreeSet<LazyPart>) -> Result<()> {
+    let read = async |part: &LazyPart| match part {
+        LazyPart::Room => {
             source.read(&[Query::all(kind::POD).active().optional(), Query::all(kind::PRIORITY_CLASS).optional()]).await
         }
-        Costly::Quotas(namespace) => source.read(&optional(&[kind::RESOURCE_QUOTA], namespace)).await,
-        Costly::Adopters(namespace) => source.read(&optional(&ADOPTING_KINDS, namespace)).await,
+        LazyPart::Quotas(namespace) => source.read(&optional(&[kind::RESOURCE_QUOTA], namespace)).await,
+        LazyPart::Adopters(namespace) => source.read(&optional(&ADOPTING_KINDS, namespace)).await,
     };
     for (part, listed) in parts.iter().zip(try_join_all(parts.iter().map(read)).await?) {
         match part {
-            Costly::Room => {
+            LazyPart::Room => {
                 observed.priority_classes = Part::listed(&listed, &[kind::PRIORITY_CLASS])?;
                 observed.all_pods = if listed.was_refused(&kind::POD) { Part::Unknown } else { Part::of(listed.pods) };
             }
-            Costly::Quotas(name) => {
+            LazyPart::Quotas(name) => {
                 observed.namespaces.entry(name.clone()).or_default().quotas =
                     Part::listed(&listed, &[kind::RESOURCE_QUOTA])?;
             }
-            Costly::Adopters(name) => {
+            LazyPart::Adopters(name) => {
                 observed.namespaces.entry(name.clone()).or_default().adopters = Part::listed(&listed, &ADOPTING_KINDS)?;
             }
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::ask::Server;
-use super::observe::{self, Costly};
+use super::observe::{self, LazyPart};
 use crate::calc::agent::plan::answers::Answers;
 use crate::calc::agent::plan::make;
 use crate::calc::agent::plan::observed::Observed;
@@ -69,13 +69,13 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn needed_parts(plans: &[Plan]) -> BTreeSet<Costly> {
+fn needed_parts(plans: &[Plan]) -> BTreeSet<LazyPart> {
     let of_plan = |plan: &Plan| {
         let namespace = || plan.diff.state.namespace.clone();
         [
-            plan.needs_room().then_some(Costly::Room),
-            (!plan.steps.is_empty()).then(|| Costly::Quotas(namespace())),
-            plan.diff.handover.as_ref().map(|_| Costly::Adopters(namespace())),
+            plan.needs_room().then_some(LazyPart::Room),
+            (!plan.steps.is_empty()).then(|| LazyPart::Quotas(namespace())),
+            plan.diff.handover.as_ref().map(|_| LazyPart::Adopters(namespace())),
         ]
     };
     plans.iter().flat_map(of_plan).flatten().collect()

@@ -14,10 +14,9 @@ pub async fn support(source: &Source) -> Result<Support> {
     for api_version in [STABLE, BETA] {
         match cluster.kind_of(api_version, MUTATING_POLICY).await {
             Ok(Some(_)) => return Ok(Support::Served(api_version)),
-            Err(error) if error.kind() != ErrorKind::Forbidden => {
-                return Err(error).context("cannot ask the server whether it has admission policies");
-            }
-            _ => {}
+            Ok(None) => {}
+            Err(error) if error.kind() == ErrorKind::Forbidden => return Ok(Support::Forbidden),
+            Err(error) => return Err(error).context("cannot ask the server whether it has admission policies"),
         }
     }
     Ok(Support::NotServed)
@@ -43,11 +42,11 @@ fn sizing_objects(support: Support, namespace: &str, agent: &str) -> Vec<Value> 
         Support::Served(version) => {
             [Purpose::Size, Purpose::Fallback].map(|purpose| purpose.objects(version, namespace, agent)).concat()
         }
-        Support::NotServed | Support::Unknown => Vec::new(),
+        Support::NotServed | Support::Forbidden | Support::Unknown => Vec::new(),
     }
 }
 
-/// A guard that the user may not read is left out, since it speaks for itself in a dry run.
+/// A guard that the user may not read is left out, since a dry run reports its denial.
 async fn read_objects(source: &Source, support: Support, wanted: impl Iterator<Item = Value>) -> Result<Policies> {
     let Some(cluster) = source.live() else { return Ok(Policies::default()) };
     let get = async |object: Value| match cluster.get(&kind_of(&object), "", object.name()).await {
@@ -55,5 +54,6 @@ async fn read_objects(source: &Source, support: Support, wanted: impl Iterator<I
         found => found.map(|found| (found, false)).with_context(|| format!("cannot read {}", object.reference())),
     };
     let (objects, refusals): (Vec<_>, Vec<_>) = try_join_all(wanted.map(get)).await?.into_iter().unzip();
-    Ok(Policies { support, objects: objects.into_iter().flatten().collect(), is_unknown: refusals.contains(&true) })
+    let is_unknown = support == Support::Forbidden || refusals.contains(&true);
+    Ok(Policies { support, objects: objects.into_iter().flatten().collect(), is_unknown })
 }

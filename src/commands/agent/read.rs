@@ -93,18 +93,10 @@ pub async fn read_and_render_all(rules: &RulesInput, source: &Source, node_selec
         all_agents::read(source, None, policies::support(source).await?, queries).await?;
     let daemon_sets = by_namespace(&nodes, BTreeSet::new())?;
     let render = |found: Result<FoundAgent>| {
-        let FoundAgent { namespace, agent, policies: found } = found?;
-        let input = RenderInput {
-            rules,
-            nodes: &nodes.nodes,
-            daemon_sets: &daemon_sets,
-            policies: &[((namespace.clone(), agent.name.clone()), found)].into(),
-            previous: None,
-            default_namespace: &namespace,
-            prune: false,
-            only_groups: &[],
-        };
-        agents::render(AgentSource::Installed(agent), &input)
+        let FoundAgent { namespace, agent, policies } = found?;
+        let state = AgentState { namespace, agent: agent.clone(), policies, ..AgentState::default() };
+        let read = (&state, &*daemon_sets[&state.namespace]);
+        agents::render_one(AgentSource::Installed(agent), read, rules, &nodes.nodes, (false, &[]))
     };
     let mut items = Vec::new();
     for rendered in agents.into_iter().map(render) {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::input::{AgentInput, require_unmasked};
 use super::read::{RenderOptions, read_and_render};
 use crate::calc::agent::delivery::agents::{Item, RenderedAgent, agents};
-use crate::calc::agent::delivery::method::{Delivery, Method, OneSize};
+use crate::calc::agent::delivery::method::{Delivery, OneSize};
 use crate::calc::agent::delivery::policy::advice;
 use crate::calc::agent::installed::policies::{Policies, Purpose, STABLE, Support};
 use crate::calc::agent::plan::gate::objects::surge_cannot_finish;
@@ -43,7 +43,7 @@ pub async fn run(args: &RenderArgs, source: &Source) -> Result<Outcome> {
         output::warn("there is no DaemonSet to split; everything passes through");
     }
     // The input may be an earlier render, whose policies the new ones replace.
-    let by_policy = agents(&items).filter(|agent| agent.delivery.method() == Method::Policy);
+    let by_policy = agents(&items).filter(|agent| agent.delivery.method().sizes_at_admission());
     let replaced = by_policy.flat_map(|agent| {
         [Purpose::Size, Purpose::Fallback].map(|purpose| purpose.objects(STABLE, &agent.namespace, agent.name()))
     });

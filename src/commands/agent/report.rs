@@ -118,10 +118,7 @@ pub fn print(plans: &[Planned], format: DataFormat) -> Result<()> {
 
 /// Where a DaemonSet's template gives the size, only the pods that need more than its rollout are listed.
 fn pods<'a>(plan: &'a Plan) -> Vec<PodItem<'a>> {
-    let lists_all = match plan.diff.method {
-        Method::OneSize | Method::Split => plan.diff.changes_sizing_policy(),
-        Method::Policy | Method::InPlace => true,
-    };
+    let lists_all = !plan.diff.method.writes_template() || plan.diff.changes_sizing_policy();
     let item = |change: &'a PodChange| {
         let action = match change.action {
             PodAction::Resize => "resize",
@@ -136,7 +133,7 @@ fn pods<'a>(plan: &'a Plan) -> Vec<PodItem<'a>> {
             | PodAction::Create => return None,
         };
         let ([before, after], reason) =
-            (change.totals(), change.hindrance.as_ref().map(|_| plan.why_not_resized(change)));
+            (change.totals(), change.blocker.as_ref().map(|_| plan.why_not_resized(change)));
         let (name, namespace) = (&change.pod.as_ref()?.name, &plan.diff.state.namespace);
         Some(PodItem { name, namespace, node: &change.node, action, reason, before, after })
     };

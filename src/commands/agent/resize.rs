@@ -8,7 +8,6 @@ use super::planning::{Planned, Planner};
 use super::read::read_named;
 use crate::calc::agent::delivery::in_place::InPlace;
 use crate::calc::agent::delivery::method::Delivery;
-use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::pods::agent_queries;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::pod_change::PodAction;
@@ -61,7 +60,8 @@ async fn pass(args: &ResizeArgs, input: &RulesInput, source: &Source, mode: Mode
     }
     let is_exact = rules.config.exact;
     let wanted = Wanted::new(Command::Resize, &state, Goal::Deliver(Delivery::InPlace(in_place.into())));
-    let mut plans = Planner::for_change(source, mode, RolloutOptions::default()).plan(&[wanted], &mut observed).await?;
+    let options = RolloutOptions { skips_waiting: args.timeout.is_zero(), ..RolloutOptions::default() };
+    let mut plans = Planner::for_change(source, mode, options).plan(&[wanted], &mut observed).await?;
     for Planned { plan, review } in &mut plans {
         if plan.pods.is_empty() && !(args.selector.is_empty() && args.only_group.is_empty()) {
             output::warn(format!("{name} has no pod on the chosen nodes"));
@@ -80,7 +80,7 @@ pub fn in_place(args: &ResizeArgs, input: &RulesInput, state: &AgentState) -> Re
     Ok(InPlace {
         rules: input.for_agent(&state.namespace, &state.agent.name, stored)?,
         follows_stored_rules: !args.sizing.exact && input.config.is_none(),
-        original: state.agent.original()?.map(|original| DaemonSet::new(original.manifest)).transpose()?,
+        original: state.agent.original_daemon_set()?,
         node_selector: args.selector.clone(),
         only_groups: args.only_group.clone(),
     })

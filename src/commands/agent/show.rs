@@ -30,6 +30,8 @@ use crate::output::page::{Page, View};
 use crate::output::table::{Cell, Table};
 use crate::output::{data, style};
 
+const MOST_MISFITS: usize = 10;
+
 pub fn plans(plans: &[Planned], view: View) -> Result<()> {
     let page = match view {
         View::Data(format) => return report::print(plans, format),
@@ -176,8 +178,14 @@ pub fn pod_notes(plan: &Plan) -> Vec<String> {
     plan.pods_to(PodAction::Replace).for_each(|change| *reasons.entry(change.reason()).or_default() += 1);
     let replaced =
         reasons.iter().map(|(reason, pods)| format!("{} cannot be resized in place: {reason}.", count(*pods, "pod")));
-    let misfits = plan.pods.iter().flat_map(|change| &change.misfit).map(|misfit| format!("Does not fit: {misfit}."));
-    replaced.chain([restart_summary(plan)]).chain(misfits).collect()
+    let mut misfits = plan.pods.iter().flat_map(|change| &change.misfit);
+    let mut lines: Vec<String> = replaced.chain([restart_summary(plan)]).collect();
+    lines.extend(misfits.by_ref().take(MOST_MISFITS).map(|misfit| format!("Does not fit: {misfit}.")));
+    let more = Some(misfits.count()).filter(|more| *more > 0);
+    lines.extend(
+        more.map(|more| format!("It does not fit on {} either; -o json lists all.", count(more, "other node"))),
+    );
+    lines
 }
 
 fn restart_summary(plan: &Plan) -> String {
@@ -185,7 +193,7 @@ fn restart_summary(plan: &Plan) -> String {
     let pods = format!("{} will restart", count(restarts, "pod"));
     if restarts == 0 {
         "No pod will restart.".into()
-    } else if plan.options.parallel {
+    } else if plan.options.parallel && plan.pods_to(PodAction::Replace).count() < restarts {
         format!("{pods}, in all groups at once.")
     } else if budget.surges {
         format!("{pods}, {} at a time; each new pod starts beside the old one.", budget.pods)
@@ -260,7 +268,7 @@ pub fn common_changes(plans: &[Planned]) -> Result<()> {
         plans.iter().filter(|planned| has_work(&planned.plan)).map(|planned| &planned.plan.diff)
     {
         let Some((wanted, running)) =
-            manifest.as_ref().filter(|_| *method != Method::Policy).zip(state.agent.original()?)
+            manifest.as_ref().filter(|_| method.writes_template()).zip(state.agent.original()?)
         else {
             continue;
         };

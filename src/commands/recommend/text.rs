@@ -105,7 +105,10 @@ pub fn next_step(results: &[Recommendation], args: &RecommendArgs, source: &Sour
     };
     let worst = &results.iter().find(is_wrong)?.summary;
     let place = if source.is_demo { "--demo".to_owned() } else { format!("-n {}", worst.namespace) };
-    let via = if worst.via == Via::Policy { " --via policy" } else { "" };
+    let via = match worst.via {
+        Via::Policy => " --via policy",
+        Via::Split => "",
+    };
     let apply = |file: &str| format!("  kubectl nodeagent apply daemonset/{} {place} --config {file}{via}", worst.name);
     Some(match &args.config {
         Some(file) if results.iter().all(|result| !result.summary.needs_action) => {

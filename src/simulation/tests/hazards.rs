@@ -26,9 +26,10 @@ enum Step {
     Resize,
     SetResources,
     Revert,
+    Restart,
 }
 
-use Step::{OneSize, Policy, Resize, Revert, SetResources, Split};
+use Step::{OneSize, Policy, Resize, Restart, Revert, SetResources, Split};
 
 /// What has sized the agent before, and the command that is planned.
 type Way = (Option<Step>, Step);
@@ -37,7 +38,9 @@ fn ways() -> impl Iterator<Item = Way> {
     let (earlier, steps) =
         ([None, Some(OneSize), Some(Split), Some(Policy)], [OneSize, Split, Policy, Resize, SetResources]);
     let forwards = earlier.into_iter().flat_map(move |earlier| steps.map(|step| (earlier, step)));
-    forwards.chain([OneSize, Split, Policy, Resize].map(|earlier| (Some(earlier), Revert)))
+    forwards
+        .chain([OneSize, Split, Policy, Resize].map(|earlier| (Some(earlier), Revert)))
+        .chain([(Some(Resize), Restart)])
 }
 
 fn request(step: Step, (cpu, memory): Size) -> Request {
@@ -52,12 +55,13 @@ fn request(step: Step, (cpu, memory): Size) -> Request {
         Resize => Request::new(&format!("resize agent --exact {amounts}")),
         SetResources => Request::new(&format!("set-resources daemonset/agent {amounts}")),
         Revert => Request::new("revert agent"),
+        Restart => Request::new("restart agent"),
     }
 }
 
 /// The pods have the size `BEFORE`, and the way leads to `after`.
 fn world((earlier, step): Way, after: Size, priority_class: &str) -> World {
-    let (cpu, memory) = if step == Revert { after } else { BEFORE };
+    let (cpu, memory) = if matches!(step, Revert | Restart) { after } else { BEFORE };
     let resources = json!({"requests": {"cpu": cpu, "memory": "100Mi"}, "limits": {"memory": memory}});
     let container = json!({"name": "app", "image": "agent:1", "resources": resources});
     let spec = json!({"priorityClassName": priority_class, "containers": [container]});
@@ -117,6 +121,11 @@ fn force_unless_resize((_, step): Way, words: &'static str, warning: &'static st
     Some(if step == Resize { ("warning", warning) } else { ("--force", words) })
 }
 
+/// `restart` changes nothing about the size that a new pod gets, so it does not matter what else decides that.
+fn unless_restart((_, step): Way, verdict: Verdict) -> Verdict {
+    verdict.filter(|_| step != Restart)
+}
+
 #[test]
 fn each_hazard_is_stopped_on_every_way() {
     let hazards = [
@@ -135,7 +144,9 @@ fn each_hazard_is_stopped_on_every_way() {
                 |(_, step)| Some((if step == Revert { "warning" } else { "--force" }, "lowers the memory limit")),
             )
         },
-        hazard("an autoscaler", add_autoscaler, |_| Some(("--force", "VerticalPodAutoscaler vpa"))),
+        hazard("an autoscaler", add_autoscaler, |way| {
+            unless_restart(way, Some(("--force", "VerticalPodAutoscaler vpa")))
+        }),
         hazard(
             "unreadable pods",
             |observed| observed.all_pods = Part::Unknown,
@@ -149,16 +160,24 @@ fn each_hazard_is_stopped_on_every_way() {
         hazard(
             "unreadable LimitRanges",
             |observed| namespace(observed).limit_ranges = Part::Unknown,
-            |way| force_unless_resize(way, "limitranges", "limitranges"),
+            |way| unless_restart(way, force_unless_resize(way, "limitranges", "limitranges")),
         ),
         hazard(
             "unreadable autoscalers",
             |observed| namespace(observed).autoscalers = Part::Unknown,
-            |_| Some(("--force", "verticalpodautoscalers")),
+            |way| unless_restart(way, Some(("--force", "verticalpodautoscalers"))),
         ),
+        Hazard {
+            priority_class: "system-node-critical",
+            ..hazard(
+                "unreadable pods beside a critical agent",
+                |observed| observed.all_pods = Part::Unknown,
+                |_| Some(("--force", "pods of all namespaces")),
+            )
+        },
         hazard("unreadable policies", hide_policies, |way| match way {
             // Exact amounts for the running pods depend on no stored rule, and we leave no policy on DaemonSets that we write.
-            (_, Resize) | (Some(OneSize | Split), _) => None,
+            (_, Resize | Restart) | (Some(OneSize | Split), _) => None,
             (Some(Policy), _) => Some(("refused", "a policy sizes agent")),
             _ => Some(("--force", "cannot tell")),
         }),

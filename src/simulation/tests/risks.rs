@@ -190,3 +190,36 @@ fn a_limit_range_must_accept_each_new_pod() {
         assert_found(&limit.to_string(), &risks, expected);
     }
 }
+
+#[test]
+fn a_quota_on_an_amount_refuses_pods_without_it() {
+    for (key, limits, is_refused) in
+        [("limits.memory", "none", true), ("limits.memory", "1Gi", false), ("cpu", "none", false)]
+    {
+        let quota = json!({"metadata": {"name": "team"}, "status": {"hard": {key: "1Ti"}}});
+        let request = Request::apply(&format!("--exact --limits memory={limits}"));
+        let risks = running(json!({})).plan_with(&request, |namespace| namespace.quotas = Part::of(vec![quota])).risks;
+        let refusal = is_refused.then_some(("refused", "without limits.memory of app"));
+        assert_found(&format!("{key} {limits}"), &risks, refusal.as_slice());
+    }
+}
+
+#[test]
+fn a_pod_that_differs_from_its_template_passes_the_gate_whatever_its_daemon_set_is_doing() {
+    let cases: [(&str, Value, Event); 3] = [
+        ("at rest", json!({}), |_| {}),
+        ("OnDelete", json!({"spec": {"updateStrategy": {"type": "OnDelete"}}}), |_| {}),
+        ("rolling", json!({}), |world| {
+            world
+                .cluster
+                .edit("agent", |object| object["spec"]["template"]["spec"]["containers"][0]["image"] = "b".into())
+        }),
+    ];
+    for (name, changes, event) in cases {
+        let mut world = running(changes);
+        world.finish(&Request::new("resize agent --exact --limits memory=2Gi"));
+        event(&mut world);
+        let risks = world.plan(&Request::new("set-resources daemonset/agent --limits memory=180Mi")).risks;
+        assert_found(name, &risks, &[("--force", "2Gi to 180Mi")]);
+    }
+}

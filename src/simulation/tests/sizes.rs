@@ -8,7 +8,7 @@ use crate::model::object::{Json, decode};
 use crate::model::resources::Requirements;
 use crate::simulation::cluster::{agent, cores_of};
 use crate::simulation::run::{Faults, Request, Stop};
-use crate::simulation::world::World;
+use crate::simulation::world::{Event, World};
 
 /// A command, with the millicores that it requests for each core. `revert` has none.
 type Change = (&'static str, Option<i64>);
@@ -122,4 +122,23 @@ fn every_pod_has_its_size_after_a_success() {
             world.fail("revert has left a group or a policy");
         }
     }
+}
+
+#[test]
+fn a_plan_is_given_up_if_a_policy_appears_while_it_waits_at_the_prompt() {
+    let mut world = World::new(0, &["c2-0", "c16-0"], agent("1", containers(0)));
+    let add_policy: Event = |world| {
+        let policy = json!({"metadata": {"name": "nodeagent-size.ns.agent", "uid": "new"}});
+        world.cluster.all_mut("mutatingadmissionpolicies").push(policy);
+    };
+    let faults = Faults { after_plan: Some(add_policy), ..Faults::default() };
+    assert_eq!(world.run(&request((SPLIT, Some(10))), faults), Err(Stop::Untouched));
+}
+
+#[test]
+fn pods_that_we_delete_keep_the_budget_even_with_parallel() {
+    let mut changes = json!({"spec": {"updateStrategy": {"type": "OnDelete"}}});
+    json_patch::merge(&mut changes, &containers(2));
+    let mut world = random_world(0, agent("1", changes));
+    complete(&mut world, 2, ("apply daemonset/agent --via policy --parallel", Some(10)));
 }

@@ -136,5 +136,11 @@ mod live {
         lab.assert_within_budget(1, || drop(lab.run(&format!("apply {FILES} --yes")).ok()));
         lab.assert_sizes(4, |kind| size_of_type(if kind == "bare" { "m5.large" } else { kind }));
         lab.run("status node-agent").ok();
+
+        // The way back leads to one DaemonSet of the agent's name, with the default group's size.
+        lab.assert_within_budget(1, || drop(lab.run("revert node-agent --yes").ok()));
+        assert_eq!(lab.daemon_set_names(), ["node-agent"]);
+        lab.assert_sizes(4, |_| SIZES[1]);
+        lab.assert_tidy();
     }
 }

@@ -110,6 +110,24 @@ pub fn render(source: AgentSource, input: &RenderInput) -> Result<Vec<Item>> {
     Ok(items)
 }
 
+/// Renders one agent that has been read already. `daemon_sets` are those of its namespace.
+pub fn render_one(
+    source: AgentSource,
+    (state, daemon_sets): (&AgentState, &[Value]),
+    rules: &RulesInput,
+    nodes: &[Node],
+    (prune, only_groups): (bool, &[String]),
+) -> Result<Vec<Item>> {
+    let AgentState { namespace, agent, policies, .. } = state;
+    let daemon_sets = &[(namespace.clone(), daemon_sets.to_vec())].into();
+    let policies = &[((namespace.clone(), agent.name.clone()), policies.clone())].into();
+    let (previous, default_namespace) = (None, namespace);
+    render(
+        source,
+        &RenderInput { rules, nodes, daemon_sets, policies, previous, default_namespace, prune, only_groups },
+    )
+}
+
 pub fn agents(items: &[Item]) -> impl Iterator<Item = &RenderedAgent> {
     items.iter().filter_map(|item| if let Item::Agent(agent) = item { Some(&**agent) } else { None })
 }

@@ -115,13 +115,13 @@ pub fn resources_patch(before: &PodSpec, after: &PodSpec) -> Value {
 
 /// Why a pod cannot be resized in place.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Hindrance {
+pub struct ResizeBlocker {
     pub reason: String,
     /// What a user of `resize` can do about it.
     pub remedy: Option<&'static str>,
 }
 
-impl Hindrance {
+impl ResizeBlocker {
     pub fn new(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), remedy: None }
     }
@@ -139,18 +139,21 @@ pub fn check(
     after: &PodSpec,
     server_minor: Option<u32>,
     may_outgrow_go_mem_limit: bool,
-) -> Result<(), Hindrance> {
+) -> Result<(), ResizeBlocker> {
     if let Some(minor) = server_minor.filter(|minor| *minor < FIRST_MINOR) {
         let reason = format!("the server is 1.{minor}, and resizing needs 1.{FIRST_MINOR}");
-        return Err(Hindrance::with_remedy(reason, "use `apply`"));
+        return Err(ResizeBlocker::with_remedy(reason, "use `apply`"));
     }
     if pod.node.is_none() {
-        return Err(Hindrance::new("it is not scheduled"));
+        return Err(ResizeBlocker::new("it is not scheduled"));
     }
     let (class, new_class) = (pod.spec.qos_class(), after.qos_class());
     if class != new_class {
         let remedy = if class == "Guaranteed" { "give --requests and --limits the same values" } else { "use `apply`" };
-        return Err(Hindrance::with_remedy(format!("its QoS class would change from {class} to {new_class}"), remedy));
+        return Err(ResizeBlocker::with_remedy(
+            format!("its QoS class would change from {class} to {new_class}"),
+            remedy,
+        ));
     }
     for (old, new) in pod.spec.all_containers().zip(after.all_containers()) {
         let (name, written) = (&old.name, owner.container(&old.name));
@@ -161,21 +164,21 @@ pub fn check(
                 continue;
             }
             if pod.spec.lasting_containers().all(|container| container.name != *name) {
-                return Err(Hindrance::new(format!("{name} is an init container that has run")));
+                return Err(ResizeBlocker::new(format!("{name} is an init container that has run")));
             }
             if old_request.is_some() && new_request.is_none() || old_limit.is_some() && new_limit.is_none() {
-                return Err(Hindrance::new("a running pod cannot lose a request or a limit"));
+                return Err(ResizeBlocker::new("a running pod cannot lose a request or a limit"));
             }
             let restarts =
                 |policy: &Value| policy["resourceName"] == resource && policy["restartPolicy"] == "RestartContainer";
             if written.list(&["resizePolicy"]).iter().any(restarts) {
-                return Err(Hindrance::new(format!("its resizePolicy restarts {name} when {resource} changes")));
+                return Err(ResizeBlocker::new(format!("its resizePolicy restarts {name} when {resource} changes")));
             }
             let has_go_mem_limit = written.list(&["env"]).iter().any(|variable| variable["name"] == "GOMEMLIMIT");
             let outgrows = may_outgrow_go_mem_limit && old_limit.is_some() && new_limit > old_limit;
             if resource == MEMORY && old_limit != new_limit && has_go_mem_limit && !outgrows {
                 let reason = "its GOMEMLIMIT cannot follow the memory limit without a restart";
-                return Err(Hindrance::with_remedy(reason, "use `apply`, or --limits memory=keep"));
+                return Err(ResizeBlocker::with_remedy(reason, "use `apply`, or --limits memory=keep"));
             }
         }
     }

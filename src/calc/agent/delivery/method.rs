@@ -1,4 +1,5 @@
-//! The delivery methods. Whatever depends on the method matches one of these types, with no wildcard.
+//! The delivery methods. Whatever depends on the method matches one of these types with no wildcard, or asks one of
+//! the questions of [`Method`].
 
 use std::collections::BTreeMap;
 
@@ -46,14 +47,40 @@ pub struct ByPolicy {
     pub groups: Vec<Rendered>,
 }
 
-/// A [`Delivery`] without its data.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// A [`Delivery`] without its data. It has no `PartialEq`, so that a new method cannot slip through a comparison.
+#[derive(Clone, Copy, Debug, Default)]
 pub enum Method {
     #[default]
     OneSize,
     Split,
     Policy,
     InPlace,
+}
+
+impl Method {
+    /// Whether the sizes are written into a DaemonSet's pod template.
+    pub fn writes_template(self) -> bool {
+        match self {
+            Self::OneSize | Self::Split => true,
+            Self::Policy | Self::InPlace => false,
+        }
+    }
+
+    /// Whether the API server sets the sizes when it admits a pod.
+    pub fn sizes_at_admission(self) -> bool {
+        match self {
+            Self::Policy => true,
+            Self::OneSize | Self::Split | Self::InPlace => false,
+        }
+    }
+
+    /// Whether a new pod gets the sizes. Only then does it help to replace a pod.
+    pub fn sizes_new_pods(self) -> bool {
+        match self {
+            Self::OneSize | Self::Split | Self::Policy => true,
+            Self::InPlace => false,
+        }
+    }
 }
 
 impl Delivery {

@@ -211,6 +211,10 @@ impl InstalledAgent {
         Ok(Some(Original { revision, manifest, adopted: catch_all.record.is_none(), reconciler }))
     }
 
+    pub fn original_daemon_set(&self) -> Result<Option<DaemonSet>> {
+        self.original()?.map(|original| DaemonSet::new(original.manifest)).transpose()
+    }
+
     /// The labels and annotations with which other tools track the catch-all, as a merge patch for its successor.
     pub fn tracking_metadata(&self) -> Value {
         match (self.catch_all(), &self.journal) {

@@ -68,6 +68,8 @@ pub enum Support {
     /// With this API version.
     Served(&'static str),
     NotServed,
+    /// The user may not ask.
+    Forbidden,
     /// There is no server to ask.
     #[default]
     Unknown,

@@ -3,7 +3,6 @@
 use super::object_change::{Action, ObjectChange};
 use super::steps::Plan;
 use super::wanted::Command;
-use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::pods::is_orphan;
 use crate::calc::agent::installed::state::AgentState;
@@ -80,9 +79,9 @@ pub fn describe_nodes(state: &AgentState, nodes: &Snapshot) -> Option<String> {
 }
 
 /// The command that ends the unfinished state.
-pub fn way_out(plan: &Plan, is_undone: bool) -> String {
+pub fn next_step_hint(plan: &Plan, is_undone: bool) -> String {
     let (command, state) = (plan.command, &plan.diff.state);
-    if is_undone && plan.diff.method == Method::Policy {
+    if is_undone && plan.diff.method.sizes_at_admission() {
         return format!("The {command} was undone.");
     } else if is_undone {
         return format!(
@@ -92,7 +91,7 @@ pub fn way_out(plan: &Plan, is_undone: bool) -> String {
     }
     let again = format!("The {command} is unfinished. Running the command again goes on from here");
     match command {
-        Command::Apply if plan.diff.handover.is_some() || plan.diff.method == Method::Policy => {
+        Command::Apply if plan.diff.handover.is_some() || plan.diff.method.sizes_at_admission() => {
             format!("{again}, and `kubectl nodeagent revert {} -n {}` gives it up.", state.agent.name, state.namespace)
         }
         _ => format!("{again}."),

@@ -13,15 +13,16 @@ use super::handover::selecting;
 use super::object_change::{Action, ObjectChange, Prediction};
 use super::pod_change::{PodAction, PodChange};
 use super::sizer::Sizer;
-use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::delivery::{container, in_place};
 use crate::calc::agent::installed::affinity::REQUIRED_AFFINITY;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::rules::amount::{Allocatable, SIZED_RESOURCES};
+use crate::calc::agent::rules::size::Size;
 use crate::model::node::Node;
 use crate::model::object::Json;
 use crate::model::pod_spec::PodSpec;
+use crate::model::resources::SIDES;
 use crate::model::snapshot::Snapshot;
 
 /// Admission looks these up for a pod, so it cannot judge the pod before they exist.
@@ -56,16 +57,13 @@ pub struct TrialKey {
 
 pub enum Trial {
     /// `is_sized` says that a policy of ours has left its mark on the pod.
-    Admitted {
-        spec: Box<PodSpec>,
-        is_sized: bool,
-    },
+    Admitted { spec: Box<PodSpec>, is_sized: bool },
     /// `is_new` says that the server accepts the pods that run now.
-    Refused {
-        cause: String,
-        is_new: bool,
-    },
-    Unknown,
+    Refused { cause: String, is_new: bool },
+    /// The user may not create pods.
+    Forbidden,
+    /// A quota has no room for one pod more than the agent will have. It is judged over the whole plan instead.
+    OverQuota,
 }
 
 pub struct TrialPod {
@@ -93,7 +91,7 @@ impl Answers {
     }
 
     pub fn refused_resize(&self, change: &PodChange) -> Option<&str> {
-        self.resizes.get(&resize_key(change).filter(|_| !self.resizes.is_empty())?)?.as_deref()
+        self.resizes.get(&resize_key(change)?)?.as_deref()
     }
 
     /// The trials of the new pods of these DaemonSets.
@@ -109,7 +107,7 @@ impl Answers {
     pub fn is_sized_by_policy(&self, state: &AgentState) -> Option<bool> {
         match self.pods.get(&probe_key(state))? {
             Trial::Admitted { is_sized, .. } => Some(*is_sized),
-            Trial::Refused { .. } | Trial::Unknown => None,
+            Trial::Refused { .. } | Trial::Forbidden | Trial::OverQuota => None,
         }
     }
 }
@@ -133,11 +131,8 @@ pub fn sized_node<'a>(daemon_set: &DaemonSet, nodes: &'a [Node]) -> Option<&'a N
 /// One pod of each DaemonSet and size that the plan leads to. The sizes of a policy are written into it.
 pub fn trial_pods(diff: &Diff, sizer: &Sizer, changes: &[PodChange], nodes: &Snapshot) -> Result<Vec<TrialPod>> {
     let mut created = diff.companions.iter().filter(|change| change.action == Action::Create);
-    let creates_pods = match diff.method {
-        Method::OneSize | Method::Split | Method::Policy => true,
-        Method::InPlace => false,
-    };
-    if !creates_pods || created.any(|change| KINDS_THAT_PODS_NEED.contains(&change.kind.name.as_ref())) {
+    if !diff.method.sizes_new_pods() || created.any(|change| KINDS_THAT_PODS_NEED.contains(&change.kind.name.as_ref()))
+    {
         return Ok(Vec::new());
     }
     let (state, mut trials) = (&diff.state, Vec::new());
@@ -153,7 +148,8 @@ pub fn trial_pods(diff: &Diff, sizer: &Sizer, changes: &[PodChange], nodes: &Sna
             changes.iter().filter(|pod| pod.daemon_set == daemon_set.name()).flat_map(|pod| nodes.node(&pod.node))
         {
             let sizes = sizer.admission.sizes(&daemon_set.template.spec, Some(node))?;
-            let order = sizes.iter().map(|size| SIZED_RESOURCES.map(|name| size.resources.requests.amount(name)));
+            let amounts = |size: &Size, side| SIZED_RESOURCES.map(|name| size.resources.side(side).amount(name));
+            let order = sizes.iter().map(|size| SIDES.map(|side| amounts(size, side)));
             by_size.entry(order.collect::<Vec<_>>()).or_insert((node, sizes));
         }
         let (step, number) = (by_size.len().div_ceil(MOST_TRIED_SIZES).max(1), by_size.len());

@@ -102,6 +102,8 @@ impl DesiredState {
             let message = format!("the catch-all of {} is gone, and the original with it", agent.name);
             return Err(problem(message, "`apply -f` its manifest, then revert"));
         };
+        // A template may have given the catch-all another name. Without its record, only its name says whose it is.
+        *object.make(&["metadata", "name"]) = agent.name.as_str().into();
         *object.make(&["metadata", "namespace"]) = namespace.into();
         inherit_tracking_metadata(&mut object, agent);
         let original = DaemonSet::new(object)?;

@@ -119,11 +119,11 @@ impl Diff {
     /// Decides which objects are unchanged, which DaemonSets are held first, and which pods restart.
     /// `predict` says what the server would make of an object, if it was asked.
     pub fn finish(
-        &mut self,
+        mut self,
         predict: impl Fn(&ObjectChange) -> Option<Prediction>,
         joins_helm_release: bool,
         nodes: &Snapshot,
-    ) {
+    ) -> Self {
         for change in self.policies.iter_mut().chain(&mut self.companions).chain(&mut self.daemon_sets) {
             change.finish(predict(change));
         }
@@ -161,6 +161,7 @@ impl Diff {
             change.restarting = restarting.map(|(node, _)| (*node).clone()).collect();
             (change.running_pods, change.is_held_first) = (on_its_nodes.len(), is_held_first);
         }
+        self
     }
 
     /// Leaves the agent's DaemonSets as they are. `manifest` stands for one that is not installed yet.

@@ -10,7 +10,7 @@ use super::desired::DesiredState;
 use super::diff::Diff;
 use super::observed::{Namespace, Observed};
 use super::policy_change;
-use super::sizer::{Scope, Sizer, amounts_of};
+use super::sizer::{Scope, Sizer, fields_of};
 use super::wanted::{Goal, Wanted};
 use crate::calc::agent::delivery::method::{ByPolicy, Delivery, Method, OneSize};
 use crate::calc::agent::delivery::policy::pods::Admission;
@@ -30,8 +30,8 @@ pub struct Draft {
 
 pub fn draft(wanted: &Wanted, observed: &Observed, answers: &Answers) -> Result<Draft> {
     let ((state, namespace), nodes) = (observed.agent(&wanted.namespace, &wanted.agent)?, &observed.nodes);
-    let earlier = state.policies.record()?.as_ref().map(SizingPolicy::from_record).transpose()?;
-    let (mut diff, policy, scope) = match &wanted.goal {
+    let earlier = state.policies.record()?.as_ref().map(SizingPolicy::from_record);
+    let (diff, policy, scope) = match &wanted.goal {
         Goal::Deliver(Delivery::OneSize(OneSize::Rendered(split)) | Delivery::Split(split)) => {
             let diff = rendered(wanted, split, state, nodes)?;
             let scope =
@@ -58,17 +58,19 @@ pub fn draft(wanted: &Wanted, observed: &Observed, answers: &Answers) -> Result<
         Goal::Restart => (Diff::for_restart(state.clone(), nodes)?, earlier.clone(), Scope::Nothing),
         Goal::Remove => (Diff::for_remove(state.clone()), None, Scope::Nothing),
     };
+    // `restart` and `remove` work on the DaemonSets, whatever else sizes the pods.
     let installed = if state.agent.is_split() { Method::Split } else { Method::OneSize };
-    diff.method = wanted.delivery().map_or(installed, Delivery::method);
-    diff.manifest = wanted.manifest.clone();
-    diff.finish(|change| answers.prediction(change), wanted.options.joins_helm_release, nodes);
+    let (method, manifest) = (wanted.delivery().map_or(installed, Delivery::method), wanted.manifest.clone());
+    let predict = |change: &_| answers.prediction(change);
+    let diff = Diff { method, manifest, ..diff }.finish(predict, wanted.options.joins_helm_release, nodes);
 
-    let admitted = answers.trials(&diff).filter_map(|(daemon_set, _, trial)| match trial {
-        Trial::Admitted { spec, is_sized: false } => Some((daemon_set.name().to_owned(), (**spec).clone())),
+    let mut after = Sizer { scope, ..sizer(policy, namespace) };
+    for (daemon_set, node, trial) in answers.trials(&diff) {
         // The server goes on using a deleted policy for a moment.
-        Trial::Admitted { is_sized: true, .. } | Trial::Refused { .. } | Trial::Unknown => None,
-    });
-    let after = Sizer { admitted: admitted.collect(), scope, ..sizer(policy, namespace) };
+        if let Trial::Admitted { spec, is_sized: false } = trial {
+            after.add_dry_run(daemon_set, nodes.node(node), (**spec).clone())?;
+        }
+    }
     Ok(Draft { diff, sizers: [sizer(earlier, namespace), after] })
 }
 
@@ -89,7 +91,7 @@ fn rendered(wanted: &Wanted, split: &Split, state: &AgentState, nodes: &Snapshot
 fn with_policy(ByPolicy { policy, manifest, .. }: &ByPolicy, state: &AgentState, nodes: &Snapshot) -> Result<Diff> {
     let api_version = advice::api_version(state.policies.support, &nodes.nodes)?;
     // The policy selects the pods of the DaemonSet that runs afterwards, which need not be the given manifest.
-    let running = state.agent.original()?.map(|original| DaemonSet::new(original.manifest)).transpose()?;
+    let running = state.agent.original_daemon_set()?;
     let objects = policy.objects(api_version, &state.namespace, running.as_ref().unwrap_or(manifest))?;
     single(state, Some(manifest), objects, nodes)
 }
@@ -114,7 +116,7 @@ fn every_container(diff: &Diff) -> Scope {
 /// The amounts that the rules have written into each DaemonSet.
 fn written(wanted: &Wanted, diff: &Diff) -> Scope {
     let rendered = diff.daemon_sets.iter().flat_map(|change| &change.rendered).map(|rendered| {
-        let mut amounts = amounts_of(rendered.sizes.iter().map(|size| &size.container));
+        let mut amounts = fields_of(rendered.sizes.iter().map(|size| &size.container));
         amounts.retain(|amount| amount.of(&rendered.daemon_set.template.spec).is_some());
         (rendered.daemon_set.name().to_owned(), wanted.named.clone().unwrap_or(amounts))
     });

@@ -10,7 +10,7 @@ use super::handover;
 use super::steps::Plan;
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::pods::node_of;
-use crate::calc::agent::installed::record::{Record, Stored};
+use crate::calc::agent::installed::record::{PolicyRecord, Record, Stored};
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::risks::Risks;
 use crate::error::problem;
@@ -24,6 +24,14 @@ pub fn require_same_daemon_sets(plan: &Plan, now: &InstalledAgent) -> Result<()>
     let planned = &plan.diff.state.agent;
     if versions(now, planned) != versions(planned, planned) {
         return Err(has_changed(&format!("{} has", now.name)));
+    }
+    Ok(())
+}
+
+/// Fails if the policy that sizes the agent has been created, deleted or edited since the plan was made.
+pub fn require_same_policy(plan: &Plan, now: Option<&Value>) -> Result<()> {
+    if plan.diff.state.policies.sizing().map(version::<PolicyRecord>) != now.map(version::<PolicyRecord>) {
+        return Err(has_changed(&format!("the policy of {} has", plan.diff.state.agent.name)));
     }
     Ok(())
 }
@@ -93,8 +101,9 @@ fn versions(agent: &InstalledAgent, planned: &InstalledAgent) -> Vec<Value> {
         planned.members.iter().any(|member| member.is_terminating() && member.meta.uid == object.uid())
     };
     let objects = agent.members.iter().map(|member| &member.object).chain(agent.journal_holder());
-    let version = |object: &Value| {
-        json!([object.uid(), object.at(&["metadata", "generation"]), object.annotation(Record::ANNOTATION)])
-    };
-    objects.filter(|object| !was_terminating(object)).map(version).collect()
+    objects.filter(|object| !was_terminating(object)).map(version::<Record>).collect()
+}
+
+fn version<R: Stored>(object: &Value) -> Value {
+    json!([object.uid(), object.at(&["metadata", "generation"]), object.annotation(R::ANNOTATION)])
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::sizer::{Scope, Sizer};
-use crate::calc::agent::delivery::in_place::{self, Hindrance};
+use crate::calc::agent::delivery::in_place::{self, ResizeBlocker};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::pods::node_of;
 use crate::calc::agent::installed::state::AgentState;
@@ -24,11 +24,11 @@ use crate::model::snapshot::Snapshot;
 pub enum PodAction {
     #[default]
     Unchanged,
-    /// There is no pod, and the next one is another than it would have been.
+    /// The node has no pod, and its next pod changes.
     Create,
     /// Its DaemonSet gets a new template, and replaces it.
     RollOut,
-    /// Its DaemonSet is replacing it already.
+    /// Its DaemonSet is replacing it already. If that rollout does not reach it, it is resized.
     Await,
     Resize,
     /// It cannot be resized, so we have it replaced.
@@ -58,7 +58,7 @@ pub struct PodChange {
     pub pod: Option<Pod>,
     pub action: PodAction,
     /// Why it is not resized in place.
-    pub hindrance: Option<Hindrance>,
+    pub blocker: Option<ResizeBlocker>,
     pub misfit: Option<Misfit>,
     /// What is in effect now, if anything runs.
     pub before: Option<Arc<PodSpec>>,
@@ -67,7 +67,7 @@ pub struct PodChange {
     /// What a new pod on the node gets today, and once the plan is carried out.
     pub next_before: Option<Arc<PodSpec>>,
     pub next: Arc<PodSpec>,
-    /// The containers whose size the plan answers for.
+    /// The containers whose size the plan sets and checks.
     pub containers: BTreeSet<String>,
     pub overridden: Vec<Overridden>,
     pub is_node_ready: bool,
@@ -94,7 +94,7 @@ impl PodChange {
         let checked = match pod.allocation.resize.as_ref().filter(|_| !target.containers.is_empty()) {
             None if is_right => Ok(PodAction::Unchanged),
             Some(delay) if is_right && may_replace && delay.state == ResizeState::InProgress => Ok(PodAction::Resize),
-            Some(delay) if is_right => Err(Hindrance::new(format!("its kubelet reports the resize as {delay}"))),
+            Some(delay) if is_right => Err(ResizeBlocker::new(format!("its kubelet reports the resize as {delay}"))),
             _ => in_place::check((pod, owner), &target.spec, server_minor, may_outgrow_go_mem_limit)
                 .map(|()| PodAction::Resize),
         };
@@ -104,7 +104,7 @@ impl PodChange {
             daemon_set: owner.name().to_owned(),
             pod: Some(pod.clone()),
             action: checked.clone().unwrap_or(fallback),
-            hindrance: checked.err(),
+            blocker: checked.err(),
             misfit: None,
             before: Some(in_effect(pod)),
             after: if is_right { pod.spec.clone() } else { target.spec.into() },
@@ -139,7 +139,7 @@ impl PodChange {
     }
 
     pub fn reason(&self) -> &str {
-        self.hindrance.as_ref().map_or("", |hindrance| &hindrance.reason)
+        self.blocker.as_ref().map_or("", |blocker| &blocker.reason)
     }
 
     /// Whether a pod is bound to the node, and so holds room there.
@@ -154,7 +154,7 @@ impl PodChange {
 
     /// The size of the running pod once the plan is carried out, if the plan changes it.
     pub fn new_size(&self) -> Option<&PodSpec> {
-        (self.restarts() || self.action == PodAction::Resize).then_some(&self.after)
+        (self.restarts() || matches!(self.action, PodAction::Resize | PodAction::Await)).then_some(&self.after)
     }
 
     /// The size of the pod that comes next, if the plan changes that.
@@ -193,7 +193,7 @@ impl PodChange {
         format!("has {has}, and should have {should_have}")
     }
 
-    /// The sums over the containers that the plan answers for, before and after.
+    /// The sums over the containers that the plan sizes, before and after.
     pub fn totals(&self) -> [Requirements; 2] {
         [self.before.as_deref(), Some(&self.after)].map(|spec| {
             Requirements::sum(self.containers.iter().filter_map(|name| Some(&spec?.container(name)?.resources)))

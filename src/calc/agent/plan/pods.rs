@@ -12,10 +12,10 @@ use super::object_change::Action;
 use super::observed::Observed;
 use super::pod_change::{PodAction, PodChange, in_effect};
 use super::room::Room;
-use super::sizer::{Scope, Sizer, amounts_of, with_amounts};
-use crate::calc::agent::delivery::in_place::Hindrance;
-use crate::calc::agent::delivery::method::Method;
+use super::sizer::{Scope, Sizer, fields_of, with_amounts};
+use crate::calc::agent::delivery::in_place::ResizeBlocker;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::pods::{current_revision, revision_of};
 use crate::model::node::Node;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
@@ -45,9 +45,10 @@ pub fn plan(
             live => live.map(|live| old_pods.on(live, Some(node))).transpose()?,
         };
         let (daemon_set, after) = (owner.name().to_owned(), next.clone());
-        let vacant = PodChange { node: node.name.clone(), daemon_set, after, next_before, next, ..Default::default() };
+        let without_pod =
+            PodChange { node: node.name.clone(), daemon_set, after, next_before, next, ..Default::default() };
         for pod in running.map_or(vec![None], |pods| pods.iter().copied().map(Some).collect()) {
-            changes.extend(planner.on_node(vacant.clone(), pod, owner, node)?);
+            changes.extend(planner.on_node(without_pod.clone(), pod, owner, node)?);
         }
     }
     for change in diff.changed_daemon_sets().filter(|change| change.nodes().is_empty()) {
@@ -90,10 +91,10 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// `vacant` is the change for the node if it had no pod.
+    /// `without_pod` is the change for the node if it had no pod.
     fn on_node(
         &self,
-        vacant: PodChange,
+        without_pod: PodChange,
         pod: Option<&Pod>,
         owner: &DaemonSet,
         node: &Node,
@@ -105,21 +106,22 @@ impl Planner<'_> {
         let mut change = match pod {
             _ if restarts => {
                 // If the pods could not be read, the node is taken to run what its DaemonSet says.
-                let before = pod.map(in_effect).or(vacant.next_before.clone());
+                let before = pod.map(in_effect).or(without_pod.next_before.clone());
                 let containers = self.sizer.amounts(owner.name()).into_iter().map(|amount| amount.container).collect();
-                PodChange { action: PodAction::RollOut, pod: pod.cloned(), before, containers, ..vacant }
+                PodChange { action: PodAction::RollOut, pod: pod.cloned(), before, containers, ..without_pod }
             }
-            None if self.diff.method == Method::InPlace => return Ok(None),
-            None if vacant.new_next_size().is_some()
+            None if !self.diff.method.sizes_new_pods() => return Ok(None),
+            None if without_pod.new_next_size().is_some()
                 || written.is_some_and(|change| self.diff.creates_pods(change)) =>
             {
-                PodChange { action: PodAction::Create, ..vacant }
+                PodChange { action: PodAction::Create, ..without_pod }
             }
-            None => vacant,
+            None => without_pod,
             Some(pod) => {
-                let running = PodChange::of_running((pod, owner, node), vacant.next, self.sizer, self.server_minor)?;
+                let running =
+                    PodChange::of_running((pod, owner, node), without_pod.next, self.sizer, self.server_minor)?;
                 let Some(running) = running else { return Ok(None) };
-                self.without_rollout(PodChange { next_before: vacant.next_before, ..running }, owner, node)
+                self.without_rollout(PodChange { next_before: without_pod.next_before, ..running }, owner, node)
             }
         };
         if owner.is_for(node) || change.action == PodAction::Resize {
@@ -132,10 +134,11 @@ impl Planner<'_> {
     fn without_rollout(&self, mut change: PodChange, owner: &DaemonSet, node: &Node) -> PodChange {
         let live = self.diff.state.agent.member(owner.name());
         let is_written = self.diff.changed_daemon_sets().any(|change| change.action != Action::Delete);
-        let template_decides = match self.diff.method {
-            Method::OneSize | Method::Split => is_written || !matches!(self.sizer.scope, Scope::Containers(_)),
-            Method::Policy | Method::InPlace => false,
-        };
+        let current = live.and_then(|live| current_revision(live, &self.diff.state.revisions));
+        let is_outdated = current.is_none() || change.pod.as_ref().and_then(revision_of) != current;
+        // `revert` and the end of a policy give every pod its size, even one whose template is outdated.
+        let waits_for_template = is_outdated && !matches!(self.sizer.scope, Scope::Containers(_));
+        let template_decides = self.diff.method.writes_template() && (is_written || waits_for_template);
         if template_decides && owner.strategy.is_on_delete() {
             if change.action != PodAction::Unchanged || is_written {
                 change.action = PodAction::WhenDeleted;
@@ -146,7 +149,7 @@ impl Planner<'_> {
         {
             change.action = PodAction::Await;
         } else if let Some(refusal) = self.answers.refused_resize(&change) {
-            change.hindrance = Some(Hindrance::new(refusal));
+            change.blocker = Some(ResizeBlocker::new(refusal));
             change.action = if self.may_replace(owner, node) { PodAction::Replace } else { PodAction::Skip };
         }
         if change.action == PodAction::Replace {
@@ -155,11 +158,11 @@ impl Planner<'_> {
         change
     }
 
-    /// A kubelet makes no room for a resize, and a pod that works is not given up for one that would stay Pending.
+    /// A pod that works is not given up for one that would stay Pending. Only a new pod can preempt others safely.
     fn within_room(&self, mut change: PodChange, owner: &DaemonSet, node: &Node) -> PodChange {
         let is_ours = matches!(change.action, PodAction::Resize | PodAction::Replace) && change.is_bound();
         let Some(misfit) = change.misfit.as_ref().filter(|_| is_ours) else { return change };
-        change.hindrance = Some(Hindrance::new(format!("no room: its node is {}", misfit.short_by())));
+        change.blocker = Some(ResizeBlocker::new(format!("no room: its node is {}", misfit.short_by())));
         change.action = PodAction::Skip;
         if misfit.preempts && self.may_replace(owner, node) {
             (change.action, change.after) = (PodAction::Replace, replacement(&change).into());
@@ -168,18 +171,11 @@ impl Planner<'_> {
     }
 
     fn may_replace(&self, owner: &DaemonSet, node: &Node) -> bool {
-        match self.diff.method {
-            Method::OneSize | Method::Split | Method::Policy => owner.is_for(node),
-            Method::InPlace => false,
-        }
+        self.diff.method.sizes_new_pods() && owner.is_for(node)
     }
 }
 
 /// The pod that replaces this one. It is taken to get the same injected containers.
 fn replacement(change: &PodChange) -> PodSpec {
-    with_amounts(
-        &change.after,
-        &change.next,
-        &amounts_of(change.next.all_containers().map(|container| &container.name)),
-    )
+    with_amounts(&change.after, &change.next, &fields_of(change.next.all_containers().map(|container| &container.name)))
 }

@@ -1,6 +1,7 @@
 //! When a failed handover is undone, and what it goes back to.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use anyhow::Result;
 
@@ -12,7 +13,7 @@ use super::wanted::Command;
 use crate::calc::agent::installed::state::AgentState;
 use crate::model::snapshot::Snapshot;
 
-/// Why a step failed.
+/// Why a step failed. The operation that knows it adds it to its error.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cause {
     /// The server refused a write, and would refuse it again.
@@ -20,8 +21,21 @@ pub enum Cause {
     ControllerIsDown,
     /// Dead nodes, and pods that were failing before the run, use up the budget.
     EarlierFailures,
+    /// The server has loaded the policy, and something else changes the sizes again.
+    PolicyIsOverridden,
     /// Anything that may pass, such as a broken connection. The next run goes on from where this one stopped.
     Other,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ControllerIsDown => "the DaemonSet controller does not respond; is kube-controller-manager running?",
+            Self::EarlierFailures => "nodes that had no working agent before this run use up the budget",
+            Self::PolicyIsOverridden => "the policy has no effect",
+            Self::Refused | Self::Other => "the step has failed",
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,7 +82,5 @@ pub fn plan(target: Target, failed: &Plan, step: &Step, now: AgentState, nodes: 
         Target::AsFound => DesiredState::as_installed(&failed.diff.state.agent, &nodes.nodes)?,
         Target::Original => DesiredState::for_revert(&now.agent, &nodes.nodes, &now.namespace)?,
     };
-    let mut diff = Diff::draft(desired, now, nodes)?;
-    diff.finish(|_| None, false, nodes);
-    Ok(Some(Plan::for_rollback(diff)))
+    Ok(Some(Plan::for_rollback(Diff::draft(desired, now, nodes)?.finish(|_| None, false, nodes))))
 }

@@ -11,6 +11,9 @@ use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::Quantity;
 use crate::model::resources::{PODS, Resources};
 
+/// The priority of system-cluster-critical. From here on, a kubelet takes a pod for critical.
+pub const CRITICAL_PRIORITY: i32 = 2_000_000_000;
+
 pub struct Room<'a> {
     /// The pods that hold room, by node name.
     pods: BTreeMap<&'a str, Vec<&'a Pod>>,
@@ -94,9 +97,9 @@ impl<'a> Room<'a> {
         match (self.classes.iter().find(is_its), name) {
             (Some(class), _) => (class.preemption_policy != "Never").then_some(class.value),
             (None, "") => Some(0),
-            (None, "system-cluster-critical") => Some(2_000_000_000),
+            (None, "system-cluster-critical") => Some(CRITICAL_PRIORITY),
             // A class that could not be read is taken for the highest, system-node-critical.
-            (None, _) => Some(2_000_001_000),
+            (None, _) => Some(CRITICAL_PRIORITY + 1000),
         }
     }
 }

@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::wanted::Amount;
+use super::wanted::ResourceField;
 use crate::calc::agent::delivery::in_place::{self, InPlace};
 use crate::calc::agent::delivery::policy::pods::Admission;
+use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::calc::agent::rules::size::Overridden;
 use crate::model::node::Node;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
-use crate::model::quantity::exact;
+use crate::model::quantity::{Quantity, exact};
 use crate::model::resources::SIDES;
 use crate::model::words::some_of;
 
@@ -24,18 +25,18 @@ pub const OVERRIDDEN_HINT: &str =
 pub struct Sizer {
     /// As it is once the plan is carried out.
     pub admission: Admission,
-    /// A pod of each DaemonSet as the server admitted it in a dry run, with whatever webhooks have added.
+    /// A pod of each DaemonSet from a dry run, with whatever webhooks have added and without the policy's amounts.
     pub admitted: BTreeMap<String, PodSpec>,
     pub scope: Scope,
 }
 
-/// The amounts of a running pod that the plan answers for.
+/// The amounts of a running pod that the plan sets and checks.
 #[derive(Clone, Default)]
 pub enum Scope {
     #[default]
     Nothing,
     /// By DaemonSet, the amounts that must be those of a new pod.
-    Amounts(BTreeMap<String, Vec<Amount>>),
+    Amounts(BTreeMap<String, Vec<ResourceField>>),
     /// The containers whose CPU and memory must be those of a new pod.
     Containers(BTreeSet<String>),
     /// The rules size the pod itself, and a new pod does not matter.
@@ -50,30 +51,36 @@ pub struct Target {
 }
 
 /// The requests and limits for CPU and memory of these containers.
-pub fn amounts_of<'a>(containers: impl IntoIterator<Item = &'a String>) -> Vec<Amount> {
+pub fn fields_of<'a>(containers: impl IntoIterator<Item = &'a String>) -> Vec<ResourceField> {
     let of_container = |name: &'a String| {
         SIDES.into_iter().flat_map(move |side| {
-            SIZED_RESOURCES.map(|resource| Amount { container: name.clone(), side, resource: resource.into() })
+            SIZED_RESOURCES.map(|resource| ResourceField { container: name.clone(), side, resource: resource.into() })
         })
     };
     containers.into_iter().flat_map(of_container).collect()
 }
 
 /// `pod` with these amounts taken from `source`. A container that either of them lacks stays as it is.
-pub fn with_amounts(pod: &PodSpec, source: &PodSpec, amounts: &[Amount]) -> PodSpec {
+pub fn with_amounts(pod: &PodSpec, source: &PodSpec, amounts: &[ResourceField]) -> PodSpec {
     let mut pod = pod.clone();
-    for Amount { container, side, resource } in amounts {
-        if let Some((own, other)) = pod.container_mut(container).zip(source.container(container)) {
-            own.resources.put(side, resource, other.resources.side(side).get(resource));
+    for field in amounts {
+        if let Some(other) = source.container(&field.container) {
+            field.put(&mut pod, other.resources.side(field.side).get(&field.resource));
         }
     }
     pod
 }
 
-impl Amount {
+impl ResourceField {
     pub fn of(&self, pod: &PodSpec) -> Option<i64> {
         let quantity = pod.container(&self.container)?.resources.side(self.side).get(&self.resource)?;
         Some(quantity.amount(&self.resource))
+    }
+
+    fn put(&self, pod: &mut PodSpec, quantity: Option<Quantity>) {
+        if let Some(container) = pod.container_mut(&self.container) {
+            container.resources.put(self.side, &self.resource, quantity);
+        }
     }
 }
 
@@ -82,18 +89,28 @@ impl Sizer {
     pub fn new_pod(&self, daemon_set: &DaemonSet, node: Option<&Node>) -> Result<PodSpec> {
         let calculated = self.admission.new_pod(&daemon_set.template.spec, node)?;
         let Some(admitted) = self.admitted.get(daemon_set.name()) else { return Ok(calculated) };
-        // The dry run was for one node. Under a policy it only shows what others add where we set nothing.
-        let mut ours =
-            amounts_of(&self.admission.policy.as_ref().map(|policy| policy.containers()).unwrap_or_default());
-        ours.retain(|amount| amount.of(&calculated).is_some());
-        Ok(with_amounts(admitted, &calculated, &ours))
+        Ok(with_amounts(admitted, &calculated, &self.set_by_policy(&calculated)))
+    }
+
+    /// Takes in what the server has made of a pod for this node. Other nodes get other amounts from the policy.
+    pub fn add_dry_run(&mut self, daemon_set: &DaemonSet, node: Option<&Node>, mut admitted: PodSpec) -> Result<()> {
+        for field in self.set_by_policy(&self.admission.new_pod(&daemon_set.template.spec, node)?) {
+            field.put(&mut admitted, None);
+        }
+        self.admitted.insert(daemon_set.name().to_owned(), admitted);
+        Ok(())
+    }
+
+    fn set_by_policy(&self, calculated: &PodSpec) -> Vec<ResourceField> {
+        let containers = self.admission.policy.as_ref().map(SizingPolicy::containers).unwrap_or_default();
+        fields_of(&containers).into_iter().filter(|field| field.of(calculated).is_some()).collect()
     }
 
     /// The amounts in which the pods of this DaemonSet must be like a new one.
-    pub fn amounts(&self, daemon_set: &str) -> Vec<Amount> {
+    pub fn amounts(&self, daemon_set: &str) -> Vec<ResourceField> {
         match &self.scope {
             Scope::Amounts(by_daemon_set) => by_daemon_set.get(daemon_set).cloned().unwrap_or_default(),
-            Scope::Containers(names) => amounts_of(names),
+            Scope::Containers(names) => fields_of(names),
             Scope::Nothing | Scope::Rules(_) => Vec::new(),
         }
     }
@@ -121,7 +138,7 @@ impl Sizer {
         Ok(Some(Target { spec, containers, overridden: Vec::new() }))
     }
 
-    /// Says which of the amounts that we give a new pod on this node are others in `admitted`, a pod of a dry run.
+    /// Names the amounts that we give a new pod on this node, and that differ in `admitted`, the pod of a dry run.
     pub fn overridden(
         &self,
         daemon_set: &DaemonSet,
@@ -130,17 +147,11 @@ impl Sizer {
     ) -> Result<Option<String>> {
         let template = &daemon_set.template.spec;
         let written = in_place::resized(template, &self.admission.sizes(template, node)?);
-        let describe = |amount: &Amount| {
+        let describe = |amount: &ResourceField| {
             let (ours, theirs) = (amount.of(&written)?, amount.of(admitted));
-            let Amount { container, side, resource } = amount;
-            let text = |amount| exact(resource, amount);
-            (theirs != Some(ours)).then(|| {
-                format!(
-                    "{side}.{resource} of {container} is {}, not {}",
-                    theirs.map_or("unset".into(), text),
-                    text(ours)
-                )
-            })
+            let text = |quantity| exact(&amount.resource, quantity);
+            (theirs != Some(ours))
+                .then(|| format!("{amount} is {}, not {}", theirs.map_or("unset".into(), text), text(ours)))
         };
         let amounts = some_of(self.amounts(daemon_set.name()).iter().filter_map(describe));
         Ok((!amounts.is_empty()).then(|| format!("something else sets the size of a new pod: in a dry run, {amounts}")))

@@ -55,13 +55,13 @@ impl Plan {
         let plan = Self { command, diff, pods, sizer, options, steps: Vec::new(), risks: Risks::default() };
         let (diff, mut steps) = (&plan.diff, Steps::default());
         let is_unfinished = diff.handover.is_some() || diff.state.run.is_some();
-        let has_pods =
-            [PodAction::Resize, PodAction::Replace, PodAction::Await].map(|action| plan.names(action).is_empty());
+        let has_pods = !plan.nodes_with(&[PodAction::Resize, PodAction::Replace, PodAction::Await]).is_empty();
         match diff.method {
-            Method::InPlace => steps.resize(&plan),
-            Method::OneSize | Method::Split | Method::Policy
-                if diff.has_changes() || is_unfinished || has_pods != [true; 3] =>
-            {
+            Method::InPlace if has_pods => {
+                steps.resize(&plan);
+                steps.add(Phase::Safe, (!options.skips_waiting).then_some(Operation::RequireSizes));
+            }
+            Method::OneSize | Method::Split | Method::Policy if diff.has_changes() || is_unfinished || has_pods => {
                 // One patch leaves nothing unfinished, and the namespace of an agent without DaemonSets may be gone.
                 let is_one_step = diff.daemon_sets.iter().any(|change| change.patch.is_some())
                     || command == Command::Remove && diff.state.agent.is_empty();
@@ -75,7 +75,7 @@ impl Plan {
                 }
                 steps.add(Phase::Cleanup, takes_lease.then_some(Operation::DeleteLease));
             }
-            Method::OneSize | Method::Split | Method::Policy => {}
+            Method::OneSize | Method::Split | Method::Policy | Method::InPlace => {}
         }
         Self { steps: steps.0, ..plan }
     }
@@ -90,7 +90,7 @@ impl Plan {
         steps.converge(&plan);
         // The failed run has stored the journal, and may have failed because no controller responds.
         steps.0.retain(|step| !matches!(step.operation, Operation::StoreJournal(_) | Operation::WaitForController));
-        // There is no better state to stop in.
+        // A rollback goes on even if these checks would fail.
         steps.0.retain(|step| !matches!(step.operation, Operation::RequireNoAdopter | Operation::RequireHandedOver));
         Self { steps: steps.0, ..plan }
     }
@@ -140,8 +140,8 @@ impl Plan {
 
     /// Only a user of `resize` is told what to do instead, since the other methods replace such a pod.
     pub fn why_not_resized(&self, change: &PodChange) -> String {
-        let remedy = change.hindrance.as_ref().and_then(|hindrance| hindrance.remedy);
-        match remedy.filter(|_| self.diff.method == Method::InPlace) {
+        let remedy = change.blocker.as_ref().and_then(|blocker| blocker.remedy);
+        match remedy.filter(|_| !self.diff.method.sizes_new_pods()) {
             Some(remedy) => format!("{}; {remedy}", change.reason()),
             None => change.reason().to_owned(),
         }
@@ -218,7 +218,7 @@ impl Steps {
         self.add(Phase::Safe, guard.into_iter().map(Operation::Delete).chain(wait));
         let written = select(&diff.policies, |change| !is_guard(change) && is_written(change));
         self.add(Phase::Safe, written.into_iter().map(Operation::Apply));
-        self.add(Phase::Safe, (diff.method == Method::Policy).then_some(Operation::WaitForPolicy));
+        self.add(Phase::Safe, diff.method.sizes_at_admission().then_some(Operation::WaitForPolicy));
     }
 
     /// While a policy changes, pods may be born with its earlier sizes.
@@ -307,7 +307,7 @@ impl Steps {
                 let is_awaited = plan.pods_to(PodAction::Await).any(|pod| pod.daemon_set == live.name());
                 let is_in_the_way = changes.iter().any(|change| change.restarts() > 0) && live.is_rolling();
                 // Under a policy, a pod that is not ready may be waiting for the size that comes next.
-                let is_resumed = diff.state.run.is_some() && diff.method != Method::Policy && !live.is_complete();
+                let is_resumed = diff.state.run.is_some() && !diff.method.sizes_at_admission() && !live.is_complete();
                 is_awaited || is_in_the_way || is_resumed
             }
         };

@@ -44,7 +44,7 @@ pub struct Wanted {
     pub previous: Vec<NamedRecord>,
     pub options: ApplyOptions,
     /// If the command names single amounts, a pod that does not restart changes only in those.
-    pub named: Option<Vec<Amount>>,
+    pub named: Option<Vec<ResourceField>>,
 }
 
 pub enum Goal {
@@ -55,11 +55,17 @@ pub enum Goal {
 
 /// One request or limit of a pod.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Amount {
+pub struct ResourceField {
     pub container: String,
     /// `requests` or `limits`.
     pub side: &'static str,
     pub resource: String,
+}
+
+impl fmt::Display for ResourceField {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{} of {}", self.side, self.resource, self.container)
+    }
 }
 
 /// The flags that say what becomes of a split's objects.

@@ -1,9 +1,9 @@
 //! What a change does to the sizes of an agent's pods, in the terms in which a person judges it.
 
 pub mod listing;
+pub mod side_effects;
 #[cfg(test)]
 mod tests;
-pub mod unnamed;
 pub mod warnings;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -155,7 +155,7 @@ impl Review {
                     if let Some((before, running)) = before.as_mut().zip(pod.pod.as_ref().and(pod.before.as_ref())) {
                         take_sizes(before, running, &rendered.daemon_set.template.spec);
                     }
-                    let is_by_pod = pod.hindrance.is_some() || pod.action == PodAction::Resize;
+                    let is_by_pod = pod.blocker.is_some() || pod.action == PodAction::Resize;
                     (if is_by_pod { verb(pod.action) } else { change.action.verb() }, pod.restarts(), before)
                 });
             } else if let Some(live) = agent.member(change.name()).filter(|_| change.action == Action::Unchanged) {
@@ -201,7 +201,7 @@ impl Review {
             (&plan.sizer.admission.policy, plan.diff.pod_sources().pop().map(|source| &source.template.spec));
         self.sized = policy.as_ref().map(SizingPolicy::containers).unwrap_or_default();
         self.keep_source = template.map(KeepSource::manifest);
-        let earlier = || SizingPolicy::from_record(&plan.diff.state.policies.record().ok()??).ok();
+        let earlier = || plan.diff.state.policies.record().ok()?.as_ref().map(SizingPolicy::from_record);
         let grouping = policy.clone().or_else(earlier).map(|policy| policy.rules).unwrap_or_default().grouping;
         for change in &plan.pods {
             let Some(node) = nodes.node(&change.node) else { continue };

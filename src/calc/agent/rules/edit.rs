@@ -107,11 +107,6 @@ impl GroupEdit<'_> {
         }
         Ok(())
     }
-
-    pub fn names(&self, container: &str, field: &str, resource: &str) -> bool {
-        self.containers.iter().any(|name| name == container || name.is_empty())
-            && self.amounts.iter().any(|named| (named.field, named.resource) == (field, resource))
-    }
 }
 
 fn own_section<'a>(rules: &'a mut Rules, group: &str, container: &str) -> &'a mut Sizing {

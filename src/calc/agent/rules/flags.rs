@@ -42,12 +42,16 @@ pub fn merge(config: &mut Config, flags: &Config) {
     if !flags.container.is_empty() {
         config.container.clone_from(&flags.container);
     }
-    config.fixed.iter_mut().filter(|(name, _)| is_chosen(name)).for_each(|(_, fixed)| give_way(fixed, &flags.sizing));
+    config
+        .fixed
+        .iter_mut()
+        .filter(|(name, _)| is_chosen(name))
+        .for_each(|(_, fixed)| drop_what_flags_name(fixed, &flags.sizing));
     config.fixed.retain(|_, fixed| *fixed != Fixed::default());
 }
 
 /// A fixed amount ends when a flag names it, and moves within the bounds that the flags give.
-fn give_way(fixed: &mut Fixed, flags: &Sizing) {
+fn drop_what_flags_name(fixed: &mut Fixed, flags: &Sizing) {
     for (amounts, named) in [(&mut fixed.requests, &flags.requests), (&mut fixed.limits, &flags.limits)] {
         amounts.remove(named);
         for (resource, amount) in amounts.clone().values() {

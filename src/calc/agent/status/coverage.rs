@@ -9,7 +9,6 @@ use serde::Serialize;
 use super::incidents::{Fix, Incident, Incidents};
 use crate::calc::agent::delivery::policy::{advice, health};
 use crate::calc::agent::installed::agent::{InstalledAgent, Member};
-use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::pods::{is_orphan, why_no_agent};
 use crate::calc::agent::installed::record::Record;
 use crate::calc::agent::installed::state::{AgentState, unfinished};
@@ -105,7 +104,7 @@ impl Status {
 
     pub fn of(state: &AgentState, nodes: &[Node]) -> Result<Self> {
         let agent = &state.agent;
-        let original = agent.original()?.map(|original| DaemonSet::new(original.manifest)).transpose()?;
+        let original = agent.original_daemon_set()?;
         let pods = agent.pods_by_node(&state.pods);
         let mut status = Self {
             namespace: state.namespace.clone(),
@@ -175,9 +174,9 @@ impl Status {
     pub fn check_sizes(&mut self, changes: &[PodChange]) {
         self.via = Some(Via::Policy);
         for change in changes.iter().filter(|change| change.action != PodAction::Unchanged) {
-            let remedy = match (change.pod.as_ref().and_then(health::limited_by), &change.hindrance) {
+            let remedy = match (change.pod.as_ref().and_then(health::limited_by), &change.blocker) {
                 (Some(range), _) => format!("the LimitRange {range} forbade that"),
-                (None, Some(hindrance)) => format!("{}, so `apply` replaces it", hindrance.reason),
+                (None, Some(blocker)) => format!("{}, so `apply` replaces it", blocker.reason),
                 (None, None) => "`apply` resizes it".to_owned(),
             };
             let reason = format!("pod {} {}; {remedy}", change.name(), change.difference());

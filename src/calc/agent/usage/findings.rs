@@ -82,7 +82,10 @@ pub fn is_estimate_uncovered(sizer: &Sizer, resource: &str) -> bool {
 
 /// Says why the agent is split as it is, or is not.
 pub fn explain_layout(sizer: &Sizer, layout: &Layout, via: Via) -> Vec<String> {
-    let verb = if via == Via::Policy { "Size it in" } else { "Split it into" };
+    let verb = match via {
+        Via::Policy => "Size it in",
+        Via::Split => "Split it into",
+    };
     match &layout.grouping {
         Some(grouping) => {
             let groups = count(layout.groups.iter().filter(|group| group.key.is_some()).count(), "group");

@@ -117,7 +117,7 @@ async fn check_policy(status: &mut Status, state: &AgentState, nodes: &Snapshot,
         status.check_without_policy(state, pod.map(|pod| health::sized_by(pod).is_some()));
         return Ok(());
     };
-    let policy = SizingPolicy::from_record(&record)?;
+    let policy = SizingPolicy::from_record(&record);
     let problems = health::problems((policies, &record), &policy, (namespace, daemon_set), pod);
     let listed = source.read(&[Query::all(kind::LIMIT_RANGE).within(namespace.as_str()).optional()]).await?;
     let mut sizer = Sizer { scope: Scope::Containers(policy.containers()), ..Sizer::default() };
@@ -126,7 +126,7 @@ async fn check_policy(status: &mut Status, state: &AgentState, nodes: &Snapshot,
         Some((node, Ok(pod))) if problems.is_empty() => {
             let admitted = decode(&pod["spec"])?;
             status.problems.extend(sizer.overridden(daemon_set, Some(node), &admitted)?);
-            sizer.admitted.insert(daemon_set.name().to_owned(), admitted);
+            sizer.add_dry_run(daemon_set, Some(node), admitted)?;
         }
         Some((_, Err(error))) => {
             status.warnings.push(format!("no dry run has shown that the policy still works: {error}"))

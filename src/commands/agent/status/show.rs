@@ -27,8 +27,11 @@ pub fn one(status: &Status) -> Result<()> {
     let colour = if status.covered() == status.nodes { style::GOOD } else { style::BAD };
     let coverage = format!("Nodes with exactly one ready agent: {} of {}", status.covered(), status.nodes);
     output::print(&format!("\n{}\n", style::paint(colour, &coverage)))?;
-    if status.via == Some(Via::Policy) {
-        output::line(format!("A policy sizes its pods. Pods with the wrong size: {}", status.wrong_size.len()))?;
+    match status.via {
+        Some(Via::Policy) => {
+            output::line(format!("A policy sizes its pods. Pods with the wrong size: {}", status.wrong_size.len()))?
+        }
+        Some(Via::Split) | None => {}
     }
     faults(status).try_for_each(output::line)?;
     for (what, nodes) in

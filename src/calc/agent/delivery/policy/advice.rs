@@ -21,10 +21,12 @@ const FIRST_STABLE_MINOR: u32 = 36;
 pub fn api_version(support: Support, nodes: &[Node]) -> Result<&'static str> {
     match support {
         Support::Served(version) => Ok(version),
-        Support::Unknown if nodes.iter().filter_map(Node::kubelet_minor).max() >= Some(FIRST_STABLE_MINOR) => {
+        Support::Unknown | Support::Forbidden
+            if nodes.iter().filter_map(Node::kubelet_minor).max() >= Some(FIRST_STABLE_MINOR) =>
+        {
             Ok(STABLE)
         }
-        Support::Unknown => Ok(BETA),
+        Support::Unknown | Support::Forbidden => Ok(BETA),
         Support::NotServed => Err(problem(
             "the server has no MutatingAdmissionPolicy, which needs Kubernetes 1.36, or 1.34 with \
              --feature-gates=MutatingAdmissionPolicy=true and --runtime-config=admissionregistration.k8s.io/v1beta1=true",

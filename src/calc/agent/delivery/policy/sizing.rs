@@ -59,9 +59,9 @@ impl SizingPolicy {
         Self { rules: rules.clone(), names: daemon_set.container_names.clone() }
     }
 
-    pub fn from_record(record: &PolicyRecord) -> Result<Self> {
+    pub fn from_record(record: &PolicyRecord) -> Self {
         let names = ContainerNames { default: record.default_container.clone(), all: record.containers.clone() };
-        Ok(Self { rules: record.rules.clone(), names })
+        Self { rules: record.rules.clone(), names }
     }
 
     /// The containers that it sizes in any group.
@@ -172,7 +172,7 @@ pub fn with_released_variables(wanted: &Value, live: &Value) -> Option<Value> {
     if variables.first()?.text(&["name"]) == TABLE || digest(variables) != record.digest || has_edited_record {
         return None;
     }
-    let policy = SizingPolicy::from_record(&record).ok()?;
+    let policy = SizingPolicy::from_record(&record);
     if policy.record(&policy.variables().ok()?) != PolicyRecord::read(wanted).ok()?? {
         return None;
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::unknown::ASK_OR_FORCE;
 use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::plan::answers::{Answers, Trial};
@@ -30,14 +31,19 @@ pub fn check(plan: &Plan, nodes: &Snapshot, answers: &Answers, risks: &mut Risks
                 };
                 add_refusal(plan, daemon_set, format!("the server would refuse {pods}: {cause}"), *is_new, risks);
             }
-            // The original never had a size of ours to keep.
+            // `revert` accepts whatever a webhook sets.
             Trial::Admitted { spec, is_sized: false } if plan.command != Command::Revert => {
                 let overridden = plan.sizer.overridden(daemon_set, nodes.node(node), spec)?;
                 if let Some(message) = overridden.filter(|_| reported.insert(daemon_set.name())) {
                     risks.refuse(message, OVERRIDDEN_HINT);
                 }
             }
-            Trial::Refused { .. } | Trial::Admitted { .. } | Trial::Unknown => {}
+            // A resize passes no webhook for new pods, so the run's last check would not show one either.
+            Trial::Forbidden if plan.diff.method.sizes_at_admission() && reported.insert(daemon_set.name()) => {
+                let message = "you may not create pods, so no dry run can show that a new pod keeps the policy's size";
+                risks.require(Consent::Force, message.into(), ASK_OR_FORCE);
+            }
+            Trial::Refused { .. } | Trial::Admitted { .. } | Trial::Forbidden | Trial::OverQuota => {}
         }
     }
     Ok(())
@@ -74,7 +80,7 @@ fn check_limit_ranges(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) -> Resul
 /// `is_new` says that the server accepts the pods that run now.
 fn add_refusal(plan: &Plan, daemon_set: &DaemonSet, message: String, is_new: bool, risks: &mut Risks) {
     let mut pods = plan.pods.iter().filter(|change| change.daemon_set == daemon_set.name());
-    if plan.diff.method != Method::Policy
+    if !plan.diff.method.sizes_at_admission()
         && pods.all(|change| change.action == PodAction::Create || !change.is_touched())
     {
         risks.warn(message);

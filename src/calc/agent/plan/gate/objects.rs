@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::delivery::policy::advice;
 use crate::calc::agent::installed::agent::Member;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
@@ -16,6 +15,7 @@ use crate::calc::agent::plan::handover;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::observed::Namespace;
 use crate::calc::agent::plan::pod_change::PodAction;
+use crate::calc::agent::plan::replacement::{self, ReplaceBy};
 use crate::calc::agent::plan::steps::Plan;
 use crate::calc::agent::plan::wanted::Command;
 use crate::calc::risks::{Consent, Risks};
@@ -27,7 +27,7 @@ use crate::model::words::{count, some_of};
 
 pub fn check(plan: &Plan, nodes: &Snapshot, namespace: &Namespace, all_risks: &mut Risks) {
     let (diff, mut risks) = (&plan.diff, Risks::default());
-    if let Some(last) = diff.wanted_daemon_sets().last().filter(|_| diff.method != Method::InPlace) {
+    if let Some(last) = diff.wanted_daemon_sets().last().filter(|_| diff.method.sizes_new_pods()) {
         risks.warnings.extend(surge_cannot_finish(last, &diff.state.agent.name));
     }
     match plan.command {
@@ -131,7 +131,7 @@ pub fn check_handover<'a>(
                     other.reference(),
                     agent.name
                 ),
-                "give one of the two a selector of its own; `resize` sizes the pods without a handover",
+                "give one of the two a selector of its own; `--via policy` and `resize` size the pods without a handover",
             );
         }
     }
@@ -150,10 +150,7 @@ fn pod_selector(controller: &Value) -> Option<Selector> {
 /// Looks for other tools that write to the DaemonSets which change.
 fn check_managers(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
     let (diff, agent) = (&plan.diff, &plan.diff.state.agent);
-    let is_splitting = match diff.method {
-        Method::OneSize | Method::Split => diff.manifest.is_some(),
-        Method::Policy | Method::InPlace => false,
-    };
+    let is_splitting = diff.method.writes_template() && diff.manifest.is_some();
     let alternative = match is_splitting && advice::suits_policy(diff.state.policies.support, &nodes.nodes) {
         true => ". Simpler here: `apply --via policy`, which leaves the DaemonSet alone",
         false => "",
@@ -288,16 +285,18 @@ fn check_restart(diff: &Diff, risks: &mut Risks) {
 fn check_budget(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
     let (diff, budget) = (&plan.diff, plan.budget());
     let restarting = || plan.pods.iter().filter(|change| change.restarts());
-    if plan.options.parallel || restarting().next().is_none() {
+    let replaces_pods = plan.pods_to(PodAction::Replace).next().is_some();
+    if plan.options.parallel && !replaces_pods || restarting().next().is_none() {
         return;
     }
     let groups: BTreeSet<&str> = restarting().map(|change| change.daemon_set.as_str()).collect();
-    let deletes_pods = plan.pods_to(PodAction::Replace).next().is_some()
-        && (diff.strategy.is_on_delete() || plan.options.max_unavailable.is_some());
+    let deletes_pods = replaces_pods
+        && diff.state.agent.members.iter().any(|member| replacement::way(member, plan.options) == ReplaceBy::Deleting);
     if plan.options.skips_waiting && deletes_pods {
         risks
             .refuse("pods are replaced one after another, which --timeout 0 cannot wait for".into(), "allow some time");
     } else if plan.options.skips_waiting
+        && !plan.options.parallel
         && (groups.len() > 1 || plan.command == Command::Restart && diff.daemon_sets.len() > 1)
     {
         risks.refuse(

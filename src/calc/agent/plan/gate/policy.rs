@@ -1,6 +1,5 @@
 //! What the user should know before a policy is installed, and what should stop that.
 
-use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::delivery::policy::advice;
 use crate::calc::agent::installed::manifest;
 use crate::calc::agent::installed::record::{AGENT_LABEL, NAMESPACE_LABEL};
@@ -21,7 +20,7 @@ pub fn check(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
             risks.refuse(message, "it is never overwritten: delete or rename it");
         }
     }
-    let policy = plan.sizer.admission.policy.as_ref().filter(|_| diff.method == Method::Policy);
+    let policy = plan.sizer.admission.policy.as_ref().filter(|_| diff.method.sizes_at_admission());
     let Some((policy, daemon_set)) = policy.zip(diff.pod_sources().pop()) else { return };
     risks.warnings.extend(advice::against_policy(&nodes.nodes));
     let has_go_mem_limit = |name: &String| manifest::written_size(daemon_set.container(name)).go_mem_limit.is_some();

@@ -8,17 +8,18 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::operation::Operation;
 use crate::calc::agent::plan::pod_change::PodAction;
+use crate::calc::agent::plan::sizer::fields_of;
 use crate::calc::agent::plan::steps::Plan;
+use crate::calc::agent::plan::wanted::ResourceField;
 use crate::calc::risks::Risks;
 use crate::model::kind::{self, Kind};
 use crate::model::object::{Meta, decode};
 use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::Quantity;
-use crate::model::resources::{CPU, MEMORY, PODS, Resources};
+use crate::model::resources::{CPU, MEMORY, PODS, Requirements, Resources};
 use crate::model::selector::{Operator, Requirement};
 
 #[derive(Debug, Default, Deserialize)]
@@ -66,11 +67,16 @@ impl Quotas {
     pub fn check(&mut self, plan: &Plan, quotas: &[Value], risks: &mut Risks) -> Result<()> {
         let objects = peak_object_counts(plan);
         // Pods that cannot be created take nothing away from a node that has none.
-        let takes_nothing_away = plan.diff.method != Method::Policy
+        let takes_nothing_away = !plan.diff.method.sizes_at_admission()
             && plan.pods.iter().all(|pod| pod.action == PodAction::Create || pod.node.is_empty() || !pod.is_touched());
         for quota in quotas {
             let quota: ResourceQuota = decode(quota)?;
             let (name, for_pods) = (&quota.metadata.name, quota.peak_pod_usage(plan));
+            // Where the server has tried a pod, it has said this itself.
+            let is_untried = plan.sizer.admitted.is_empty() && risks.obstacles.is_empty();
+            if let Some(missing) = quota.missing_amount(plan).filter(|_| is_untried && !takes_nothing_away) {
+                risks.refuse(format!("the ResourceQuota {name} refuses a pod without {missing}"), "set that amount");
+            }
             let earlier = self.0.entry((plan.diff.state.namespace.clone(), name.clone())).or_default();
             for (key, hard) in quota.status.hard.iter() {
                 let for_objects = objects.get(key).filter(|_| !quota.is_scoped());
@@ -166,6 +172,20 @@ impl ResourceQuota {
             }
         }
         growth
+    }
+
+    /// A quota on a CPU or memory request or limit admits only pods whose containers all set it.
+    fn missing_amount(&self, plan: &Plan) -> Option<ResourceField> {
+        let is_limited = |field: &ResourceField| {
+            let is_key = |key: &str| self.status.hard.get(key).is_some();
+            is_key(&format!("{}.{}", field.side, field.resource)) || field.side == "requests" && is_key(&field.resource)
+        };
+        let changes = plan.pods.iter().filter(|change| change.restarts() || change.new_next_size().is_some());
+        let mut pods = changes.map(|change| &*change.next).filter(|pod| pod.resources == Requirements::default());
+        pods.find_map(|pod| {
+            let fields = fields_of(pod.all_containers().map(|container| &container.name));
+            fields.into_iter().find(|field| field.of(pod).is_none() && is_limited(field) && self.covers(pod))
+        })
     }
 
     /// What one pod counts for in this quota, under each name that a quota may have for it.

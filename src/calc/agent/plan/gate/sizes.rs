@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::objects::loses_an_edit_to_the_catch_all;
-use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::installed::autoscalers;
 use crate::calc::agent::plan::observed::Namespace;
 use crate::calc::agent::plan::pod_change::{PodAction, PodChange};
@@ -72,10 +71,9 @@ fn check_pods_that_are_not_resized(plan: &Plan, risks: &mut Risks) {
 }
 
 pub fn check_room(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
-    match plan.diff.method {
-        // A pod without room is skipped, and the next pod does not change.
-        Method::InPlace => return,
-        Method::OneSize | Method::Split | Method::Policy => {}
+    // Then a pod without room is skipped, and the next pod does not change.
+    if !plan.diff.method.sizes_new_pods() {
+        return;
     }
     let is_too_large = |change: &&PodChange| {
         let beyond = |node| shortfall(node, Resources::default(), &change.peak(requests).0);
@@ -98,7 +96,7 @@ pub fn check_room(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
         (harmful(false), "the new size does not fit, so the agent's next pod would stay Pending on"),
     ] {
         if !nodes.is_empty() {
-            let hint = "make room there or choose a smaller size, or accept it with --force";
+            let hint = "make room there or choose a smaller size, or go ahead with --force";
             risks.require(Consent::Force, format!("{harm} {nodes}"), hint);
         }
     }

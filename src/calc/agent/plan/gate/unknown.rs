@@ -1,18 +1,17 @@
 //! What the user may not read is unknown, not absent. A change that depends on it needs their consent.
 
-use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::delivery::policy::health;
 use crate::calc::agent::plan::answers::Answers;
 use crate::calc::agent::plan::observed::{Namespace, Observed};
 use crate::calc::agent::plan::pod_change::PodChange;
-use crate::calc::agent::plan::room::{Room, requests};
+use crate::calc::agent::plan::room::{CRITICAL_PRIORITY, Room, requests};
 use crate::calc::agent::plan::sizer::Scope;
 use crate::calc::agent::plan::steps::Plan;
 use crate::calc::agent::plan::wanted::Command;
 use crate::calc::risks::{Consent, Risks};
 use crate::model::pod_spec::PodSpec;
 
-const ASK_OR_FORCE: &str = "ask for the command's role in deploy/rbac, or go ahead unchecked with --force";
+pub const ASK_OR_FORCE: &str = "ask for the command's role in deploy/rbac, or go ahead unchecked with --force";
 
 /// A policy overrides a DaemonSet's sizes and holds the agent's rules, so nearly every command depends on it.
 pub fn check_policies(plan: &Plan, answers: &Answers, risks: &mut Risks) {
@@ -39,15 +38,14 @@ pub fn check_policies(plan: &Plan, answers: &Answers, risks: &mut Risks) {
 }
 
 pub fn check_parts(plan: &Plan, observed: &Observed, namespace: &Namespace, room: &Room, risks: &mut Risks) {
-    // The server and the kubelet refuse a resize that does not fit, and the pod runs on.
-    let may_lose_pods = match plan.diff.method {
-        Method::OneSize | Method::Split | Method::Policy => true,
-        Method::InPlace => false,
-    };
+    // The server and the kubelet refuse a resize that does not fit, and the pod runs on. But a kubelet evicts others
+    // to make room for a critical pod.
+    let may_lose_pods = plan.diff.method.sizes_new_pods();
     let any = |is_at_risk: &dyn Fn(&PodChange) -> bool| may_lose_pods && plan.pods.iter().any(is_at_risk);
     let limits = |spec: &PodSpec| spec.effective().limits;
-    let may_preempt = |change: &PodChange| room.preempts_below(&change.next).is_some_and(|priority| priority > 0);
-    let needs_room = any(&|change| change.grows(requests) && (change.is_bound() || may_preempt(change)));
+    let priority = |change: &PodChange| room.preempts_below(&change.next).unwrap_or_default();
+    let needs_room = any(&|change| change.grows(requests) && (change.is_bound() || priority(change) > 0))
+        || plan.pods.iter().any(|change| change.grows(requests) && priority(change) >= CRITICAL_PRIORITY);
     let needs_quota = any(&|change| change.is_bound() && (change.grows(requests) || change.grows(limits)));
     // A dry run has met the LimitRanges, but a policy also calculates from their defaults.
     let is_tried = !plan.sizer.admitted.is_empty() && plan.sizer.admission.policy.is_none();
