@@ -99,7 +99,7 @@ impl Risks {
         let listed = some_of(lowered);
         if !listed.is_empty() {
             let hint =
-                "an agent that needs more gets killed: check its usage, then pass --force, or raise --limits or --min";
+                "a container that needs more gets killed: check its usage, then pass --force or keep a higher limit";
             self.require(Consent::Force, format!("this lowers the memory limit of {listed}"), hint);
         }
     }

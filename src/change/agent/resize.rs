@@ -140,8 +140,11 @@ async fn wait_for_kubelets(
 
 /// A pod on a node that is not Ready cannot change until the node is back, so it is only named.
 pub async fn require_sizes(executor: &Executor<'_>, cluster: &Cluster) -> Result<()> {
-    let (wrong, out_of_reach): (Vec<_>, Vec<_>) =
+    let (wrong, mut out_of_reach): (Vec<_>, Vec<_>) =
         wrong_pods(executor, cluster).await?.into_iter().partition(|change| change.is_node_ready);
+    // A pod that this run has patched has been named already.
+    out_of_reach
+        .retain(|change| change.action != PodAction::Resize || executor.pod_state(change.name()) != State::Done);
     let described =
         |changes: &[PodChange]| lines_by_reason(changes.iter().map(|change| (change.difference(), change.place())));
     let agent = &executor.planned().agent.name;

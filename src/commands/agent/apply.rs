@@ -8,6 +8,8 @@ use super::input::{AgentInput, require_unmasked};
 use super::planning::{Planned, Planner};
 use super::read::{RenderOptions, read_and_render};
 use crate::calc::agent::delivery::agents::{Item, RenderedAgent, agents};
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::plan::compare;
 use crate::calc::agent::plan::observed::Observed;
 use crate::calc::agent::plan::wanted::{ApplyOptions, Command, Wanted};
 use crate::calc::agent::review::warnings;
@@ -103,6 +105,14 @@ fn check_flags(args: &WantedArgs, agent: &RenderedAgent) -> Result<()> {
     }
     if !args.agent.filename.is_empty() {
         output::note(format!("Left alone, for `kubectl apply`: {}", agent.manifest.object.reference()));
+        let template = |daemon_set: &DaemonSet| compare::normalized_template(daemon_set.pod_template());
+        if agent.installed.original_daemon_set()?.is_some_and(|running| template(&running) != template(&agent.manifest))
+        {
+            output::warn(format!(
+                "{}: the file's pod template differs from the one that runs, and a policy changes only sizes",
+                agent.name()
+            ));
+        }
     }
     Ok(())
 }

@@ -78,16 +78,16 @@ impl<'a> AgentChange<'a> {
         Self { is_repeated: true, ..self }
     }
 
-    /// A run that had to skip a pod has done what it can, and fails all the same.
+    /// A run that had to skip a pod has done what it can, and fails all the same. So does its server dry run.
     pub async fn run(&self) -> Result<Outcome> {
         let outcome = driver::run(self, self.mode).await?;
         for Planned { plan, .. } in self.plans.iter().filter(|_| !self.is_repeated) {
             let skipped = plan.pods_to(PodAction::Skip).count();
-            if skipped > 0 && self.mode.is_dry_run() {
+            if skipped > 0 && self.mode.server().is_none() {
                 return Ok(self.mode.outcome_of_work());
             } else if skipped > 0 {
                 let message = format!(
-                    "{}: {} could not be given the planned size",
+                    "{}: {} cannot be given the planned size",
                     plan.diff.state.agent.name,
                     count(skipped, "pod")
                 );

@@ -4,9 +4,11 @@ use serde_json::{Value, json};
 
 use super::upgrade;
 use crate::calc::agent::plan::observed::{Namespace, Part};
+use crate::calc::agent::plan::pod_change::PodAction;
 use crate::calc::risks::Risks;
 use crate::model::object::decode;
 use crate::simulation::cluster::{agent, rolling_update};
+use crate::simulation::plan::plan;
 use crate::simulation::run::Request;
 use crate::simulation::world::{Event, World};
 
@@ -222,4 +224,49 @@ fn a_pod_that_differs_from_its_template_passes_the_gate_whatever_its_daemon_set_
         let risks = world.plan(&Request::new("set-resources daemonset/agent --limits memory=180Mi")).risks;
         assert_found(name, &risks, &[("--force", "2Gi to 180Mi")]);
     }
+}
+
+#[test]
+fn a_new_size_takes_the_agent_off_a_tainted_node_only_with_consent() {
+    let raise = || Request::new("set-resources daemonset/agent --limits memory=1Gi");
+    let cases: [(&str, Request, Finding); 3] = [
+        ("gpu", raise(), ("--force", "will not come back on c2-0")),
+        ("karpenter.sh/disrupted", raise(), ("warning", "will not come back on c2-0")),
+        ("gpu", Request::apply("--via policy --exact --limits memory=none"), ("warning", "would not tolerate a taint")),
+    ];
+    for (key, request, expected) in cases {
+        let mut observed = running(json!({})).observed();
+        let node = observed.nodes.nodes.iter_mut().find(|node| node.name == "c2-0").unwrap();
+        node.taints = decode(&json!([{"key": key, "effect": "NoSchedule"}])).unwrap();
+        assert_found(&request.line, &plan(&request, &observed).risks, &[expected]);
+    }
+}
+
+#[test]
+fn a_policy_does_not_lower_a_request_to_a_default_limit_in_silence() {
+    let limit = json!({"type": "Container", "default": {"cpu": "120m"}});
+    let range = decode(&json!({"metadata": {"name": "range"}, "spec": {"limits": [limit]}})).unwrap();
+    let request = Request::apply("--via policy --exact --requests cpu=200m");
+    let plan = running(json!({})).plan_with(&request, |namespace| namespace.limit_ranges = Part::of(vec![range]));
+    assert_found("a request above it", &plan.risks, &[("refused", "a LimitRange forbids these sizes")]);
+}
+
+#[test]
+fn a_restart_that_surges_needs_room_for_two_pods() {
+    let mut changes = rolling_update(json!({"maxSurge": 1, "maxUnavailable": 0}));
+    changes["spec"]["template"]["spec"]["containers"] =
+        json!([{"name": "app", "image": "agent:1", "resources": {"requests": {"cpu": "1500m"}}}]);
+    let plan = running(changes).plan(&Request::new("restart agent"));
+    assert!(plan.needs_room());
+    assert_found("a restart", &plan.risks, &[("--force", "stay Pending on c2-0, c2-1")]);
+}
+
+#[test]
+fn a_size_that_a_kubelet_has_not_applied_is_still_work() {
+    let (mut world, request) = (running(json!({})), Request::new("resize agent --exact --limits memory=2Gi"));
+    let before = world.cluster.pods[0].allocation.clone();
+    world.finish(&request);
+    assert!(!world.plan(&request).has_changes());
+    world.cluster.pods[0].allocation = before;
+    assert_eq!(world.plan(&request).pods_to(PodAction::Resize).count(), 1);
 }

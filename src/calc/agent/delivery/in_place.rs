@@ -10,7 +10,7 @@ use crate::calc::agent::rules::size::{self, PodToSize, Size};
 use crate::model::node::Node;
 use crate::model::object::Json;
 use crate::model::pod::{Pod, ResizeDelay, ResizeState};
-use crate::model::pod_spec::PodSpec;
+use crate::model::pod_spec::{Container, PodSpec};
 use crate::model::resources::{CPU, MEMORY, Requirements, Resources, SIDES};
 use crate::model::selector::Selector;
 
@@ -62,11 +62,7 @@ impl Verdict {
     /// `now` is the pod as it is after the patch that gave it the sizes of `wanted`.
     pub fn of(wanted: &PodSpec, now: Option<&Pod>) -> Self {
         let Some(pod) = now.filter(|pod| !pod.terminating) else { return Self::Gone };
-        let enforced = |amounts: &Resources| [amounts.amount(CPU).max(LEAST_ENFORCED_CPU), amounts.amount(MEMORY)];
-        let figures = |size: &Requirements| [enforced(&size.defaulted_requests()), enforced(&size.limits)];
-        let is_in_effect = wanted
-            .lasting_containers()
-            .all(|container| pod.in_effect(&container.name).map(figures) == Some(figures(&container.resources)));
+        let is_in_effect = wanted.lasting_containers().all(|container| is_enforced(pod, container));
         match &pod.allocation.resize {
             None if is_in_effect => Self::Applied,
             delay => Self::NotApplied(delay.clone()),
@@ -76,6 +72,13 @@ impl Verdict {
     pub fn is_refusal(&self) -> bool {
         matches!(self, Self::NotApplied(Some(delay)) if delay.state != ResizeState::InProgress)
     }
+}
+
+/// Whether the pod's status shows the CPU and memory of `wanted`, or shows none.
+pub fn is_enforced(pod: &Pod, wanted: &Container) -> bool {
+    let enforced = |amounts: &Resources| [amounts.amount(CPU).max(LEAST_ENFORCED_CPU), amounts.amount(MEMORY)];
+    let figures = |size: &Requirements| [enforced(&size.defaulted_requests()), enforced(&size.limits)];
+    pod.in_effect(&wanted.name).map(figures) == Some(figures(&wanted.resources))
 }
 
 pub fn resized(spec: &PodSpec, sizes: &[Size]) -> PodSpec {

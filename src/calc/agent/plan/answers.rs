@@ -13,6 +13,7 @@ use super::handover::selecting;
 use super::object_change::{Action, ObjectChange, Prediction};
 use super::pod_change::{PodAction, PodChange};
 use super::sizer::Sizer;
+use crate::calc::agent::delivery::policy::health;
 use crate::calc::agent::delivery::{container, in_place};
 use crate::calc::agent::installed::affinity::REQUIRED_AFFINITY;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
@@ -103,11 +104,11 @@ impl Answers {
         })
     }
 
-    /// Whether a policy sizes the agent's new pods today, if a dry run has shown that.
+    /// Whether a policy sizes the agent's new pods today, as far as a dry run or else its running pods show.
     pub fn is_sized_by_policy(&self, state: &AgentState) -> Option<bool> {
-        match self.pods.get(&probe_key(state))? {
-            Trial::Admitted { is_sized, .. } => Some(*is_sized),
-            Trial::Refused { .. } | Trial::Forbidden | Trial::OverQuota => None,
+        match self.pods.get(&probe_key(state)) {
+            Some(Trial::Admitted { is_sized, .. }) => Some(*is_sized),
+            _ => state.pods.iter().any(|pod| state.agent.has(pod) && health::was_sized(pod)).then_some(true),
         }
     }
 }

@@ -64,11 +64,13 @@ pub fn draft(wanted: &Wanted, observed: &Observed, answers: &Answers) -> Result<
     let predict = |change: &_| answers.prediction(change);
     let diff = Diff { method, manifest, ..diff }.finish(predict, wanted.options.joins_helm_release, nodes);
 
-    let mut after = Sizer { scope, ..sizer(policy, namespace) };
+    let manifest =
+        diff.manifest.as_ref().filter(|_| !diff.is_from_template).map(|manifest| manifest.template.spec.clone());
+    let mut after = Sizer { scope, manifest, ..sizer(policy, namespace) };
     for (daemon_set, node, trial) in answers.trials(&diff) {
         // The server goes on using a deleted policy for a moment.
         if let Trial::Admitted { spec, is_sized: false } = trial {
-            after.add_dry_run(daemon_set, nodes.node(node), (**spec).clone())?;
+            after.add_dry_run(daemon_set, nodes.node(node), spec)?;
         }
     }
     Ok(Draft { diff, sizers: [sizer(earlier, namespace), after] })

@@ -92,6 +92,8 @@ impl PodChange {
         };
         let is_right = target.spec == *pod.spec;
         let checked = match pod.allocation.resize.as_ref().filter(|_| !target.containers.is_empty()) {
+            // An earlier run may have given up waiting for the kubelet.
+            None if is_right && !target.containers.is_empty() && is_lagging(pod) => Ok(PodAction::Resize),
             None if is_right => Ok(PodAction::Unchanged),
             Some(delay) if is_right && may_replace && delay.state == ResizeState::InProgress => Ok(PodAction::Resize),
             Some(delay) if is_right => Err(ResizeBlocker::new(format!("its kubelet reports the resize as {delay}"))),
@@ -201,10 +203,14 @@ impl PodChange {
     }
 }
 
+fn is_lagging(pod: &Pod) -> bool {
+    !pod.spec.lasting_containers().all(|container| in_place::is_enforced(pod, container))
+}
+
 /// The pod's spec, with the sizes that its kubelet enforces while a resize is not applied.
 pub fn in_effect(pod: &Pod) -> Arc<PodSpec> {
     let mut spec = pod.spec.clone();
-    for granted in pod.allocation.containers.iter().filter(|_| pod.allocation.resize.is_some()) {
+    for granted in pod.allocation.containers.iter().filter(|_| pod.allocation.resize.is_some() || is_lagging(pod)) {
         if let Some(container) = Arc::make_mut(&mut spec).container_mut(&granted.name) {
             container.resources = granted.in_effect.clone();
         }

@@ -33,7 +33,8 @@ pub fn plan(
     let live: Vec<&DaemonSet> = state.agent.members.iter().map(|member| &member.daemon_set).collect();
     let (afterwards, pods) = (diff.pod_sources(), state.agent.pods_by_node(&state.pods));
     let (mut old_pods, mut new_pods) = (NewPods::of(before), NewPods::of(after));
-    let planner = Planner { diff, sizer: after, server_minor: observed.server_minor, answers, room };
+    let has_hidden_policy = state.policies.is_unknown && answers.is_sized_by_policy(state) == Some(true);
+    let planner = Planner { diff, sizer: after, server_minor: observed.server_minor, has_hidden_policy, answers, room };
     let mut changes = Vec::new();
     for node in &observed.nodes.nodes {
         let (running, owner) = (pods.get(node.name.as_str()), selecting(&afterwards, Some(node)));
@@ -86,6 +87,7 @@ struct Planner<'a> {
     diff: &'a Diff,
     sizer: &'a Sizer,
     server_minor: Option<u32>,
+    has_hidden_policy: bool,
     answers: &'a Answers,
     room: &'a Room<'a>,
 }
@@ -104,6 +106,20 @@ impl Planner<'_> {
         let restarts = written.is_some_and(|change| change.restarting.contains(&node.name))
             && (owner.may_run(node) || !owner.strategy.surges());
         let mut change = match pod {
+            // Of a policy that the user may not read, we know only what it has given the running pod.
+            Some(pod) if restarts && self.has_hidden_policy => {
+                let (size, pod) = (pod.spec.clone(), Some(pod.clone()));
+                let [before, next_before] = [Some(size.clone()), Some(size.clone())];
+                PodChange {
+                    action: PodAction::RollOut,
+                    pod,
+                    before,
+                    next_before,
+                    after: size.clone(),
+                    next: size,
+                    ..without_pod
+                }
+            }
             _ if restarts => {
                 // If the pods could not be read, the node is taken to run what its DaemonSet says.
                 let before = pod.map(in_effect).or(without_pod.next_before.clone());
@@ -151,6 +167,10 @@ impl Planner<'_> {
         } else if let Some(refusal) = self.answers.refused_resize(&change) {
             change.blocker = Some(ResizeBlocker::new(refusal));
             change.action = if self.may_replace(owner, node) { PodAction::Replace } else { PodAction::Skip };
+        }
+        let is_kept_off = change.action == PodAction::Skip && self.diff.method.sizes_new_pods() && !owner.is_for(node);
+        if let Some(blocker) = change.blocker.as_mut().filter(|_| is_kept_off) {
+            blocker.reason += ", and a new pod would not tolerate a taint of its node";
         }
         if change.action == PodAction::Replace {
             change.after = replacement(&change).into();

@@ -7,14 +7,13 @@ use anyhow::Result;
 use super::wanted::ResourceField;
 use crate::calc::agent::delivery::in_place::{self, InPlace};
 use crate::calc::agent::delivery::policy::pods::Admission;
-use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::calc::agent::rules::size::Overridden;
 use crate::model::node::Node;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
-use crate::model::quantity::{Quantity, exact};
+use crate::model::quantity::exact;
 use crate::model::resources::SIDES;
 use crate::model::words::some_of;
 
@@ -25,8 +24,10 @@ pub const OVERRIDDEN_HINT: &str =
 pub struct Sizer {
     /// As it is once the plan is carried out.
     pub admission: Admission,
-    /// A pod of each DaemonSet from a dry run, with whatever webhooks have added and without the policy's amounts.
+    /// A pod of each DaemonSet from a dry run, with whatever webhooks have done and without what our policy has.
     pub admitted: BTreeMap<String, PodSpec>,
+    /// The pod before we sized it, if the DaemonSets no longer show that.
+    pub manifest: Option<PodSpec>,
     pub scope: Scope,
 }
 
@@ -63,9 +64,9 @@ pub fn fields_of<'a>(containers: impl IntoIterator<Item = &'a String>) -> Vec<Re
 /// `pod` with these amounts taken from `source`. A container that either of them lacks stays as it is.
 pub fn with_amounts(pod: &PodSpec, source: &PodSpec, amounts: &[ResourceField]) -> PodSpec {
     let mut pod = pod.clone();
-    for field in amounts {
-        if let Some(other) = source.container(&field.container) {
-            field.put(&mut pod, other.resources.side(field.side).get(&field.resource));
+    for ResourceField { container, side, resource } in amounts {
+        if let Some((own, other)) = pod.container_mut(container).zip(source.container(container)) {
+            own.resources.put(side, resource, other.resources.side(side).get(resource));
         }
     }
     pod
@@ -76,12 +77,6 @@ impl ResourceField {
         let quantity = pod.container(&self.container)?.resources.side(self.side).get(&self.resource)?;
         Some(quantity.amount(&self.resource))
     }
-
-    fn put(&self, pod: &mut PodSpec, quantity: Option<Quantity>) {
-        if let Some(container) = pod.container_mut(&self.container) {
-            container.resources.put(self.side, &self.resource, quantity);
-        }
-    }
 }
 
 impl Sizer {
@@ -89,21 +84,27 @@ impl Sizer {
     pub fn new_pod(&self, daemon_set: &DaemonSet, node: Option<&Node>) -> Result<PodSpec> {
         let calculated = self.admission.new_pod(&daemon_set.template.spec, node)?;
         let Some(admitted) = self.admitted.get(daemon_set.name()) else { return Ok(calculated) };
-        Ok(with_amounts(admitted, &calculated, &self.set_by_policy(&calculated)))
+        let (plain, mut ours) = self.changed_by_policy(daemon_set, &calculated);
+        // A webhook may fill in an amount that the policy removes.
+        ours.retain(|field| field.of(&calculated).is_some() || field.of(admitted) == field.of(&plain));
+        Ok(with_amounts(admitted, &calculated, &ours))
     }
 
     /// Takes in what the server has made of a pod for this node. Other nodes get other amounts from the policy.
-    pub fn add_dry_run(&mut self, daemon_set: &DaemonSet, node: Option<&Node>, mut admitted: PodSpec) -> Result<()> {
-        for field in self.set_by_policy(&self.admission.new_pod(&daemon_set.template.spec, node)?) {
-            field.put(&mut admitted, None);
-        }
-        self.admitted.insert(daemon_set.name().to_owned(), admitted);
+    pub fn add_dry_run(&mut self, daemon_set: &DaemonSet, node: Option<&Node>, admitted: &PodSpec) -> Result<()> {
+        let calculated = self.admission.new_pod(&daemon_set.template.spec, node)?;
+        let (plain, mut ours) = self.changed_by_policy(daemon_set, &calculated);
+        ours.retain(|field| field.of(&calculated).is_some() || field.of(admitted).is_none());
+        self.admitted.insert(daemon_set.name().to_owned(), with_amounts(admitted, &plain, &ours));
         Ok(())
     }
 
-    fn set_by_policy(&self, calculated: &PodSpec) -> Vec<ResourceField> {
-        let containers = self.admission.policy.as_ref().map(SizingPolicy::containers).unwrap_or_default();
-        fields_of(&containers).into_iter().filter(|field| field.of(calculated).is_some()).collect()
+    /// A new pod as it would be without the policy, and the amounts in which `calculated` differs from it.
+    fn changed_by_policy(&self, daemon_set: &DaemonSet, calculated: &PodSpec) -> (PodSpec, Vec<ResourceField>) {
+        let plain = self.admission.with_defaults(&daemon_set.template.spec);
+        let mut fields = fields_of(plain.all_containers().map(|container| &container.name));
+        fields.retain(|field| field.of(calculated) != field.of(&plain));
+        (plain, fields)
     }
 
     /// The amounts in which the pods of this DaemonSet must be like a new one.
@@ -147,10 +148,12 @@ impl Sizer {
     ) -> Result<Option<String>> {
         let template = &daemon_set.template.spec;
         let written = in_place::resized(template, &self.admission.sizes(template, node)?);
+        let unsized_pod = self.admission.policy.as_ref().map(|_| template).or(self.manifest.as_ref());
         let describe = |amount: &ResourceField| {
             let (ours, theirs) = (amount.of(&written)?, amount.of(admitted));
             let text = |quantity| exact(&amount.resource, quantity);
-            (theirs != Some(ours))
+            // What the manifest has anyway is not a size of ours.
+            (theirs != Some(ours) && unsized_pod.is_none_or(|pod| amount.of(pod) != Some(ours)))
                 .then(|| format!("{amount} is {}, not {}", theirs.map_or("unset".into(), text), text(ours)))
         };
         let amounts = some_of(self.amounts(daemon_set.name()).iter().filter_map(describe));

@@ -131,10 +131,10 @@ impl Plan {
         self.command != Command::Restart && (self.diff.handover.is_some() || self.pods.iter().any(is_resized))
     }
 
-    /// Whether it depends on what else runs on the nodes. A restart at the same size is taken to fit.
+    /// Whether it depends on what else runs on the nodes. A restart at the same size is taken to fit, unless it surges.
     pub fn needs_room(&self) -> bool {
-        let is_scheduled =
-            |pod: &PodChange| self.command != Command::Restart && (pod.restarts() || pod.action == PodAction::Create);
+        let may_not_fit = self.command != Command::Restart || self.budget().surges;
+        let is_scheduled = |pod: &PodChange| may_not_fit && (pod.restarts() || pod.action == PodAction::Create);
         self.pods.iter().any(|pod| is_scheduled(pod) || pod.grows(room::requests))
     }
 

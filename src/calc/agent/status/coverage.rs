@@ -176,6 +176,9 @@ impl Status {
         for change in changes.iter().filter(|change| change.action != PodAction::Unchanged) {
             let remedy = match (change.pod.as_ref().and_then(health::limited_by), &change.blocker) {
                 (Some(range), _) => format!("the LimitRange {range} forbade that"),
+                (None, Some(blocker)) if change.action == PodAction::Skip => {
+                    format!("{}, and a new pod would not tolerate a taint of its node", blocker.reason)
+                }
                 (None, Some(blocker)) => format!("{}, so `apply` replaces it", blocker.reason),
                 (None, None) => "`apply` resizes it".to_owned(),
             };

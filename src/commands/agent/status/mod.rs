@@ -117,6 +117,11 @@ async fn check_policy(status: &mut Status, state: &AgentState, nodes: &Snapshot,
         status.check_without_policy(state, pod.map(|pod| health::sized_by(pod).is_some()));
         return Ok(());
     };
+    // An unfinished run is reported as such. It may have been leaving the policy, so nothing is advised here.
+    if state.run.is_some() {
+        status.check_sizes(&[]);
+        return Ok(());
+    }
     let policy = SizingPolicy::from_record(&record);
     let problems = health::problems((policies, &record), &policy, (namespace, daemon_set), pod);
     let listed = source.read(&[Query::all(kind::LIMIT_RANGE).within(namespace.as_str()).optional()]).await?;
@@ -126,7 +131,7 @@ async fn check_policy(status: &mut Status, state: &AgentState, nodes: &Snapshot,
         Some((node, Ok(pod))) if problems.is_empty() => {
             let admitted = decode(&pod["spec"])?;
             status.problems.extend(sizer.overridden(daemon_set, Some(node), &admitted)?);
-            sizer.add_dry_run(daemon_set, Some(node), admitted)?;
+            sizer.add_dry_run(daemon_set, Some(node), &admitted)?;
         }
         Some((_, Err(error))) => {
             status.warnings.push(format!("no dry run has shown that the policy still works: {error}"))

@@ -4,11 +4,11 @@ use anyhow::Result;
 
 use super::sizing::SizingPolicy;
 use crate::calc::agent::delivery::in_place;
-use crate::calc::agent::rules::amount::Allocatable;
+use crate::calc::agent::rules::amount::{Allocatable, SIZED_RESOURCES};
 use crate::calc::agent::rules::size::{self, PodToSize, Size};
 use crate::calc::inventory::limit_range::{self, LimitRange};
 use crate::model::node::Node;
-use crate::model::pod_spec::PodSpec;
+use crate::model::pod_spec::{Container, PodSpec};
 
 /// What the API server makes of the agent's pods.
 #[derive(Clone, Default)]
@@ -22,23 +22,40 @@ impl Admission {
         self.limit_ranges.iter().collect()
     }
 
+    /// A new pod as it would be without a policy.
+    pub fn with_defaults(&self, template: &PodSpec) -> PodSpec {
+        limit_range::admitted(template, &self.ranges())
+    }
+
     /// The sizes that the policy gives a new pod on this node. There are none for a node that has not reported yet.
     pub fn sizes(&self, template: &PodSpec, node: Option<&Node>) -> Result<Vec<Size>> {
         let (Some(SizingPolicy { rules, names }), Some(node)) = (&self.policy, node) else { return Ok(Vec::new()) };
         let Some(allocatable) = Allocatable::of(node) else { return Ok(Vec::new()) };
-        let pod = PodToSize { spec: &limit_range::admitted(template, &self.ranges()), names };
+        let pod = PodToSize { spec: &self.with_defaults(template), names };
         let group = rules.grouping.key_of(node).map(|key| key.label());
         size::sizes_at_admission(rules, pod, group.as_deref(), &allocatable)
     }
 
     /// The spec of a new pod on this node. The server fills in defaults before the policy, and again after it.
     pub fn new_pod(&self, template: &PodSpec, node: Option<&Node>) -> Result<PodSpec> {
-        let sized = in_place::resized(&limit_range::admitted(template, &self.ranges()), &self.sizes(template, node)?);
-        Ok(limit_range::admitted(&sized, &self.ranges()))
+        let sized = in_place::resized(&self.with_defaults(template), &self.sizes(template, node)?);
+        Ok(self.with_defaults(&sized))
     }
 
     /// Why the LimitRanges forbid that pod, if they do.
     pub fn violations(&self, template: &PodSpec, node: Option<&Node>) -> Result<Vec<String>> {
-        Ok(limit_range::violations(&in_place::resized(template, &self.sizes(template, node)?), &self.ranges()))
+        // The policy would lower a request to a default limit, so the request is judged as the rules give it.
+        let without_defaults = Self { policy: self.policy.clone(), limit_ranges: Vec::new() };
+        let asked = in_place::resized(template, &without_defaults.sizes(template, node)?);
+        let written = in_place::resized(template, &self.sizes(template, node)?);
+        let is_lowered = |container: &Container| {
+            let wanted = asked.container(&container.name).map(|asked| &asked.resources);
+            SIZED_RESOURCES.into_iter().any(|resource| {
+                let limit = container.resources.limit(resource);
+                wanted.zip(limit).is_some_and(|(wanted, limit)| wanted.requests.amount(resource) > limit)
+            })
+        };
+        let judged = if written.all_containers().any(is_lowered) { &asked } else { &written };
+        Ok(limit_range::violations(judged, &self.ranges()))
     }
 }

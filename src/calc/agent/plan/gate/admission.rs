@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::unknown::ASK_OR_FORCE;
 use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::plan::answers::{Answers, Trial};
@@ -34,14 +33,10 @@ pub fn check(plan: &Plan, nodes: &Snapshot, answers: &Answers, risks: &mut Risks
             // `revert` accepts whatever a webhook sets.
             Trial::Admitted { spec, is_sized: false } if plan.command != Command::Revert => {
                 let overridden = plan.sizer.overridden(daemon_set, nodes.node(node), spec)?;
-                if let Some(message) = overridden.filter(|_| reported.insert(daemon_set.name())) {
+                if let Some(message) = overridden.filter(|_| reported.is_empty() && reported.insert(daemon_set.name()))
+                {
                     risks.refuse(message, OVERRIDDEN_HINT);
                 }
-            }
-            // A resize passes no webhook for new pods, so the run's last check would not show one either.
-            Trial::Forbidden if plan.diff.method.sizes_at_admission() && reported.insert(daemon_set.name()) => {
-                let message = "you may not create pods, so no dry run can show that a new pod keeps the policy's size";
-                risks.require(Consent::Force, message.into(), ASK_OR_FORCE);
             }
             Trial::Refused { .. } | Trial::Admitted { .. } | Trial::Forbidden | Trial::OverQuota => {}
         }

@@ -28,7 +28,7 @@ impl<'a> Gate<'a> {
         unknown::check_policies(plan, self.answers, &mut risks);
         objects::check(plan, nodes, namespace, &mut risks);
         policy::check(plan, nodes, &mut risks);
-        sizes::check(plan, namespace, &mut risks);
+        sizes::check(plan, nodes, namespace, &mut risks);
         unknown::check_parts(plan, self.observed, namespace, room, &mut risks);
 
         // These depend on the state of the server, which files may not show as it is.
@@ -36,11 +36,14 @@ impl<'a> Gate<'a> {
         sizes::check_room(plan, nodes, &mut by_server);
         admission::check(plan, nodes, self.answers, &mut by_server)?;
         self.quotas.check(plan, namespace.quotas.known(), &mut by_server)?;
+        unknown::check_trials(plan, self.answers, &mut by_server);
         if !self.answers.is_from_server {
             by_server.turn_refusals_into_warnings();
         }
         risks.extend(by_server);
-        risks.name(&state.agent.name);
+        let has_namesake = self.observed.agents.iter().filter(|other| other.agent.name == state.agent.name).count() > 1;
+        let namespace = if has_namesake { format!("{}/", state.namespace) } else { String::new() };
+        risks.name(&(namespace + &state.agent.name));
         Ok(risks)
     }
 }

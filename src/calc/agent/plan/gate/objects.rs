@@ -254,16 +254,6 @@ fn check_coverage(diff: &Diff, nodes: &Snapshot, risks: &mut Risks) {
             "check the manifest's nodeSelector, affinity and tolerations, or accept it with --force",
         );
     }
-    // A running pod stays in spite of a NoSchedule taint, but a rollout deletes it and creates no other.
-    let rolling = diff.daemon_sets.iter().filter(|change| change.restarts() > 0);
-    let rolling: Vec<&DaemonSet> = rolling.filter_map(ObjectChange::wanted_daemon_set).collect();
-    let is_tainted =
-        |node: &Node| rolling.iter().any(|daemon_set| daemon_set.selects(node) && !daemon_set.is_for(node));
-    let with_agent = agent.pods_by_node(&diff.state.pods).into_keys().filter_map(|name| nodes.node(name));
-    let tainted = some_of(with_agent.filter(|node| is_tainted(node) && !is_dropped(node)).map(|node| &node.name));
-    if !tainted.is_empty() {
-        risks.warn(format!("the agent will not come back on {tainted}: it does not tolerate a taint there"));
-    }
 }
 
 fn check_restart(diff: &Diff, risks: &mut Risks) {

@@ -15,9 +15,13 @@ use crate::model::resources::Resources;
 use crate::model::snapshot::Snapshot;
 use crate::model::words::{count, some_of};
 
-pub fn check(plan: &Plan, namespace: &Namespace, risks: &mut Risks) {
+/// The cluster autoscaler and Karpenter put these on a node that they are about to delete.
+const LEAVING_TAINTS: [&str; 2] = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"];
+
+pub fn check(plan: &Plan, nodes: &Snapshot, namespace: &Namespace, risks: &mut Risks) {
     check_limits(plan, risks);
     check_pods_that_are_not_resized(plan, risks);
+    check_tainted_nodes(plan, nodes, risks);
     let autoscaler =
         autoscalers::describe(&plan.diff.state.namespace, &plan.diff.state.agent, namespace.autoscalers.known());
     if let Some(autoscaler) = autoscaler.filter(|_| plan.changes_sizes()) {
@@ -57,7 +61,9 @@ fn check_pods_that_are_not_resized(plan: &Plan, risks: &mut Risks) {
     for (reason, pods) in skipped {
         risks.warn(format!("cannot resize {}: {reason}{}", count(pods.len(), "pod"), pods.concat()));
     }
-    if plan.command != Command::Restart && plan.pods_to(PodAction::WhenDeleted).next().is_some() {
+    // `restart` and a patch have warnings of their own.
+    let is_said = plan.command == Command::Restart || plan.diff.daemon_sets.iter().any(|change| change.patch.is_some());
+    if !is_said && plan.pods_to(PodAction::WhenDeleted).next().is_some() {
         risks.warn("the update strategy is OnDelete and stays so: running pods keep their size until deleted");
     }
     let replaced = plan.pods_to(PodAction::Replace).count();
@@ -67,6 +73,36 @@ fn check_pods_that_are_not_resized(plan: &Plan, risks: &mut Risks) {
             format!("{} cannot be resized in place, and the update strategy is OnDelete", count(replaced, "pod")),
             "pass --force to have them deleted within the budget",
         );
+    }
+}
+
+/// A running pod stays in spite of a NoSchedule taint, but a rollout deletes it and creates no other.
+fn check_tainted_nodes(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
+    let (wanted, mut lost, mut kept, mut is_harmful) = (plan.diff.wanted_daemon_sets(), Vec::new(), Vec::new(), false);
+    for change in plan.pods.iter().filter(|change| change.pod.is_some() && plan.diff.method.writes_template()) {
+        let owner = wanted.iter().find(|daemon_set| daemon_set.name() == change.daemon_set);
+        let Some((owner, node)) = owner.zip(nodes.node(&change.node)).filter(|(owner, node)| !owner.is_for(node))
+        else {
+            continue;
+        };
+        let rolls =
+            plan.diff.daemon_sets.iter().any(|written| written.name() == owner.name() && written.restarts() > 0);
+        if rolls {
+            is_harmful |= node.taints.iter().all(|taint| !LEAVING_TAINTS.contains(&&*taint.key));
+            lost.push(&node.name);
+        } else if change.action == PodAction::Unchanged {
+            kept.push(&node.name);
+        }
+    }
+    let message = format!("the agent will not come back on {}: it does not tolerate a taint there", some_of(&lost));
+    if is_harmful && plan.changes_sizes() {
+        let hint = "add a toleration or remove the taint, or go ahead with --force; `resize` restarts no pod";
+        risks.require(Consent::Force, message, hint);
+    } else if !lost.is_empty() {
+        risks.warn(message);
+    }
+    if !kept.is_empty() && plan.changes_sizes() {
+        risks.warn(format!("the pod on {} keeps its size: the agent does not tolerate a taint there", some_of(kept)));
     }
 }
 

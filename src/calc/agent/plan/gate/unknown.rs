@@ -1,7 +1,6 @@
 //! What the user may not read is unknown, not absent. A change that depends on it needs their consent.
 
-use crate::calc::agent::delivery::policy::health;
-use crate::calc::agent::plan::answers::Answers;
+use crate::calc::agent::plan::answers::{Answers, Trial};
 use crate::calc::agent::plan::observed::{Namespace, Observed};
 use crate::calc::agent::plan::pod_change::PodChange;
 use crate::calc::agent::plan::room::{CRITICAL_PRIORITY, Room, requests};
@@ -11,7 +10,7 @@ use crate::calc::agent::plan::wanted::Command;
 use crate::calc::risks::{Consent, Risks};
 use crate::model::pod_spec::PodSpec;
 
-pub const ASK_OR_FORCE: &str = "ask for the command's role in deploy/rbac, or go ahead unchecked with --force";
+const ASK_OR_FORCE: &str = "ask for the command's role in deploy/rbac, or go ahead unchecked with --force";
 
 /// A policy overrides a DaemonSet's sizes and holds the agent's rules, so nearly every command depends on it.
 pub fn check_policies(plan: &Plan, answers: &Answers, risks: &mut Risks) {
@@ -20,20 +19,42 @@ pub fn check_policies(plan: &Plan, answers: &Answers, risks: &mut Risks) {
     if !state.policies.is_unknown || is_independent || plan.command == Command::Restart {
         return;
     }
-    let has_marks = state.pods.iter().any(|pod| state.agent.has(pod) && health::was_sized(pod));
     let name = &state.agent.name;
-    match answers.is_sized_by_policy(state).or(has_marks.then_some(true)) {
+    match answers.is_sized_by_policy(state) {
         Some(true) => risks.refuse(
             format!("a policy sizes {name}, and you may not read it"),
             "ask for the command's role in deploy/rbac, and for deploy/rbac/policy.yaml to change the policy",
         ),
         Some(false) => {}
         // We never leave a policy on a split, and one that has no pods to size does no harm.
-        None if state.agent.is_split() || state.agent.is_empty() || plan.command == Command::Remove => {}
+        None if state.agent.is_split() || state.agent.is_empty() => {}
+        None if plan.command == Command::Remove => {
+            risks.warn(format!("you may not read admission policies, so if one sizes {name}, it stays"));
+        }
         None => {
             let message = format!("you may not read admission policies, so we cannot tell whether one sizes {name}");
             risks.require(Consent::Force, message, ASK_OR_FORCE);
         }
+    }
+}
+
+/// A resize passes no webhook for new pods, so only a dry run shows whether something overrides a policy.
+pub fn check_trials(plan: &Plan, answers: &Answers, risks: &mut Risks) {
+    let trials: Vec<&Trial> = answers.trials(&plan.diff).map(|(_, _, trial)| trial).collect();
+    let is_untried = trials.iter().all(|trial| matches!(trial, Trial::Forbidden | Trial::OverQuota));
+    let (cause, hint) = match trials.first().filter(|_| is_untried && plan.diff.method.sizes_at_admission()) {
+        Some(Trial::OverQuota) => {
+            ("a ResourceQuota has no room for one more pod", "raise that quota, or go ahead unchecked with --force")
+        }
+        Some(_) => ("you may not create pods", ASK_OR_FORCE),
+        None => return,
+    };
+    if plan.diff.changes_sizing_policy() && !risks.is_refused() {
+        risks.require(
+            Consent::Force,
+            format!("{cause}, so no dry run shows that a new pod gets the policy's size"),
+            hint,
+        );
     }
 }
 
@@ -45,6 +66,7 @@ pub fn check_parts(plan: &Plan, observed: &Observed, namespace: &Namespace, room
     let limits = |spec: &PodSpec| spec.effective().limits;
     let priority = |change: &PodChange| room.preempts_below(&change.next).unwrap_or_default();
     let needs_room = any(&|change| change.grows(requests) && (change.is_bound() || priority(change) > 0))
+        || any(&|change| change.restarts() && plan.budget().surges && priority(change) > 0)
         || plan.pods.iter().any(|change| change.grows(requests) && priority(change) >= CRITICAL_PRIORITY);
     let needs_quota = any(&|change| change.is_bound() && (change.grows(requests) || change.grows(limits)));
     // A dry run has met the LimitRanges, but a policy also calculates from their defaults.
