@@ -87,7 +87,7 @@ impl<'a> AgentChange<'a> {
                 return Ok(self.mode.outcome_of_work());
             } else if skipped > 0 {
                 let message = format!(
-                    "{}: {} cannot be given the planned size",
+                    "{}: {} could not be given the planned size",
                     plan.diff.state.agent.name,
                     count(skipped, "pod")
                 );

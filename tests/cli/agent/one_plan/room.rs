@@ -37,7 +37,15 @@ mod live {
         each(METHODS, |method| {
             let lab = Lab::new().on_three_nodes(&[small("agent")]);
             lab.create(&pod("tenant", "m5.large-0", "1500m", "1Mi"));
-            lab.assert_needs_force(&apply(method, "--requests cpu=600m"));
+            let command = apply(method, "--requests cpu=600m");
+            if method != POLICY {
+                return lab.assert_needs_force(&command);
+            }
+            // With consent the others are resized. The pod that has no room runs on, so the work is not done.
+            lab.assert_always_refuses(&command, "--force");
+            lab.run(&format!("{command} --force")).exits(2).says("1 pod could not be given");
+            lab.kubectl("delete pod tenant").ok();
+            lab.assert_sizes(3, |kind| if kind == "m5.large" { "50m 100Mi - -" } else { "600m 100Mi - -" });
         });
     }
 }
