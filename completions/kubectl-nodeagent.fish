@@ -80,10 +80,10 @@ csv\t''
 markdown\t''
 config\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l config -d 'The config from last time. Its values stay wherever they are still good' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l group-by -d 'Split by this node label, if at all [default: the best of instance type, pool and CPU bands]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l cpu-margin -d 'What a CPU request adds to the percentile' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l memory-margin -d 'What a memory request adds to the peak' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l group-by -d 'Split by this node label, if at all [default: the best of instance type, pool and CPU bands]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
@@ -125,21 +125,41 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reco
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l exit-code -d 'Exit 1 if a size should change: from what --config says, or else from what is installed'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l lower-limits -d 'Also lower limits that are far above the peak'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s l -l selector -d 'Only look at nodes with these labels' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or split]' -r -f -a "split\t''
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or what suits the agent; split for render]' -r -f -a "split\t''
 policy\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l keep-rules -d 'Start from the rules that are stored with the agent; =false starts afresh, from its usage if nothing else is given' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l limits -d 'Likewise. What neither flag names stays as it is' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l max -d 'The most that a request or limit can be' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l preset -d 'kubescape\'s rule for its own agent: requests of 2% and limits of 5% of the node, from 100m/180Mi to 2/4Gi' -r -f -a "kubescape\t''
+none\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l cpu-margin -d 'What a CPU request adds to the percentile' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l memory-margin -d 'What a memory request adds to the peak' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-token-command -d 'A shell command that prints such a token' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l window -d 'How far back to look [default: 7d]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s o -l output -d 'wide, json, yaml, csv, name, jsonpath=TEMPLATE or custom-columns=HEADER:PATH,...' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l sort-by -d 'Sort by a field of `-o json`, such as .name or .requests.cpu' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s L -l label-columns -d 'Add a column for each of these labels' -r
@@ -170,8 +190,10 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand grou
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s A -l all-namespaces -d 'Show every agent of every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s R -l recursive -d 'Also read the subfolders of -f'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l keep-rules -d 'Size the manifests of -f by the rules that are stored with the running agent'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l exact -d 'Change only the amounts that are named, and apply no default bound'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l exact -d 'Use no preset, even if the config or the stored rules have one'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l lower-limits -d 'Also lower limits that are far above the peak'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l reverse -d 'Turn the order around'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l no-headers -d 'Print no headers and no total'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l demo -d 'Use a small built-in cluster and agent'
@@ -181,16 +203,35 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rend
 yaml\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or split]' -r -f -a "split\t''
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or what suits the agent; split for render]' -r -f -a "split\t''
 policy\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l keep-rules -d 'Start from the rules that are stored with the agent; =false starts afresh, from its usage if nothing else is given' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l limits -d 'Likewise. What neither flag names stays as it is' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l max -d 'The most that a request or limit can be' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l preset -d 'kubescape\'s rule for its own agent: requests of 2% and limits of 5% of the node, from 100m/180Mi to 2/4Gi' -r -f -a "kubescape\t''
+none\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l cpu-margin -d 'What a CPU request adds to the percentile' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l memory-margin -d 'What a memory request adds to the peak' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-token-command -d 'A shell command that prints such a token' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l window -d 'How far back to look [default: 7d]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l context -d 'The kubeconfig context to use' -r
@@ -218,19 +259,23 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rend
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prune -d 'Drop the groups that have no nodes'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s R -l recursive -d 'Also read the subfolders of -f'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l keep-rules -d 'Size the manifests of -f by the rules that are stored with the running agent'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l exact -d 'Change only the amounts that are named, and apply no default bound'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l exact -d 'Use no preset, even if the config or the stored rules have one'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l lower-limits -d 'Also lower limits that are far above the peak'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s f -l filename -d 'Read the manifests from a file' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l previous -d 'What is installed, such as the output of `helm get manifest`, in place of the cluster' -r -F
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l limits -d 'Likewise. What neither flag names stays as it is' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l max -d 'The most that a request or limit can be' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l preset -d 'kubescape\'s rule for its own agent: requests of 2% and limits of 5% of the node, from 100m/180Mi to 2/4Gi' -r -f -a "kubescape\t''
+none\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s n -l namespace -d 'The namespace to work in' -r
@@ -257,7 +302,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l exact -d 'Change only the amounts that are named, and apply no default bound'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l exact -d 'Use no preset, even if the config or the stored rules have one'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request, instead of a diff' -r -f -a "json\t''
@@ -267,16 +312,35 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l owner -d 'Make this object own the DaemonSets, so that they go when it goes; `none` takes the owner away' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or split]' -r -f -a "split\t''
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or what suits the agent; split for render]' -r -f -a "split\t''
 policy\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l keep-rules -d 'Start from the rules that are stored with the agent; =false starts afresh, from its usage if nothing else is given' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l limits -d 'Likewise. What neither flag names stays as it is' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l max -d 'The most that a request or limit can be' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l preset -d 'kubescape\'s rule for its own agent: requests of 2% and limits of 5% of the node, from 100m/180Mi to 2/4Gi' -r -f -a "kubescape\t''
+none\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l cpu-margin -d 'What a CPU request adds to the percentile' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l memory-margin -d 'What a memory request adds to the peak' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-token-command -d 'A shell command that prints such a token' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l window -d 'How far back to look [default: 7d]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l context -d 'The kubeconfig context to use' -r
@@ -303,26 +367,48 @@ false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l guard -d 'Add a policy that refuses writes which would undo the split, until `revert` or `remove`'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l guard -d 'Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l no-guard -d 'Split without that policy, and delete it if it is there'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s R -l recursive -d 'Also read the subfolders of -f'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l keep-rules -d 'Size the manifests of -f by the rules that are stored with the running agent'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l exact -d 'Change only the amounts that are named, and apply no default bound'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l exact -d 'Use no preset, even if the config or the stored rules have one'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l lower-limits -d 'Also lower limits that are far above the peak'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l only-group -d 'Change only this group, as a canary; repeatable' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l owner -d 'Make this object own the DaemonSets, so that they go when it goes; `none` takes the owner away' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l template -d 'A Tera template, kubescape\'s Go template, or `builtin`' -r -F
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or split]' -r -f -a "split\t''
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l via -d 'split makes a DaemonSet for each group; policy has the API server size each pod [default: as now, or what suits the agent; split for render]' -r -f -a "split\t''
 policy\t''"
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l keep-rules -d 'Start from the rules that are stored with the agent; =false starts afresh, from its usage if nothing else is given' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l limits -d 'Likewise. What neither flag names stays as it is' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l max -d 'The most that a request or limit can be' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l preset -d 'kubescape\'s rule for its own agent: requests of 2% and limits of 5% of the node, from 100m/180Mi to 2/4Gi' -r -f -a "kubescape\t''
+none\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l cpu-margin -d 'What a CPU request adds to the percentile' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l memory-margin -d 'What a memory request adds to the peak' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-token-command -d 'A shell command that prints such a token' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l window -d 'How far back to look [default: 7d]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l max-unavailable -d 'Replace this many pods at a time over all groups [default: the DaemonSet\'s maxUnavailable or maxSurge]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
@@ -358,10 +444,13 @@ false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l guard -d 'Add a policy that refuses writes which would undo the split, until `revert` or `remove`'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l guard -d 'Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l no-guard -d 'Split without that policy, and delete it if it is there'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s R -l recursive -d 'Also read the subfolders of -f'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l keep-rules -d 'Size the manifests of -f by the rules that are stored with the running agent'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l exact -d 'Change only the amounts that are named, and apply no default bound'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l exact -d 'Use no preset, even if the config or the stored rules have one'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l lower-limits -d 'Also lower limits that are far above the peak'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force -d 'Accept the harm that a refusal names, such as a lower memory limit or a size that does not fit on a node'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force-conflicts -d 'Overwrite edits by hand, and fields that other tools manage'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
@@ -474,7 +563,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reve
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l force -d 'Accept the harm that a refusal names, such as an original size that no longer fits on a node'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l force -d 'Accept the harm that a refusal names, such as a memory limit at which the agent was being killed'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l force-conflicts -d 'Discard an upgrade or another edit that reached only the catch-all'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
@@ -521,14 +610,31 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remo
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l only-group -d 'Only the pods in this group; repeatable' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s l -l selector -d 'Only the pods on nodes with these labels' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l timeout -d 'Stop waiting for the kubelets after this long without progress. 0 does not wait' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none [default: cpu=2%,memory=2%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l limits -d 'Likewise. A limit that the manifest lacks is set only if it is named here [default: cpu=5%,memory=5%]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value [default: cpu=100m,memory=180Mi]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l max -d 'The most that a request or limit can be [default: cpu=2,memory=4Gi]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l limits -d 'Likewise. What neither flag names stays as it is' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l max -d 'The most that a request or limit can be' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l group-by -d 'The node label whose values are the groups [default: node.kubernetes.io/instance-type]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l bands -d 'Group a numeric label in bands that begin at these numbers: 4,16 gives under-4, 4-to-15 and 16-up' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s c -l container -d 'The containers to size; \'*\' is every regular one and sidecar [default: the pod\'s default container]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l preset -d 'kubescape\'s rule for its own agent: requests of 2% and limits of 5% of the node, from 100m/180Mi to 2/4Gi' -r -f -a "kubescape\t''
+none\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l config -d 'A file that says the same and more, or kubescape\'s config.json. A flag wins over it' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l cpu-margin -d 'What a CPU request adds to the percentile' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l memory-margin -d 'What a memory request adds to the peak' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-token-command -d 'A shell command that prints such a token' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l window -d 'How far back to look [default: 7d]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
@@ -562,7 +668,10 @@ false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l force -d 'Accept the harm that a refusal names, such as a lower memory limit'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l exact -d 'Change only the amounts that are named, and apply no default bound'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l exact -d 'Use no preset, even if the config or the stored rules have one'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l lower-limits -d 'Also lower limits that are far above the peak'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s w -l watch -d 'Run again whenever the cluster or a file changes; needs --yes or --dry-run'
@@ -757,6 +866,8 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l guard -d 'Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l no-guard -d 'Split without that policy, and delete it if it is there'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l force -d 'Accept the harm that a refusal names, such as a lower memory limit or a size that does not fit on a node'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l force-conflicts -d 'Overwrite edits by hand, and fields that other tools manage'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
@@ -803,6 +914,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snap
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s A -l all-namespaces -d 'Accepted out of habit: all namespaces are the default'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l usage -d 'Also save a summary of each agent\'s usage, for `recommend`. --prometheus and --sample-for imply it'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s o -l output -d 'Print the findings as data' -r -f -a "json\t''
@@ -877,6 +989,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reba
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s A -l all-namespaces -d 'Look in every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l ignore-cooldown -d 'Also move workloads that are in a cooldown'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l force -d 'Go ahead although you may not check that a replacement would be admitted'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l demo -d 'Use a small built-in cluster and agent'
@@ -921,6 +1034,8 @@ false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l prune -d 'Delete the Nodes that have been silent for five minutes and whose instances are gone'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l assume-current -d 'Trust the list for nodes that are newer than it, and when it comes through a pipe and has no date'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l force -d 'Go ahead although new labels take an agent off a node, or restart more of its pods than its budget allows'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s w -l watch -d 'Run again whenever the cluster or a file changes; needs --yes or --dry-run'
@@ -932,7 +1047,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watc
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l timeout -d 'End a handler that runs longer than this' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l resync -d 'Handle every object again this often' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l condition -d 'Record each result as this condition on the node or pod: True if the handler succeeded' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l set -d 'The name of the set that holds the handler\'s objects. Give each handler its own' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l set -d 'The name of the set that holds the handler\'s objects [default: one for each command line and selector]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l dry-run -d 'Run the handler, but only have the server check the writes' -r -f -a "none\t''
 client\t''
 server\t''"

@@ -1,4 +1,5 @@
 # Gives new kinds of node a DaemonSet of their own size, once an hour. Apply rbac/apply.yaml first.
+# It follows the rules that are stored with the agent, so size the agent once by hand. After a `revert` it fails.
 # Replace the namespace `logging`, the agent `fluent-bit` and the image with your own.
 apiVersion: v1
 kind: ServiceAccount

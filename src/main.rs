@@ -41,7 +41,11 @@ fn run() -> Result<Outcome> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = match cli::complete::requested(std::env::args_os()) {
         Some(words) => runtime.block_on(commands::complete::run(&words)),
-        None => runtime.block_on(commands::run(cli::Cli::from_arg_matches(&cli::help::command().get_matches())?)),
+        None => {
+            let matches = cli::help::command().get_matches();
+            cli::typed::flags(&matches).remember();
+            runtime.block_on(commands::run(cli::Cli::from_arg_matches(&matches)?))
+        }
     };
     // A name lookup that hangs must not keep the process alive.
     runtime.shutdown_background();

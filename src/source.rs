@@ -30,45 +30,11 @@ pub struct SourceArgs {
     pub connection: ConnectionArgs,
 }
 
-impl SourceArgs {
-    /// The flags that choose the cluster and the user, without any credential.
-    fn as_flags(&self) -> Vec<String> {
-        let without_password = |url: &String| match url.rsplit_once('@') {
-            Some((start, host)) => format!("{}{host}", &start[..start.find("//").map_or(0, |end| end + 2)]),
-            None => url.clone(),
-        };
-        let given = &self.connection;
-        let single = [
-            ("context", given.context.clone()),
-            ("kubeconfig", given.kubeconfig.as_ref().map(|file| file.display().to_string())),
-            ("cluster", given.cluster.clone()),
-            ("user", given.user.clone()),
-            ("server", given.server.as_ref().map(without_password)),
-            ("as", given.as_user.clone()),
-            ("as-uid", given.as_uid.clone()),
-            ("certificate-authority", given.certificate_authority.clone()),
-            ("client-certificate", given.client_certificate.clone()),
-            ("client-key", given.client_key.clone()),
-            ("tls-server-name", given.tls_server_name.clone()),
-            ("insecure-skip-tls-verify", given.insecure_skip_tls_verify.then(|| "true".into())),
-        ];
-        let flags = single.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
-        flags
-            .chain(given.as_group.iter().map(|group| format!("--as-group={group}")))
-            .chain(given.as_user_extra.iter().map(|extra| format!("--as-user-extra={extra}")))
-            .chain(self.snapshot.iter().map(|file| format!("--snapshot={file}")))
-            .chain(self.demo.then(|| "--demo".into()))
-            .collect()
-    }
-}
-
 pub struct Source {
     pub backend: Backend,
     /// What `-n` said.
     pub chosen_namespace: Option<String>,
     pub is_demo: bool,
-    /// The flags that make a command which we print reach the same cluster.
-    pub flags: Vec<String>,
 }
 
 pub enum Backend {
@@ -84,7 +50,6 @@ impl Source {
             (false, files) => Backend::Files(SnapshotFiles::open(files)?),
         };
         Ok(Self {
-            flags: args.as_flags(),
             backend,
             chosen_namespace: args.namespace.clone().filter(|name| !name.is_empty()),
             is_demo: args.demo,

@@ -39,6 +39,13 @@ rules:
   - apiGroups: ["apps"]
     resources: [replicasets]
     verbs: [patch]
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list]
+  # Optional: for a dry run of the new pods.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create]
   # Optional: for exact spread scores.
   - apiGroups: [""]
     resources: [services]

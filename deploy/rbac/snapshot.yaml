@@ -23,6 +23,10 @@ rules:
     resources: [namespaces, persistentvolumeclaims, persistentvolumes, services]
     verbs: [list]
   # Optional: for rebalance offline.
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list]
+  # Optional: for rebalance offline.
   - apiGroups: ["policy"]
     resources: [poddisruptionbudgets]
     verbs: [list]

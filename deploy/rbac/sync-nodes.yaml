@@ -20,7 +20,7 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [watch]
-  # Optional: for the warning about agent groups.
+  # Optional: for the check that new labels keep agents running.
   - apiGroups: ["apps"]
     resources: [daemonsets]
     verbs: [list]

@@ -6,6 +6,7 @@ pub mod conflict;
 pub mod consent;
 pub mod driver;
 pub mod event;
+pub mod helm;
 mod lease;
 pub mod mode;
 pub mod progress;

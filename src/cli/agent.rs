@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use super::recommend::MeasureArgs;
 use super::sizing::{AgentArgs, SizingArgs};
 use super::values::{Reference, duration};
 use super::watch::RepeatArgs;
@@ -19,7 +20,7 @@ pub enum Command {
     /// Show the node groups, and the agent's size on each
     #[command(after_help = "Examples:
   kubectl nodeagent groups --demo
-  kubectl nodeagent groups --demo --requests cpu=1.5%,memory=100Mi+16Mi/core
+  kubectl nodeagent groups --demo --requests cpu=1.5%,memory=100Mi+8Mi/core
   kubectl nodeagent groups --demo -A
   kubectl nodeagent groups daemonset/fluent-bit -n logging
   kubectl nodeagent groups --group-by karpenter.k8s.aws/instance-cpu --bands 4,16,64")]
@@ -28,14 +29,14 @@ pub enum Command {
     #[command(after_help = "Examples:
   kubectl nodeagent render --demo
   kubectl nodeagent render --demo --template builtin
-  helm template logs fluent/fluent-bit | kubectl nodeagent render -f - > logs.yaml
-  kubectl nodeagent render -f agent.yaml --previous deploy/agent.yaml > new.yaml")]
+  helm template logs fluent/fluent-bit | kubectl nodeagent render -f - --config sizes.yaml
+  kubectl nodeagent render -f agent.yaml --previous deploy/agent.yaml")]
     Render(RenderArgs),
     /// Keep a split agent split through Helm or kustomize
     ///
     /// A filter from standard input to standard output. An agent that is split now gets the same groups, with its
     /// stored rules, so that no pod moves. One that runs unsplit passes through. So does one that is not installed yet,
-    /// unless sizing flags or --config are given.
+    /// unless --config or a flag gives its sizes.
     #[command(after_help = "Examples:
   helm template logs fluent/fluent-bit -n logging | kubectl nodeagent post-render -n logging
   kubectl nodeagent post-render --previous deployed.yaml < manifests.yaml")]
@@ -47,13 +48,14 @@ pub enum Command {
     Diff(DiffArgs),
     /// Give the agent its size on each node
     ///
-    /// It does so with a DaemonSet for each group of nodes, or with a policy that sizes each pod.
+    /// The sizes come from the flags and the config, then from the rules that are stored with the agent, and otherwise
+    /// from its usage. They reach the pods through a DaemonSet for each group of nodes, or through a policy.
     #[command(after_help = "Examples:
   kubectl nodeagent apply --demo
   kubectl nodeagent apply daemonset/fluent-bit -n logging
-  kubectl nodeagent apply daemonset/fluent-bit -n logging --via policy
-  kubectl nodeagent apply -f agent.yaml --only-group m5.large
-  kubectl nodeagent apply -f agent.yaml --yes --watch")]
+  kubectl nodeagent apply daemonset/fluent-bit -n logging --requests memory=keep+2Mi/core --via policy
+  kubectl nodeagent apply -f agent.yaml --config sizes.yaml --only-group m5.large
+  kubectl nodeagent apply -f agent.yaml --watch --dry-run")]
     Apply(ApplyArgs),
     /// Show each agent's coverage, restarts and OOM kills
     ///
@@ -67,7 +69,7 @@ pub enum Command {
     /// Replace all of the agent's pods, within one budget
     #[command(after_help = "Examples:
   kubectl nodeagent restart log-shipper --demo
-  kubectl nodeagent restart fluent-bit -n logging --yes")]
+  kubectl nodeagent restart fluent-bit -n logging")]
     Restart(RestartArgs),
     /// Go back to the single, original DaemonSet and its size
     ///
@@ -79,15 +81,15 @@ pub enum Command {
     /// Uninstall the agent: all its DaemonSets, and their pods
     #[command(after_help = "Examples:
   kubectl nodeagent remove log-shipper --demo
-  kubectl nodeagent remove fluent-bit -n logging")]
+  kubectl nodeagent remove fluent-bit -n logging --dry-run")]
     Remove(RemoveArgs),
     /// Resize running pods in place, without a restart
     ///
     /// Each pod is sized for its own node, and the DaemonSet is left alone. Exits with 2 if a pod does not get its size.
     #[command(after_help = "Examples:
-  kubectl nodeagent resize daemonset/log-shipper --demo --requests memory=keep --limits memory=keep
-  kubectl nodeagent resize log-shipper --demo --only-group t3.medium --exact --limits memory=2Gi
-  kubectl nodeagent resize daemonset/fluent-bit -n logging --yes --watch")]
+  kubectl nodeagent resize daemonset/log-shipper --demo
+  kubectl nodeagent resize log-shipper --demo --only-group t3.medium --limits memory=2Gi
+  kubectl nodeagent resize daemonset/fluent-bit -n logging --watch --dry-run")]
     Resize(ResizeArgs),
 }
 
@@ -103,6 +105,8 @@ pub struct GroupsArgs {
     pub agent: AgentArgs,
     #[command(flatten)]
     pub sizing: SizingArgs,
+    #[command(flatten)]
+    pub measure: Box<MeasureArgs>,
     #[command(flatten)]
     pub listing: ListingArgs,
 }
@@ -122,6 +126,8 @@ pub struct RenderArgs {
     pub agent: AgentArgs,
     #[command(flatten)]
     pub sizing: SizingArgs,
+    #[command(flatten)]
+    pub measure: Box<MeasureArgs>,
 }
 
 #[derive(clap::Args)]
@@ -146,7 +152,7 @@ pub struct DiffArgs {
 }
 
 /// What `diff` and `apply` aim for.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct WantedArgs {
     /// Delete the groups that have no nodes, and what the template no longer renders
     #[arg(long)]
@@ -157,13 +163,30 @@ pub struct WantedArgs {
     /// Make this object own the DaemonSets, so that they go when it goes; `none` takes the owner away
     #[arg(long, value_name = "KIND/NAME")]
     pub owner: Option<Reference>,
-    /// Add a policy that refuses writes which would undo the split, until `revert` or `remove`
-    #[arg(long)]
-    pub guard: bool,
+    #[command(flatten)]
+    pub guard: GuardArgs,
     #[command(flatten)]
     pub agent: AgentArgs,
     #[command(flatten)]
     pub sizing: SizingArgs,
+    #[command(flatten)]
+    pub measure: Box<MeasureArgs>,
+}
+
+#[derive(clap::Args)]
+pub struct GuardArgs {
+    /// Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]
+    #[arg(long, conflicts_with = "no_guard")]
+    pub guard: bool,
+    /// Split without that policy, and delete it if it is there
+    #[arg(long)]
+    pub no_guard: bool,
+}
+
+impl GuardArgs {
+    pub fn wanted(&self) -> Option<bool> {
+        (self.guard || self.no_guard).then_some(self.guard)
+    }
 }
 
 #[derive(clap::Args)]
@@ -271,7 +294,7 @@ pub struct RestartArgs {
 pub struct RevertArgs {
     #[command(flatten)]
     pub agent: AgentName,
-    /// Accept the harm that a refusal names, such as an original size that no longer fits on a node
+    /// Accept the harm that a refusal names, such as a memory limit at which the agent was being killed
     #[arg(long, help_heading = "Consent")]
     pub force: bool,
     /// Discard an upgrade or another edit that reached only the catch-all
@@ -313,6 +336,8 @@ pub struct ResizeArgs {
     pub timeout: std::time::Duration,
     #[command(flatten)]
     pub sizing: SizingArgs,
+    #[command(flatten)]
+    pub measure: Box<MeasureArgs>,
     #[command(flatten)]
     pub change: ChangeArgs,
     #[command(flatten)]

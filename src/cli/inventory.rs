@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 
-use super::agent::{ConsentArgs, RolloutArgs};
+use super::agent::{ConsentArgs, GuardArgs, RolloutArgs};
 use super::values::{Reference, ScopeArgs, label_key};
 use crate::calc::inventory::permissions::COMMANDS;
 use crate::calc::inventory::set_resources::{Setting, Wanted};
@@ -58,11 +58,11 @@ pub enum Command {
     #[command(after_help = "Examples:
   kubectl nodeagent set-resources --demo deployment/web --requests cpu=250m --replicas 10
   kubectl nodeagent set-resources --demo ds/log-shipper --only-group t3.medium --limits memory=2Gi
-  kubectl nodeagent set-resources pod/db-0 --container postgres --limits memory=8Gi,cpu=none")]
+  kubectl nodeagent set-resources pod/db-0 --container postgres --limits memory=8Gi,cpu=none --dry-run")]
     SetResources(SetResourcesArgs),
     /// Save what the other commands read, for use with --snapshot
     ///
-    /// Env values, args, commands and last-applied annotations are masked, and Secrets are never saved.
+    /// Env values, args, commands and whatever looks like a credential are masked, and Secrets are never saved.
     /// It covers all namespaces unless -n names one.
     #[command(after_help = "Examples:
   kubectl nodeagent snapshot cluster.json
@@ -223,6 +223,8 @@ pub struct OnlyGroupArgs {
     /// The template, if the agent was made from one
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     pub template: Option<Input>,
+    #[command(flatten)]
+    pub guard: GuardArgs,
     #[command(flatten)]
     pub consents: ConsentArgs,
     #[command(flatten)]

@@ -12,6 +12,7 @@ pub mod rebalance;
 pub mod recommend;
 pub mod sizing;
 pub mod sync;
+pub mod typed;
 pub mod values;
 pub mod watch;
 
@@ -21,7 +22,7 @@ const EXAMPLES: &str = "\
 Examples:
   kubectl nodeagent status -A --demo
   kubectl nodeagent recommend --demo
-  kubectl nodeagent diff daemonset/fluent-bit -n logging
+  kubectl nodeagent recommend daemonset/fluent-bit -n logging
   kubectl nodeagent apply daemonset/fluent-bit -n logging
   kubectl nodeagent apply --help
 
@@ -47,7 +48,7 @@ pub enum Command {
     /// Work out each agent's sizes from what it has really used
     ///
     /// Reads the usage history from Prometheus, and says which agents are starved or oversized, on which nodes, and
-    /// what they should get. It changes nothing: `-o config` prints the sizes for `diff` and `apply`.
+    /// what they should get. It changes nothing. `apply` gives an agent these sizes, and `-o config` saves them.
     #[command(after_help = recommend::EXAMPLES)]
     Recommend(Box<recommend::RecommendArgs>),
     #[command(flatten)]

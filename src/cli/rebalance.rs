@@ -8,7 +8,7 @@ pub const EXAMPLES: &str = "Examples:
   kubectl nodeagent rebalance --demo
   kubectl nodeagent rebalance -A --dry-run
   kubectl nodeagent rebalance deployment/web -n shop --rate 1
-  kubectl nodeagent rebalance -A --max-evictions 20 --yes";
+  kubectl nodeagent rebalance -A --max-evictions 20";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Protected {
@@ -48,6 +48,9 @@ pub struct RebalanceArgs {
     /// Also move workloads that are in a cooldown
     #[arg(long)]
     pub ignore_cooldown: bool,
+    /// Go ahead although you may not check that a replacement would be admitted
+    #[arg(long)]
+    pub force: bool,
     #[command(flatten)]
     pub change: ChangeArgs,
 }

@@ -3,14 +3,16 @@
 use std::time::Duration;
 
 use super::values::{Reference, duration, label_key};
+use crate::calc::agent::usage::options::Options;
 use crate::files::input::Input;
 use crate::metrics::options::UsageArgs;
+use crate::model::usage::PerResource;
 
 pub const EXAMPLES: &str = "Examples:
   kubectl nodeagent recommend --demo
   kubectl nodeagent recommend -A
   kubectl nodeagent recommend daemonset/fluent-bit -n logging --prometheus http://localhost:9090
-  kubectl nodeagent recommend -n logging -o config > sizes.yaml
+  kubectl nodeagent recommend -n logging -o config
   kubectl nodeagent recommend -n logging --config sizes.yaml --exit-code -o markdown";
 
 #[derive(clap::Args)]
@@ -30,10 +32,35 @@ pub struct RecommendArgs {
     /// Exit 1 if a size should change: from what --config says, or else from what is installed
     #[arg(long)]
     pub exit_code: bool,
+    /// Split by this node label, if at all [default: the best of instance type, pool and CPU bands]
+    #[arg(long, value_name = "LABEL", value_parser = label_key)]
+    pub group_by: Option<String>,
+    #[command(flatten)]
+    pub measure: MeasureArgs,
+}
+
+/// How usage becomes sizes. The commands that size an agent take these flags too, for an agent that has no rules.
+#[derive(clap::Args)]
+pub struct MeasureArgs {
     #[command(flatten)]
     pub method: MethodArgs,
     #[command(flatten)]
     pub usage: UsageArgs,
+}
+
+impl MeasureArgs {
+    pub fn options(&self, group_by: Option<String>) -> Options {
+        let method = &self.method;
+        Options {
+            margin: PerResource { cpu: method.cpu_margin, memory: method.memory_margin },
+            min_hours: method.min_history.as_secs_f64() / 3600.0,
+            lowers_limits: method.lower_limits,
+            adds_limits: method.add_limits,
+            group_by,
+            prices: PerResource { cpu: method.cpu_price, memory: method.memory_price },
+            previous: None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -46,7 +73,7 @@ pub enum ReportFormat {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Method")]
+#[command(next_help_heading = "Sizes from usage")]
 pub struct MethodArgs {
     /// What a CPU request adds to the percentile
     #[arg(long, value_name = "PERCENT", default_value = "10%", value_parser = margin)]
@@ -63,9 +90,6 @@ pub struct MethodArgs {
     /// Also give a memory limit to containers that have none
     #[arg(long)]
     pub add_limits: bool,
-    /// Split by this node label, if at all [default: the best of instance type, pool and CPU bands]
-    #[arg(long, value_name = "LABEL", value_parser = label_key)]
-    pub group_by: Option<String>,
     /// The price of a core for an hour [default: OpenCost's series, or else 0.031611]
     #[arg(long, value_name = "PRICE", value_parser = price)]
     pub cpu_price: Option<f64>,

@@ -12,7 +12,7 @@ Examples:
   kubectl nodeagent sync-nodes --instances machines.csv
   kubectl nodeagent sync-nodes --instances ec2.json --prune --dry-run
   kubectl nodeagent sync-nodes --provider alibaba --region cn-beijing
-  kubectl nodeagent sync-nodes --provider alibaba --watch --yes";
+  kubectl nodeagent sync-nodes --provider alibaba --watch --dry-run";
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Provider {
@@ -36,6 +36,12 @@ pub struct SyncArgs {
     /// Delete nothing if there is more than this to delete [default: a tenth of the nodes, at least 1]
     #[arg(long, value_name = "N", requires = "prune")]
     pub max_deletes: Option<usize>,
+    /// Trust the list for nodes that are newer than it, and when it comes through a pipe and has no date
+    #[arg(long, requires = "instances", help_heading = "Consent")]
+    pub assume_current: bool,
+    /// Go ahead although new labels take an agent off a node, or restart more of its pods than its budget allows
+    #[arg(long, help_heading = "Consent")]
+    pub force: bool,
     #[command(flatten)]
     pub ecs: EcsArgs,
     #[command(flatten)]

@@ -12,8 +12,8 @@ Examples:
   kubectl nodeagent watch nodes
   kubectl nodeagent watch pods -A -l app=web -o json
   kubectl nodeagent watch nodes --resync 10m -- ./check-node
-  kubectl nodeagent watch nodes --condition DiskChecked --yes -- ./check-disk
-  kubectl nodeagent watch nodes --apply --yes -- ./node-config
+  kubectl nodeagent watch nodes --condition DiskChecked --dry-run -- ./check-disk
+  kubectl nodeagent watch nodes --apply --dry-run -- ./node-config
   kubectl nodeagent watch nodes --demo --once -- printenv NODEAGENT_NAME";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -64,9 +64,9 @@ pub struct HandlerArgs {
     /// Carry out what the handler prints: {"patch": {...}, "objects": [...], "requeueAfter": "5m"}
     #[arg(long, group = "writes")]
     pub apply: bool,
-    /// The name of the set that holds the handler's objects. Give each handler its own
-    #[arg(long, value_name = "NAME", default_value = "default", requires = "apply", value_parser = set_name)]
-    pub set: String,
+    /// The name of the set that holds the handler's objects [default: one for each command line and selector]
+    #[arg(long, value_name = "NAME", requires = "apply", value_parser = set_name)]
+    pub set: Option<String>,
     /// Allow the writes of --condition and --apply
     #[arg(short, long)]
     pub yes: bool,

@@ -3,14 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Context, Result};
-use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::csv_rows::Sheet;
 use super::plain_list::{self, COLUMNS, Column};
 use super::vendors::{self, Reader};
 use crate::calc::footprint::Footprint;
-use crate::calc::sync::instance::{Instance, Listing, State};
+use crate::calc::sync::instance::{Instance, Listing, Made, State};
 use crate::calc::sync::provider_id::ProviderId;
 use crate::error::problem;
 use crate::files::documents;
@@ -36,16 +35,12 @@ pub fn read(inputs: &[Input]) -> Result<Listing> {
         let empty = file.instances.is_empty().then(|| format!("{origin} lists no instance"));
         let cut_off = file.is_cut_off.then(|| format!("{origin} is only a part of a longer listing"));
         listing.why_incomplete = listing.why_incomplete.or(cut_off).or(empty);
-        listing.saved = listing.saved.into_iter().chain(saved(&input)).min();
-        listing.instances.extend(file.instances);
+        let listed = input.modified().map_or(Made::Unknown, Made::At);
+        listing.made.push(listed);
+        listing.instances.extend(file.instances.into_iter().map(|instance| Instance { listed, ..instance }));
     }
     listing.instances = each_once(listing.instances);
     Ok(listing)
-}
-
-fn saved(input: &Input) -> Option<Timestamp> {
-    let file = input.0.metadata().ok().filter(|file| file.is_file() && !input.is_stdin())?;
-    file.modified().ok()?.try_into().ok()
 }
 
 /// Removes duplicates. The later entry wins, unless it says that the machine is terminated.

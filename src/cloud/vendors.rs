@@ -57,6 +57,7 @@ pub fn alibaba(item: &Value) -> Result<Instance, &'static str> {
         external_ips: Some(ips(public.iter().chain([item.at(&["EipAddress", "IpAddress"])]))),
         network: item.text(&["VpcAttributes", "VpcId"]).into(),
         clusters: present([tag(ALIBABA_CLUSTER_TAG)]),
+        launched: item.text(&["CreationTime"]).parse().ok(),
         ..with_type_and_location(item.text(&["InstanceType"]), zone, region)
     };
     instance.set_label("node.alibabacloud.com/instance-charge-type", item.text(&["InstanceChargeType"]));
@@ -87,6 +88,7 @@ pub fn aws(item: &Value) -> Result<Instance, &'static str> {
         external_ips: Some(ips([&item["PublicIpAddress"]])),
         network: item.text(&["VpcId"]).into(),
         clusters: present(owners.chain([tag("eks:cluster-name")])),
+        launched: item.text(&["LaunchTime"]).parse().ok(),
         ..with_type_and_location(item.text(&["InstanceType"]), zone, aws_region(zone).unwrap_or_default())
     };
     let (karpenter, kops) = (tag("karpenter.sh/nodepool"), tag("kops.k8s.io/instancegroup"));
@@ -130,6 +132,7 @@ fn gce(item: &Value) -> Result<Instance, &'static str> {
         external_ips: Some(ips(public)),
         network: interfaces.first().map_or("", |nic| nic.text(&["network"])).into(),
         clusters: present([item.text(&["labels", "goog-k8s-cluster-name"])]),
+        launched: item.text(&["creationTimestamp"]).parse().ok(),
         ..with_type_and_location(last(item.text(&["machineType"])), zone, gce_region(zone).unwrap_or_default())
     };
     instance.set_label("cloud.google.com/gke-nodepool", item.text(&["labels", "goog-k8s-node-pool-name"]));
@@ -164,6 +167,7 @@ fn azure(item: &Value) -> Result<Instance, &'static str> {
         external_ips: item["publicIps"].is_string().then(|| ips([&item["publicIps"]])),
         // AKS gives each cluster's machines a resource group of their own.
         clusters: if pool.is_empty() { Vec::new() } else { vec![group.to_lowercase()] },
+        launched: item.text(&["timeCreated"]).parse().ok(),
         ..with_type_and_location(first([&["hardwareProfile", "vmSize"], &["sku", "name"]]), &zone, &region)
     };
     instance.set_label("kubernetes.azure.com/agentpool", pool);

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::connect::{Cluster, ServedKind};
 use super::request::{Path, Request};
 use crate::error::api::{ApiError, if_present};
-use crate::error::{closest, problem};
+use crate::error::{closest, hint, problem};
 use crate::model::kind::Kind;
 use crate::model::object::Json;
 
@@ -30,8 +30,8 @@ impl Cluster {
         });
         found.map(|served| served.kind.clone()).ok_or_else(|| {
             let meant = closest(text, served.iter().map(|served| served.kind.plural.as_ref()));
-            let hint =
-                meant.map_or("`kubectl api-resources` lists them".into(), |meant| format!("did you mean {meant}?"));
+            let listed = || format!("{} lists them", hint::kubectl(&["api-resources"]));
+            let hint = meant.map_or_else(listed, |meant| format!("did you mean {meant}?"));
             problem(format!("the server has no kind {text:?}"), hint)
         })
     }

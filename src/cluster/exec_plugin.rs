@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::kubeconfig::file::drop_unset;
+use super::kuberc;
 use crate::error::problem;
 
 /// What a plugin gets in `KUBERNETES_EXEC_INFO`.
@@ -39,6 +40,7 @@ pub struct ExecCredentialStatus {
 /// The answer has a token, or a certificate with its key, or both.
 pub async fn run(plugin: &ExecConfig, cluster: &Cluster) -> Result<ExecCredentialStatus> {
     let program = plugin.command.as_deref().context("the kubeconfig's exec entry has no command")?;
+    kuberc::require_allowed(program)?;
     let interactive = plugin.interactive_mode != Some(ExecInteractiveMode::Never) && std::io::stdin().is_terminal();
     ensure!(
         interactive || plugin.interactive_mode != Some(ExecInteractiveMode::Always),

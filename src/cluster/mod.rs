@@ -5,6 +5,7 @@ mod credentials;
 mod discovery;
 mod exec_plugin;
 pub mod kubeconfig;
+mod kuberc;
 pub mod list;
 mod oidc;
 pub mod options;

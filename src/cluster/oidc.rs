@@ -1,8 +1,7 @@
 //! The `oidc` auth provider: an ID token in the kubeconfig, which a refresh token renews.
 
 use std::collections::HashMap;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -13,11 +12,12 @@ use jiff::{SignedDuration, Timestamp};
 use kube::config::AuthProviderConfig;
 use serde_json::Value;
 
+use super::kubeconfig::save;
 use crate::error::problem;
 use crate::model::object::Json;
 use crate::net::client::{self, root_cause, secret_header};
 use crate::net::tls::Trust;
-use crate::net::url;
+use crate::net::{proxy, url};
 use crate::output;
 
 /// A token counts as expired this long before its end, so that it does not expire on the way.
@@ -42,10 +42,12 @@ impl Tokens {
     /// Returns a valid ID token, and the time at which to ask again.
     pub async fn current(&mut self, provider: &AuthProviderConfig, files: &[PathBuf]) -> Result<(String, Timestamp)> {
         if self.expiry().is_none_or(|end| end <= Timestamp::now()) {
+            // Renewing uses the refresh token up, so it does not start if the new one could not be saved.
+            save::require_unlocked(files).await?;
             let renewed = self.refreshed(&provider.config).await.map_err(|cause| {
                 problem(format!("cannot renew the OIDC token: {cause:#}"), "log in again with your cluster's provider")
             })?;
-            if let Err(error) = files.iter().try_for_each(|file| self.replace_in(file, &renewed)) {
+            if let Err(error) = save::tokens(files, [&self.refresh, &renewed.refresh], [&self.id, &renewed.id]).await {
                 output::warn(format!(
                     "the renewed OIDC token was not saved, so you may have to log in again: {error:#}"
                 ));
@@ -98,51 +100,15 @@ impl Tokens {
         let refresh = answer["refresh_token"].as_str().filter(|token| !token.is_empty()).unwrap_or(&self.refresh);
         Ok(Self { id: id.to_owned(), refresh: refresh.to_owned() })
     }
-
-    /// Many issuers accept a refresh token only once, so kubectl would be locked out if the new one were not saved.
-    /// Only the tokens' text is replaced, which keeps the file's comments and layout.
-    fn replace_in(&self, file: &Path, renewed: &Self) -> Result<()> {
-        let file = file.canonicalize()?;
-        let mut text = std::fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
-        if !text.contains(&self.refresh) {
-            return Ok(());
-        }
-        for (old, new) in [(&self.refresh, &renewed.refresh), (&self.id, &renewed.id)] {
-            if !old.is_empty() && old != new {
-                text =
-                    with_token(&text, old, new).with_context(|| format!("cannot change {} safely", file.display()))?;
-            }
-        }
-        let save = || {
-            let mut next = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
-            next.as_file().set_permissions(file.metadata()?.permissions())?;
-            next.write_all(text.as_bytes())?;
-            next.persist(&file)?;
-            anyhow::Ok(())
-        };
-        save().with_context(|| format!("cannot write {}", file.display()))
-    }
-}
-
-/// Replaces `old` wherever it is the whole value of a key that ends in `-token`. There is no result if it is nowhere,
-/// or if `new` could mean something to YAML.
-fn with_token(text: &str, old: &str, new: &str) -> Option<String> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-._~+/=!*$".contains(c);
-    let is_value = |start: &usize| {
-        let key = text[..*start].trim_end_matches(['"', '\'']).trim_end().strip_suffix(':');
-        key.is_some_and(|key| key.trim_end_matches(['"', '\'']).ends_with("-token"))
-            && !text[start + old.len()..].starts_with(is_plain)
-    };
-    let starts: Vec<usize> = text.match_indices(old).map(|(start, _)| start).filter(is_value).collect();
-    let mut changed = text.to_owned();
-    starts.iter().rev().for_each(|start| changed.replace_range(*start..start + old.len(), new));
-    (!starts.is_empty() && new.chars().all(is_plain) && !new.starts_with(['!', '*'])).then_some(changed)
 }
 
 /// No error quotes an answer beyond its error code, since it may hold a token.
 async fn call(address: &str, trust: &Trust, request: http::request::Builder, body: String) -> Result<Value> {
     let url = url::parse(address).context("the issuer or its token endpoint is not a URL")?;
     let (host, path) = (url::address(&url), url.path_and_query().map_or("/", |path| path.as_str()));
+    if url.scheme_str() == Some("http") && !proxy::is_loopback(&url) {
+        bail!("{host} is addressed over plain HTTP, and would get the refresh token unencrypted");
+    }
     let http = client::without_credentials(
         format!("{}://{host}", url.scheme_str().unwrap_or("https")).parse()?,
         trust.clone(),
@@ -157,24 +123,5 @@ async fn call(address: &str, trust: &Trust, request: http::request::Builder, bod
     match answer.with_context(|| format!("no answer from {host}"))? {
         (status, answer) if status.is_success() => Ok(answer),
         (status, answer) => bail!("{host} answered {status} {}", answer.text(&["error"])),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_a_tokens_own_value_is_replaced() {
-        for (text, new, expected) in [
-            ("# old\nrefresh-token: old\nname: old\n", "new", Some("# old\nrefresh-token: new\nname: old\n")),
-            (
-                r#"{"id-token":"older","refresh-token": "old"}"#,
-                "new",
-                Some(r#"{"id-token":"older","refresh-token": "new"}"#),
-            ),
-            ("refresh-token: old", "a\nexec: b", None),
-            ("name: old", "new", None),
-        ] {
-            assert_eq!(super::with_token(text, "old", new).as_deref(), expected, "{text}");
-        }
     }
 }

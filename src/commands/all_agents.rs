@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::agent::policies;
 use crate::calc::agent::installed::agent::InstalledAgent;
-use crate::calc::agent::installed::policies::{Policies, Support};
+use crate::calc::agent::installed::policies::Support;
+use crate::calc::agent::installed::state::AgentState;
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::model::kind;
 use crate::model::object::Json;
@@ -14,15 +15,9 @@ use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
 use crate::source::Source;
 
-pub struct FoundAgent {
-    pub namespace: String,
-    pub agent: InstalledAgent,
-    pub policies: Policies,
-}
-
 pub struct AllAgents {
     /// Sorted by namespace and name. One that cannot be read is an error that names it.
-    pub agents: Vec<Result<FoundAgent>>,
+    pub agents: Vec<Result<AgentState>>,
     /// The DaemonSets, and the answers to the other queries.
     pub snapshot: Snapshot,
 }
@@ -45,7 +40,7 @@ pub async fn read(
     let with_policies = async |(namespace, agent): (String, Result<InstalledAgent>)| {
         let agent = agent?;
         let policies = policies::read_if_sized(source, support, &namespace, &agent.name).await?;
-        Ok(FoundAgent { namespace, agent, policies })
+        Ok(AgentState { namespace, agent, policies, ..AgentState::default() })
     };
     let agents = stream::iter(installed).map(with_policies).buffered(WRITES_AT_ONCE).collect().await;
     Ok(AllAgents { agents, snapshot })

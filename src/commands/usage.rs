@@ -1,19 +1,20 @@
-//! Reads agents and their usage, for `recommend` and for `snapshot --usage`.
+//! Reads agents and their usage, for `recommend`, for `snapshot --usage`, and for an agent that has no rules.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde_json::Value;
 
+use super::agent::named::find_agent;
 use super::agent::policies;
-use super::agent::read::find_agent;
-use super::all_agents::{self, AllAgents, FoundAgent};
+use super::all_agents::{self, AllAgents};
 use crate::calc::agent::installed::pods::agent_queries;
 use crate::calc::agent::installed::policies::Support;
+use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::attribution::Attribution;
 use crate::calc::agent::usage::stored;
-use crate::error::problem;
+use crate::error::{hint, problem};
 use crate::metrics::options::{DEFAULT_PERCENTILE, UsageArgs};
 use crate::metrics::store::Store;
 use crate::metrics::{collect, connect, discovery, sampling};
@@ -43,10 +44,7 @@ pub async fn read(
     args: &UsageArgs,
 ) -> Result<AgentsWithUsage> {
     // A mistake in these flags is reported before the cluster is asked anything.
-    let store = match &args.prometheus {
-        Some(address) => Some(connect::open(address, args, source.live()).await?),
-        None => None,
-    };
+    let store = open_store(source, args).await?;
     // For a few named agents, the policies of all the others are not worth a request each.
     let for_all = if names.is_empty() { support } else { Support::Unknown };
     let AllAgents { agents: mut found, snapshot } =
@@ -62,16 +60,40 @@ pub async fn read(
             Err(error) => errors.push(error),
         }
     }
+    let agents = of_agents(source, store, args, agents, (daemon_sets.iter(), &snapshot.nodes)).await?;
+    Ok(AgentsWithUsage { agents, errors, nodes: snapshot.nodes })
+}
+
+/// The store that the user has named, if any.
+pub async fn open_store<'a>(source: &'a Source, args: &UsageArgs) -> Result<Option<Store<'a>>> {
+    let Some(address) = &args.prometheus else { return Ok(None) };
+    connect::open(address, args, source.live()).await.map(Some)
+}
+
+/// Adds their pods and their usage. `daemon_sets` are all those of their namespaces, whose pods must be told apart.
+pub async fn of_agents(
+    source: &Source,
+    store: Option<Store<'_>>,
+    args: &UsageArgs,
+    mut agents: Vec<Agent>,
+    (daemon_sets, nodes): (impl Iterator<Item = &Value>, &[Node]),
+) -> Result<Vec<(Agent, AgentUsage)>> {
     if agents.is_empty() {
-        return Ok(AgentsWithUsage { agents: Vec::new(), errors, nodes: snapshot.nodes });
+        return Ok(Vec::new());
     }
     add_pods(source, &mut agents).await?;
     let all_names: Vec<_> =
-        daemon_sets.iter().map(|object| (object.namespace().to_owned(), object.name().to_owned())).collect();
-    let attribution = Attribution::new(&agents, &all_names, &snapshot.nodes);
-    let usage = read_usage(source, store, args, (&agents, attribution), &snapshot.nodes).await?;
+        daemon_sets.map(|object| (object.namespace().to_owned(), object.name().to_owned())).collect();
+    let usage = read_usage(source, store, args, (&agents, Attribution::new(&agents, &all_names, nodes)), nodes).await?;
     usage.iter().flat_map(|usage| &usage.warnings).for_each(output::warn);
-    Ok(AgentsWithUsage { agents: agents.into_iter().zip(usage).collect(), errors, nodes: snapshot.nodes })
+    Ok(agents.into_iter().zip(usage).collect())
+}
+
+/// Refuses a label to group by that no node has.
+pub fn require_label(label: Option<&str>, nodes: &[Node]) -> Result<()> {
+    let Some(label) = label.filter(|label| nodes.iter().all(|node| node.label(label).is_none())) else { return Ok(()) };
+    let listing = hint::nodeagent(&["nodes", "-o", "yaml"]);
+    Err(problem(format!("no node has the label {label}"), format!("{listing} shows their labels")))
 }
 
 async fn find_named(
@@ -79,12 +101,13 @@ async fn find_named(
     support: Support,
     names: &[&str],
     daemon_sets: &[Value],
-) -> Result<Vec<Result<FoundAgent>>> {
+) -> Result<Vec<Result<AgentState>>> {
     let (namespace, mut found) = (source.namespace(), BTreeMap::new());
     for name in names {
         let agent = find_agent(name, namespace, daemon_sets)?;
         let policies = policies::read_if_sized(source, support, namespace, &agent.name).await?;
-        found.insert(agent.name.clone(), Ok(FoundAgent { namespace: namespace.to_owned(), agent, policies }));
+        let state = AgentState { namespace: namespace.to_owned(), agent, policies, ..AgentState::default() };
+        found.insert(state.agent.name.clone(), Ok(state));
     }
     Ok(found.into_values().collect())
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::Problem;
+use super::{Problem, hint};
 use crate::model::object::MASK;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,7 +68,7 @@ pub struct Refusal {
     kind: ErrorKind,
     /// The server's message, without the values of the object that it repeats.
     message: String,
-    hint: Option<&'static str>,
+    hint: Option<String>,
     causes: Vec<Cause>,
     /// The HTTP status, for the retry policy.
     pub code: u16,
@@ -126,11 +126,11 @@ impl Refusal {
     pub fn from_status(status: Status, is_read: bool) -> Self {
         let (kind, message, hint) = match schema_errors(&status.message) {
             Some(errors) if errors.contains("duplicate entries for key") => {
-                (ErrorKind::DuplicateListKey, errors, Some("remove one of the two entries"))
+                (ErrorKind::DuplicateListKey, errors, Some("remove one of the two entries".into()))
             }
             Some(errors) => {
                 let hint = "correct the manifest there; a number that is meant as text needs quotes";
-                (ErrorKind::Invalid, errors, Some(hint))
+                (ErrorKind::Invalid, errors, Some(hint.into()))
             }
             None => {
                 let kind = classify(&status, is_read);
@@ -176,15 +176,26 @@ fn names_missing_permission(message: &str) -> bool {
     words_after_cannot.any(|word| VERBS.contains(&word))
 }
 
-fn hint_for(kind: ErrorKind) -> Option<&'static str> {
+/// What the error or one of its causes says to do next.
+pub fn hint_of(error: &anyhow::Error) -> Option<&str> {
+    error.chain().find_map(|cause| {
+        let stated = cause.downcast_ref::<Problem>().map(|problem| problem.hint.as_str());
+        stated.or_else(|| cause.downcast_ref::<ApiError>()?.hint())
+    })
+}
+
+fn hint_for(kind: ErrorKind) -> Option<String> {
     match kind {
-        ErrorKind::Unauthorized => Some("log in again, or check the context's credentials"),
-        ErrorKind::Forbidden => Some("`kubectl nodeagent doctor` lists the permissions that you lack"),
+        ErrorKind::Unauthorized => Some("log in again, or check the context's credentials".into()),
+        ErrorKind::Forbidden => Some(format!(
+            "{} lists the permissions that you lack",
+            hint::nodeagent_live(&["doctor"]).with_typed_namespace()
+        )),
         ErrorKind::Denied => {
-            Some("the cluster's admission control denies this: meet its rule, or ask for an exemption")
+            Some("the cluster's admission control denies this: meet its rule, or ask for an exemption".into())
         }
-        ErrorKind::QuotaExceeded => Some("raise that quota, or free some of it"),
-        ErrorKind::Transient => Some("the API server is overloaded or failing; try again in a moment"),
+        ErrorKind::QuotaExceeded => Some("raise that quota, or free some of it".into()),
+        ErrorKind::Transient => Some("the API server is overloaded or failing; try again in a moment".into()),
         _ => None,
     }
 }
@@ -290,7 +301,7 @@ impl ApiError {
 
     pub fn hint(&self) -> Option<&str> {
         Some(match self {
-            Self::Refused(refusal) => refusal.hint?,
+            Self::Refused(refusal) => refusal.hint.as_deref()?,
             Self::Unreachable { .. } => "check the context and the network; --snapshot FILE and --demo need no cluster",
             Self::Tls { hint, .. } => hint,
             Self::Interrupted(_) => "check the network and run the command again",

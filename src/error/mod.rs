@@ -1,6 +1,7 @@
 //! Errors that say what to do next.
 
 pub mod api;
+pub mod hint;
 
 use std::fmt;
 

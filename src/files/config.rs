@@ -13,7 +13,7 @@ pub fn read(input: &Input) -> Result<ConfigFile> {
     let mut documents = documents::parse(&input.text()?, &input.to_string())?;
     // Under --watch, a file caught while it is being written would otherwise undo every rule.
     let Some(config) = documents.pop() else {
-        return Err(problem(format!("{input} is empty"), "save it again; for the defaults, write `version: 1` in it"));
+        return Err(problem(format!("{input} is empty"), "save it again"));
     };
     if !documents.is_empty() {
         return Err(problem(format!("{input} holds several documents"), "a config is one; manifests go to -f"));

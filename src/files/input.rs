@@ -57,6 +57,12 @@ impl Input {
         Ok(Box::new(io::stdin()))
     }
 
+    /// When the file was last written. Standard input has such a time if the shell has opened a file for it.
+    pub fn modified(&self) -> Option<jiff::Timestamp> {
+        let path = if self.is_stdin() { Path::new("/dev/stdin") } else { &self.0 };
+        path.metadata().ok().filter(|file| file.is_file())?.modified().ok()?.try_into().ok()
+    }
+
     /// Reads the whole input, which may be UTF-8 or UTF-16.
     pub fn text(&self) -> Result<String> {
         let too_large = || problem(format!("{self} is over the limit of {} MiB", LARGEST_TEXT >> 20), "split it up");

@@ -8,7 +8,7 @@ use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, Uri};
 use percent_encoding::percent_decode_str;
 
-use super::options::UsageArgs;
+use super::options::{UsageArgs, is_secret_header};
 use super::store::{Store, Transport};
 use crate::cluster::Cluster;
 use crate::cluster::request::Path;
@@ -20,7 +20,6 @@ use crate::net::certificate::Authorities;
 use crate::net::client::secret_header;
 use crate::net::tls::Trust;
 use crate::net::{client, proxy, url};
-use crate::output;
 
 /// A Service in the cluster.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,8 +48,7 @@ impl ServiceAddress {
 
     pub fn open<'a>(&self, cluster: &'a Cluster, args: &UsageArgs) -> Result<Store<'a>> {
         let headers = headers(args)?;
-        let has_token = args.prometheus_token_file.is_some() || args.prometheus_token_command.is_some();
-        if has_token || headers.contains_key(AUTHORIZATION) || args.prometheus_ca.is_some() {
+        if has_token(args) || headers.contains_key(AUTHORIZATION) || args.prometheus_ca.is_some() {
             let message =
                 "the API server's proxy passes no credentials on to a Service, and takes no certificate authority";
             return Err(problem(message, "give the store's URL with --prometheus; `kubectl port-forward` makes one"));
@@ -59,6 +57,8 @@ impl ServiceAddress {
         let root = Path::object(&kind::SERVICE, namespace, &format!("{name}:{port}")).join("proxy");
         let root = prefix.split('/').filter(|segment| !segment.is_empty()).fold(root, Path::join);
         let name = format!("{namespace}/{name}:{port}{prefix}");
+        // The API server reaches the Service over plain HTTP.
+        refuse_unencrypted(&name, has_secret(&headers), args)?;
         Ok(Store::new(name, Transport::Proxy(cluster, root), headers, args.prometheus_timeout))
     }
 }
@@ -82,16 +82,34 @@ pub async fn open<'a>(address: &str, args: &UsageArgs, cluster: Option<&'a Clust
     let url = url::parse(&name).filter(is_plain).ok_or_else(malformed)?;
 
     let mut headers = headers(args)?;
+    if scheme == "http" && !proxy::is_loopback(&url) {
+        refuse_unencrypted(&name, user.is_some() || has_token(args) || has_secret(&headers), args)?;
+    }
     let basic = user.map(|user| format!("Basic {}", BASE64_STANDARD.encode(Vec::from_iter(percent_decode_str(user)))));
     let trust = trust(args.prometheus_ca.as_deref())?;
     if let Some(credential) = token(args).await?.map(|token| format!("Bearer {token}")).or(basic) {
         headers.insert(AUTHORIZATION, secret_header(&credential).context("the token is not one line of text")?);
     }
-    if scheme == "http" && headers.contains_key(AUTHORIZATION) && !proxy::is_loopback(&url) {
-        output::warn(format!("the credentials for {name} are sent unencrypted"));
-    }
     let http = client::without_credentials(url, trust)?;
     Ok(Store::new(name, Transport::Direct(http), headers, args.prometheus_timeout))
+}
+
+fn has_token(args: &UsageArgs) -> bool {
+    args.prometheus_token_file.is_some() || args.prometheus_token_command.is_some()
+}
+
+fn has_secret(headers: &HeaderMap) -> bool {
+    headers.keys().any(|name| is_secret_header(name.as_str()))
+}
+
+fn refuse_unencrypted(store: &str, has_credential: bool, args: &UsageArgs) -> Result<()> {
+    if has_credential && !args.prometheus_allow_http {
+        return Err(problem(
+            format!("the credentials for {store} would be sent unencrypted"),
+            "use an https:// URL or a port-forward, or pass --prometheus-allow-http",
+        ));
+    }
+    Ok(())
 }
 
 fn headers(args: &UsageArgs) -> Result<HeaderMap> {

@@ -27,6 +27,9 @@ pub struct UsageArgs {
     /// A shell command that prints such a token
     #[arg(long, value_name = "COMMAND", requires = "prometheus", conflicts_with = "prometheus_token_file")]
     pub prometheus_token_command: Option<String>,
+    /// Send a token, a password or a secret header unencrypted, to a store that is not on this machine
+    #[arg(long)]
+    pub prometheus_allow_http: bool,
     /// The certificate authority of the store's URL, in PEM
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, requires = "prometheus")]
     pub prometheus_ca: Option<PathBuf>,
@@ -45,6 +48,22 @@ pub struct UsageArgs {
     /// Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]
     #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with_all = ["prometheus", "window"])]
     pub sample_for: Option<Duration>,
+}
+
+/// Any header may hold a credential, except those that choose a tenant or a format.
+pub fn is_secret_header(name: &str) -> bool {
+    const HARMLESS: [&str; 9] = [
+        "x-scope-orgid",
+        "x-org-id",
+        "thanos-tenant",
+        "x-tenant",
+        "x-tenant-id",
+        "accountid",
+        "projectid",
+        "accept",
+        "user-agent",
+    ];
+    !HARMLESS.iter().any(|harmless| name.trim().eq_ignore_ascii_case(harmless))
 }
 
 /// A PromQL label matcher.

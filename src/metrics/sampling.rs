@@ -95,7 +95,7 @@ async fn read(cluster: &Cluster, namespace: &str) -> Result<serde_json::Value> {
     cluster.call(&Request::get(path)).await.map_err(|error| match error.kind() {
         ErrorKind::NotFound => problem(
             "there is no usage to read: no Prometheus was found, and metrics-server is not installed",
-            "name a store with --prometheus; `recommend --demo` shows what you would get",
+            "name a store with --prometheus",
         ),
         _ => anyhow::Error::from(error).context("cannot read usage from metrics-server"),
     })

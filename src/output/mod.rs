@@ -16,8 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result};
 
 pub use self::style::printable;
-use crate::error::Problem;
-use crate::error::api::ApiError;
+use crate::error::api::hint_of;
 
 /// This limit keeps the memory of a command that runs for months from growing.
 const MOST_REMEMBERED_WARNINGS: usize = 1000;
@@ -106,11 +105,7 @@ pub fn warnings() -> Vec<String> {
 /// An error with its causes, and its hint if it has one.
 pub fn error(error: &anyhow::Error) {
     tell(&style::paint(style::BAD.bold(), "error: "), &format!("{error:#}"));
-    let hint = error.chain().find_map(|cause| {
-        let stated = cause.downcast_ref::<Problem>().map(|problem| problem.hint.as_str());
-        stated.or_else(|| cause.downcast_ref::<ApiError>()?.hint())
-    });
-    if let Some(hint) = hint {
+    if let Some(hint) = hint_of(error) {
         tell(&style::paint(style::ACCENT, "hint: "), hint);
     }
 }

@@ -3,7 +3,8 @@
 use super::cluster::{NAMESPACE, REVISIONS};
 use super::run::Request;
 use super::world::World;
-use crate::calc::agent::delivery::agents::{AgentSource, agents, render_one};
+use crate::calc::agent::delivery::agents::Renderer;
+use crate::calc::agent::delivery::found::{self, AgentSource, agents};
 use crate::calc::agent::delivery::method::{Delivery, OneSize};
 use crate::calc::agent::installed::policies::{Policies, STABLE, Support};
 use crate::calc::agent::installed::record::{Run, Stored};
@@ -13,10 +14,10 @@ use crate::calc::agent::plan::make;
 use crate::calc::agent::plan::observed::{Namespace, Observed, Part};
 use crate::calc::agent::plan::steps::Plan;
 use crate::calc::agent::plan::wanted::{ApplyOptions, Command, Goal, Wanted};
-use crate::calc::agent::rules::resolved::RulesInput;
+use crate::calc::agent::rules::input::RulesInput;
 use crate::cli::{self, agent::Command as Typed};
 use crate::commands::agent::input::read_rules;
-use crate::commands::agent::{resize, set_resources};
+use crate::commands::agent::{apply, resize, set_resources};
 use crate::model::snapshot::Snapshot;
 
 impl World {
@@ -73,7 +74,9 @@ fn wanted(request: &Request, observed: &Observed) -> Wanted {
             let manifests = manifest.map(|(_, object)| AgentSource::Manifests(std::slice::from_ref(object)));
             let (source, prune) = (manifests.unwrap_or(AgentSource::Installed(state.agent.clone())), wanted.prune);
             let read = (state, &*observed.namespaces[NAMESPACE].daemon_sets);
-            let items = render_one(source, read, &rules, &observed.nodes.nodes, (prune, &[])).unwrap();
+            let renderer =
+                Renderer { rules: &rules, nodes: &observed.nodes.nodes, choices: apply::choices(&wanted, &[]) };
+            let items = renderer.render(found::one(source, read, &rules).unwrap()).unwrap();
             Wanted::rendered(
                 Command::Apply,
                 agents(&items).next().unwrap(),

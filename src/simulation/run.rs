@@ -37,11 +37,11 @@ impl Request {
     }
 
     pub fn apply(flags: &str) -> Self {
-        Self::new(&format!("apply daemonset/agent {flags}"))
+        Self::new(&format!("apply daemonset/agent --preset kubescape {flags}"))
     }
 
     pub fn apply_file(manifest: Value, flags: &str) -> Self {
-        Self::new(&format!("apply {flags}")).with_file("-f", manifest)
+        Self::new(&format!("apply --preset kubescape {flags}")).with_file("-f", manifest)
     }
 
     pub fn with_file(mut self, flag: &'static str, content: Value) -> Self {
@@ -155,7 +155,7 @@ fn connect() -> (Source, mpsc::UnboundedReceiver<(Call, oneshot::Sender<Answer>)
         }
     });
     let backend = Backend::Live(Cluster::with_client(kube::Client::new(service, NAMESPACE)).into());
-    (Source { backend, chosen_namespace: None, is_demo: false, flags: Vec::new() }, calls)
+    (Source { backend, chosen_namespace: None, is_demo: false }, calls)
 }
 
 /// What the server has seen of a run.

@@ -21,8 +21,8 @@ mod live {
         ("sync-nodes --instances machines.csv", "not attempted"),
         ("rebalance deployment/web --rate 100%", "Not evicted: web-"),
         ("set-resources deployment/web --requests cpu=20m", "everything was done"),
-        ("resize daemonset/agent --force", "not attempted"),
-        ("apply daemonset/agent --force", "Not done: daemonset.apps/agent-m5-large created"),
+        ("resize daemonset/agent --preset kubescape --force", "not attempted"),
+        ("apply daemonset/agent --preset kubescape --force", "Not done: daemonset.apps/agent-m5-large created"),
         ("restart agent", "Written, but not rolled out: daemonset.apps/agent restarted"),
         ("revert agent --force", "Not done: daemonset.apps/agent-m5-large deleted"),
         ("remove agent", "Not done: daemonset.apps/agent deleted"),
@@ -67,12 +67,14 @@ mod live {
         let (lab, machines) = cluster();
         for (command, account) in COMMANDS {
             if command.starts_with("remove") {
-                lab.run("apply daemonset/agent --force --yes").ok();
+                lab.run("apply daemonset/agent --preset kubescape --force --yes").ok();
             }
             let asked = Arc::new(AtomicBool::new(false));
             let was_asked = Arc::clone(&asked);
             let refusing = lab.behind(move |request| {
-                if request.method() == "GET" || is_bookkeeping(request) {
+                // `rebalance` tries a replacement while it plans, and would plan no eviction if that were refused.
+                let is_trial = command.starts_with("rebalance") && request.uri().path().ends_with("/pods");
+                if request.method() == "GET" || is_bookkeeping(request) || is_trial {
                     return Fault::None;
                 }
                 was_asked.store(true, Ordering::Relaxed);
@@ -101,19 +103,23 @@ mod live {
         let (lab, _) = cluster();
         let refusing =
             lab.behind(|request| if request.method() == "GET" { Fault::None } else { Fault::Status(403, DENIAL) });
-        refusing.run("diff daemonset/agent").exits(2).says("containers cannot run as root").never_says("may not write");
+        refusing
+            .run("diff daemonset/agent --preset kubescape")
+            .exits(2)
+            .says("containers cannot run as root")
+            .never_says("may not write");
     }
 
     #[test]
     fn verbosity_adds_decisions_and_then_requests_to_standard_error_and_never_a_credential() {
         let (lab, _) = cluster();
-        let quiet = lab.run("groups daemonset/agent").ok();
-        let verbose = lab.run("groups daemonset/agent -v 9").ok().never_says(&lab.plane().token);
+        let quiet = lab.run("groups daemonset/agent --preset kubescape").ok();
+        let verbose = lab.run("groups daemonset/agent --preset kubescape -v 9").ok().never_says(&lab.plane().token);
         assert_eq!(quiet.never_says("GET ").stdout, verbose.stdout);
         let is_request = |line: &str| line.contains(" GET https://") && line.contains(" 200 ") && line.ends_with(" ms");
         assert!(verbose.stderr.lines().any(|line| is_request(line) && line.contains("/api/v1/nodes")), "{verbose}");
 
-        lab.run("apply daemonset/agent --yes --force --v=1")
+        lab.run("apply daemonset/agent --preset kubescape --yes --force --v=1")
             .ok()
             .says("add a finalizer to daemonset.apps/agent")
             .says("agent-m5-large is rolled out")

@@ -43,7 +43,10 @@ fn a_template_that_runs_away_is_refused_at_a_limit() {
         (go(r#"{{ $s := "ab" }}{{ range 40 }}{{ $s = print $s $s }}{{ end }}"#), "1000000 allowed"),
     ] {
         sandbox.write("agent.tmpl", template);
-        let run = confined(&sandbox, "render --demo --template agent.tmpl").exits(2).says("agent.tmpl").says(limit);
+        let run = confined(&sandbox, "render --demo --preset kubescape --template agent.tmpl")
+            .exits(2)
+            .says("agent.tmpl")
+            .says(limit);
         assert!(run.stderr.len() < 3000 && !run.stderr.contains("panicked"), "{run}");
     }
 }
@@ -54,7 +57,10 @@ fn long_comments_and_many_merges_are_ordinary_yaml() {
     let (comments, merges) = ("# an old value\n".repeat(500), "- {<<: *base}\n".repeat(12_000));
     let object = format!("apiVersion: a.example/v1\nkind: A\nmetadata: &base {{name: a}}\nspec:\n{comments}{merges}");
     sandbox.write("a.yaml", object);
-    assert_eq!(sandbox.run("render --demo -f a.yaml -o json").ok().items()[0]["spec"][11_999]["name"], "a");
+    assert_eq!(
+        sandbox.run("render --demo -f a.yaml --preset kubescape -o json").ok().items()[0]["spec"][11_999]["name"],
+        "a"
+    );
 }
 
 #[test]
@@ -63,10 +69,10 @@ fn yaml_needs_no_temporary_folder_unless_it_is_a_large_snapshot() {
     let config_map =
         |size| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata:\n  a: {}\n", "x".repeat(size));
     sandbox.write("a.yaml", config_map(1_400_000));
-    assert!(confined(&sandbox, "render --demo -f a.yaml").ok().stdout.len() > 1_400_000);
+    assert!(confined(&sandbox, "render --demo -f a.yaml --preset kubescape").ok().stdout.len() > 1_400_000);
     confined(&sandbox, "nodes --snapshot a.yaml").ok();
     sandbox.write("a.yaml", config_map(17 << 20));
-    confined(&sandbox, "groups --demo -f a.yaml").ok();
+    confined(&sandbox, "groups --demo -f a.yaml --preset kubescape").exits(2).says("among configmap/a");
     confined(&sandbox, "nodes --snapshot a.yaml").exits(2).says("a.yaml is over 16 MiB").says("set TMPDIR");
 }
 
@@ -81,9 +87,9 @@ fn a_file_of_tiny_objects_is_refused_before_it_fills_the_memory() {
         format!("a: &a [{}]\nb: [{}]\n---\n", "{a: 1}, ".repeat(1000), "*a, ".repeat(200)).repeat(3),
     );
     for (arguments, limit) in [
-        ("render --demo -f big.json", "big.json is over the limit of 384 MiB"),
-        ("render --demo -f big.yaml", "big.yaml is over the limit of 384 MiB"),
-        ("groups --demo --config big.json", "big.json is over the limit of 384 MiB"),
+        ("render --demo -f big.json --preset kubescape", "big.json is over the limit of 384 MiB"),
+        ("render --demo -f big.yaml --preset kubescape", "big.yaml is over the limit of 384 MiB"),
+        ("groups --demo --preset kubescape --config big.json", "big.json is over the limit of 384 MiB"),
         ("sync-nodes --demo --instances big.json", "big.json is over the limit of 768 MiB"),
         ("find-controller a --snapshot big.json", "big.json, line 1: an object is over the limit of 384 MiB"),
     ] {
@@ -96,7 +102,7 @@ fn a_daemon_set_and_a_list_of_machines_have_limits_of_their_own() {
     let sandbox = Sandbox::new();
     let agent = workload("DaemonSet", "agent", pod_template("agent", "50m", "100Mi"));
     sandbox.write("agent.json", agent.with(json!({"spec": {"a": vec![json!({"a": 1}); 20_000]}})).to_string());
-    confined(&sandbox, "render --demo -f agent.json")
+    confined(&sandbox, "render --demo -f agent.json --preset kubescape")
         .exits(2)
         .says("agent.json: daemonset/agent is over the limit of 8 MiB");
     for (rows, limit) in [

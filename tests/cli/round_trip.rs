@@ -52,8 +52,12 @@ mod live {
     fn kubectl_reads_any_text_back_from_render_and_post_render() {
         let (sandbox, objects) = (Sandbox::new(), Vec::from_iter(texts().iter().map(|text| holder(text))));
         sandbox.write_list("given.json", &objects);
-        sandbox.write("rendered.yaml", sandbox.run("render --demo -f given.json").ok().stdout);
-        for command in ["render -f given.json", "render -f given.json -o json", "post-render -f rendered.yaml"] {
+        sandbox.write("rendered.yaml", sandbox.run("render --demo -f given.json --preset kubescape").ok().stdout);
+        for command in [
+            "render -f given.json --preset kubescape",
+            "render -f given.json --preset kubescape -o json",
+            "post-render -f rendered.yaml",
+        ] {
             let read = read_by_kubectl(&sandbox, &sandbox.run(&format!("{command} --demo")).ok().stdout);
             assert_eq!(read.len(), objects.len(), "{command}");
             for (read, given) in read.iter().zip(&objects) {

@@ -71,7 +71,7 @@ const RESIZE_PODS: Rule = namespace(&["patch"], "", &["pods/resize"]);
 const MEND_PODS: Rule = RESIZE_PODS.only_for("a pod that has another size than its DaemonSet");
 const DELETE_PODS: Rule =
     namespace(&["delete"], "", &["pods"]).only_for("replacing a pod that its controller would not");
-/// Whoever may write a DaemonSet can have any pod created already.
+/// Whoever may write a DaemonSet or a ReplicaSet can have any pod created already.
 const TRY_PODS: Rule = namespace(&["create"], "", &["pods"]).only_for("a dry run of the new pods");
 const REPLICA_SETS: Rule = namespace(LIST, "apps", &["replicasets"]);
 const REPLICATION_CONTROLLERS: Rule = namespace(LIST, "", &["replicationcontrollers"]);
@@ -283,6 +283,8 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             namespace(LIST, "policy", &["poddisruptionbudgets"]),
             namespace(&["create"], "", &["pods/eviction"]),
             namespace(&["patch"], "apps", &["replicasets"]),
+            namespace(LIST, "", &["resourcequotas"]),
+            TRY_PODS,
             namespace(LIST, "", &["services"]).only_for("exact spread scores"),
             namespace(LIST, "", &["persistentvolumeclaims"]).only_for("pods with claims"),
             cluster(LIST, "", &["persistentvolumes"]).only_for("pods with claims"),
@@ -296,7 +298,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             cluster(&["patch"], "", &["nodes/status"]),
             cluster(&["delete"], "", &["nodes"]).only_for("--prune"),
             WATCH_NODES,
-            cluster(LIST, "apps", &["daemonsets"]).only_for("the warning about agent groups"),
+            cluster(LIST, "apps", &["daemonsets"]).only_for("the check that new labels keep agents running"),
             cluster(&["create"], "", &["events"]).only_for("events"),
         ],
     ),
@@ -310,6 +312,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             cluster(LIST, "batch", BATCH),
             cluster(LIST, "", &["namespaces", "persistentvolumeclaims", "persistentvolumes", "services"])
                 .only_for("rebalance offline"),
+            cluster(LIST, "", &["resourcequotas"]).only_for("rebalance offline"),
             cluster(LIST, "policy", &["poddisruptionbudgets"]).only_for("rebalance offline"),
             cluster(LIST, "storage.k8s.io", &["csinodes"]).only_for("rebalance offline"),
             cluster(LIST, "scheduling.k8s.io", &["priorityclasses"]).only_for("priorities offline"),

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::limit_range::{self, LimitRange};
-use crate::calc::agent::installed::managers::reconciler;
+use crate::calc::agent::installed::managers::{is_in_helm_release, reconciler};
 use crate::calc::risks::lowered_limits;
 use crate::error::problem;
 use crate::model::group;
@@ -262,7 +262,8 @@ fn overwrite_warning(object: &Value, meta: &Meta) -> Option<String> {
     if let Some(owner) = controller(&meta.owner_references) {
         return Some(format!("{} controls it and may undo this", owner.reference()));
     }
-    reconciler(object).map(|tool| format!("{tool} manages it and may undo this"))
+    let tool = reconciler(object).or(is_in_helm_release(object).then(|| "Helm".to_owned()));
+    tool.map(|tool| format!("{tool} manages it and may undo this"))
 }
 
 /// Warns if an autoscaler would undo a change of replicas.

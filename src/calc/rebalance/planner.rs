@@ -13,6 +13,7 @@ use super::spread::Spread;
 use super::workload::Replicas;
 use super::{cooldown, replacement};
 use crate::calc::scheduler::Scheduler;
+use crate::model::kind;
 use crate::model::pod_spec::PodSpec;
 use crate::model::snapshot::Snapshot;
 use crate::model::words::count;
@@ -22,6 +23,7 @@ const EVEN: &str = "it is already as even as it can be";
 /// Returns a plan for each skewed workload, in the order given.
 pub fn plan(snapshot: &Snapshot, workloads: &[Replicas], options: &Options) -> Result<Vec<WorkloadPlan>> {
     let (mut scheduler, budgets) = (Scheduler::new(snapshot, options.version)?, Budgets::new(snapshot)?);
+    let quotas = snapshot.all(&kind::RESOURCE_QUOTA)?;
     let (mut plans, mut movers) = (Vec::new(), BTreeMap::new());
     for workload in workloads {
         let (spec, spread) = replacement_and_spread(&mut scheduler, workload);
@@ -29,6 +31,7 @@ pub fn plan(snapshot: &Snapshot, workloads: &[Replicas], options: &Options) -> R
         let mover = if spread.is_skewed() || has_nowhere_to_go {
             Mover::new(&mut scheduler, workload, &spec, spread.clone(), &budgets, options)
                 .and_then(|mover| workload.check_available(options.now).map(|()| mover))
+                .and_then(|mover| replacement::check_admission(workload, &spec, &quotas).map(|()| mover))
         } else if options.report_even {
             workload.check_steady().and(Err(EVEN.into()))
         } else {
@@ -96,6 +99,9 @@ pub fn recheck(snapshot: &Snapshot, workload: &Replicas, planned: &[Move], optio
         Ok(_) => return Ok(Next::Stop(EVEN.into())),
         Err(reason) => return Ok(Next::Stop(reason)),
     };
+    if let Err(reason) = replacement::check_admission(workload, &spec, &snapshot.all(&kind::RESOURCE_QUOTA)?) {
+        return Ok(Next::Stop(reason));
+    }
     mover.restrict_to(planned);
     Ok(match mover.next(&scheduler) {
         Ok(prediction) => Next::Evict(prediction.to_move(&scheduler)),

@@ -1,6 +1,7 @@
 //! The pod that a ReplicaSet would create now.
 
 use super::workload::Replicas;
+use crate::calc::inventory::quota::ResourceQuota;
 use crate::model::pod_spec::{Container, PodSpec};
 
 /// Returns the template with the changes that admission would make, as far as the newest replica shows them.
@@ -17,6 +18,17 @@ pub fn spec(workload: &Replicas) -> PodSpec {
     spec.scheduling_gates = template.scheduling_gates.clone();
     spec.node_name = template.node_name.clone();
     spec
+}
+
+/// Fails with the reason why the server would refuse the replacement, which would leave the workload a replica short.
+pub fn check_admission(workload: &Replicas, spec: &PodSpec, quotas: &[ResourceQuota]) -> Result<(), String> {
+    let of_namespace = quotas.iter().filter(|quota| quota.metadata.namespace == workload.namespace());
+    let mut verdicts =
+        of_namespace.flat_map(|quota| workload.pods.iter().map(|pod| quota.check_replacement(&pod.spec, spec)));
+    match workload.refusal.clone().or_else(|| verdicts.find_map(Result::err)) {
+        Some(reason) => Err(format!("a replacement would be refused: {reason}")),
+        None => Ok(()),
+    }
 }
 
 /// Keeps injected containers, because admission will inject them again.

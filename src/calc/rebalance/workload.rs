@@ -25,6 +25,8 @@ pub struct Replicas<'a> {
     /// The pods that are neither finished nor terminating.
     pub pods: Vec<&'a Pod>,
     pub is_rolling_out: bool,
+    /// Why the server would not admit a replacement, if a dry run has shown that.
+    pub refusal: Option<String>,
 }
 
 impl Replicas<'_> {
@@ -119,6 +121,7 @@ pub fn workloads(snapshot: &Snapshot) -> Result<Vec<Replicas<'_>>> {
                     .collect(),
                 pods: pods.get(&(meta.namespace.as_str(), meta.uid.as_str())).cloned().unwrap_or_default(),
                 is_rolling_out: deployment.is_some_and(|deployment| is_rolling_out(deployment)),
+                refusal: None,
                 replica_set,
             },
         );

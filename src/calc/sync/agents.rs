@@ -1,4 +1,4 @@
-//! Which of a split agent's DaemonSets a node has before and after its labels change.
+//! Which of an agent's DaemonSets a node has before and after its labels change.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,6 @@ use super::update::LabelChange;
 use crate::calc::agent::installed::record::AGENT_LABEL;
 use crate::model::node::Node;
 use crate::model::placement;
-use crate::model::pod_spec::PodSpec;
 use crate::model::workload::Workload;
 
 /// `from` and `to` name DaemonSets. `None` means that the agent does not run on the node.
@@ -22,18 +21,27 @@ pub struct Move {
 
 /// The DaemonSets of each agent, by its namespace and name.
 #[derive(Default)]
-pub struct Agents(BTreeMap<(String, String), Vec<(String, PodSpec)>>);
+pub struct Agents(BTreeMap<(String, String), Vec<Workload>>);
 
 impl Agents {
     pub fn new(daemon_sets: Vec<Workload>) -> Self {
         let mut agents = Self::default();
-        for Workload { mut metadata, spec, .. } in daemon_sets {
-            if let Some(agent) = metadata.labels.remove(AGENT_LABEL) {
-                let member = (metadata.name, placement::as_daemon(spec.template.spec));
-                agents.0.entry((metadata.namespace, agent)).or_default().push(member);
-            }
+        for mut daemon_set in daemon_sets {
+            let (metadata, template) = (&daemon_set.metadata, &mut daemon_set.spec.template);
+            template.spec = placement::as_daemon(std::mem::take(&mut template.spec));
+            let agent = metadata.labels.get(AGENT_LABEL).unwrap_or(&metadata.name);
+            agents.0.entry((metadata.namespace.clone(), agent.clone())).or_default().push(daemon_set);
         }
         agents
+    }
+
+    /// How many more nodes may lack this agent, beside those on which it is not available now.
+    pub fn spare_budget(&self, Move { namespace, agent, .. }: &Move) -> usize {
+        let members = || self.0.get(&(namespace.clone(), agent.clone())).into_iter().flatten();
+        let nodes = members().map(|member| member.status.desired_number_scheduled).sum();
+        let available: usize = members().map(|member| member.status.number_available).sum();
+        let budget = members().map(|member| member.spec.update_strategy.max_unavailable(nodes)).min();
+        budget.unwrap_or(0).saturating_sub(nodes.saturating_sub(available))
     }
 
     pub fn moves(&self, node: &Node, changes: &[LabelChange]) -> Vec<Move> {
@@ -49,8 +57,9 @@ impl Agents {
         }
         let mut moves = Vec::new();
         for ((namespace, agent), members) in &self.0 {
-            let running = |node| members.iter().find(|(_, spec)| placement::may_run(spec, node).is_ok());
-            let [from, to] = [node, &relabelled].map(|node| running(node).map(|(name, _)| name.clone()));
+            let running =
+                |node| members.iter().find(|member| placement::may_run(&member.spec.template.spec, node).is_ok());
+            let [from, to] = [node, &relabelled].map(|node| running(node).map(|member| member.metadata.name.clone()));
             if from != to {
                 moves.push(Move { namespace: namespace.clone(), agent: agent.clone(), from, to });
             }

@@ -21,6 +21,16 @@ pub enum State {
     Terminated,
 }
 
+/// When a listing was made.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Made {
+    At(Timestamp),
+    /// It has come through a pipe, which may be fed from a file of any age.
+    Unknown,
+    #[default]
+    Now,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instance {
     /// The name that its provider's console shows.
@@ -41,6 +51,10 @@ pub struct Instance {
     pub clusters: Vec<String>,
     /// It comes from a plain list that the user wrote, in which every machine is meant to be a node.
     pub from_plain_list: bool,
+    /// When the machine was started, if the listing says.
+    pub launched: Option<Timestamp>,
+    /// When the listing that it comes from was made.
+    pub listed: Made,
 }
 
 impl Instance {
@@ -70,6 +84,6 @@ pub struct Listing {
     pub instances: Vec<Instance>,
     /// If the listing is empty or cut off, this says so. Such a listing cannot show that a machine is gone.
     pub why_incomplete: Option<String>,
-    /// When the file was saved, if the listing comes from a file.
-    pub saved: Option<Timestamp>,
+    /// When each of its parts was made.
+    pub made: Vec<Made>,
 }

@@ -1,6 +1,7 @@
 //! Compares nodes with a listing of instances, and plans the changes that make them agree.
 
 pub mod addresses;
+mod age;
 pub mod agents;
 #[cfg(test)]
 mod fixtures;

@@ -1,25 +1,29 @@
 //! What to do about each node, and why.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::age::Age;
 use super::agents::{Agents, Move};
 use super::instance::{INSTANCE_TYPE, Instance, Listing, State, ZONE};
 use super::join::{Link, MatchedBy, exclusion, join};
 use super::prune::{Evidence, default_max_deletes, silent_since};
 use super::update::{Update, is_uninitialized};
+use crate::calc::risks::{Consent, Risks};
 use crate::error::problem;
 use crate::model::node::Node;
 use crate::model::selector::Selector;
-use crate::model::words::count;
+use crate::model::words::{count, some_of};
 
 pub struct Rules<'a> {
     /// The nodes to change. The others still count when judging whether the listing is complete.
     pub selector: &'a Selector,
     pub prune: bool,
     pub max_deletes: Option<usize>,
+    /// Whether the listing is trusted whatever its age.
+    pub assumes_current: bool,
     pub now: Timestamp,
 }
 
@@ -111,12 +115,13 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(nodes: &'a [Node], listing: &'a Listing, agents: &Agents, rules: &Rules) -> Self {
         let links = join(nodes, &listing.instances);
-        let evidence = Evidence::new(nodes, &links, listing);
+        let evidence =
+            (&Evidence::new(nodes, &links, listing), &Age::new(nodes, &links, listing, rules.assumes_current));
         let is_unrelated = !nodes.is_empty() && links.iter().all(|link| link.index().is_none());
         let why_incomplete =
             listing.why_incomplete.clone().or(is_unrelated.then(|| "the listing holds none of these nodes".into()));
         let selected = nodes.iter().zip(&links).filter(|(node, _)| rules.selector.matches(&node.labels));
-        let steps = selected.map(|(node, link)| Step::new(node, link, listing, &evidence, agents, rules.now)).collect();
+        let steps = selected.map(|(node, link)| Step::new(node, link, listing, evidence, agents, rules.now)).collect();
         let mut plan = Self { steps, unjoined: unjoined(nodes, &links, listing), why_incomplete, prune_refusal: None };
 
         let wanted = plan.with(Action::Delete).count();
@@ -142,6 +147,58 @@ impl<'a> Plan<'a> {
         self.steps.iter().filter(move |step| step.action == action)
     }
 
+    /// New labels have each DaemonSet's controller act on all those nodes at once. `agents` is `None` if the user may
+    /// not list DaemonSets.
+    pub fn risks(&self, agents: Option<&Agents>) -> Risks {
+        const IN_PARTS: &str = "choose fewer nodes at a time with -l, or go ahead with --force";
+        let (mut risks, mut replaced) = (Risks::default(), BTreeMap::<_, Vec<&str>>::new());
+        let relabelled =
+            self.with(Action::Update).filter(|step| !step.update.labels.is_empty() && !is_uninitialized(step.node));
+        if agents.is_none() && relabelled.count() > 0 {
+            let message = "you may not list DaemonSets, so the new labels may take an agent off its nodes".to_owned();
+            risks.require(
+                Consent::Force,
+                message,
+                "ask for the role in deploy/rbac/sync-nodes.yaml, or go ahead unchecked with --force",
+            );
+        }
+        let mut moves = BTreeMap::<_, Vec<_>>::new();
+        for step in &self.steps {
+            step.agent_moves.iter().for_each(|moved| moves.entry(moved).or_default().push(step.name));
+        }
+        for (moved, names) in moves {
+            let (agent, nodes) = (format!("{}/{}", moved.namespace, moved.agent), some_of(&names));
+            match (&moved.from, &moved.to) {
+                (Some(from), Some(to)) => {
+                    risks.warn(format!(
+                        "the new labels move {nodes} to another group of the agent {agent}, from {from} to {to}: its pod is replaced at once"
+                    ));
+                    replaced
+                        .entry((agent, agents.map_or(0, |agents| agents.spare_budget(moved))))
+                        .or_default()
+                        .extend(names);
+                }
+                (Some(_), None) => {
+                    let hint = "check the DaemonSet's nodeSelector and affinity, or go ahead with --force";
+                    risks.require(
+                        Consent::Force,
+                        format!("the new labels take the agent {agent} off {nodes} at once"),
+                        hint,
+                    );
+                }
+                (None, _) => risks.warn(format!("the new labels start the agent {agent} on {nodes}")),
+            }
+        }
+        for ((agent, budget), nodes) in replaced.into_iter().filter(|((_, budget), nodes)| nodes.len() > *budget) {
+            let message = format!(
+                "{} would lose the agent {agent} at once, and its budget allows {budget}",
+                count(nodes.len(), "node")
+            );
+            risks.require(Consent::Force, message, IN_PARTS);
+        }
+        risks
+    }
+
     /// The steps that write, in the order in which they are carried out. Nodes are deleted last.
     pub fn operations(&self) -> Vec<&Step<'a>> {
         self.with(Action::Update).chain(self.with(Action::Delete)).collect()
@@ -153,7 +210,7 @@ impl<'a> Step<'a> {
         node: &'a Node,
         link: &Link,
         listing: &'a Listing,
-        evidence: &Evidence,
+        (evidence, age): (&Evidence, &Age),
         agents: &Agents,
         now: Timestamp,
     ) -> Self {
@@ -174,12 +231,21 @@ impl<'a> Step<'a> {
         let silence = silent_since(node, now).map_err(str::to_owned);
         match (link, machine) {
             (Link::Foreign(reason) | Link::Unsure(reason), _) => step.reason = Some(reason.clone()),
-            (_, None) => step.delete_if("not listed", silence.and_then(|since| evidence.shows_gone(node, since))),
+            (_, None) => step.delete_if(
+                "not listed",
+                silence.and_then(|since| evidence.shows_gone(node).and(age.allows_deletion(node, since))),
+            ),
             (_, Some(machine)) if machine.state == State::Terminated => {
-                step.delete_if("terminated", silence.and_then(|since| evidence.is_newer_than(node, since)));
+                step.delete_if("terminated", silence.and_then(|since| age.allows_deletion(node, since)));
             }
             (_, Some(machine)) => {
-                step.update = Update::of(node, machine);
+                let update = Update::of(node, machine);
+                if let (true, Err(reason)) =
+                    (update.writes(), age.allows_update(node, machine, update.provider_id.is_some()))
+                {
+                    return Self { reason: Some(reason), ..step };
+                }
+                step.update = update;
                 step.agent_moves = agents.moves(node, &step.update.labels);
                 step.action = match (step.update.writes(), step.update.problems.first()) {
                     (true, _) => Action::Update,

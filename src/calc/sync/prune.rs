@@ -44,7 +44,6 @@ fn may_be(one: &Option<String>, other: &Option<String>) -> bool {
 
 /// How well a listing covers the Ready nodes, which are known to exist.
 pub struct Evidence<'a> {
-    saved: Option<Timestamp>,
     /// The providers and regions in which the listing has at least one Ready node.
     covered: HashSet<(String, Option<String>)>,
     /// The Ready nodes that the listing lacks.
@@ -56,7 +55,7 @@ impl<'a> Evidence<'a> {
     pub fn new(nodes: &'a [Node], links: &[Link], listing: &Listing) -> Self {
         let ids = listing.instances.iter().filter_map(|instance| ProviderId::parse(&instance.provider_id));
         let scopes = ids.map(|id| (id.provider, id.scope)).collect();
-        let mut evidence = Self { saved: listing.saved, covered: HashSet::new(), missing: BTreeMap::new(), scopes };
+        let mut evidence = Self { covered: HashSet::new(), missing: BTreeMap::new(), scopes };
         for (node, link) in nodes.iter().zip(links).filter(|(node, _)| node.is_ready()) {
             match link {
                 Link::Found(index, _) => {
@@ -76,7 +75,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Checks that this node's absence from the listing means that its machine is gone.
-    pub fn shows_gone(&self, node: &Node, silent_since: Timestamp) -> Result<(), String> {
+    pub fn shows_gone(&self, node: &Node) -> Result<(), String> {
         let (provider, region) = location_of(node);
         let missing =
             self.missing.iter().filter(|(location, _)| may_be(&location.0, &provider) && may_be(&location.1, &region));
@@ -95,15 +94,6 @@ impl<'a> Evidence<'a> {
         {
             return Err(format!("the listing has nothing of {}", id.scope));
         }
-        self.is_newer_than(node, silent_since)
-    }
-
-    /// A file that is older than the node describes an earlier machine, even if the ID or address is the same.
-    pub fn is_newer_than(&self, node: &Node, silent_since: Timestamp) -> Result<(), String> {
-        let first_seen = node.created.map_or(silent_since, |created| created.min(silent_since));
-        match self.saved {
-            Some(saved) if saved < first_seen => Err("the listing is older than the node".into()),
-            _ => Ok(()),
-        }
+        Ok(())
     }
 }

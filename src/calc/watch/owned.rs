@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::calc::agent::installed::names::short_hash;
 use crate::model::group;
 use crate::model::kind::{Kind, group_of};
 use crate::model::object::Json;
@@ -17,6 +18,15 @@ use crate::model::object::Json;
 pub const RECORD_PREFIX: &str = "kubectl-nodeagent/set.";
 const SET_LABEL: &str = "kubectl-nodeagent/set";
 const RECORD_VERSION: u64 = 1;
+/// How the name of a set starts if the user has given none.
+const UNNAMED_PREFIX: &str = "handler-";
+/// Version 0.1.0 put the objects of all such handlers in this one set.
+const SHARED_SET: &str = "default";
+
+/// The set of a handler without `--set`. Two handlers differ in their command or in the objects that they select.
+pub fn unnamed_set(command: &[String], selector: &str) -> String {
+    format!("{UNNAMED_PREFIX}{}", short_hash(&json!([command, selector]).to_string(), 10))
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -116,10 +126,20 @@ impl OwnedSet<'_> {
         Ok(object)
     }
 
-    /// Whether the object belongs to this set. No other object is changed or deleted, whatever the record says.
+    /// Whether the object belongs to this set. No other object is deleted, whatever the record says.
     pub fn holds(&self, object: &Value) -> bool {
-        object.label(SET_LABEL) == Some(self.name)
-            && object.list(&["metadata", "ownerReferences"]).iter().any(|owner| owner["uid"] == self.owner.uid())
+        object.label(SET_LABEL) == Some(self.name) && self.is_owner_of(object)
+    }
+
+    /// An unnamed set gets another name when its command changes, so it takes over what it names from other such sets.
+    pub fn may_write(&self, object: &Value) -> bool {
+        let is_unnamed = |name: &str| name.starts_with(UNNAMED_PREFIX) || name == SHARED_SET;
+        let may_take = self.name.starts_with(UNNAMED_PREFIX) && object.label(SET_LABEL).is_some_and(is_unnamed);
+        self.holds(object) || may_take && self.is_owner_of(object)
+    }
+
+    fn is_owner_of(&self, object: &Value) -> bool {
+        object.list(&["metadata", "ownerReferences"]).iter().any(|owner| owner["uid"] == self.owner.uid())
     }
 }
 

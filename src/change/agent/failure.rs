@@ -15,6 +15,7 @@ use crate::change::event::Event;
 use crate::change::progress::Progress;
 use crate::change::writer::Writer;
 use crate::cluster::Cluster;
+use crate::error::hint;
 use crate::model::kind;
 use crate::output;
 use crate::output::log;
@@ -96,8 +97,10 @@ pub async fn account(executor: &Executor<'_>, has_started: bool, cluster: &Clust
             lines.extend(account::describe(&now.agent, &now.pods));
             lines.extend(account::describe_nodes(&now, executor.planned_nodes));
         }
-        _ => lines
-            .push("The agent could not be read again. `kubectl nodeagent status` shows what it has now.".to_owned()),
+        _ => {
+            let status = hint::for_agent("status", executor.planned().id(), &[]);
+            lines.push(format!("The agent could not be read again. {status} shows what it has now."))
+        }
     }
     lines.push(account::next_step_hint(executor.plan, executor.is_undone.get()));
     lines

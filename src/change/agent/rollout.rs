@@ -18,6 +18,7 @@ use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::pace::{Decision, Pace, Rollout};
 use crate::calc::agent::plan::progress::{self, GroupProgress, NodeProgress};
 use crate::calc::agent::plan::rollback::Cause;
+use crate::change::helm;
 use crate::change::stop::ensure_not_stopped;
 use crate::change::wait::Wait;
 use crate::change::writer::Writer;
@@ -115,7 +116,8 @@ pub async fn write(executor: &Executor<'_>, change: &ObjectChange, pace: Pace, w
             return writer.write(restart_request(change, pace, surges, &writer.started().unwrap_or_default())).await;
         }
         if let Some(patch) = &change.patch {
-            return writer.write(paced_patch(change, patch, pace, surges)).await;
+            let patched = writer.write(paced_patch(change, patch, pace, surges)).await?;
+            return Ok(helm::give_up_fields(writer, &change.kind, patched).await);
         }
         let may_take = |conflict: &FieldConflict| {
             let is_paced = pace != Pace::AsWritten || change.is_held_first;

@@ -79,7 +79,7 @@ pub async fn list(args: &EcsArgs, nodes: &[Node]) -> Result<Listing> {
     Ok(Listing {
         why_incomplete: instances.is_empty().then(|| empty.into()),
         instances: each_once(instances),
-        saved: None,
+        made: Vec::new(),
     })
 }
 

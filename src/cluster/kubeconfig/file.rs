@@ -13,7 +13,7 @@ use crate::files::input::Input;
 
 pub fn read(path: &Path) -> Result<Kubeconfig> {
     let invalid = |place: String, what: &str| {
-        let hint = "correct the file; `kubectl config view` reads it the same way";
+        let hint = "correct the file; kubectl reads it the same way";
         problem(format!("{}{place}: {what}", path.display()), hint)
     };
     let absolute = std::path::absolute(path).with_context(|| format!("cannot read the kubeconfig {path:?}"))?;

@@ -1,6 +1,7 @@
 //! Chooses the server and the user from kubeconfig files and connection flags, by kubectl's rules.
 
 pub mod file;
+pub mod save;
 mod validation;
 
 use std::env;
@@ -10,7 +11,7 @@ use anyhow::{Result, bail};
 use kube::config::{AuthInfo, Cluster, Context, Kubeconfig};
 
 use super::options::ConnectionArgs;
-use crate::error::{closest, problem};
+use crate::error::{closest, hint, problem};
 use crate::output;
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -96,7 +97,7 @@ fn find<'a, T: Clone + Default + 'a>(
     }
     let hint = match closest(name, entries.map(|(entry_name, _)| entry_name.as_str())) {
         Some(meant) => format!("did you mean {meant:?}?"),
-        None => format!("`kubectl config get-{what}s` lists them"),
+        None => format!("{} lists them", hint::kubectl(&["config", &format!("get-{what}s")])),
     };
     Err(problem(format!("the kubeconfig has no {what} named {name:?}"), hint))
 }

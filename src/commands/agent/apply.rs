@@ -5,15 +5,18 @@ use serde_json::{Value, json};
 
 use super::change::AgentChange;
 use super::input::{AgentInput, require_unmasked};
+use super::measure::{Measurer, Purpose};
 use super::planning::{Planned, Planner};
-use super::read::{RenderOptions, read_and_render};
-use crate::calc::agent::delivery::agents::{Item, RenderedAgent, agents};
-use crate::calc::agent::installed::daemon_set::DaemonSet;
+use super::read::{RenderOptions, read_and_render, require_daemon_set};
+use super::watching::Watch;
+use crate::calc::agent::delivery::agents::{Choices, Preference, RenderedAgent};
+use crate::calc::agent::delivery::found::{Item, agents};
+use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::compare;
 use crate::calc::agent::plan::observed::Observed;
 use crate::calc::agent::plan::wanted::{ApplyOptions, Command, Wanted};
 use crate::calc::agent::review::warnings;
-use crate::calc::risks::Consent;
+use crate::calc::risks::{Consent, Risks};
 use crate::change::mode::Mode;
 use crate::cli::agent::{ApplyArgs, WantedArgs};
 use crate::cli::values::Reference;
@@ -22,7 +25,6 @@ use crate::error::problem;
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
 use crate::model::query::Query;
-use crate::model::words::some_of;
 use crate::outcome::Outcome;
 use crate::output;
 use crate::source::Source;
@@ -36,35 +38,84 @@ pub async fn run(args: &ApplyArgs, source: &Source) -> Result<Outcome> {
     };
     let (input, namespaces) = read()?;
     let mode = Mode::begin(&args.change, source)?;
-    let Some(repeat) = repeat else { return pass(args, &input, source, mode).await };
+    let (measurer, watch) =
+        (Measurer::new(&args.wanted.measure, Purpose::Install), Watch::new(!args.wanted.only_group.is_empty()));
+    let consents = args.consents.given();
+    let request = Request {
+        args: &args.wanted,
+        consents: &consents,
+        measurer: &measurer,
+        watch: args.repeat.watch.then_some(&watch),
+    };
+    let Some(repeat) = repeat else { return pass(args, &request, &input, source, mode).await };
     let daemon_sets =
         namespaces.iter().map(|namespace| Watched::specs(Query::all(kind::DAEMON_SET).within(namespace.as_str())));
     let watched: Vec<_> = daemon_sets.chain([Watched::nodes(Query::all(kind::NODE))]).collect();
     let mut input = LastGood::new(input);
-    let again = async || pass(args, input.update(read().map(|(input, _)| input)), source, mode).await;
+    let again = async || pass(args, &request, input.update(read().map(|(input, _)| input)), source, mode).await;
     repeat.recursive(agent.recursive).run(&watched, again).await
 }
 
-async fn pass(args: &ApplyArgs, input: &AgentInput, source: &Source, mode: Mode<'_>) -> Result<Outcome> {
+/// What `apply` and `diff` plan from, apart from the files.
+pub struct Request<'a> {
+    pub args: &'a WantedArgs,
+    pub consents: &'a [Consent],
+    pub measurer: &'a Measurer<'a>,
+    pub watch: Option<&'a Watch>,
+}
+
+async fn pass(
+    args: &ApplyArgs,
+    request: &Request<'_>,
+    input: &AgentInput,
+    source: &Source,
+    mode: Mode<'_>,
+) -> Result<Outcome> {
     let planner = Planner::for_change(source, mode, args.rollout.options());
-    let (plans, observed) = plan(&args.wanted, input, &planner).await?;
-    if args.repeat.watch && plans.iter().all(|planned| planned.plan.steps.is_empty()) {
-        return Ok(Outcome::Done);
+    let (mut plans, observed) = plan(request, input, &planner).await?;
+    if let Some(watch) = request.watch {
+        // Only now is it known which command holds an agent's Lease.
+        plans.retain(|planned| !watch.leaves_alone(&planned.plan.diff.state));
+        if plans.iter().all(|planned| planned.plan.steps.is_empty() && !planned.plan.risks.is_refused()) {
+            return Ok(Outcome::Done);
+        }
     }
-    let consents = args.consents.given();
-    AgentChange::new(&plans, &observed, &consents, args.rollout.timeout, mode).run().await
+    let outcome = AgentChange::new(&plans, &observed, request.consents, args.rollout.timeout, mode).run().await?;
+    if let Some(watch) = request.watch.filter(|_| !mode.is_dry_run()) {
+        plans.iter().for_each(|planned| watch.saw_sized(&planned.plan.diff.state));
+    }
+    Ok(outcome)
+}
+
+pub fn choices<'a>(args: &'a WantedArgs, consents: &[Consent]) -> Choices<'a> {
+    let preference = if args.guard.wanted().is_some() || consents.contains(&Consent::SyncPaused) {
+        Preference::Split
+    } else if !args.only_group.is_empty() || args.owner.is_some() {
+        Preference::AsInstalled
+    } else {
+        Preference::Suitable
+    };
+    let may_lower_limits = consents.contains(&Consent::Force);
+    Choices { prune: args.prune, only_groups: &args.only_group, is_canary: true, preference, may_lower_limits }
 }
 
 /// Returns a plan for each agent in the input, with the warnings about its sizes and rules.
-pub async fn plan(args: &WantedArgs, input: &AgentInput, planner: &Planner<'_>) -> Result<(Vec<Planned>, Observed)> {
-    let options = RenderOptions { prune: args.prune, only_groups: &args.only_group, ..Default::default() };
+pub async fn plan(
+    request: &Request<'_>,
+    input: &AgentInput,
+    planner: &Planner<'_>,
+) -> Result<(Vec<Planned>, Observed)> {
+    let args = request.args;
+    let options = RenderOptions {
+        choices: choices(args, request.consents),
+        measurer: Some(request.measurer),
+        leaves_alone: Some(&|state: &AgentState| request.watch.is_some_and(|watch| watch.leaves_alone(state))),
+        ..Default::default()
+    };
     let (items, mut observed) = read_and_render(input, planner.source, &options).await?;
     let others = items.iter().filter_map(|item| if let Item::Other(object) = item { Some(object) } else { None });
     let others: Vec<String> = others.map(Json::reference).collect();
-    if others.len() == items.len() {
-        let hint = "give the original manifest, a whole render of one, or the template with --template";
-        return Err(problem(format!("there is no DaemonSet to split among {}", some_of(&others)), hint));
-    }
+    require_daemon_set(&items)?;
     if !others.is_empty() {
         output::note(format!("Left alone, for `kubectl apply`: {}", others.join(", ")));
     }
@@ -75,7 +126,7 @@ pub async fn plan(args: &WantedArgs, input: &AgentInput, planner: &Planner<'_>) 
             prune: args.prune,
             is_canary: !args.only_group.is_empty(),
             owners: owner_references(args.owner.as_ref(), &agent.namespace, planner.source).await?,
-            guard: args.guard,
+            guard: args.guard.wanted(),
             joins_helm_release: !planner.is_for_diff,
         };
         wanted.push(Wanted::rendered(Command::Apply, agent, options));
@@ -83,7 +134,8 @@ pub async fn plan(args: &WantedArgs, input: &AgentInput, planner: &Planner<'_>) 
     let mut plans = planner.plan(&wanted, &mut observed).await?;
     for (agent, Planned { plan, review }) in agents(&items).zip(&mut plans) {
         let risks = &mut plan.risks;
-        risks.warnings.extend(review.warnings(agent.rules.config.exact));
+        risks.warnings.extend(review.warnings(!agent.rules.config.has_preset()));
+        check_file(args, agent, risks)?;
         if !risks.requires(Consent::Force) {
             risks.warnings.extend(review.lower_memory_limit());
         }
@@ -97,21 +149,31 @@ fn check_flags(args: &WantedArgs, agent: &RenderedAgent) -> Result<()> {
     if agent.delivery.method().writes_template() {
         return require_unmasked(&agent.manifest.object);
     }
-    let flags =
-        [(!args.only_group.is_empty(), "--only-group"), (args.owner.is_some(), "--owner"), (args.guard, "--guard")];
+    let flags = [
+        (!args.only_group.is_empty(), "--only-group"),
+        (args.owner.is_some(), "--owner"),
+        (args.guard.guard, "--guard"),
+    ];
     if let Some((_, flag)) = flags.iter().find(|(is_given, _)| *is_given) {
         let message = format!("{flag} is for a split, and {} is sized by a policy", agent.name());
         return Err(problem(message, "leave it out, or pass --via split"));
     }
-    if !args.agent.filename.is_empty() {
-        output::note(format!("Left alone, for `kubectl apply`: {}", agent.manifest.object.reference()));
-        let template = |daemon_set: &DaemonSet| compare::normalized_template(daemon_set.pod_template());
-        if agent.installed.original_daemon_set()?.is_some_and(|running| template(&running) != template(&agent.manifest))
-        {
-            output::warn(format!(
-                "{}: the file's pod template differs from the one that runs, and a policy changes only sizes",
-                agent.name()
-            ));
+    Ok(())
+}
+
+/// A policy changes only sizes. A user who has named that method knows it, and any other expects the file to be applied.
+fn check_file(args: &WantedArgs, agent: &RenderedAgent, risks: &mut Risks) -> Result<()> {
+    if args.agent.filename.is_empty() || agent.delivery.method().writes_template() {
+        return Ok(());
+    }
+    let (manifest, running) = (&agent.manifest.object, agent.installed.original_daemon_set()?);
+    output::note(format!("Left alone, for `kubectl apply`: {}", manifest.reference()));
+    if running.is_some_and(|running| compare::changes_spec(&running.object, manifest)) {
+        let message = format!("{}: the file differs from what runs, and a policy changes only sizes", agent.name());
+        if agent.is_method_named {
+            risks.warn(message);
+        } else {
+            risks.refuse(message, "install the file with the tool that owns the DaemonSet, or pass --via split");
         }
     }
     Ok(())

@@ -79,6 +79,11 @@ impl Server<'_> {
             Ok(prediction) => return Ok(Some(prediction)),
             Err(error) => error,
         };
+        let purpose = Purpose::of(change.object());
+        let without = match purpose {
+            Some(Purpose::Guard) => "pass --no-guard, and never upgrade the agent without `post-render`",
+            _ => "pass --via split",
+        };
         match kind_of(&error) {
             // Whether the quota has room is judged over the whole plan, which may free some first.
             Some(ErrorKind::QuotaExceeded) => Ok(None),
@@ -86,10 +91,16 @@ impl Server<'_> {
                 output::warn("you may not write these objects, so the server was not asked what it would make of them");
                 Ok(None)
             }
-            Some(ErrorKind::Forbidden) if Purpose::of(change.object()).is_some() => Err(problem(
+            Some(ErrorKind::Forbidden) if purpose.is_some() => Err(problem(
                 format!("nothing was changed: you may not write {}", change.reference()),
-                "that needs the role in deploy/rbac/policy.yaml, which says what it allows",
+                format!("that needs the role in deploy/rbac/policy.yaml, which says what it allows; or {without}"),
             )),
+            Some(ErrorKind::NotFound | ErrorKind::Denied | ErrorKind::Invalid) if purpose == Some(Purpose::Guard) => {
+                Err(problem(
+                    format!("nothing was changed: the guard cannot be installed: {error:#}"),
+                    format!("it needs Kubernetes 1.30; or {without}"),
+                ))
+            }
             _ => Err(error).context(format!("nothing was changed: the server refuses {}", change.reference())),
         }
     }

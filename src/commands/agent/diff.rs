@@ -1,19 +1,19 @@
 //! `diff`: what `apply` would change.
 
 use anyhow::Result;
-use serde_json::Value;
 
+use super::apply::{self, Request};
 use super::input::AgentInput;
+use super::measure::{Measurer, Purpose};
 use super::planning::Planner;
-use super::{apply, show};
+use super::show;
 use crate::calc::agent::installed::manifest::remove_metadata;
 use crate::calc::agent::installed::record::{Record, Stored};
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::pod_change::PodAction;
-use crate::calc::mask::mask;
+use crate::calc::mask::mask_for_diff;
 use crate::change::consent;
 use crate::cli::agent::DiffArgs;
-use crate::model::kind;
 use crate::model::object::Json;
 use crate::model::words::count;
 use crate::outcome::Outcome;
@@ -25,7 +25,9 @@ use crate::source::Source;
 
 pub async fn run(args: &DiffArgs, source: &Source) -> Result<Outcome> {
     let input = AgentInput::read(&args.wanted.agent, &args.wanted.sizing, source)?;
-    let (plans, _) = apply::plan(&args.wanted, &input, &Planner::for_diff(source)).await?;
+    let measurer = &Measurer::new(&args.wanted.measure, Purpose::Install);
+    let request = Request { args: &args.wanted, consents: &[], measurer, watch: None };
+    let (plans, _) = apply::plan(&request, &input, &Planner::for_diff(source)).await?;
     let changes = || plans.iter().flat_map(|planned| planned.plan.diff.changes());
     match args.output {
         Some(_) => show::plans(&plans, args.output.into())?,
@@ -55,7 +57,7 @@ pub async fn run(args: &DiffArgs, source: &Source) -> Result<Outcome> {
             resized.unwrap_or_default(),
         ));
     }
-    Ok(Outcome::found_if(differs))
+    Ok(Outcome::found_if(differs || plans.iter().any(|planned| planned.plan.risks.is_refused())))
 }
 
 fn difference(change: &ObjectChange) -> Result<Option<Difference>> {
@@ -70,21 +72,8 @@ fn difference(change: &ObjectChange) -> Result<Option<Difference>> {
     if without_record[0] != without_record[1] {
         sides = without_record;
     }
-    if change.kind == kind::SECRET {
-        hide_secret(&mut sides);
-    }
+    mask_for_diff(&mut sides);
     let [before, after] = sides.map(|side| side.as_ref().map(data::yaml).transpose());
     let name = format!("{}.{}.{}", change.kind.name, change.object().namespace(), change.name());
     Ok(Some(Difference { name, before: before?.unwrap_or_default(), after: after?.unwrap_or_default() }))
-}
-
-fn hide_secret(sides: &mut [Option<Value>; 2]) {
-    for secret in sides.iter_mut().flatten() {
-        mask(secret);
-    }
-    if let [Some(before), Some(after)] = sides
-        && before == after
-    {
-        *after.make(&["data"]) = "(changed)".into();
-    }
 }

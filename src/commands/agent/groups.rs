@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::input::AgentInput;
-use super::read::{RenderOptions, read_and_render, read_and_render_all};
-use crate::calc::agent::delivery::agents::agents;
+use super::measure::{Measurer, Purpose};
+use super::read::{RenderOptions, read_and_render, read_and_render_all, require_daemon_set};
+use crate::calc::agent::delivery::found::agents;
 use crate::calc::agent::review::listing::{self, GroupRow, Reserved};
 use crate::calc::agent::review::{Reservation, Review, warnings};
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
@@ -34,7 +35,9 @@ impl Row for GroupRow {
 }
 
 pub async fn run(args: &GroupsArgs, source: &Source) -> Result<Outcome> {
-    let (rows, reviews) = read(args, source).await?;
+    let input = AgentInput::read(&args.agent, &args.sizing, source)?;
+    let (rows, reviews) = read(args, &input, source).await?;
+    let has_sizes = args.all_namespaces || input.manifest.is_some() || input.rules.top_level()?.config.names_a_size();
     let several = |of: fn(&GroupRow) -> &Option<String>| rows.iter().flat_map(of).collect::<BTreeSet<_>>().len() > 1;
     let text = |value: &Option<String>| value.clone().unwrap_or_default();
     let mut listing = Listing::new(&args.listing).when_empty("No groups found.");
@@ -48,14 +51,15 @@ pub async fn run(args: &GroupsArgs, source: &Source) -> Result<Outcome> {
     if several(|row| &row.container) {
         listing = listing.column("CONTAINER", |row| text(&row.container));
     }
-    listing = listing
-        .column("NODES", |row| row.nodes.to_string())
-        .column("ALLOCATABLE", |row| {
-            row.allocatable.map_or("-".into(), |allocatable| rough(allocatable.cpu, allocatable.memory))
-        })
-        .column("REQUESTS", |row| row.size.requests.pair())
-        .column("LIMITS", |row| row.size.limits.pair())
-        .column("BOUND", |row| bounds(&row.bounds));
+    listing = listing.column("NODES", |row| row.nodes.to_string()).column("ALLOCATABLE", |row| {
+        row.allocatable.map_or("-".into(), |allocatable| rough(allocatable.cpu, allocatable.memory))
+    });
+    if has_sizes {
+        listing = listing
+            .column("REQUESTS", |row| row.size.requests.pair())
+            .column("LIMITS", |row| row.size.limits.pair())
+            .column("BOUND", |row| bounds(&row.bounds));
+    }
     if rows.iter().any(|row| row.before.is_some()) {
         listing = listing
             .column("BEFORE", |row| row.before.as_ref().map_or("-".into(), |before| before.requests.pair()))
@@ -68,20 +72,27 @@ pub async fn run(args: &GroupsArgs, source: &Source) -> Result<Outcome> {
         .dropping_last(&["BEFORE", "NODES"])
         .wide("DAEMONSET", |row| text(&row.name))
         .print(&rows)?;
-    if args.listing.is_table() && !args.listing.no_headers && !rows.is_empty() {
+    if has_sizes && args.listing.is_table() && !args.listing.no_headers && !rows.is_empty() {
         print_totals(&rows, &reviews)?;
     }
     Ok(Outcome::Done)
 }
 
-async fn read(args: &GroupsArgs, source: &Source) -> Result<(Vec<GroupRow>, Vec<Review>)> {
-    let input = AgentInput::read(&args.agent, &args.sizing, source)?;
+async fn read(args: &GroupsArgs, input: &AgentInput, source: &Source) -> Result<(Vec<GroupRow>, Vec<Review>)> {
+    let measurer = &Measurer::new(&args.measure, Purpose::List);
     let (items, observed) = if args.all_namespaces {
-        read_and_render_all(&input.rules, source, &args.selector).await?
+        read_and_render_all(&input.rules, source, &args.selector, measurer).await?
     } else if input.manifest.is_some() {
         let node_selector = args.selector.clone();
-        let options = RenderOptions { node_selector, are_daemon_sets_optional: true, ..Default::default() };
-        read_and_render(&input, source, &options).await?
+        let options = RenderOptions {
+            node_selector,
+            are_daemon_sets_optional: true,
+            measurer: Some(measurer),
+            ..Default::default()
+        };
+        let (items, observed) = read_and_render(input, source, &options).await?;
+        require_daemon_set(&items)?;
+        (items, observed)
     } else {
         let nodes = source.read(&[Query::all(kind::NODE).labelled(args.selector.clone())]).await?;
         let (rows, warnings) = listing::without_agent(&input.rules.top_level()?, &nodes.nodes)?;

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::calc::agent::delivery::agents::namespace_of;
-use crate::calc::agent::delivery::split::template::probe;
+use crate::calc::agent::delivery::found::namespace_of;
+use crate::calc::agent::delivery::split::template::{Template, probe};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
-use crate::calc::agent::rules::resolved::RulesInput;
+use crate::calc::agent::rules::input::RulesInput;
 use crate::cli::sizing::{AgentArgs, SizingArgs};
 use crate::cli::values::Reference;
-use crate::error::problem;
+use crate::error::{closest, problem};
 use crate::files::input::{Input, expand_folders};
 use crate::files::template::{self, TemplateFile};
 use crate::files::{config, demo, documents};
@@ -35,7 +35,7 @@ pub struct AgentInput {
 
 pub fn read_rules(args: &SizingArgs) -> Result<RulesInput> {
     let config = args.config.as_ref().map(config::read).transpose()?;
-    let input = RulesInput { config, flags: args.as_config(), via: None, keeps_stored: false };
+    let input = RulesInput { config, flags: args.as_config(), ..RulesInput::default() };
     input.top_level()?;
     Ok(input)
 }
@@ -51,10 +51,13 @@ impl AgentInput {
         } else {
             source.is_demo.then(|| Manifest::Live(demo::AGENT.into()))
         };
-        Ok(Self {
-            manifest,
-            rules: RulesInput { via: agent.via, keeps_stored: agent.keep_rules, ..read_rules(sizing)? },
-        })
+        let implied_preset = match &manifest {
+            Some(Manifest::Template(template)) => template.dialect().preset(),
+            _ => None,
+        };
+        let rules =
+            RulesInput { via: agent.via, starts_afresh: !agent.keep_rules, implied_preset, ..read_rules(sizing)? };
+        Ok(Self { manifest, rules })
     }
 
     pub fn require_manifest(&self) -> Result<&Manifest> {
@@ -107,6 +110,8 @@ fn manifests(files: &[Input]) -> Result<Vec<Value>> {
             require_unmasked(&object).with_context(|| file.to_string())?;
             if kind::DAEMON_SET.describes(&object) {
                 DaemonSet::checked(object.clone()).with_context(|| file.to_string())?;
+            } else {
+                refuse_mistyped(&object).with_context(|| file.to_string())?;
             }
             objects.push(object);
         }
@@ -119,6 +124,17 @@ fn manifests(files: &[Input]) -> Result<Vec<Value>> {
         ));
     }
     Ok(objects)
+}
+
+/// Such an object would pass through unsized, and the server would refuse it later. Other API groups have DaemonSets too.
+fn refuse_mistyped(object: &Value) -> Result<()> {
+    let (api_version, name) = (object.text(&["apiVersion"]), object.kind());
+    let is_built_in_group = ["", "apps", "extensions"].contains(&kind::group_of(api_version).to_lowercase().as_str());
+    if is_built_in_group && closest(name, ["DaemonSet"]).is_some() && Kind::built_in(api_version, name).is_none() {
+        let message = format!("{} has the kind {name} of {api_version}, which no server has", object.name());
+        return Err(problem(message, "write `apiVersion: apps/v1` and `kind: DaemonSet`"));
+    }
+    Ok(())
 }
 
 pub fn require_unmasked(object: &Value) -> Result<()> {

@@ -1,11 +1,13 @@
 //! The commands that size an agent and look after it.
 
-mod apply;
+pub mod apply;
 mod ask;
 mod change;
 mod diff;
 mod groups;
 pub mod input;
+mod measure;
+pub mod named;
 pub mod observe;
 mod planning;
 pub mod policies;
@@ -20,6 +22,7 @@ mod revert;
 pub mod set_resources;
 pub mod show;
 mod status;
+mod watching;
 
 use anyhow::Result;
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::input::{AgentInput, Manifest, read_rules};
 use super::read::{RenderOptions, read_and_render};
 use super::render::{objects_of, read_previous};
-use crate::calc::agent::delivery::agents::Item;
+use crate::calc::agent::delivery::found::Item;
 use crate::calc::agent::delivery::split::post_render::{is_identity_key, reproduce};
 use crate::calc::agent::installed::agent::{InstalledAgent, agent_of};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
@@ -14,7 +14,7 @@ use crate::calc::agent::installed::managers;
 use crate::calc::agent::installed::manifest::remove_metadata;
 use crate::calc::agent::installed::record::AGENT_LABEL;
 use crate::calc::agent::rules::file::ConfigFile;
-use crate::calc::agent::rules::resolved::RulesInput;
+use crate::calc::agent::rules::input::RulesInput;
 use crate::cli::agent::PostRenderArgs;
 use crate::error::problem;
 use crate::files::documents;
@@ -112,8 +112,8 @@ async fn render(object: &Value, rules: &RulesInput, previous: Option<&[Value]>, 
         output::note(format!("{name} runs unsplit in {namespace}, and passes through. `apply` can size it."));
         return Ok(vec![object.clone()]);
     }
-    // Helm shows nothing of what we print, so the default rules would take effect unseen.
-    if !rules.is_given() {
+    // Helm shows nothing of what we print, and an agent that is not installed has no usage.
+    if !rules.names_sizes() {
         output::note(format!("{name} is not installed in {namespace}, and passes through, since no rules are given."));
         return Ok(vec![object.clone()]);
     }

@@ -6,42 +6,49 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::input::{AgentInput, Manifest, daemon_set_name};
+use super::measure::Measurer;
+use super::named::find_agent;
 use super::policies;
-use crate::calc::agent::delivery::agents::{self, AgentSource, Item, RenderInput};
-use crate::calc::agent::installed::agent::{InstalledAgent, agent_of};
+use crate::calc::agent::delivery::agents::{Choices, RenderedAgent, Renderer};
+use crate::calc::agent::delivery::found::{self, AgentSource, Finder, Item, agents};
+use crate::calc::agent::installed::agent::agent_of;
 use crate::calc::agent::installed::names;
 use crate::calc::agent::installed::pods::agent_queries;
 use crate::calc::agent::installed::policies::Policies;
 use crate::calc::agent::installed::record::{AGENT_LABEL, NAMESPACE_LABEL, Run, Stored};
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::observed::Observed;
-use crate::calc::agent::rules::resolved::RulesInput;
+use crate::calc::agent::rules::input::RulesInput;
 use crate::calc::risks::about;
 use crate::cli::values::Reference;
-use crate::commands::all_agents::{self, AllAgents, FoundAgent};
+use crate::commands::all_agents::{self, AllAgents};
 use crate::error::api::ErrorKind;
-use crate::error::{closest, problem};
+use crate::error::{hint, problem};
 use crate::model::kind::{self, Kind};
 use crate::model::object::Json;
 use crate::model::query::Query;
 use crate::model::selector::Selector;
 use crate::model::snapshot::Snapshot;
+use crate::model::words::some_of;
 use crate::output;
 use crate::source::Source;
 
 #[derive(Default)]
 pub struct RenderOptions<'a> {
-    pub prune: bool,
+    pub choices: Choices<'a>,
     /// The objects of `--previous`.
     pub previous: Option<&'a [Value]>,
-    pub only_groups: &'a [String],
     pub node_selector: Selector,
     /// Whether the command can go on if the user may not list DaemonSets.
     pub are_daemon_sets_optional: bool,
+    /// It sizes the agents that have no rules. A command that always has rules needs none.
+    pub measurer: Option<&'a Measurer<'a>>,
+    /// Says which agents to leave alone, whatever their rules.
+    pub leaves_alone: Option<&'a dyn Fn(&AgentState) -> bool>,
 }
 
 /// A render, with what was read for it.
-pub type Render = (Vec<Item>, Observed);
+pub type Render = (Vec<Item<RenderedAgent>>, Observed);
 
 pub async fn read_and_render(input: &AgentInput, source: &Source, options: &RenderOptions<'_>) -> Result<Render> {
     let (manifest, namespaces) = (input.require_manifest()?, input.namespaces(source)?);
@@ -52,7 +59,7 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
     let nodes = source.read(&queries).await?;
     if nodes.was_refused(&kind::DAEMON_SET) && options.previous.is_none() {
         output::warn(
-            "you may not list DaemonSets, so the names and sizes of running groups are not taken into account",
+            "you may not list DaemonSets, so the stored rules and the names and sizes of running groups are not taken into account",
         );
     }
     let daemon_sets = by_namespace(&nodes, namespaces)?;
@@ -65,55 +72,89 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
         }
     };
     let policies = read_policies(source, &agent).await?;
-    let RenderOptions { previous, prune, only_groups, .. } = *options;
-    let input = RenderInput {
-        rules: &input.rules,
-        nodes: &nodes.nodes,
-        daemon_sets: &daemon_sets,
-        policies: &policies,
-        previous,
-        default_namespace,
-        prune,
-        only_groups,
-    };
-    let mut items = agents::render(agent, &input)?;
-    for item in items.iter_mut().filter(|_| matches!(manifest, Manifest::Template(_))) {
-        // A template's agent has a name only now.
-        if let Item::Agent(agent) = item {
-            agent.policies = policies::read(source, &agent.namespace, agent.name()).await?;
+    let (rules, previous) = (&input.rules, options.previous);
+    let finder = Finder { rules, daemon_sets: &daemon_sets, policies: &policies, previous, default_namespace };
+    let mut found = finder.find(agent)?;
+    note_skipped(&found);
+    for item in &mut found {
+        let Item::Agent(agent) = item else { continue };
+        if matches!(manifest, Manifest::Template(_)) {
+            // A template's agent has a name only now.
+            agent.state.policies = policies::read(source, &agent.state.namespace, &agent.state.agent.name).await?;
+        }
+        if options.leaves_alone.is_some_and(|leaves_alone| leaves_alone(&agent.state)) {
+            *item = agent.skipped();
         }
     }
+    if let Some(measurer) = options.measurer {
+        fail_with_all(measurer.complete(&mut found, rules, source, &daemon_sets).await?)?;
+    }
+    let items = Renderer { rules, nodes: &nodes.nodes, choices: options.choices }.render(found)?;
     Ok(finish_render(items, nodes, daemon_sets))
 }
 
 /// Renders every agent in the cluster. One that cannot be rendered is left out with a warning.
-pub async fn read_and_render_all(rules: &RulesInput, source: &Source, node_selector: &Selector) -> Result<Render> {
+pub async fn read_and_render_all(
+    rules: &RulesInput,
+    source: &Source,
+    node_selector: &Selector,
+    measurer: &Measurer<'_>,
+) -> Result<Render> {
     let queries = vec![Query::all(kind::NODE).labelled(node_selector.clone())];
-    let AllAgents { agents, snapshot: nodes } =
+    let AllAgents { agents: installed, snapshot: nodes } =
         all_agents::read(source, None, policies::support(source).await?, queries).await?;
     let daemon_sets = by_namespace(&nodes, BTreeSet::new())?;
-    let render = |found: Result<FoundAgent>| {
-        let FoundAgent { namespace, agent, policies } = found?;
-        let state = AgentState { namespace, agent: agent.clone(), policies, ..AgentState::default() };
-        let read = (&state, &*daemon_sets[&state.namespace]);
-        agents::render_one(AgentSource::Installed(agent), read, rules, &nodes.nodes, (false, &[]))
+    let leave_out = |error: anyhow::Error| output::warn(format!("{error:#}, so it is left out"));
+    let find = |state: Result<AgentState>| {
+        let state = state?;
+        found::one(AgentSource::Installed(state.agent.clone()), (&state, &daemon_sets[&state.namespace]), rules)
     };
-    let mut items = Vec::new();
-    for rendered in agents.into_iter().map(render) {
-        match rendered {
-            Ok(rendered) => items.extend(rendered),
-            Err(error) => output::warn(format!("{error:#}, so it is left out")),
-        }
+    let mut found: Vec<_> = installed.into_iter().flat_map(|state| find(state).map_err(leave_out)).flatten().collect();
+    note_skipped(&found);
+    let without_size = measurer.complete(&mut found, rules, source, &daemon_sets).await?;
+    if found.is_empty() {
+        fail_with_all(without_size)?;
+    } else {
+        without_size.iter().for_each(|error| output::warn(format!("left out: {error:#}")));
     }
+    let renderer = Renderer { rules, nodes: &nodes.nodes, choices: Choices::default() };
+    let items = found.into_iter().flat_map(|item| renderer.render(vec![item]).map_err(leave_out)).flatten().collect();
     Ok(finish_render(items, nodes, daemon_sets))
 }
 
-fn finish_render(items: Vec<Item>, nodes: Snapshot, daemon_sets: BTreeMap<String, Vec<Value>>) -> Render {
-    for split in agents::agents(&items).filter_map(|agent| agent.delivery.daemon_sets()) {
-        split.warnings.iter().for_each(|warning| output::warn(about(&split.agent, warning)));
+pub fn require_daemon_set<A>(items: &[Item<A>]) -> Result<()> {
+    let other = |item: &Item<A>| if let Item::Other(object) = item { Some(object.reference()) } else { None };
+    let Some(others) = items.iter().map(other).collect::<Option<Vec<_>>>() else { return Ok(()) };
+    let hint = "give the original manifest, a whole render of one, or the template with --template";
+    Err(problem(format!("there is no DaemonSet to split among {}", some_of(others)), hint))
+}
+
+pub fn fail_with_all(mut errors: Vec<anyhow::Error>) -> Result<()> {
+    let last = errors.pop();
+    errors.iter().for_each(output::error);
+    last.map_or(Ok(()), Err)
+}
+
+fn note_skipped<A>(items: &[Item<A>]) {
+    let skipped =
+        items.iter().filter_map(|item| if let Item::Skipped(object) = item { Some(object.name()) } else { None });
+    let names = some_of(skipped);
+    if !names.is_empty() {
+        output::note(format!("The config leaves {names} alone."));
     }
-    agents::skipped(&items).into_iter().for_each(output::note);
-    let observed = Observed::new(nodes, daemon_sets, agents::agents(&items).map(|agent| agent.state()).collect());
+}
+
+fn finish_render(
+    items: Vec<Item<RenderedAgent>>,
+    nodes: Snapshot,
+    daemon_sets: BTreeMap<String, Vec<Value>>,
+) -> Render {
+    for agent in agents(&items) {
+        let of_split = agent.delivery.daemon_sets().into_iter().flat_map(|split| &split.warnings);
+        of_split.for_each(|warning| output::warn(about(agent.name(), warning)));
+        agent.why_this_method.iter().for_each(|reason| output::note(about(agent.name(), reason)));
+    }
+    let observed = Observed::new(nodes, daemon_sets, agents(&items).map(|agent| agent.state()).collect());
     (items, observed)
 }
 
@@ -124,7 +165,7 @@ async fn read_policies(source: &Source, agent: &AgentSource<'_>) -> Result<BTree
         AgentSource::Installed(agent) => names.extend([(source.namespace().to_owned(), agent.name.clone())]),
         AgentSource::Manifests(objects) => {
             for object in objects.iter().filter(|object| kind::DAEMON_SET.describes(object)) {
-                names.insert((agents::namespace_of(object, source.namespace()).to_owned(), agent_of(object)?));
+                names.insert((found::namespace_of(object, source.namespace()).to_owned(), agent_of(object)?));
             }
         }
         AgentSource::Template(_) => return Ok(BTreeMap::new()),
@@ -135,22 +176,6 @@ async fn read_policies(source: &Source, agent: &AgentSource<'_>) -> Result<BTree
         found.insert((namespace, name), policies);
     }
     Ok(found)
-}
-
-/// Finds the agent that the named DaemonSet is part of, among the DaemonSets of its namespace.
-pub fn find_agent(name: &str, namespace: &str, daemon_sets: &[Value]) -> Result<InstalledAgent> {
-    let named = daemon_sets.iter().find(|object| object.name() == name);
-    let agent_name = named.map(agent_of).transpose()?.unwrap_or_else(|| name.to_owned());
-    let agent = InstalledAgent::find(&agent_name, daemon_sets)?;
-    if !agent.is_empty() {
-        return Ok(agent);
-    }
-    let hint = match closest(name, daemon_sets.iter().map(Json::name)) {
-        _ if std::path::Path::new(name).is_file() => "a file goes after -f".into(),
-        Some(meant) => format!("did you mean {meant}?"),
-        None => "choose the namespace with -n; `kubectl nodeagent workloads -A --kind ds` lists them all".into(),
-    };
-    Err(problem(format!("there is no DaemonSet {name} in the namespace {namespace}"), hint))
 }
 
 /// Reads the nodes, and the DaemonSets and policies of an agent that is named on the command line.
@@ -169,7 +194,7 @@ pub async fn read_agent(name: &str, source: &Source) -> Result<(AgentState, Obse
     if found.is_err() && !policies.objects.is_empty() {
         return Err(problem(
             format!("there is no DaemonSet {name} in the namespace {namespace}, but its admission policies are left"),
-            format!("`kubectl nodeagent remove {name} -n {namespace}` deletes them"),
+            format!("{} deletes them", hint::for_agent("remove", (namespace, name), &[])),
         ));
     }
     let state = AgentState { namespace: namespace.to_owned(), agent: found?, policies, ..AgentState::default() };

@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use super::change::AgentChange;
 use super::input::daemon_set_name;
+use super::named::find_agent;
 use super::planning::Planned;
 use super::policies;
-use super::read::{Depth, find_agent, read_companions, read_run, read_state};
+use super::read::{Depth, read_companions, read_run, read_state};
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::answers::Answers;

@@ -5,8 +5,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::input::{AgentInput, require_unmasked};
+use super::measure::{self, Measurer};
 use super::read::{RenderOptions, read_and_render};
-use crate::calc::agent::delivery::agents::{Item, RenderedAgent, agents};
+use crate::calc::agent::delivery::agents::{Choices, RenderedAgent};
+use crate::calc::agent::delivery::found::{Item, agents};
 use crate::calc::agent::delivery::method::{Delivery, OneSize};
 use crate::calc::agent::delivery::policy::advice;
 use crate::calc::agent::installed::policies::{Policies, Purpose, STABLE, Support};
@@ -32,8 +34,10 @@ struct List<'a> {
 pub async fn run(args: &RenderArgs, source: &Source) -> Result<Outcome> {
     let input = AgentInput::read(&args.agent, &args.sizing, source)?;
     let previous = args.previous.as_ref().map(read_previous).transpose()?;
+    let measurer = Measurer::new(&args.measure, measure::Purpose::Print);
     let options = RenderOptions {
-        prune: args.prune,
+        choices: Choices { prune: args.prune, ..Choices::default() },
+        measurer: Some(&measurer),
         previous: previous.as_deref(),
         are_daemon_sets_optional: true,
         ..Default::default()
@@ -78,10 +82,7 @@ pub fn objects_of(agent: &RenderedAgent, nodes: &[Node], is_from_file: bool) -> 
                 output::note(format!("No server was asked, so the policies are written as {api_version}."));
             }
             if installed.is_split() {
-                output::warn(format!(
-                    "{} is split now; only `kubectl nodeagent apply --via policy` ends that gently",
-                    agent.name()
-                ));
+                output::warn(format!("{} is split now; only `apply --via policy` ends that gently", agent.name()));
             }
             let mut objects = by_policy.policy.objects(api_version, &agent.namespace, &agent.manifest)?;
             objects.extend(is_from_file.then(|| agent.manifest.object.clone()));
@@ -95,7 +96,7 @@ pub fn objects_of(agent: &RenderedAgent, nodes: &[Node], is_from_file: bool) -> 
     if !installed.is_empty() && !installed.is_split() && split.rendered.len() > 1 {
         output::warn(format!(
             "{} is running unsplit. Installed over it, this output leaves every node with two agents or none for a \
-             while; `kubectl nodeagent apply` hands the pods over gently",
+             while; `apply` hands the pods over gently",
             split.agent
         ));
     }

@@ -8,7 +8,8 @@ use super::change::AgentChange;
 use super::planning::{Planned, Planner};
 use super::read::read_agent;
 use super::show;
-use crate::calc::agent::delivery::agents::{AgentSource, agents, render_one};
+use crate::calc::agent::delivery::agents::{Choices, Renderer};
+use crate::calc::agent::delivery::found::{self, AgentSource, agents};
 use crate::calc::agent::delivery::in_place::resources_patch;
 use crate::calc::agent::delivery::method::{Delivery, OneSize};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
@@ -130,12 +131,17 @@ fn edit_rules(
     // A policy has no DaemonSet for a group. An agent with one size for all is split as a whole.
     let only_groups = if policies.sizing().is_none() && rules.config.is_split() { groups } else { &[] };
     let (read, rules) = ((state, &*namespaces[namespace].daemon_sets), edit.apply_to(stored, &names)?.into());
-    let items = render_one(source, read, &rules, &nodes.nodes, (false, only_groups))?;
+    let choices = Choices { only_groups, may_lower_limits: args.group.consents.force, ..Choices::default() };
+    let items = Renderer { rules: &rules, nodes: &nodes.nodes, choices }.render(found::one(source, read, &rules)?)?;
     let rendered = agents(&items).next().with_context(|| format!("the rules of {} skip it", agent.name))?;
     let warnings = rendered.delivery.daemon_sets().into_iter().flat_map(|split| &split.warnings);
     warnings.for_each(|warning| output::warn(about(&agent.name, warning)));
-    let options =
-        ApplyOptions { is_canary: !only_groups.is_empty(), joins_helm_release: true, ..ApplyOptions::default() };
+    let options = ApplyOptions {
+        is_canary: !only_groups.is_empty(),
+        joins_helm_release: true,
+        guard: args.group.guard.wanted(),
+        ..ApplyOptions::default()
+    };
     Ok(Wanted { named, ..Wanted::rendered(Command::SetResources, rendered, options) })
 }
 

@@ -8,7 +8,7 @@ use super::cells::{amount, bar, with_percent};
 use super::metrics;
 use crate::calc::inventory::nodes::{self, GroupRow, Load, NodeMetrics, NodeRow};
 use crate::cli::inventory::NodesArgs;
-use crate::error::{closest, problem};
+use crate::error::{closest, hint, problem};
 use crate::model::kind;
 use crate::model::quantity::approximate;
 use crate::model::query::Query;
@@ -71,7 +71,10 @@ async fn read(args: &NodesArgs, source: &Source) -> Result<Snapshot> {
         snapshot.nodes = nodes::nodes_named_by(&snapshot.pods);
     }
     if let Some(unknown) = args.names.iter().find(|name| snapshot.node(name).is_none()) {
-        return Err(problem(format!("node {unknown:?} was not found"), "`kubectl nodeagent nodes` lists them"));
+        return Err(problem(
+            format!("node {unknown:?} was not found"),
+            format!("{} lists them", hint::nodeagent(&["nodes"])),
+        ));
     }
     snapshot.nodes.retain(|node| args.names.is_empty() || args.names.contains(&node.name));
     Ok(snapshot)

@@ -6,10 +6,11 @@ use serde_json::Value;
 
 use super::owners;
 use crate::calc::inventory::limit_range::LimitRange;
-use crate::calc::inventory::set_resources::{self, Plan, Wanted};
+use crate::calc::inventory::set_resources::{self, Plan, Wanted, suspect_cpu};
 use crate::calc::risks::{Consent, Risks};
 use crate::change::conflict::retry_on_conflict;
 use crate::change::driver::{self, Change, Done};
+use crate::change::helm;
 use crate::change::mode::Mode;
 use crate::change::progress::Progress;
 use crate::change::writer::Writer;
@@ -127,6 +128,11 @@ impl Change for SetResources<'_> {
     fn risks(&self) -> (Risks, &[Consent]) {
         let mut risks = Risks { warnings: self.plan.warnings.clone(), obstacles: Vec::new() };
         risks.require_force_for_lower_limits(self.plan.lowered_limits.clone());
+        let requests = self.plan.changes.iter().filter(|edit| edit.field == "requests");
+        for message in requests.filter_map(|edit| suspect_cpu(edit.resource.as_deref()?, edit.to?)) {
+            risks.warnings.retain(|warning| *warning != message);
+            risks.require(Consent::Force, message, "add the `m`, or pass --force if the nodes have that many");
+        }
         (risks, &self.consents)
     }
 
@@ -160,10 +166,9 @@ impl Change for SetResources<'_> {
                     }
                 }
             }
-            writer
-                .write(Request::patch(Path::object(kind, &shown.namespace, &shown.name), Patch::Merge, &patch))
-                .await
-                .map(drop)
+            let path = Path::object(kind, &shown.namespace, &shown.name);
+            helm::give_up_fields(writer, kind, writer.write(Request::patch(path, Patch::Merge, &patch)).await?).await;
+            Ok(())
         };
         let result = retry_on_conflict(CONFLICT_RETRIES, attempt).await;
         if writer.is_dry_run() { result } else { result.with_context(|| format!("cannot {shown}")) }?;

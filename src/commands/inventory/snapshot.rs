@@ -15,7 +15,7 @@ use crate::calc::mask::mask_and_mark;
 use crate::cli::inventory::SnapshotArgs;
 use crate::cluster::Cluster;
 use crate::commands::usage;
-use crate::error::problem;
+use crate::error::{hint, problem};
 use crate::files::snapshot::SnapshotFiles;
 use crate::files::snapshot::header::Header;
 use crate::files::snapshot::write::{Part, check_writable, replace_file, write_list};
@@ -30,11 +30,12 @@ use crate::output::data::DataFormat;
 use crate::source::{Backend, Source};
 
 /// The kinds that are saved besides the workloads.
-const KINDS: [Kind; 11] = [
+const KINDS: [Kind; 12] = [
     kind::NODE,
     kind::POD,
     kind::NAMESPACE,
     kind::LIMIT_RANGE,
+    kind::RESOURCE_QUOTA,
     kind::PRIORITY_CLASS,
     kind::DISRUPTION_BUDGET,
     kind::SERVICE,
@@ -72,8 +73,8 @@ pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
     let refused = queries.iter().zip(&found).filter(|(_, part)| part.is_none()).map(|(query, _)| &query.kind);
     let (names, plurals): (Vec<_>, Vec<_>) = refused.map(|kind| (kind.name.to_string(), kind.plural.clone())).unzip();
     if found.iter().take(2).all(Option::is_none) {
-        let hint =
-            "pass -n with a namespace that you may read; `kubectl nodeagent doctor snapshot` lists what you lack";
+        let doctor = hint::nodeagent_live(&["doctor", "snapshot"]);
+        let hint = format!("pass -n with a namespace that you may read; {doctor} lists what you lack");
         return Err(problem("you may list neither nodes nor pods, so nothing was saved", hint));
     }
     if !names.is_empty() {
@@ -113,7 +114,9 @@ async fn queries(args: &SnapshotArgs, source: &Source, namespace: Option<&str>) 
             return Err(problem("Secrets are never saved", "leave them out of --include"));
         }
         if kind == kind::CONFIG_MAP {
-            output::warn("the data of ConfigMaps is saved as it is; check it before you share the file");
+            output::warn(
+                "in the data of ConfigMaps, only what is named like a credential is masked; check the file before you share it",
+            );
         }
         if kind != NODE_METRICS && queries.iter().all(|query| query.kind != kind) {
             queries.push(of(kind));

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::cells::{amount, nothing_in, others, request_and_limit};
 use crate::calc::inventory::workloads::{self, WorkloadRow};
 use crate::cli::inventory::WorkloadsArgs;
-use crate::error::problem;
+use crate::error::{hint, problem};
 use crate::model::kind::{self, Kind};
 use crate::model::query::Query;
 use crate::model::resources::{CPU, MEMORY};
@@ -29,7 +29,8 @@ pub async fn run(args: &WorkloadsArgs, source: &Source) -> Result<Outcome> {
     if kinds.is_empty() {
         let place = namespace.map_or("all namespaces".into(), |name| format!("the namespace {name}"));
         let message = format!("you may not list workloads in {place}");
-        return Err(problem(message, "pass another -n; `kubectl nodeagent doctor workloads` lists what you lack"));
+        let doctor = hint::nodeagent_live(&["doctor", "workloads"]).with_typed_namespace();
+        return Err(problem(message, format!("pass another -n; {doctor} lists what you lack")));
     }
     if !refused.is_empty() {
         output::warn(format!("you may not list {}, so they are missing", refused.join(", ")));
@@ -40,7 +41,10 @@ pub async fn run(args: &WorkloadsArgs, source: &Source) -> Result<Outcome> {
     // If the Deployments were never saved, their ReplicaSets are shown instead.
     kinds.retain(|kind| !snapshot.never_saved.contains(kind));
     if kinds.is_empty() {
-        output::warn("the snapshot holds no such workloads; `kubectl nodeagent snapshot` saves them");
+        output::warn(format!(
+            "the snapshot holds no such workloads; {} saves them",
+            hint::nodeagent_live(&["snapshot"])
+        ));
     }
     let rows = workloads::rows(&snapshot, &kinds, args.include_owned)?;
     let rows = if args.by_agent { workloads::sum_agents(rows) } else { rows };

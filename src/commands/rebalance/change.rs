@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use super::moves::Mover;
 use super::{requests, show};
 use crate::calc::rebalance::WorkloadPlan;
+use crate::calc::risks::{Consent, Risks};
 use crate::change::driver::{Change, Done};
 use crate::change::progress::{Progress, State};
 use crate::change::stop::{Stopped, stopping};
@@ -21,6 +22,7 @@ use crate::output::page::{Page, View};
 
 pub struct Rebalance<'a> {
     plans: &'a [WorkloadPlan],
+    risks: Risks,
     /// The plans that have moves.
     moving: Vec<&'a WorkloadPlan>,
     /// How many workloads were looked at, and where.
@@ -32,9 +34,15 @@ pub struct Rebalance<'a> {
 }
 
 impl<'a> Rebalance<'a> {
-    pub fn new(plans: &'a [WorkloadPlan], examined: usize, namespace: Option<&'a str>, mover: Mover<'a>) -> Self {
+    pub fn new(
+        plans: &'a [WorkloadPlan],
+        risks: Risks,
+        examined: usize,
+        namespace: Option<&'a str>,
+        mover: Mover<'a>,
+    ) -> Self {
         let moving = plans.iter().filter(|plan| !plan.moves.is_empty()).collect();
-        Self { plans, moving, examined, namespace, mover, left_short: Cell::new(0) }
+        Self { plans, risks, moving, examined, namespace, mover, left_short: Cell::new(0) }
     }
 }
 
@@ -59,6 +67,10 @@ impl<'a> Change for Rebalance<'a> {
 
     fn question(&self) -> String {
         format!("Evict {}", count(self.moving.iter().map(|plan| plan.moves.len()).sum(), "pod"))
+    }
+
+    fn risks(&self) -> (Risks, &[Consent]) {
+        (self.risks.clone(), if self.mover.args.force { &[Consent::Force] } else { &[] })
     }
 
     /// A run that could not record a bad move would make it again each time.

@@ -1,5 +1,6 @@
 //! `rebalance`: spread replicas that have piled up on some nodes.
 
+mod admission;
 mod change;
 mod ledger;
 mod moves;
@@ -14,7 +15,7 @@ use jiff::Timestamp;
 use self::change::Rebalance;
 use self::moves::Mover;
 use self::view::View;
-use crate::calc::rebalance::{self, Allowed, Options};
+use crate::calc::rebalance::{Allowed, Options};
 use crate::calc::scheduler::Version;
 use crate::change::driver;
 use crate::change::mode::Mode;
@@ -27,16 +28,16 @@ pub async fn run(args: RebalanceArgs, source: &Source) -> Result<Outcome> {
     let mode = Mode::begin(&args.change, source)?;
     let namespace = source.scope(args.scope.all_namespaces);
     let view = View::read(source, read::queries(namespace)).await?;
-    let workloads = read::select(&view.snapshot, namespace, named.as_ref(), &args.scope.selector)?;
+    let mut workloads = read::select(&view.snapshot, namespace, named.as_ref(), &args.scope.selector)?;
     let options = options(&args, read::scheduler_version(source, &view.snapshot).await);
-    let plans = rebalance::plan(&view.snapshot, &workloads, &options)?;
+    let (plans, risks) = admission::plan(mode.server(), &view.snapshot, &mut workloads, &options).await?;
     let examined = workloads.len();
     drop(workloads);
     if source.live().is_none() && !source.is_demo && plans.iter().any(|plan| !plan.moves.is_empty()) {
         read::warn_of_unseen_pods(&view.snapshot);
         read::warn_of_unseen_budgets(&view.snapshot);
     }
-    driver::run(&Rebalance::new(&plans, examined, namespace, Mover::new(&args, options, view, mode)), mode).await
+    driver::run(&Rebalance::new(&plans, risks, examined, namespace, Mover::new(&args, options, view, mode)), mode).await
 }
 
 fn options(args: &RebalanceArgs, version: Version) -> Options {

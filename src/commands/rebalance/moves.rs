@@ -17,7 +17,7 @@ use crate::change::wait::Wait;
 use crate::change::writer::Writer;
 use crate::cli::rebalance::RebalanceArgs;
 use crate::error::api::{ApiError, ErrorKind};
-use crate::error::problem;
+use crate::error::{hint, problem};
 use crate::model::pod::Pod;
 use crate::model::snapshot::Snapshot;
 use crate::output::{self, log};
@@ -116,7 +116,8 @@ impl<'a> Moves<'a, '_> {
                 Attempt::Evicted(eviction) => return Ok(Some((eviction, view))),
                 Attempt::OverBudget(cause) if wait.has_timed_out() => {
                     let message = format!("its disruption budget allowed no eviction for {timeout:?}: {cause}");
-                    return Err(problem(message, "see `kubectl get pdb`, or allow more time with --timeout"));
+                    let budgets = hint::kubectl(&["get", "pdb", "-n", &self.plan.namespace]);
+                    return Err(problem(message, format!("see {budgets}, or allow more time with --timeout")));
                 }
                 Attempt::OverBudget(_) => "its disruption budget",
                 Attempt::Crowded(_) if !wait.has_timed_out() => "evicted pods to shut down",
@@ -241,7 +242,7 @@ impl<'a> Moves<'a, '_> {
         if let Err(error) = self.cool_down(&reason).await {
             output::error(&error);
         }
-        problem(reason, format!("see `kubectl describe -n {namespace} {object}`"))
+        problem(reason, format!("see {}", hint::kubectl(&["describe", "-n", namespace, &object])))
     }
 
     async fn cool_down(&self, reason: &str) -> Result<()> {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::calc::rebalance::workload::{Replicas, counted_by, workloads};
 use crate::calc::scheduler::Version;
 use crate::cli::values::Reference;
-use crate::error::{closest, problem};
+use crate::error::{closest, hint, problem};
 use crate::model::kind::{self, Kind};
 use crate::model::query::Query;
 use crate::model::selector::Selector;
@@ -14,7 +14,9 @@ use crate::model::workload::Workload;
 use crate::output;
 use crate::source::Source;
 
-const SAVE_HINT: &str = "save the cluster with `kubectl nodeagent snapshot`, which includes all that a rebalance reads";
+fn save_hint() -> String {
+    format!("save the cluster with {}, which includes all that a rebalance reads", hint::nodeagent_live(&["snapshot"]))
+}
 
 pub struct Named<'a> {
     kind: Kind,
@@ -42,7 +44,7 @@ impl<'a> Named<'a> {
 /// The pods of every namespace take up room, whichever one is being rebalanced.
 pub fn queries(namespace: Option<&str>) -> Vec<Query> {
     let needed = [kind::NODE, kind::REPLICA_SET, kind::DEPLOYMENT, kind::DISRUPTION_BUDGET];
-    let refining = [kind::SERVICE, kind::NAMESPACE, kind::VOLUME_CLAIM, kind::VOLUME];
+    let refining = [kind::SERVICE, kind::NAMESPACE, kind::VOLUME_CLAIM, kind::VOLUME, kind::RESOURCE_QUOTA];
     let mut queries = vec![Query::all(kind::POD).active()];
     queries.extend(needed.map(|kind| Query::all(kind).within(namespace)));
     queries.extend(refining.map(|kind| Query::all(kind).within(namespace).optional()));
@@ -58,7 +60,7 @@ pub fn select<'a>(
     if snapshot.nodes.is_empty() {
         return Err(problem(
             "there are no nodes to spread replicas over",
-            format!("check the context, or {SAVE_HINT}"),
+            format!("check the context, or {}", save_hint()),
         ));
     }
     // Without the other refining kinds, the workloads that need them are left alone with that reason.
@@ -68,7 +70,7 @@ pub fn select<'a>(
     let mut all = workloads(snapshot)?;
     let mut in_scope = snapshot.pods.iter().filter(|pod| namespace.is_none_or(|namespace| namespace == *pod.namespace));
     if all.is_empty() && in_scope.any(|pod| counted_by(pod).is_some()) {
-        return Err(problem("there are pods of ReplicaSets, but no ReplicaSets", SAVE_HINT));
+        return Err(problem("there are pods of ReplicaSets, but no ReplicaSets", save_hint()));
     }
     let Some(named) = named else {
         all.retain(|workload| selector.matches(&workload.labels));
@@ -92,9 +94,10 @@ pub fn warn_of_unseen_pods(saved: &Snapshot) {
 /// A file that another tool wrote does not tell whether the cluster has no budgets or they were not asked for.
 pub fn warn_of_unseen_budgets(saved: &Snapshot) {
     if saved.never_saved.contains(&kind::DISRUPTION_BUDGET) {
-        output::warn(
-            "the snapshot holds no disruption budgets, so this plan assumes that\nthere are none; add poddisruptionbudgets to `kubectl get`, or save the cluster\nwith `kubectl nodeagent snapshot`",
-        );
+        output::warn(format!(
+            "the snapshot holds no disruption budgets, so this plan assumes that\nthere are none; add poddisruptionbudgets to `kubectl get`, or save the cluster\nwith {}",
+            hint::nodeagent_live(&["snapshot"])
+        ));
     }
 }
 

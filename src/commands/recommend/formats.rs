@@ -77,7 +77,7 @@ pub fn config(config: &Value, results: &[Recommendation]) -> Result<()> {
 
 /// The keys of a config in reading order. The names of agents, groups and containers come after them, sorted.
 const KEY_ORDER: [&str; 11] =
-    ["version", "exact", "skip", "via", "split", "groupBy", "bands", "requests", "limits", "containers", "groups"];
+    ["version", "preset", "skip", "via", "split", "groupBy", "bands", "requests", "limits", "containers", "groups"];
 
 /// A config with its keys in reading order, and each pair of CPU and memory on one line.
 struct Tidy<'a>(&'a Value);

@@ -19,9 +19,7 @@ use crate::calc::agent::usage::report::{Recommendation, Verdict};
 use crate::calc::agent::usage::section;
 use crate::calc::risks::about;
 use crate::cli::recommend::{RecommendArgs, ReportFormat};
-use crate::error::problem;
 use crate::files::config;
-use crate::model::usage::PerResource;
 use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data::DataFormat;
@@ -30,16 +28,14 @@ use crate::source::Source;
 
 /// An agent that cannot be read is reported as an error, and the others still get their sizes.
 pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
-    let options = options(args)?;
+    let previous = args.config.as_ref().map(config::read).transpose()?;
+    let options = Options { previous, ..args.measure.options(args.group_by.clone()) };
     let names: Vec<&str> = args.live.iter().map(daemon_set_name).collect::<Result<_>>()?;
     let scope = source.scope(args.all_namespaces);
     let (support, autoscalers) = tokio::try_join!(policies::support(source), read_autoscalers(source, scope))?;
     let AgentsWithUsage { agents, mut errors, nodes } =
-        usage::read(source, scope, &names, support, &args.usage).await?;
-    if let Some(label) = options.group_by.as_ref().filter(|label| nodes.iter().all(|node| node.label(label).is_none()))
-    {
-        return Err(problem(format!("no node has the label {label}"), "`kubectl get nodes --show-labels` lists them"));
-    }
+        usage::read(source, scope, &names, support, &args.measure.usage).await?;
+    usage::require_label(options.group_by.as_deref(), &nodes)?;
     let (mut sized, mut results) = (Vec::new(), Vec::new());
     for (agent, usage) in &agents {
         match recommend(agent, usage, &nodes, &options) {
@@ -91,7 +87,7 @@ pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
             page.paragraph(&text::method(usage, &options))?;
             match page {
                 Page::Markdown => page.list(usage.warnings.iter().cloned().chain(warnings))?,
-                Page::Terminal => text::next_step(&results, args, source).into_iter().for_each(output::note),
+                Page::Terminal => text::next_step(&results, &agents, args).into_iter().for_each(output::note),
             }
         }
     }
@@ -101,17 +97,4 @@ pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
     errors.iter().for_each(output::error);
     let needs_action = args.exit_code && results.iter().any(|result| result.summary.needs_action);
     Ok(if errors.is_empty() { Outcome::found_if(needs_action) } else { Outcome::Failed })
-}
-
-fn options(args: &RecommendArgs) -> Result<Options> {
-    let method = &args.method;
-    Ok(Options {
-        margin: PerResource { cpu: method.cpu_margin, memory: method.memory_margin },
-        min_hours: method.min_history.as_secs_f64() / 3600.0,
-        lowers_limits: method.lower_limits,
-        adds_limits: method.add_limits,
-        group_by: method.group_by.clone(),
-        prices: PerResource { cpu: method.cpu_price, memory: method.memory_price },
-        previous: args.config.as_ref().map(config::read).transpose()?,
-    })
 }

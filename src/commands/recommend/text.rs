@@ -1,16 +1,17 @@
 //! The phrases that the views of `recommend` share.
 
-use crate::calc::agent::rules::config::Via;
+use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::cost::DEFAULT_PRICES;
 use crate::calc::agent::usage::options::Options;
 use crate::calc::agent::usage::report::{Backtest, Recommendation, Verdict, rounded};
 use crate::cli::recommend::RecommendArgs;
+use crate::error::hint::{self, TypedFlags};
+use crate::files::input::Input;
 use crate::model::quantity::{approximate, exact};
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::usage::{AgentUsage, PerResource};
 use crate::model::words::{count, length_of_time, some_of};
 use crate::output::style::{self, Style};
-use crate::source::Source;
 
 pub fn verdict_style(verdict: Verdict) -> Style {
     match verdict {
@@ -98,25 +99,45 @@ pub fn method(usage: &AgentUsage, options: &Options) -> Vec<String> {
     ]
 }
 
-pub fn next_step(results: &[Recommendation], args: &RecommendArgs, source: &Source) -> Option<String> {
+/// The commands that give the worst agent its sizes. None of them overwrites a file.
+pub fn next_step(results: &[Recommendation], agents: &[(Agent, AgentUsage)], args: &RecommendArgs) -> Option<String> {
     let is_wrong = |result: &&Recommendation| {
         result.summary.needs_action
             || result.summary.recommended.is_some_and(|recommended| recommended != result.summary.reserved)
     };
     let worst = &results.iter().find(is_wrong)?.summary;
-    let place = if source.is_demo { "--demo".to_owned() } else { format!("-n {}", worst.namespace) };
-    let via = match worst.via {
-        Via::Policy => " --via policy",
-        Via::Split => "",
-    };
-    let apply = |file: &str| format!("  kubectl nodeagent apply daemonset/{} {place} --config {file}{via}", worst.name);
-    Some(match &args.config {
-        Some(file) if results.iter().all(|result| !result.summary.needs_action) => {
-            format!("\nThe config is still good, but it is not what is installed:\n{}", apply(&file.to_string()))
+    let (agent, _) =
+        agents.iter().find(|(agent, _)| (&agent.namespace, agent.name()) == (&worst.namespace, &worst.name))?;
+    let apply = |flags: &[&str]| hint::for_agent("apply", (&worst.namespace, &worst.name), flags);
+    let grouping = Vec::from_iter(args.group_by.iter().flat_map(|label| ["--group-by", label]));
+    let commands = match args.config.as_ref().map(|file| (file, file.0.to_string_lossy())) {
+        Some((_, file)) if results.iter().all(|result| !result.summary.needs_action) => {
+            let apply = apply(&["--config", &file]).line();
+            return Some(format!("\nThe config is still good, but it is not what is installed:\n  {apply}"));
         }
-        _ => format!(
-            "\nTo use these sizes, run this again with `-o config > sizes.yaml`, and then:\n{}",
-            apply("sizes.yaml")
-        ),
-    })
+        Some((input, file)) => {
+            let (names, new) = (args.live.iter().map(|reference| reference.name.as_str()), unused_name(input));
+            let scope = args.all_namespaces.then_some("-A");
+            let words = ["recommend"].into_iter().chain(names).chain(scope).chain(["--config", &file, "-o", "config"]);
+            let save =
+                hint::nodeagent(&Vec::from_iter(words.chain(grouping))).with_typed_namespace().with_usage_flags();
+            format!("{}\n  {}", save.line_into(&new), apply(&["--config", &new]).line())
+        }
+        None => {
+            let is_sized = agent.installed.is_split() || agent.policies.sizing().is_some();
+            let flags = Vec::from_iter(is_sized.then_some("--keep-rules=false").into_iter().chain(grouping));
+            apply(&flags).with_usage_flags().line()
+        }
+    };
+    let withheld = Some(some_of(&TypedFlags::get().withheld)).filter(|flags| !flags.is_empty());
+    let withheld = withheld.map(|flags| format!("\nAdd the credentials of {flags} again.")).unwrap_or_default();
+    Some(format!("\nTo give {} these sizes:\n  {commands}{withheld}", worst.name))
+}
+
+/// A name in the working folder that no file has. `> FILE` would empty the config before it is read.
+fn unused_name(config: &Input) -> String {
+    let stem =
+        config.0.file_stem().filter(|_| config.0.is_file()).map_or("sizes".into(), |stem| stem.to_string_lossy());
+    let mut names = (2..).map(|number| format!("{stem}-{number}.yaml"));
+    names.find(|name| !std::path::Path::new(name).exists()).unwrap_or_default()
 }

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::delete::{Deleter, RecheckFailed};
 use super::instances::Instances;
 use super::{show, update};
+use crate::calc::risks::{Consent, Risks};
 use crate::calc::sync::plan::{Action, Plan, Step};
 use crate::change::driver::{Change, Done, WRITES_AT_ONCE};
 use crate::change::event::Event;
@@ -18,6 +19,8 @@ use crate::output::page::View;
 
 pub struct SyncChange<'a> {
     plan: &'a Plan<'a>,
+    risks: Risks,
+    consents: Vec<Consent>,
     operations: Vec<&'a Step<'a>>,
     deleter: Deleter<'a>,
     /// False under `--watch` if the last pass showed the same plan.
@@ -25,8 +28,9 @@ pub struct SyncChange<'a> {
 }
 
 impl<'a> SyncChange<'a> {
-    pub fn new(plan: &'a Plan<'a>, instances: &'a Instances<'a>, is_new: bool) -> Self {
-        Self { plan, operations: plan.operations(), deleter: Deleter::new(instances), is_new }
+    pub fn new(plan: &'a Plan<'a>, risks: Risks, instances: &'a Instances<'a>, is_new: bool) -> Self {
+        let consents = Consent::given([(Consent::Force, instances.args.force)]);
+        Self { plan, risks, consents, operations: plan.operations(), deleter: Deleter::new(instances), is_new }
     }
 }
 
@@ -54,6 +58,10 @@ impl<'a> Change for SyncChange<'a> {
 
     fn question(&self) -> String {
         show::question(self.plan)
+    }
+
+    fn risks(&self) -> (Risks, &[Consent]) {
+        (self.risks.clone(), &self.consents)
     }
 
     fn concurrency(&self, step: &&Step) -> usize {

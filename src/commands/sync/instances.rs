@@ -28,7 +28,13 @@ impl Instances<'_> {
     }
 
     pub fn rules(&self) -> Rules<'_> {
-        let SyncArgs { selector, prune, max_deletes, .. } = self.args;
-        Rules { selector, prune: *prune, max_deletes: *max_deletes, now: Timestamp::now() }
+        let SyncArgs { selector, prune, max_deletes, assume_current, .. } = self.args;
+        Rules {
+            selector,
+            prune: *prune,
+            max_deletes: *max_deletes,
+            assumes_current: *assume_current,
+            now: Timestamp::now(),
+        }
     }
 }

@@ -14,19 +14,18 @@ use anyhow::Result;
 use self::change::SyncChange;
 use self::instances::Instances;
 use super::watch::repeat::{LastGood, Repeat, Watched};
-use crate::calc::agent::installed::record::AGENT_LABEL;
 use crate::calc::sync::agents::Agents;
 use crate::calc::sync::plan::Plan;
 use crate::calc::watch::relevance::fingerprint;
 use crate::change::driver;
 use crate::change::mode::Mode;
 use crate::cli::sync::SyncArgs;
+use crate::cloud;
 use crate::error::problem;
 use crate::model::kind;
 use crate::model::query::Query;
 use crate::outcome::Outcome;
 use crate::source::Source;
-use crate::{cloud, output};
 
 pub async fn run(args: SyncArgs, source: &Source) -> Result<Outcome> {
     if args.instances.is_empty() && args.provider.is_none() && !source.is_demo {
@@ -59,18 +58,15 @@ async fn pass(
     mode: Mode<'_>,
     last_shown: &Cell<Option<u64>>,
 ) -> Result<Outcome> {
-    let agents = Query::all(kind::DAEMON_SET).labelled(AGENT_LABEL.parse().map_err(anyhow::Error::msg)?).optional();
-    let snapshot = source.read(&[Query::all(kind::NODE), agents]).await?;
-    let listing = instances.list(&snapshot.nodes).await?;
-    let plan = Plan::new(&snapshot.nodes, &listing, &Agents::new(snapshot.all(&kind::DAEMON_SET)?), &instances.rules());
-    if snapshot.was_refused(&kind::DAEMON_SET) && plan.steps.iter().any(|step| !step.update.labels.is_empty()) {
-        output::warn("you may not list DaemonSets, so nodes that move to another agent group go unnoticed");
-    }
+    let snapshot = source.read(&[Query::all(kind::NODE), Query::all(kind::DAEMON_SET).optional()]).await?;
+    let (listing, agents) = (instances.list(&snapshot.nodes).await?, Agents::new(snapshot.all(&kind::DAEMON_SET)?));
+    let plan = Plan::new(&snapshot.nodes, &listing, &agents, &instances.rules());
+    let risks = plan.risks(Some(&agents).filter(|_| !snapshot.was_refused(&kind::DAEMON_SET)));
     let mut is_new = true;
     if instances.args.repeat.watch {
         let current = Some(fingerprint(&serde_json::to_string(&show::Report::of(&plan))?));
         is_new = last_shown.replace(current) != current;
     }
-    let outcome = driver::run(&SyncChange::new(&plan, instances, is_new), mode).await?;
+    let outcome = driver::run(&SyncChange::new(&plan, risks, instances, is_new), mode).await?;
     Ok(if plan.prune_refusal.is_some() { Outcome::Failed } else { outcome })
 }

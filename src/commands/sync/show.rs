@@ -1,7 +1,5 @@
 //! Prints the plan, as text or as data.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use serde::Serialize;
 
@@ -144,22 +142,6 @@ fn address_lines(AddressChange { from, to }: &AddressChange) -> Vec<(char, Strin
 }
 
 pub fn warn(plan: &Plan) {
-    let mut moves = BTreeMap::<_, Vec<_>>::new();
-    for step in &plan.steps {
-        step.agent_moves.iter().for_each(|moved| moves.entry(moved).or_default().push(step.name));
-    }
-    for (moved, nodes) in moves {
-        let (agent, nodes) = (format!("{}/{}", moved.namespace, moved.agent), some_of(nodes));
-        output::warn(match (&moved.from, &moved.to) {
-            (Some(from), Some(to)) => {
-                format!(
-                    "the new labels move {nodes} to another group of the agent {agent}, from {from} to {to}: its pod is replaced at once"
-                )
-            }
-            (Some(_), None) => format!("the new labels take the agent {agent} off {nodes} at once"),
-            (None, _) => format!("the new labels start the agent {agent} on {nodes}"),
-        });
-    }
     let tainted: Vec<_> = plan.steps.iter().filter(|step| step.stays_uninitialized()).map(|step| step.name).collect();
     if !tainted.is_empty() {
         output::warn(format!("the uninitialized taint stays on {}", some_of(tainted)));

@@ -11,6 +11,7 @@ use crate::calc::watch::answer::Answer;
 use crate::calc::watch::backlog::Job;
 use crate::calc::watch::cached::CachedObject;
 use crate::calc::watch::condition::{require_custom, result_patch};
+use crate::calc::watch::owned::unnamed_set;
 use crate::calc::watch::store::Key;
 use crate::change::mode::{ChangeArgs, DryRun, Mode};
 use crate::cli::watch::HandlerArgs;
@@ -52,7 +53,9 @@ impl<'a> Writer<'a> {
             return Err(problem(format!("{flag} cannot ask before each change"), hint));
         }
         let mode = Mode::begin(change, list_watch.source)?;
-        let owned = SetWriter::new(&args.set, cluster, mode, kind, list_watch.source.namespace());
+        let command: Vec<String> = args.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        let set = args.set.clone().unwrap_or_else(|| unnamed_set(&command, &list_watch.query.labels.to_string()));
+        let owned = SetWriter::new(set, cluster, mode, kind, list_watch.source.namespace());
         Ok(Some(Self { args, cluster, mode, kind, owned }))
     }
 

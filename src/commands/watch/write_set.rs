@@ -22,7 +22,7 @@ struct Write {
 }
 
 pub struct SetWriter<'a> {
-    set_name: &'a str,
+    set_name: String,
     cluster: &'a Cluster,
     mode: Mode<'a>,
     owner_kind: &'a Kind,
@@ -33,7 +33,7 @@ pub struct SetWriter<'a> {
 
 impl<'a> SetWriter<'a> {
     pub fn new(
-        set_name: &'a str,
+        set_name: String,
         cluster: &'a Cluster,
         mode: Mode<'a>,
         owner_kind: &'a Kind,
@@ -44,7 +44,7 @@ impl<'a> SetWriter<'a> {
 
     /// Applies `objects`, and deletes the other objects of the owner's set.
     pub async fn reconcile(&self, owner: &Value, objects: &[Value]) -> Result<()> {
-        let set = OwnedSet { name: self.set_name, owner };
+        let set = OwnedSet { name: &self.set_name, owner };
         let (recorded, mut wanted, mut writes) = (set.recorded()?, BTreeSet::<Member>::new(), Vec::new());
         for object in objects {
             let (api_version, name) = (object.text(&["apiVersion"]), object.kind());
@@ -73,7 +73,7 @@ impl<'a> SetWriter<'a> {
 
     /// Deletes the objects of an owner that no longer exists.
     pub async fn delete_all(&self, owner: &Value) -> Result<()> {
-        let set = OwnedSet { name: self.set_name, owner };
+        let set = OwnedSet { name: &self.set_name, owner };
         for member in set.recorded()? {
             self.prune(set, &member).await?;
         }
@@ -84,7 +84,7 @@ impl<'a> SetWriter<'a> {
     async fn live(&self, set: OwnedSet<'_>, kind: &Kind, object: &Value) -> Result<Option<Value>> {
         let live = self.cluster.get(kind, object.namespace(), object.name()).await?;
         ensure!(
-            live.as_ref().is_none_or(|live| set.holds(live)),
+            live.as_ref().is_none_or(|live| set.may_write(live)),
             "it exists, and is not in the set {:?} of {}; delete it or choose another name",
             set.name,
             set.owner.reference()

@@ -15,7 +15,7 @@ use self::header::Header;
 use super::input::{Input, expand_folders};
 use super::reader::Reader;
 use super::walk::{Findings, Found, TypeMeta, Visit, Walk};
-use crate::error::problem;
+use crate::error::{hint, problem};
 use crate::model::kind::{self, Kind};
 use crate::model::query::Query;
 use crate::model::snapshot::{Snapshot, SnapshotBuilder};
@@ -122,7 +122,7 @@ impl SnapshotFiles {
         kinds.find(|kind| kind.answers_to(text, &[])).ok_or_else(|| {
             problem(
                 format!("the snapshot has no kind {text:?}"),
-                "`kubectl nodeagent snapshot --include KIND` saves more",
+                format!("save it too, with {}", hint::nodeagent_live(&["snapshot", "--include", text])),
             )
         })
     }
@@ -194,8 +194,9 @@ impl Contents {
     fn warn_of_gaps(&self, query: &Query) {
         if [kind::POD, kind::NODE].contains(&query.kind) && self.never_saved(&query.kind) {
             output::warn(format!(
-                "the snapshot holds no {}; `kubectl get nodes,pods -A` saves both",
-                query.kind.plural
+                "the snapshot holds no {}; {} saves both nodes and pods",
+                query.kind.plural,
+                hint::kubectl(&["get", "nodes,pods", "-A", "-o", "json"])
             ));
         }
         let covers = |saved: &Vec<&str>| query.namespace.as_deref().is_some_and(|asked| saved.contains(&asked));

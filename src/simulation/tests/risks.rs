@@ -64,7 +64,7 @@ fn what_the_original_says_about_itself() {
         (avoids("database"), &[]),
     ];
     for (changes, expected) in cases {
-        assert_found(&changes.to_string(), &running(changes).plan(&Request::apply("")).risks, expected);
+        assert_found(&changes.to_string(), &running(changes).plan(&Request::apply("--via split")).risks, expected);
     }
 }
 

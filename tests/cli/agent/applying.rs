@@ -10,7 +10,7 @@ mod live {
 
     fn applied() -> Lab {
         let lab = Lab::with_machines(&TWO_TYPES, 1);
-        lab.run("apply -f agent.json --yes").ok();
+        lab.run("apply -f agent.json --preset kubescape --yes").ok();
         lab
     }
 
@@ -18,14 +18,16 @@ mod live {
     fn every_node_gets_one_pod_of_its_size_and_a_new_type_gets_the_catch_all() {
         let lab = Lab::with_machines(&MACHINES.map(|machine| machine.0)[..5], 1);
         lab.write("other.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\n");
-        lab.run("diff -f agent.json").exits(1).says("6 to create");
-        lab.run("apply -f agent.json -f other.yaml --yes")
+        lab.run("diff -f agent.json --preset kubescape").exits(1).says("6 to create");
+        lab.run("apply -f agent.json --preset kubescape -f other.yaml --yes")
             .ok()
             .says("Context: lab")
             .says("Left alone, for `kubectl apply`: configmap/settings");
         lab.assert_sizes(5, size_of_type);
         assert_eq!(
-            lab.writes_during(|| drop(lab.run("apply -f agent.json --yes").ok().says("agent unchanged"))),
+            lab.writes_during(|| drop(
+                lab.run("apply -f agent.json --preset kubescape --yes").ok().says("agent unchanged")
+            )),
             [""; 0]
         );
         assert_eq!(lab.run("diff -f agent.json").ok().stdout, "");
@@ -38,10 +40,11 @@ mod live {
     #[test]
     fn nothing_is_written_without_consent() {
         let lab = Lab::with_machines(&TWO_TYPES, 1);
-        lab.assert_refuses("apply -f agent.json", "there is no terminal to ask on");
+        lab.assert_refuses("apply -f agent.json --preset kubescape", "there is no terminal to ask on");
         let writes = lab.writes_during(|| {
-            lab.run("apply -f agent.json --dry-run").ok().says("agent created (dry run)");
-            let plan = lab.run("apply -f agent.json --dry-run=server --exit-code -o json").exits(1).items();
+            lab.run("apply -f agent.json --preset kubescape --dry-run").ok().says("agent created (dry run)");
+            let plan =
+                lab.run("apply -f agent.json --preset kubescape --dry-run=server --exit-code -o json").exits(1).items();
             assert_eq!(plan[1]["requests"], json!({"cpu": 158, "memory": 611 << 20}));
         });
         assert_eq!(writes, [""; 0]);
@@ -59,8 +62,8 @@ mod live {
         }));
         spelled["spec"]["template"]["spec"]["volumes"] = json!([{"name": "a", "emptyDir": null}, {"name": "b", "hostPath": {"path": "/"}}, {"name": "c", "secret": {"secretName": "c"}}]);
         lab.save_agent(&spelled);
-        lab.run("apply -f agent.json --yes").ok();
-        assert_eq!(lab.writes_during(|| drop(lab.run("apply -f agent.json --yes").ok())), [""; 0]);
+        lab.run("apply -f agent.json --preset kubescape --yes").ok();
+        assert_eq!(lab.writes_during(|| drop(lab.run("apply -f agent.json --preset kubescape --yes").ok())), [""; 0]);
         lab.write("cluster.json", lab.kubectl("get nodes,daemonsets,pods -o json").ok().stdout);
         for command in ["diff -f agent.json", "diff daemonset/agent", "status agent"] {
             lab.run(command).ok();
@@ -77,7 +80,8 @@ mod live {
             .exits(1)
             .says("-            cpu: 158m\n+            cpu: 300m")
             .says("1 pod would restart");
-        let mut writes = lab.writes_during(|| drop(lab.run("apply -f agent.json --config sizes.yaml --yes").ok()));
+        let mut writes = lab
+            .writes_during(|| drop(lab.run("apply -f agent.json --preset kubescape --config sizes.yaml --yes").ok()));
         writes.retain(|write| write.contains("daemonsets"));
         // The catch-all remembers the settings.
         assert_eq!(writes, ["patch daemonsets agent-m5-2xlarge", "patch daemonsets agent"]);
@@ -89,11 +93,11 @@ mod live {
         let lab = applied();
         let other = format!("{}-other", lab.namespace);
         lab.add_namespace(&other);
-        lab.run(&format!("apply -f agent.json -n {other} --yes --timeout 0")).ok();
+        lab.run(&format!("apply -f agent.json --preset kubescape -n {other} --yes --timeout 0")).ok();
         lab.api.delete("/api/v1/nodes/m5.large-0");
         lab.run("diff -f agent.json").ok();
         lab.run("diff -f agent.json --prune").exits(1).says("1 to delete");
-        lab.run("apply -f agent.json --prune --yes").ok();
+        lab.run("apply -f agent.json --preset kubescape --prune --yes").ok();
         assert_eq!(lab.daemon_set_names(), ["agent", "agent-m5-2xlarge"]);
         lab.kubectl("get events --field-selector source=kubectl-nodeagent").says("Deleted");
         lab.kubectl(&format!("get daemonset agent-m5-large -n {other}")).ok();
@@ -106,8 +110,8 @@ mod live {
         lab.save_agent(&agent("1").with(
             json!({"spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}}}}),
         ));
-        lab.assert_refuses("apply -f agent.json --yes", "a selector cannot change");
-        lab.assert_within_budget(1, || drop(lab.run("apply -f agent.json --yes --force").ok()));
+        lab.assert_refuses("apply -f agent.json --preset kubescape --yes", "a selector cannot change");
+        lab.assert_within_budget(1, || drop(lab.run("apply -f agent.json --preset kubescape --yes --force").ok()));
         lab.run("status agent").ok();
     }
 
@@ -118,7 +122,7 @@ mod live {
             &agent("1")
                 .with(json!({"spec": {"updateStrategy": {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}}})),
         );
-        lab.run("apply -f agent.json --dry-run=server").ok().says("a rollout cannot finish");
+        lab.run("apply -f agent.json --preset kubescape --dry-run=server").ok().says("a rollout cannot finish");
     }
 
     #[test]
@@ -126,7 +130,7 @@ mod live {
         let lab = Lab::with_machines(&TWO_TYPES, 1);
         lab.create(&workload("DaemonSet", "agent-m5-large", pod_template("stranger", "1m", "1Mi")));
         lab.assert_refuses(
-            "apply -f agent.json --yes --force --force-conflicts",
+            "apply -f agent.json --preset kubescape --yes --force --force-conflicts",
             "daemonset/agent-m5-large exists and is not part of agent",
         );
     }
@@ -135,10 +139,10 @@ mod live {
     fn the_whole_plan_is_checked_before_the_first_write() {
         let lab = Lab::with_machines(&TWO_TYPES, 1);
         lab.save_agent(&agent("1").with(json!({"spec": {"minReadySecond": 5}})));
-        lab.assert_refuses("apply -f agent.json --yes", "minReadySecond");
+        lab.assert_refuses("apply -f agent.json --preset kubescape --yes", "minReadySecond");
         lab.run_original(&agent("1"));
         lab.save_agent(&agent("1").with(json!({"spec": {"minReadySeconds": -5}})));
-        lab.assert_refuses("apply -f agent.json --yes", "nothing was changed");
+        lab.assert_refuses("apply -f agent.json --preset kubescape --yes", "nothing was changed");
     }
 
     #[test]
@@ -146,22 +150,25 @@ mod live {
         let lab = applied();
         lab.kubectl("set image daemonset/agent app=registry.example/agent:hotfix").ok();
         lab.run("status agent").exits(1).says("agent was edited by hand (spec.containers[app].image)");
-        lab.assert_refuses("apply daemonset/agent --yes", "edited by hand");
-        lab.assert_refuses("apply -f agent.json --yes", "kubectl-set");
+        lab.assert_refuses("apply daemonset/agent --preset kubescape --yes", "edited by hand");
+        lab.assert_refuses("apply -f agent.json --preset kubescape --yes", "kubectl-set");
         // The edited catch-all can serve as the manifest, to carry the edit to every group.
-        lab.run_with_input("apply -f - --yes", lab.daemon_set("agent").to_string()).ok();
+        lab.run_with_input("apply -f - --preset kubescape --yes", lab.daemon_set("agent").to_string()).ok();
         assert_eq!(lab.pods_with_image("hotfix"), 2);
         lab.run("status agent").ok();
         lab.kubectl("set image daemonset/agent-m5-large app=registry.example/agent:other").ok();
-        lab.run("apply -f agent.json --yes --force-conflicts").ok();
+        lab.run("apply -f agent.json --preset kubescape --yes --force-conflicts").ok();
         assert_eq!(lab.pods_with_image("1"), 2);
     }
 
     #[test]
     fn lowering_a_memory_limit_needs_force() {
         let lab = applied();
-        lab.assert_refuses("apply -f agent.json --yes --limits memory=3%", "agent-m5-2xlarge (app: 1527Mi to 916Mi)");
-        lab.run("apply -f agent.json --yes --limits memory=3% --force").ok();
+        lab.assert_refuses(
+            "apply -f agent.json --preset kubescape --yes --limits memory=3%",
+            "agent-m5-2xlarge (app: 1527Mi to 916Mi)",
+        );
+        lab.run("apply -f agent.json --preset kubescape --yes --limits memory=3% --force").ok();
     }
 
     #[test]
@@ -173,9 +180,12 @@ mod live {
         );
         let claims = json!({"app.kubernetes.io/managed-by": "Helm", "kustomize.toolkit.fluxcd.io/name": "apps"});
         lab.save_agent(&agent("1").with(json!({"metadata": {"labels": claims}})));
-        lab.run("render -f agent.json").ok().never_says("Prune=false");
-        lab.assert_refuses("apply -f agent.json --yes --owner deployment/nobody", "there is no Deployment nobody");
-        lab.run("apply -f agent.json --yes --owner deployment/operator").ok();
+        lab.run("render -f agent.json --preset kubescape").ok().never_says("Prune=false");
+        lab.assert_refuses(
+            "apply -f agent.json --preset kubescape --yes --owner deployment/nobody",
+            "there is no Deployment nobody",
+        );
+        lab.run("apply -f agent.json --preset kubescape --yes --owner deployment/operator").ok();
         let metadata = lab.daemon_set("agent-m5-large")["metadata"].take();
         assert_eq!(metadata["ownerReferences"][0]["uid"], owner["metadata"]["uid"]);
         assert!(
@@ -202,13 +212,13 @@ mod live {
         );
         lab.create(&pod("batch", "full-0", "1", "9900Mi"));
         lab.save_agent(&agent("1"));
-        lab.run("apply -f agent.json --dry-run=server")
+        lab.run("apply -f agent.json --preset kubescape --dry-run=server")
             .ok()
             .says("full-0 is short by 100Mi memory: its pod would stay Pending");
         lab.save_agent(
             &agent("1").with(json!({"spec": {"template": {"spec": {"priorityClassName": "system-node-critical"}}}})),
         );
-        lab.assert_refuses("apply -f agent.json --yes", "would preempt other pods on full-0");
-        lab.run("apply -f agent.json --yes --force").ok();
+        lab.assert_refuses("apply -f agent.json --preset kubescape --yes", "would preempt other pods on full-0");
+        lab.run("apply -f agent.json --preset kubescape --yes --force").ok();
     }
 }

@@ -25,7 +25,7 @@ mod live {
             let coverage = Coverage::watch(&lab);
             // A broken image holds every pod that was let go, however slow the machine is.
             lab.save_agent(&with_max_unavailable(agent("broken"), "50%"));
-            lab.run("apply -f agent.json --yes --timeout 5s").exits(2).says("did not get Ready");
+            lab.run("apply -f agent.json --preset kubescape --yes --timeout 5s").exits(2).says("did not get Ready");
             let budget = types.len() * each / 2;
             assert_eq!((coverage.finish(&lab).nodes_without, lab.pods_with_image("broken")), (budget, budget));
             lab.assert_covered();
@@ -107,10 +107,10 @@ mod live {
     fn a_pod_that_fails_in_a_finished_group_pauses_the_group_that_rolls() {
         let lab = Lab::with_machines(&["m5.large"], 1);
         lab.add_machines(&["m5.2xlarge"], 6);
-        lab.run("apply -f agent.json --yes").ok();
+        lab.run("apply -f agent.json --preset kubescape --yes").ok();
         let gate = Gate::new(&lab, |request| is_write(request) && request.uri().path().ends_with("/agent-m5-2xlarge"));
         gate.sandbox.save_agent(&agent("2"));
-        let running = gate.run_up_to("apply -f agent.json --yes -v 1");
+        let running = gate.run_up_to("apply -f agent.json --preset kubescape --yes -v 1");
         // The first pod of the large group will not get Ready until the test has seen the pause.
         let large: Vec<String> = (0..6).map(|number| format!("m5.2xlarge-{number}")).collect();
         large.iter().for_each(|node| lab.fail_new_pods_on(node));

@@ -46,10 +46,10 @@ mod live {
         let image = random.choice(["1", "2", "3", "broken"]).unwrap();
         lab.save_agent(&with_max_unavailable(agent(image), BUDGET));
         let commands = [
-            "apply -f agent.json --force",
-            "apply -f agent.json --force --prune",
-            "apply daemonset/agent --force",
-            "apply daemonset/agent --force --group-by kubernetes.io/os",
+            "apply -f agent.json --preset kubescape --force",
+            "apply -f agent.json --preset kubescape --force --prune",
+            "apply daemonset/agent --preset kubescape --force",
+            "apply daemonset/agent --preset kubescape --force --group-by kubernetes.io/os",
             "revert agent",
             "restart agent",
         ];
@@ -64,7 +64,9 @@ mod live {
         }
         let run = lab.run(&command);
         println!("{run}");
-        let has_refused = run.code == 2 && !run.stderr.contains("agent now has");
+        // A run that finds the handover of a killed one can refuse too, and then says what that one has left.
+        let has_changed = run.stderr.contains("agent now has") && !run.stderr.contains("nothing was changed");
+        let has_refused = run.code == 2 && !has_changed;
         if run.code == 0 {
             lab.assert_tidy();
         } else if !has_refused {
@@ -88,7 +90,7 @@ mod live {
             accidents.nodes.iter().for_each(|node| lab.delete_node(node));
             lab.kubectl("delete pods --field-selector spec.nodeName= --force").ok();
             lab.save_agent(&with_max_unavailable(agent("good"), BUDGET));
-            lab.run("apply -f agent.json --yes --force --prune").ok();
+            lab.run("apply -f agent.json --preset kubescape --keep-rules=false --yes --force --prune").ok();
             lab.assert_sizes(6, size_of_type);
             lab.run("revert agent --yes").ok();
         });

@@ -29,7 +29,7 @@ mod live {
             [|| Fault::Throttle, || Fault::Status(503, "away"), || Fault::Status(500, "etcd"), || Fault::ResetMidBody];
         for fault in faults {
             assert_eq!(failing(&lab, 2, |_| true, fault).run("groups -o json").ok().items().len(), 2);
-            failing(&lab, 2, writes_second_group, fault).run("apply -f agent.json --yes").ok();
+            failing(&lab, 2, writes_second_group, fault).run("apply -f agent.json --preset kubescape --yes").ok();
             lab.assert_sizes(2, size_of_type);
             lab.run("remove agent --yes").ok();
             lab.await_agents(0);
@@ -49,7 +49,7 @@ mod live {
         ];
         for (fault, cause) in faults {
             let run = failing(&lab, usize::MAX, |_| true, fault)
-                .run("render -f agent.json --request-timeout 2s")
+                .run("render -f agent.json --preset kubescape --request-timeout 2s")
                 .exits(2)
                 .says(cause);
             assert_eq!(run.stdout, "");
@@ -67,7 +67,8 @@ mod live {
         });
         let is_later_page = |request: &Request| request.uri().to_string().contains("continue=");
         let diff = |times| {
-            failing(&lab, times, is_later_page, || Fault::Status(410, "too old")).run("diff --template builtin --prune")
+            failing(&lab, times, is_later_page, || Fault::Status(410, "too old"))
+                .run("diff --template builtin --preset kubescape --prune")
         };
         diff(1).exits(1).says("501 to delete");
         diff(usize::MAX).exits(2).says("too old");
@@ -82,12 +83,12 @@ mod live {
                 Fault::Status(403, "admission webhook denied the request")
             });
             refusing
-                .run("apply daemonset/agent --yes")
+                .run("apply daemonset/agent --preset kubescape --yes")
                 .exits(2)
                 .says("admission webhook denied")
                 .says("Not done: daemonset.apps/agent-m5-2xlarge created");
             lab.run("status agent").exits(1).says("unfinished");
-            lab.run("apply daemonset/agent --yes").ok();
+            lab.run("apply daemonset/agent --preset kubescape --yes").ok();
         });
         lab.assert_sizes(2, size_of_type);
     }
@@ -103,7 +104,7 @@ mod live {
             }
             Fault::None
         });
-        slow.run("apply daemonset/agent --yes").exits(2).says("has changed since the plan was made");
+        slow.run("apply daemonset/agent --preset kubescape --yes").exits(2).says("has changed since the plan was made");
         assert_eq!(lab.daemon_set_names(), ["agent"]);
         lab.kubectl("get leases").says("No resources found");
     }

@@ -52,7 +52,8 @@ fn sandbox() -> Sandbox {
 #[test]
 fn a_manifest_gives_the_same_however_it_was_saved() {
     let sandbox = sandbox();
-    let render = |file: &str| sandbox.run(&format!("render --snapshot cluster.json -f {file}")).ok().stdout;
+    let render =
+        |file: &str| sandbox.run(&format!("render --snapshot cluster.json -f {file} --preset kubescape")).ok().stdout;
     let object = &documents(MANIFEST)[0];
     let anchored = MANIFEST
         .replacen("{app: agent}", "&labels {APP}", 1)
@@ -84,8 +85,9 @@ fn a_checksum_that_looks_like_a_number_stays_text() {
         "agent.yaml",
         MANIFEST.replacen("  name: agent\n", "  name: agent\n  annotations: {sum: 41071e6595}\n", 1),
     );
-    let rendered = sandbox.run("render --snapshot cluster.json -f agent.yaml").ok().stdout;
-    let items = sandbox.run_with_input("render --snapshot cluster.json -f - -o json", rendered).ok().items();
+    let rendered = sandbox.run("render --snapshot cluster.json -f agent.yaml --preset kubescape").ok().stdout;
+    let items =
+        sandbox.run_with_input("render --snapshot cluster.json -f - --preset kubescape -o json", rendered).ok().items();
     assert_eq!(items[0]["metadata"]["annotations"]["sum"], "41071e6595");
 }
 
@@ -125,13 +127,23 @@ fn a_bad_manifest_is_refused_with_the_file_and_the_cause() {
         (format!("a0: &a0 [1]\n{laughs}"), "not valid YAML"),
     ] {
         sandbox.write("bad.yaml", content);
-        let run = sandbox.run("render --snapshot cluster.json -f bad.yaml").exits(2).says("bad.yaml").says(cause);
+        let run = sandbox
+            .run("render --snapshot cluster.json -f bad.yaml --preset kubescape")
+            .exits(2)
+            .says("bad.yaml")
+            .says(cause);
         assert_eq!(run.stdout, "");
     }
     std::fs::File::create(sandbox.path().join("huge.yaml")).unwrap().set_len(257 << 20).unwrap();
-    sandbox.run("render --snapshot cluster.json -f huge.yaml").exits(2).says("over the limit of 256 MiB");
+    sandbox
+        .run("render --snapshot cluster.json -f huge.yaml --preset kubescape")
+        .exits(2)
+        .says("over the limit of 256 MiB");
     sandbox.write("latin1.yaml", b"a: 1\nb: caf\xe9\n");
-    sandbox.run("render --snapshot cluster.json -f latin1.yaml").exits(2).says("latin1.yaml, line 2");
+    sandbox
+        .run("render --snapshot cluster.json -f latin1.yaml --preset kubescape")
+        .exits(2)
+        .says("latin1.yaml, line 2");
 }
 
 #[test]
@@ -144,7 +156,7 @@ fn a_bad_config_is_refused_with_the_key_and_the_fix() {
         ("requests: 2%", "requests", "such as `cpu: 2%`"),
         ("bands: [16, 4]", "bands", "rising"),
         ("groups: {a: {allocatable: {cpu: 2}}}", "groups.a.allocatable", "both cpu and memory"),
-        ("version: 3", "version", "upgrade"),
+        ("version: 4", "version", "upgrade"),
         ("fixed: {app: {requests: {cpu: 2%}}}", "fixed.app", "under `containers`"),
         ("agents: {a: {requests: {cpu: lots}}}", "agents.a.requests.cpu", "correct"),
         ("agents: {a/b/c: {}}", "agents.a/b/c", "NAMESPACE/NAME"),
@@ -157,6 +169,12 @@ fn a_bad_config_is_refused_with_the_key_and_the_fix() {
             .says(&format!("sizes.yaml: {place}"))
             .says(fix);
     }
-    sandbox.run("groups --snapshot cluster.json -f agent.yaml --container ap").exits(2).says("did you mean app?");
-    sandbox.run("groups --snapshot cluster.json --min cpu=2 --max cpu=1").exits(2).says("above the maximum");
+    sandbox
+        .run("groups --snapshot cluster.json -f agent.yaml --preset kubescape --container ap")
+        .exits(2)
+        .says("did you mean app?");
+    sandbox
+        .run("groups --snapshot cluster.json --requests cpu=1% --min cpu=2 --max cpu=1")
+        .exits(2)
+        .says("above the maximum");
 }

@@ -66,7 +66,7 @@ mod live {
     fn with_a_split(version: &str) {
         let release = Release::install(version);
         let (lab, coverage) = (&release.lab, Coverage::watch(&release.lab));
-        lab.run(&format!("{APPLY} --guard")).ok().says("post-render").says("--via policy");
+        lab.run(&format!("{APPLY} --via split")).ok().says("post-render").says("--via policy");
         lab.run("restart agent --yes").ok();
         let forgotten = "upgrade logs ./chart --set tag=9";
         release.helm(forgotten).exits(1).says("agent is split");
@@ -89,7 +89,7 @@ mod live {
         lab.run("revert agent --yes").ok();
         release.upgrade("4");
         lab.assert_sizes(NODES, |_| ORIGINAL_SIZE);
-        lab.run(APPLY).ok();
+        lab.run(&format!("{APPLY} --no-guard")).ok();
         release.upgrade("5");
         lab.run("status agent").ok();
         assert_eq!(coverage.finish(lab).nodes_with_two, 0);
@@ -112,6 +112,30 @@ mod live {
         release.uninstall();
         lab.run("remove agent --yes").ok();
         assert_eq!(lab.policies(), [""; 0]);
+    }
+
+    /// Both the command that `status` prints for a kill and a plain patch leave Helm 4 no conflict.
+    #[test]
+    fn helm_4_upgrades_after_an_incident_and_after_a_bare_apply() {
+        let release = Release::install("helm4");
+        let (lab, plain_upgrade) =
+            (&release.lab, |tag| release.helm(&format!("upgrade logs ./chart --set tag={tag}")).ok());
+        lab.run("set-resources daemonset/agent --limits memory=1Gi --yes").ok().says("Helm manages it");
+        plain_upgrade("2");
+        lab.await_image("2", NODES);
+
+        lab.kill_on("m5.large-0", 0);
+        assert_eq!(lab.follow_advice(), "apply daemonset/agent --via policy -c app --limits memory=360Mi");
+        plain_upgrade("3");
+        lab.await_image("3", NODES);
+        lab.assert_sizes(NODES, |_| "50m 100Mi 250m 360Mi");
+
+        lab.run("revert agent --yes --force").ok();
+        lab.run(APPLY).ok();
+        plain_upgrade("4");
+        lab.await_image("4", NODES);
+        lab.assert_sizes(NODES, size_of_type);
+        lab.run("remove agent --yes").ok();
     }
 
     #[test]

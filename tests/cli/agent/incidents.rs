@@ -7,7 +7,7 @@ mod live {
 
     impl Lab {
         /// Runs the one command that `status` prints.
-        fn follow_advice(&self) -> String {
+        pub fn follow_advice(&self) -> String {
             let status = self.run("status").ok();
             let mut commands = status.stdout.lines().filter_map(|line| line.strip_prefix("  kubectl nodeagent "));
             let (Some(command), None) = (commands.next(), commands.next()) else { panic!("{status}") };
@@ -122,7 +122,7 @@ mod live {
         let lab = Lab::running(&agent("1"));
         lab.run(APPLY).ok();
         lab.save_agent(&agent("2"));
-        lab.run("apply -f agent.json --only-group m5.large --yes").ok();
+        lab.run("apply -f agent.json --preset kubescape --only-group m5.large --yes").ok();
         let command = "set-resources daemonset/agent --only-group m5.large --limits memory=1Gi --yes";
         lab.assert_always_refuses(command, "would also change spec.containers[app].image on m5.large");
     }
@@ -149,7 +149,8 @@ mod live {
             Value::from_iter(rows("status -A -o json").map(figures)),
             json!([["agent", "split", null, true, 1150], ["other", null, "Helm", false, 60]])
         );
-        assert_eq!(rows("groups -A -o json").count(), 6);
+        assert_eq!(rows("groups -A -o json").count(), 3);
+        assert_eq!(rows("groups -A --preset kubescape -o json").count(), 6);
         let figures = |row: Value| json!([row["name"], row["replicas"], row["total"]["requests"]["cpu"]]);
         assert_eq!(
             Value::from_iter(rows("workloads --by-agent -o json").map(figures)),

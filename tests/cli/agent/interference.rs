@@ -152,7 +152,7 @@ mod live {
         for (new_type, image, nodes) in [("t3.medium", "2", 9), ("r6i.8xlarge", "3", 12)] {
             let gate = Gate::new(&lab, |request| writes(request, "POST", "/leases"));
             gate.sandbox.save_agent(&agent(image));
-            let running = gate.run_up_to("apply -f agent.json --yes");
+            let running = gate.run_up_to("apply -f agent.json --preset kubescape --yes");
             lab.add_machines(&[new_type], 3);
             lab.await_agents(nodes);
             lab.assert_within_budget(1, || {
@@ -161,7 +161,7 @@ mod live {
                 // A plan that would now move a pod which it does not hand over is given up, and made again.
                 if run.code != 0 {
                     run.exits(2).says("nothing was changed").says("the nodes have changed");
-                    gate.sandbox.run("apply -f agent.json --yes").ok();
+                    gate.sandbox.run("apply -f agent.json --preset kubescape --yes").ok();
                 }
             });
             assert_eq!(lab.pods_with_image(image), nodes);
@@ -204,7 +204,7 @@ mod live {
     #[test]
     fn groups_that_cannot_be_put_back_give_way_to_the_original() {
         let lab = Lab::with_machines(&THREE_TYPES, 1);
-        lab.run("apply -f agent.json --yes").ok();
+        lab.run("apply -f agent.json --preset kubescape --yes").ok();
         let refusing = lab.behind(|request| match request.uri().path().rsplit_once("/daemonsets/agent-") {
             Some((_, group)) if is_write(request) && request.method() == "PATCH" && !group.contains("handover") => {
                 Fault::Status(403, "admission webhook \"freeze\" denied the request")

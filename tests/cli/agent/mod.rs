@@ -5,11 +5,13 @@ mod applying;
 mod budget;
 mod chaos;
 mod coverage;
+mod defaults;
 mod faults;
 mod files;
 mod gaps;
 mod handover;
 mod helm;
+mod hints;
 mod incidents;
 mod interference;
 mod killing;
@@ -37,7 +39,7 @@ use serde_json::{Value, json};
 use crate::support::objects::{MACHINES, With, is_ready, machine, pod_template, workload};
 use crate::support::{Lab, Sandbox, eventually};
 
-/// Requests and limits with the default rules, as kubescape's operator gives them, for each of the `MACHINES`.
+/// Requests and limits with the preset, as kubescape's operator gives them, for each of the `MACHINES`.
 const SIZES: [&str; 6] = [
     "100m 180Mi 100m 180Mi",
     "100m 180Mi 100m 352Mi",
@@ -47,7 +49,9 @@ const SIZES: [&str; 6] = [
     "1913m 4Gi 2 4Gi",
 ];
 const THREE_TYPES: [&str; 3] = ["m5.large", "m5.2xlarge", "c6i.4xlarge"];
-const APPLY: &str = "apply daemonset/agent --yes";
+const APPLY: &str = "apply daemonset/agent --preset kubescape --yes";
+/// With the rules that are stored, or else from usage.
+const BARE_APPLY: &str = "apply daemonset/agent --yes";
 const ORIGINAL_SIZE: &str = "50m 100Mi 250m 180Mi";
 
 fn size_of_type(instance_type: &str) -> &'static str {
@@ -144,14 +148,14 @@ impl Lab {
     }
 
     /// Installs the single DaemonSet as a user would have, and waits until it runs everywhere.
-    fn run_original(&self, agent: &Value) {
+    pub fn run_original(&self, agent: &Value) {
         self.write("original.json", agent.to_string());
         self.kubectl("apply -f original.json").ok();
         self.await_agents(self.api.list("/api/v1/nodes").len());
     }
 
     /// Returns once the quota's controller has counted what is in use.
-    fn set_quota(&self, key: &str, hard: &str) {
+    pub fn set_quota(&self, key: &str, hard: &str) {
         let quota = json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "team"}, "spec": {"hard": {key: hard}}});
         self.write("quota.json", quota.to_string());
         self.kubectl("apply -f quota.json").ok();

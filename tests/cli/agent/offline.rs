@@ -15,8 +15,8 @@ pub fn saved(nodes: &[Value]) -> Sandbox {
 
 #[test]
 fn groups_shows_the_reference_sizes_and_what_they_save() {
-    let run =
-        saved(&machines(&MACHINES.map(|machine| machine.0), 2)).run("groups -f agent.json --snapshot cluster.json");
+    let run = saved(&machines(&MACHINES.map(|machine| machine.0), 2))
+        .run("groups -f agent.json --preset kubescape --snapshot cluster.json");
     assert_snapshot!(run, @r"
     GROUP          NODES   ALLOCATABLE   REQUESTS     LIMITS        BOUND     BEFORE      LIMITS-BEFORE
     t3.medium      2       1.9/3.2Gi     100m/180Mi   100m/180Mi    min       50m/100Mi   250m/180Mi
@@ -28,7 +28,7 @@ fn groups_shows_the_reference_sizes_and_what_they_save() {
 
     Reserved on all nodes: CPU 600m -> 6.4 (x11), memory 1.1Gi -> 19Gi (x16)
     --- stderr
-    Warning: agent: this reserves much more: CPU 600m -> 6.4 (x11), memory 1.1Gi -> 19Gi (x16). A whole pod on m6i.24xlarge goes from 50m/100Mi to 1913m/4Gi. `kubectl nodeagent recommend daemonset/agent -n default` finds out what it needs
+    Warning: agent: this reserves much more: CPU 600m -> 6.4 (x11), memory 1.1Gi -> 19Gi (x16). A whole pod on m6i.24xlarge goes from 50m/100Mi to 1913m/4Gi. `kubectl nodeagent recommend daemonset/agent -n default --snapshot=cluster.json` finds out what it needs
     Warning: agent: its QoS class changes from Burstable to Guaranteed on 2 nodes
     Warning: agent: a CPU limit falls on 4 nodes. On m5.large, that of app goes from 250m to 100m, so it may be throttled; --min cpu=keep avoids that
     --- exit 0
@@ -36,8 +36,11 @@ fn groups_shows_the_reference_sizes_and_what_they_save() {
 }
 
 #[test]
-fn groups_without_an_agent_gives_the_defaults_as_integers() {
-    let items = saved(&machines(&["m5.2xlarge"], 1)).run("groups --snapshot cluster.json -o json").ok().items();
+fn groups_without_an_agent_gives_the_sizes_of_a_preset_as_integers() {
+    let items = saved(&machines(&["m5.2xlarge"], 1))
+        .run("groups --snapshot cluster.json --preset kubescape -o json")
+        .ok()
+        .items();
     assert_eq!(items[0]["limits"], json!({"cpu": 395, "memory": 1527 << 20}));
     assert_eq!((&items[0]["goMemLimit"], &items[0]["allocatable"]["cpu"]), (&json!("1222MiB"), &json!(7910)));
 }
@@ -48,7 +51,10 @@ fn render_is_a_filter_that_keeps_unknown_fields_and_changes_nothing_a_second_tim
     let other = json!({"apiVersion": "example.com/v1", "kind": "Thing", "metadata": {"name": "y"}, "spec": {"on": "0644", "empty": null}});
     let input =
         format!("{other}\n{}", agent("1").with(json!({"spec": {"template": {"spec": {"futureField": {"a": [1]}}}}})));
-    let first = sandbox.run_with_input("render -f - --snapshot cluster.json --requests cpu=3%", input).ok().stdout;
+    let first = sandbox
+        .run_with_input("render -f - --preset kubescape --snapshot cluster.json --requests cpu=3%", input)
+        .ok()
+        .stdout;
     let objects = documents(&first);
     assert_eq!(
         objects.iter().map(|daemon_set| text(&daemon_set["metadata"]["name"])).collect::<Vec<_>>(),
@@ -59,7 +65,10 @@ fn render_is_a_filter_that_keeps_unknown_fields_and_changes_nothing_a_second_tim
     assert_eq!(size(&objects[1]["spec"]["template"]["spec"]), ORIGINAL_SIZE);
     for flags in ["--requests cpu=3%", ""] {
         assert_eq!(
-            sandbox.run_with_input(&format!("render -f - --snapshot cluster.json {flags}"), &first).ok().stdout,
+            sandbox
+                .run_with_input(&format!("render -f - --preset kubescape --snapshot cluster.json {flags}"), &first)
+                .ok()
+                .stdout,
             first
         );
     }
@@ -70,11 +79,14 @@ fn the_previous_render_keeps_names_sizes_and_empty_groups() {
     let of_type =
         |kind: &str, memory| node(kind, "8", memory).with(json!({"metadata": {"labels": {INSTANCE_TYPE: kind}}}));
     let sandbox = saved(&[of_type("a.b", "100000Mi"), of_type("gone", "16Gi")]);
-    sandbox.write("last.yaml", sandbox.run("render -f agent.json --snapshot cluster.json").ok().stdout);
+    sandbox
+        .write("last.yaml", sandbox.run("render -f agent.json --preset kubescape --snapshot cluster.json").ok().stdout);
     sandbox.write_list("cluster.json", &[of_type("a.b", "99000Mi"), of_type("a-b", "200Gi")]);
     let render = |flags: &str| -> Vec<String> {
         let items = sandbox
-            .run(&format!("render -f agent.json --snapshot cluster.json --previous last.yaml -o json {flags}"))
+            .run(&format!(
+                "render -f agent.json --preset kubescape --snapshot cluster.json --previous last.yaml -o json {flags}"
+            ))
             .ok()
             .items();
         items
@@ -99,14 +111,19 @@ fn a_limit_without_a_request_must_fit_too() {
         pod("other", "a", "1", "700Mi").with(json!({"metadata": {"namespace": "x"}})),
     ]);
     sandbox.save_agent(&limited);
-    sandbox.run("apply -f agent.json --snapshot cluster.json").ok().says("a is short by 200Mi memory");
+    sandbox
+        .run("apply -f agent.json --preset kubescape --snapshot cluster.json")
+        .ok()
+        .says("a is short by 200Mi memory");
 }
 
 #[test]
 fn the_old_agents_request_is_credited() {
     // compute-1 has 15890m, of which an application holds 6 cores and the agent 500m.
     let plan = |cpu: &str| {
-        Sandbox::new().run(&format!("apply --demo --only-group c6i.4xlarge --max cpu=20 --requests cpu={cpu}")).ok()
+        Sandbox::new()
+            .run(&format!("apply --demo --preset kubescape --only-group c6i.4xlarge --max cpu=20 --requests cpu={cpu}"))
+            .ok()
     };
     plan("9890m").never_says("Does not fit");
     plan("9900m").says("compute-1 is short by 10m cpu");
@@ -118,12 +135,16 @@ fn a_masked_object_is_never_rendered() {
     sandbox.write(
         "masked.json",
         sandbox
-            .run("render --demo -o json")
+            .run("render --demo --preset kubescape -o json")
             .ok()
             .stdout
             .replace("kubectl-nodeagent/record", "kubectl-nodeagent/masked"),
     );
-    sandbox.run("render -f masked.json --demo").exits(2).says("masked.json").says("comes from a snapshot");
+    sandbox
+        .run("render -f masked.json --preset kubescape --demo")
+        .exits(2)
+        .says("masked.json")
+        .says("comes from a snapshot");
 }
 
 #[test]
@@ -131,7 +152,7 @@ fn records_of_version_1_are_read_and_later_ones_refused() {
     let sandbox = saved(&machines(&["t3.medium"], 1));
     let stored = include_str!("stored/v1.yaml");
     sandbox.write("v1.yaml", stored);
-    let rendered = sandbox.run("render -f v1.yaml --snapshot cluster.json -o json").ok().items();
+    let rendered = sandbox.run("render -f v1.yaml --preset kubescape --snapshot cluster.json -o json").ok().items();
     assert_eq!(
         rendered.iter().map(|daemon_set| text(&daemon_set["metadata"]["name"])).collect::<Vec<_>>(),
         ["agent", "agent-t3-medium", "agent-m5-2xlarge"]
@@ -144,7 +165,10 @@ fn records_of_version_1_are_read_and_later_ones_refused() {
         .never_says("edited")
         .says("agent-m5-2xlarge");
     sandbox.write("v3.yaml", stored.replace(r#"version\":1"#, r#"version\":3"#));
-    sandbox.run("render -f v3.yaml --snapshot cluster.json").exits(2).says("upgrade kubectl-nodeagent");
+    sandbox
+        .run("render -f v3.yaml --preset kubescape --snapshot cluster.json")
+        .exits(2)
+        .says("upgrade kubectl-nodeagent");
 }
 
 #[test]
@@ -158,6 +182,8 @@ fn an_external_diff_program_gets_two_folders() {
 fn a_closed_pipe_is_quiet() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let run = crate::support::Run::of(Sandbox::new().command("groups --demo --min memory=keep").stdout(writer));
+    let run = crate::support::Run::of(
+        Sandbox::new().command("groups --demo --preset kubescape --min memory=keep").stdout(writer),
+    );
     assert_eq!(run.ok().stderr, "");
 }

@@ -38,12 +38,16 @@ fn every_command_that_sizes_warns_of_what_is_easy_to_miss() {
     ] {
         let sandbox = saved(&with_containers(json!([container("app", resources.clone())])));
         for command in ["groups", "render", "diff", "apply"] {
-            let run = sandbox.run(&format!("{command} --demo -f agent.json {flags}"));
+            let run = sandbox.run(&format!("{command} --demo -f agent.json --preset kubescape {flags}"));
             assert!(run.code < 2 && warnings.iter().all(|warning| run.stderr.contains(warning)), "{run}");
         }
     }
     let sandbox = saved(&with_containers(json!([container("app", small)])));
-    sandbox.run("groups --demo -f agent.json").ok().says("CPU 120m -> 3.6 (x31)").never_says("one size for all");
+    sandbox
+        .run("groups --demo -f agent.json --preset kubescape")
+        .ok()
+        .says("CPU 120m -> 3.6 (x31)")
+        .never_says("one size for all");
     sandbox
         .run("apply --demo -f agent.json --exact --limits memory=8Gi")
         .ok()
@@ -60,8 +64,8 @@ fn the_flag_that_a_warning_names_keeps_the_limit_from_falling() {
         ("memory", "8Gi", "--limits memory=keep"),
     ] {
         let sandbox = saved(&with_containers(json!([container("app", json!({"limits": {resource: limit}}))])));
-        sandbox.run("groups --demo -f agent.json").ok().says(&format!("{advice} avoids that"));
-        sandbox.run(&format!("groups --demo -f agent.json {advice}")).ok().never_says("limit falls");
+        sandbox.run("groups --demo -f agent.json --preset kubescape").ok().says(&format!("{advice} avoids that"));
+        sandbox.run(&format!("groups --demo -f agent.json --preset kubescape {advice}")).ok().never_says("limit falls");
     }
 }
 
@@ -72,8 +76,8 @@ fn a_plan_names_the_containers_that_it_sizes() {
         saved(&with_containers(["probe", "app", "proxy"].map(|name| container(name, resources.clone())).into()));
     for command in ["groups", "apply"] {
         let run = |flags| sandbox.run(&format!("{command} --demo -f agent.json {flags}")).ok();
-        run("").says("Sized: probe. Not sized: app, proxy");
-        run("-c app,proxy").says("Sized: app, proxy. Not sized: probe");
+        run("--preset kubescape").says("Sized: probe. Not sized: app, proxy");
+        run("--preset kubescape -c app,proxy").says("Sized: app, proxy. Not sized: probe");
         run("-c '*' --exact --requests memory=keep+1Mi/core").never_says("Not sized").says("10m/135Mi");
     }
 }
@@ -81,7 +85,7 @@ fn a_plan_names_the_containers_that_it_sizes() {
 #[test]
 fn a_limit_of_zero_is_no_limit() {
     let sandbox = saved(&with_containers(json!([container("app", json!({"limits": {"cpu": 0, "memory": 0}}))])));
-    let rows = sandbox.run("groups --demo -f agent.json -o json").ok().items();
+    let rows = sandbox.run("groups --demo -f agent.json --preset kubescape -o json").ok().items();
     assert!(rows.len() == 4 && rows.iter().all(|row| row["limits"] == json!({})), "{rows:?}");
 }
 
@@ -89,15 +93,17 @@ fn a_limit_of_zero_is_no_limit() {
 fn pod_level_resources_are_the_total_and_bound_the_sizes() {
     let pod_level = json!({"resources": {"requests": {"cpu": "300m", "memory": "700Mi"}}});
     let sandbox = saved(&agent("1").with(json!({"spec": {"template": {"spec": pod_level}}})));
-    sandbox.run("render --demo -f agent.json").exits(2).says("above the pod-level 300m");
-    sandbox.run("groups --demo -f agent.json --max cpu=300m,memory=700Mi").ok().says("CPU 3.6 (as now), memory 8.2Gi");
+    sandbox.run("render --demo -f agent.json --preset kubescape").exits(2).says("above the pod-level 300m");
+    sandbox
+        .run("groups --demo -f agent.json --preset kubescape --max cpu=300m,memory=700Mi")
+        .ok()
+        .says("CPU 3.6 (as now), memory 8.2Gi");
 }
 
 #[test]
 fn a_canary_says_that_its_rules_will_spread() {
-    let run = Sandbox::new().run("apply --demo --limits memory=4Gi --only-group t3.medium").ok();
-    run.says("takes these rules to every group")
-        .says("set-resources daemonset/log-shipper -n demo --only-group t3.medium");
+    let run = Sandbox::new().run("apply --demo --preset kubescape --limits memory=4Gi --only-group t3.medium").ok();
+    run.says("takes these rules to every group").says("`set-resources --only-group`");
 }
 
 #[test]
@@ -107,7 +113,9 @@ fn markdown_keeps_names_as_text() {
     sandbox.write_list("nodes.json", &nodes);
     sandbox.save_agent(&agent("1"));
     for command in ["diff", "apply"] {
-        let run = sandbox.run(&format!("{command} --snapshot nodes.json -f agent.json --group-by pool -o markdown"));
+        let run = sandbox.run(&format!(
+            "{command} --snapshot nodes.json -f agent.json --preset kubescape --group-by pool -o markdown"
+        ));
         let expected = ["## Plan for agent", r"| x\_y\_z | create | 1 | 50m/100Mi -\> 100m/180Mi |", "### Warnings"];
         assert!(expected.iter().all(|text| run.stdout.contains(text)), "{run}");
     }
@@ -129,9 +137,9 @@ fn no_table_wraps_at_80_columns() {
         ("status -A".into(), "OOM-KILLS"),
         (format!("status {agent}"), "LIMIT"),
         ("groups -A".into(), "REQUESTS"),
-        (format!("groups {agent}"), "BEFORE"),
-        (format!("apply {agent}"), "LIMITS"),
-        (format!("apply {agent} --via policy"), "LIMITS"),
+        (format!("groups {agent} --preset kubescape"), "BEFORE"),
+        (format!("apply {agent} --preset kubescape"), "LIMITS"),
+        (format!("apply {agent} --preset kubescape --via policy"), "LIMITS"),
         (format!("resize {agent} --exact --limits memory=2Gi"), "LIMITS"),
         ("recommend -A".into(), "REQUEST"),
         ("rebalance".into(), "evict"),
@@ -162,17 +170,15 @@ mod live {
     }
 
     #[test]
-    fn a_new_manifest_drops_the_stored_rules_only_with_a_warning_and_markdown_shows_its_change_once() {
+    fn a_new_manifest_keeps_the_stored_rules_and_markdown_shows_its_change_once() {
         let lab = Lab::running(&agent("1"));
         lab.write("sizes.yaml", "{version: 2, exact: true, limits: {memory: 300Mi + 1Mi/core}}");
-        lab.run(&format!("{APPLY} --config sizes.yaml")).ok();
+        lab.run(&format!("{BARE_APPLY} --config sizes.yaml")).ok();
         lab.save_agent(&agent("2"));
-        lab.run("apply -f agent.json --dry-run").ok().says("drops the sizing rules").says("--keep-rules");
-
-        let summary = lab.run("diff -f agent.json --keep-rules -o markdown").exits(1).never_says("drops the sizing");
+        let summary = lab.run("diff -f agent.json -o markdown").exits(1);
         assert_eq!(summary.stdout.matches("registry.example/agent:2").count(), 1, "{summary}");
         let before = lab.by_node(|pod| size(&pod["spec"]));
-        lab.run("apply -f agent.json --keep-rules --yes").ok();
+        lab.run("apply -f agent.json --yes").ok();
         assert_eq!((lab.by_node(|pod| size(&pod["spec"])), lab.pods_with_image("2")), (before, 6));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub const VIA_POLICY: &str = "apply daemonset/agent --via policy --yes --force";
+pub const VIA_POLICY: &str = "apply daemonset/agent --preset kubescape --via policy --yes --force";
 
 impl Lab {
     /// The names of the policies and bindings that are about this test's namespace.
@@ -25,18 +25,21 @@ fn render_prints_the_policies_and_passes_the_manifest_through() {
     sandbox.save_agent(&agent("1"));
     sandbox.write("sizes.yaml", "{version: 2, via: policy}");
     let run = sandbox
-        .run("render --demo -f agent.json --via policy")
+        .run("render --demo -f agent.json --preset kubescape --via policy")
         .ok()
         .says("written as admissionregistration.k8s.io/v1beta1");
     let objects = documents(&run.stdout);
     assert_eq!((objects.len(), objects.last()), (5, Some(&agent("1"))));
     assert!(objects.iter().all(|object| object["spec"]["failurePolicy"] != "Fail"));
-    assert_eq!(sandbox.run_with_input("render --demo -f - --via policy", &run.stdout).ok().stdout, run.stdout);
-    assert_eq!(documents(&sandbox.run("render --demo --config sizes.yaml").ok().stdout).len(), 4);
+    assert_eq!(
+        sandbox.run_with_input("render --demo -f - --preset kubescape --via policy", &run.stdout).ok().stdout,
+        run.stdout
+    );
+    assert_eq!(documents(&sandbox.run("render --demo --preset kubescape --config sizes.yaml").ok().stdout).len(), 4);
     for (flags, message) in
         [("--template builtin", "template"), ("--guard", "is for a split"), ("--only-group a", "is for a split")]
     {
-        sandbox.run(&format!("apply --demo --via policy {flags}")).exits(2).says(message);
+        sandbox.run(&format!("apply --demo --preset kubescape --via policy {flags}")).exits(2).says(message);
     }
 }
 
@@ -52,9 +55,10 @@ mod live {
     fn every_pod_gets_its_size_without_a_restart_and_revert_leaves_nothing() {
         let lab = Lab::running(&agent("1"));
         let before = lab.uids();
-        lab.run("diff daemonset/agent --via policy").exits(1).says("6 pods be resized");
+        lab.run("diff daemonset/agent --via policy --preset kubescape").exits(1).says("6 pods be resized");
         assert_eq!(lab.writes_during(|| drop(lab.run(&format!("{VIA_POLICY} --dry-run=server")).ok())), [""; 0]);
-        let writes = lab.writes_during(|| drop(lab.run("apply daemonset/agent --via policy --yes").ok()));
+        let writes =
+            lab.writes_during(|| drop(lab.run("apply daemonset/agent --preset kubescape --via policy --yes").ok()));
         assert!(writes.iter().all(|write| !write.contains("daemonsets")), "{writes:?}");
         lab.assert_sizes(6, size_of_type);
         assert_eq!((lab.uids(), lab.policies().len()), (before, 4));
@@ -85,7 +89,7 @@ mod live {
         let lab = Lab::running(&agent("1"));
         lab.assert_within_budget(1, || {
             lab.run(&format!("{APPLY} --guard")).ok();
-            lab.run("apply daemonset/agent --via policy --yes").ok();
+            lab.run("apply daemonset/agent --preset kubescape --via policy --yes").ok();
             lab.assert_sizes(6, size_of_type);
             assert_eq!((lab.daemon_set_names(), lab.policies().len()), (vec!["agent".to_owned()], 4));
             lab.run("status agent").ok();
@@ -117,7 +121,7 @@ mod live {
 
         // The DaemonSet's owner uninstalls it, and knows nothing of the policy.
         lab.kubectl("delete daemonset agent").ok();
-        lab.run("status agent").exits(2).says("nodeagent remove agent");
+        lab.run("status agent").exits(2).says("nodeagent remove daemonset/agent");
         lab.run("remove agent --yes").ok();
         assert_eq!(lab.policies(), [""; 0]);
     }
@@ -165,7 +169,7 @@ mod live {
         lab.create(&limit_range(json!({"type": "Pod", "max": {"cpu": "300m"}})));
         lab.save_agent(&manifest);
         // As floating-point numbers, 0.1 and 0.2 add up to more than 0.3.
-        lab.run("apply -f agent.json --via policy --yes --limits cpu=200m").ok();
+        lab.run("apply -f agent.json --preset kubescape --via policy --yes --limits cpu=200m").ok();
         lab.run_original(&manifest);
         lab.assert_sizes(1, |_| "158m 611Mi 200m 1527Mi");
     }
@@ -173,7 +177,9 @@ mod live {
     #[test]
     fn only_that_daemon_set_s_pods_are_touched() {
         let lab = Lab::with_machines(&["m5.2xlarge"], 1);
-        lab.run("apply -f agent.json --via policy --yes").ok().says("Left alone, for `kubectl apply`");
+        lab.run("apply -f agent.json --preset kubescape --via policy --yes")
+            .ok()
+            .says("Left alone, for `kubectl apply`");
         let twin = workload("DaemonSet", "twin", pod_template("agent", "50m", "100Mi"));
         lab.create(&twin);
         lab.create(&agent("1"));
@@ -234,7 +240,7 @@ mod live {
         lab.add_machines(&THREE_TYPES, 1);
         lab.run_original(&agent("1").with(json!({"metadata": {"annotations": {"meta.helm.sh/release-name": "logs"}}})));
         lab.assert_always_refuses(VIA_POLICY, "needs Kubernetes 1.36");
-        lab.run("render daemonset/agent --via policy").exits(2).says("--via split");
+        lab.run("render daemonset/agent --preset kubescape --via policy").exits(2).says("--via split");
         lab.run(&format!("{APPLY} --guard")).ok().says("post-render").never_says("--via policy");
     }
 }

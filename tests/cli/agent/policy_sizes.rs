@@ -161,7 +161,7 @@ mod live {
                     (0..containers).map(|index| if *group < groups { cpu(*group, index) } else { "1".into() });
                 assert_eq!(given, Vec::from_iter(expected), "group {group} of {groups}");
             }
-            assert_eq!(lab.writes_during(|| drop(lab.run(APPLY).ok())), [""; 0]);
+            assert_eq!(lab.writes_during(|| drop(lab.run(BARE_APPLY).ok())), [""; 0]);
             lab.run("remove agent --yes").ok();
         }
     }
@@ -205,6 +205,13 @@ mod live {
                 let admitted = try_pod(template, &name, node);
                 if !ours.stderr.contains("above its limit") {
                     let expected = try_pod(&ours.ok().items().last().unwrap()["spec"]["template"], "other", node);
+                    // A size that the node could never hold gives way to the manifest's.
+                    let is_too_large = ["cpu", "memory"].into_iter().any(|resource| {
+                        let requests =
+                            sizes(&expected).into_iter().map(|size| thousandths(&size[1]["requests"][resource]));
+                        requests.sum::<u128>() > thousandths(&node["status"]["allocatable"][resource])
+                    });
+                    let expected = if is_too_large { try_pod(template, "other", node) } else { expected };
                     assert_eq!(
                         in_base_units(sizes(&admitted)),
                         in_base_units(sizes(&expected)),
@@ -218,24 +225,22 @@ mod live {
         assert!(compared > 300, "only {compared} pods were compared");
     }
 
+    /// A quantity in thousandths. One that is not set is 0.
+    fn thousandths(quantity: &Value) -> u128 {
+        let binary =
+            ["Ki", "Mi", "Gi", "Ti"].into_iter().zip(1..).map(|(suffix, power)| (suffix, 1000 << (10 * power)));
+        let decimal =
+            ["m", "", "k", "M", "G"].into_iter().zip(0..).map(|(suffix, power)| (suffix, 1000u128.pow(power)));
+        let text = quantity.as_str().unwrap_or("0");
+        let read = |(suffix, unit): (&str, u128)| Some(text.strip_suffix(suffix)?.parse::<u128>().ok()? * unit);
+        binary.chain(decimal).find_map(read).unwrap()
+    }
+
     /// The server keeps the kind of suffix that a quantity was written with, so 100M and 100000000 may differ as text.
     fn in_base_units(mut containers: Vec<Value>) -> Vec<Value> {
-        let units = [
-            ("Ki", 1 << 10),
-            ("Mi", 1 << 20),
-            ("Gi", 1 << 30),
-            ("Ti", 1 << 40),
-            ("k", 1000),
-            ("M", 1_000_000),
-            ("G", 1_000_000_000),
-            ("", 1u64),
-        ];
         let sides = containers.iter_mut().flat_map(|container| container[1].as_object_mut().unwrap().values_mut());
         for memory in sides.filter_map(|side| side.get_mut("memory")) {
-            let bytes = units
-                .iter()
-                .find_map(|(suffix, unit)| Some(text(memory).strip_suffix(suffix)?.parse::<u64>().ok()? * unit));
-            *memory = bytes.unwrap().into();
+            *memory = thousandths(memory).to_string().into();
         }
         containers
     }

@@ -6,7 +6,10 @@ use super::*;
 fn with_earlier_render() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.save_agent(&agent("1"));
-    sandbox.write("installed.yaml", sandbox.run("render --demo -f agent.json --requests cpu=1.5%").ok().stdout);
+    sandbox.write(
+        "installed.yaml",
+        sandbox.run("render --demo -f agent.json --preset kubescape --requests cpu=1.5%").ok().stdout,
+    );
     sandbox
 }
 
@@ -22,7 +25,8 @@ fn from_files_alone_it_gives_the_same_groups_and_sizes_for_a_new_manifest() {
         .says("keeps its 4 groups")
         .says("only files");
     sandbox.save_agent(&agent("2"));
-    let expected = documents(&sandbox.run("render --demo -f agent.json --requests cpu=1.5%").ok().stdout);
+    let expected =
+        documents(&sandbox.run("render --demo -f agent.json --preset kubescape --requests cpu=1.5%").ok().stdout);
     assert_eq!(documents(&run.stdout), [expected, vec![table]].concat());
     assert!(run.stdout.contains(r#""\tcpu\n1\t2\n""#));
     assert_eq!(sandbox.run_with_input(filter, &run.stdout).ok().stdout, run.stdout);
@@ -35,7 +39,7 @@ fn only_a_new_agent_with_rules_is_split_and_any_other_passes_through() {
     let unsplit = agent("1").with(json!({"metadata": {"name": "log-shipper"}}));
     let run = sandbox.run_with_input("post-render --demo", unsplit.to_string()).ok().says("runs unsplit in demo");
     assert_eq!(documents(&run.stdout), [unsplit]);
-    let with_rules = "post-render --demo --requests cpu=1%";
+    let with_rules = "post-render --demo --requests cpu=0.2%";
     let run = sandbox.run_with_input(with_rules, agent("1").to_string()).ok().says("not installed");
     assert_eq!(documents(&run.stdout).len(), 5);
 
@@ -100,7 +104,7 @@ mod live {
     fn the_guard_refuses_what_would_undo_the_split_and_none_of_our_commands() {
         let lab = Lab::running(&agent("1"));
         lab.run(&format!("{APPLY} --guard")).ok();
-        lab.write("earlier.yaml", lab.run("render daemonset/agent").ok().stdout);
+        lab.write("earlier.yaml", lab.run("render daemonset/agent --preset kubescape").ok().stdout);
         let set_image = "set image daemonset/agent app=registry.example/agent:9";
         eventually("the guard is loaded", || lab.kubectl(&format!("{set_image} --dry-run=server")).code != 0);
         lab.assert_within_budget(1, || {
@@ -111,7 +115,7 @@ mod live {
             lab.kubectl("replace -f original.json").exits(1).says("agent is split");
             lab.kubectl("create -f original.json").exits(1).says("would run beside them");
             lab.save_agent(&agent("2"));
-            lab.run("apply -f agent.json --yes").ok();
+            lab.run("apply -f agent.json --preset kubescape --yes").ok();
             lab.run("restart agent --yes").ok();
         });
         lab.add_machines(&["r6i.8xlarge"], 1);

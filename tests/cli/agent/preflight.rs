@@ -127,7 +127,7 @@ mod live {
             lab.run("diff daemonset/agent").ok();
             for image in ["2", "1"] {
                 lab.save_agent(&twice(image));
-                lab.run("apply -f agent.json --yes").ok();
+                lab.run("apply -f agent.json --preset kubescape --yes").ok();
                 assert_eq!(lab.pods_with_image(image), 6);
             }
             lab.run("revert agent --yes").ok();
@@ -155,10 +155,10 @@ mod live {
             let lab = Lab::with_machines(&["m5.large"], 1);
             lab.kubectl(&format!("apply --server-side --field-manager {manager} -f agent.json")).ok();
             lab.await_agents(1);
-            lab.assert_always_refuses(APPLY, tool);
+            lab.assert_always_refuses(&format!("{APPLY} --via split"), tool);
             lab.run(&format!("{APPLY} --sync-paused")).ok();
             lab.save_agent(&agent("2"));
-            lab.assert_always_refuses("apply -f agent.json --yes", tool);
+            lab.assert_always_refuses("apply -f agent.json --preset kubescape --yes", tool);
             lab.assert_always_refuses("revert agent --yes", tool);
         }
     }

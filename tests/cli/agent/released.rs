@@ -78,7 +78,7 @@ mod live {
         lab.run_original(&agent("1"));
         replay(&lab, usize::MAX);
         lab.run("status agent").ok();
-        for command in [APPLY, "apply -f agent.json --yes"] {
+        for command in [BARE_APPLY, "apply -f agent.json --yes"] {
             assert_eq!(lab.writes_during(|| drop(lab.run(command).ok().never_says("edited"))), [""; 0]);
         }
     }
@@ -100,11 +100,11 @@ mod live {
 
         // The first run only resizes the pods, as that release would have.
         install();
-        let writes = lab.writes_during(|| drop(lab.run(APPLY).ok()));
+        let writes = lab.writes_during(|| drop(lab.run(BARE_APPLY).ok()));
         assert!(writes.iter().all(|write| !write.contains("admission")), "{writes:?}");
         lab.run("status agent").ok();
         assert_eq!(lab.run("diff daemonset/agent").ok().stdout, "");
-        assert_eq!(lab.writes_during(|| drop(lab.run(APPLY).ok().never_says("edited"))), [""; 0]);
+        assert_eq!(lab.writes_during(|| drop(lab.run(BARE_APPLY).ok().never_says("edited"))), [""; 0]);
         lab.run("revert agent --yes").ok();
         lab.assert_sizes(2, |_| ORIGINAL_SIZE);
         assert_eq!(lab.policies(), [""; 0]);
@@ -123,7 +123,7 @@ mod live {
             install();
             assert!(!has_table());
             lab.api.patch(&path, &patch);
-            lab.run(&format!("{APPLY} --force --force-conflicts {flags}")).ok();
+            lab.run(&format!("{BARE_APPLY} --force --force-conflicts {flags}")).ok();
             assert!(has_table(), "{flags} {patch}");
             lab.run("revert agent --yes").ok();
         }

@@ -10,17 +10,25 @@ mod live {
         let lab = Lab::with_machines(&MACHINES.map(|machine| machine.0)[1..], 1);
         lab.run_original(&agent("1"));
         let before = lab.uids();
-        lab.assert_refuses("resize daemonset/agent", "pass --yes");
-        lab.run("resize daemonset/agent --yes").ok().says("5 pods to resize");
+        lab.assert_refuses("resize daemonset/agent --preset kubescape", "pass --yes");
+        lab.run("resize daemonset/agent --preset kubescape --yes").ok().says("5 pods to resize");
         lab.assert_sizes(5, size_of_type);
         assert_eq!(lab.uids(), before);
         assert_eq!(
-            lab.writes_during(|| drop(lab.run("resize daemonset/agent --yes").ok().says("5 right already"))),
+            lab.writes_during(|| drop(
+                lab.run("resize daemonset/agent --preset kubescape --yes").ok().says("5 right already")
+            )),
             [""; 0]
         );
-        lab.assert_refuses("resize daemonset/agent --yes --limits memory=3%", "lowers the memory limit");
+        lab.assert_refuses(
+            "resize daemonset/agent --preset kubescape --yes --limits memory=3%",
+            "lowers the memory limit",
+        );
         // 3% is above the manifest's limit, but below what the pods have now.
-        lab.assert_refuses("apply daemonset/agent --yes --limits memory=3%", "(app: 1527Mi to 916Mi)");
+        lab.assert_refuses(
+            "apply daemonset/agent --preset kubescape --yes --limits memory=3%",
+            "(app: 1527Mi to 916Mi)",
+        );
     }
 
     #[test]
@@ -43,7 +51,9 @@ mod live {
             lab.run_original(&original);
             lab.create(&pod("neighbour", "m5.2xlarge-0", neighbour, "1Mi"));
             assert_eq!(
-                lab.writes_during(|| drop(lab.run("resize daemonset/agent --yes").exits(2).says(reason))),
+                lab.writes_during(|| drop(
+                    lab.run("resize daemonset/agent --preset kubescape --yes").exits(2).says(reason)
+                )),
                 [""; 0]
             );
         }
@@ -56,7 +66,7 @@ mod live {
         lab.run("resize agent -l kubernetes.io/hostname=m5.2xlarge-0 --exact --limits cpu=1 --yes").ok();
         let changed = lab.by_node(|pod| size(&pod["spec"])).into_values().filter(|size| size != ORIGINAL_SIZE);
         assert_eq!(Vec::from_iter(changed), ["50m 100Mi 1 180Mi", "50m 100Mi 250m 1Gi", "50m 100Mi 250m 1Gi"]);
-        lab.assert_refuses("resize agent --only-group m5.larg --yes", "did you mean m5.large?");
+        lab.assert_refuses("resize agent --preset kubescape --only-group m5.larg --yes", "did you mean m5.large?");
     }
 
     /// The test writes the status that a kubelet would.
@@ -102,7 +112,7 @@ mod live {
     #[test]
     fn an_amount_builds_on_the_manifest_however_often_it_is_given() {
         let lab = Lab::running(&agent("1"));
-        let flags = "--exact --requests memory=keep+1Mi/core --limits memory=keep+64Mi --yes";
+        let flags = "--requests memory=keep+1Mi/core --limits memory=keep+64Mi --yes";
         lab.run(&format!("resize agent {flags}")).ok().says("6 pods to resize");
         assert_eq!(lab.by_node(|pod| size(&pod["spec"]))["m5.2xlarge-0"], "50m 107Mi 250m 244Mi");
         lab.run(&format!("resize agent {flags}")).ok().says("6 right already");
@@ -118,7 +128,7 @@ mod live {
             "/version" => crate::support::proxy::Fault::Answer(json!({"major": "1", "minor": "32+"})),
             _ => crate::support::proxy::Fault::None,
         });
-        older.run("resize daemonset/agent --yes").exits(2).says("the server is 1.32");
+        older.run("resize daemonset/agent --preset kubescape --yes").exits(2).says("the server is 1.32");
         lab.assert_sizes(1, |_| ORIGINAL_SIZE);
     }
 }

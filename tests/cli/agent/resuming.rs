@@ -35,13 +35,13 @@ mod live {
     }
 
     fn split(lab: &Lab) {
-        lab.run("apply -f agent.json --yes").ok();
+        lab.run("apply -f agent.json --preset kubescape --yes").ok();
     }
 
     #[test]
     fn a_first_apply_finishes_after_a_kill_at_any_write() {
         cut_off_everywhere(
-            "apply daemonset/agent --yes",
+            "apply daemonset/agent --preset kubescape --yes",
             12,
             |lab| lab.run_original(&agent("1")),
             |lab| {
@@ -59,7 +59,7 @@ mod live {
             lab.api.create(&machine("bare-0", "m5.large").with(json!({"metadata": {"labels": {INSTANCE_TYPE: null}}})));
             lab.await_agents(4);
         };
-        cut_off_everywhere("apply daemonset/agent --yes", 12, prepare, |lab| {
+        cut_off_everywhere("apply daemonset/agent --preset kubescape --yes", 12, prepare, |lab| {
             lab.assert_sizes(4, |kind| if kind == "bare" { ORIGINAL_SIZE } else { size_of_type(kind) });
             assert_eq!(lab.daemon_set_names().len(), 4);
         });
@@ -71,7 +71,9 @@ mod live {
             split(lab);
             lab.save_agent(&agent("2"));
         };
-        cut_off_everywhere("apply -f agent.json --yes", 5, prepare, |lab| assert_eq!(lab.pods_with_image("2"), 2));
+        cut_off_everywhere("apply -f agent.json --preset kubescape --yes", 5, prepare, |lab| {
+            assert_eq!(lab.pods_with_image("2"), 2)
+        });
     }
 
     #[test]
@@ -106,8 +108,12 @@ mod live {
         let lab = Lab::with_machines(&["m5.large", "m5.2xlarge"], 1);
         split(&lab);
         lab.save_agent(&agent("broken"));
-        let child =
-            lab.command("apply -f agent.json --yes").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let child = lab
+            .command("apply -f agent.json --preset kubescape --yes")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         eventually("the first group rolls", || lab.pods_with_image("broken") == 1);
         Run::of(&mut lab.program("sh", &format!("-c 'kill -INT {}'", child.id()))).ok();
         Run::from(child.wait_with_output().unwrap())
@@ -123,7 +129,9 @@ mod live {
         lab.run_original(&agent("1"));
         lab.assert_within_budget(1, || {
             let runs = thread::scope(|scope| {
-                [(); 2].map(|()| scope.spawn(|| lab.run("apply daemonset/agent --yes"))).map(|run| run.join().unwrap())
+                [(); 2]
+                    .map(|()| scope.spawn(|| lab.run("apply daemonset/agent --preset kubescape --yes")))
+                    .map(|run| run.join().unwrap())
             });
             assert!(runs.iter().any(|run| run.code == 0), "{}\n{}", runs[0], runs[1]);
             runs.into_iter().filter(|run| run.code != 0).for_each(|run| drop(run.exits(2).says("nothing was changed")));
@@ -137,14 +145,14 @@ mod live {
         let lab = Lab::with_machines(&["m5.large", "m5.2xlarge"], 1);
         lab.run_original(&agent("1"));
         // After the groups are made, before the catch-all is.
-        assert!(kill_at_write(&lab, "apply daemonset/agent --yes", 10));
+        assert!(kill_at_write(&lab, "apply daemonset/agent --preset kubescape --yes", 10));
         eventually("the groups own the pods", || {
             lab.pods().iter().all(|pod| pod["metadata"]["ownerReferences"].is_array())
         });
         lab.kubectl("apply -f original.json").ok();
         eventually("every node has two", || lab.pods().len() == 4);
         lab.run("status agent").exits(1).says("More than one agent on m5.large-0");
-        lab.run("apply daemonset/agent --yes").ok();
+        lab.run("apply daemonset/agent --preset kubescape --yes").ok();
         lab.await_agents(2);
         lab.assert_sizes(2, size_of_type);
     }

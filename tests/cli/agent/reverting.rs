@@ -5,7 +5,7 @@ mod live {
 
     fn split() -> Lab {
         let lab = Lab::with_machines(&["m5.large", "m5.2xlarge"], 1);
-        lab.run("apply -f agent.json --yes").ok();
+        lab.run("apply -f agent.json --preset kubescape --yes").ok();
         lab
     }
 
@@ -14,7 +14,7 @@ mod live {
         let lab = split();
         lab.kubectl("delete daemonset agent").ok();
         lab.run("status agent").exits(1).says("catch-all").says("apply -f");
-        lab.assert_within_budget(0, || drop(lab.run("apply -f agent.json --yes").ok()));
+        lab.assert_within_budget(0, || drop(lab.run("apply -f agent.json --preset kubescape --yes").ok()));
         lab.run("status agent").ok();
     }
 
@@ -33,7 +33,7 @@ mod live {
         let lab = Lab::running(&agent("1"));
         let spec = lab.daemon_set("agent")["spec"].take();
         lab.run(&format!("{APPLY} --max-unavailable 6")).ok();
-        lab.write("git.yaml", lab.run("render -f agent.json").ok().stdout);
+        lab.write("git.yaml", lab.run("render -f agent.json --preset kubescape").ok().stdout);
         let before = lab.uids();
         // Flux renames each field manager that starts with `kubectl` to its own, and then applies what Git has.
         for name in lab.daemon_set_names() {
@@ -71,7 +71,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: reader}
 subjects: [{kind: ServiceAccount, name: default}]
 ";
         lab.write("agent.tera", [include_str!("../../../templates/daemonset.yaml.tera"), shared].concat());
-        lab.run("apply --template agent.tera --yes").ok();
+        lab.run("apply --template agent.tera --preset kubescape --yes").ok();
         lab.run("revert log-shipper --yes").ok().says("shared objects stay");
         lab.kubectl("get role/reader rolebinding/reader configmap/log-shipper").ok();
         lab.kubectl("get configmap log-shipper-m5-large").exits(1).says("not found");

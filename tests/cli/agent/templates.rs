@@ -19,16 +19,19 @@ fn a_bad_template_is_refused_with_its_name_and_the_cause() {
         ),
     ] {
         sandbox.write("agent.tera", template);
-        sandbox.run("render --demo --template agent.tera").exits(2).says(cause);
+        sandbox.run("render --demo --preset kubescape --template agent.tera").exits(2).says(cause);
     }
 }
 
 #[test]
 fn a_templates_output_passes_through_render_unchanged() {
     let sandbox = Sandbox::new();
-    let rendered = sandbox.run("render --demo --template builtin --group-by kubernetes.io/hostname").ok().stdout;
+    let rendered = sandbox
+        .run("render --demo --preset kubescape --template builtin --group-by kubernetes.io/hostname")
+        .ok()
+        .stdout;
     assert_eq!(documents(&rendered).len(), 2 * 13);
-    assert_eq!(sandbox.run_with_input("render --demo -f -", &rendered).ok().stdout, rendered);
+    assert_eq!(sandbox.run_with_input("render --demo -f - --preset kubescape", &rendered).ok().stdout, rendered);
 }
 
 mod live {
@@ -47,13 +50,16 @@ mod live {
             )
         };
         lab.write("agent.tera", secret("first-secret"));
-        lab.run("apply --template agent.tera --yes").ok();
+        lab.run("apply --template agent.tera --preset kubescape --yes").ok();
         lab.assert_sizes(2, size_of_type);
         assert_eq!(
             names(&lab, "configmaps,secrets"),
             "configmap/log-shipper configmap/log-shipper-m5-2xlarge configmap/log-shipper-m5-large secret/shared"
         );
-        assert_eq!(lab.writes_during(|| drop(lab.run("apply --template agent.tera --yes").ok())), [""; 0]);
+        assert_eq!(
+            lab.writes_during(|| drop(lab.run("apply --template agent.tera --preset kubescape --yes").ok())),
+            [""; 0]
+        );
 
         lab.write("agent.tera", secret("second-secret").replace("Match ", "Match_Regex "));
         lab.run("diff --template agent.tera")
@@ -65,12 +71,12 @@ mod live {
 
         lab.write("agent.tera", BUILT_IN);
         lab.api.delete("/api/v1/nodes/m5.large-0");
-        lab.run("apply --template agent.tera --yes").ok().says("no longer renders secret/shared");
+        lab.run("apply --template agent.tera --preset kubescape --yes").ok().says("no longer renders secret/shared");
         lab.run("diff --template agent.tera --prune").exits(1).says("3 to delete");
-        lab.run("apply --template agent.tera --yes --prune").ok();
+        lab.run("apply --template agent.tera --preset kubescape --yes --prune").ok();
         assert_eq!(names(&lab, "configmaps,secrets"), "configmap/log-shipper configmap/log-shipper-m5-2xlarge");
 
-        lab.assert_refuses("apply daemonset/log-shipper --yes", "made from a template");
+        lab.assert_refuses("apply daemonset/log-shipper --preset kubescape --yes", "made from a template");
         lab.run("revert log-shipper --yes").ok();
         assert_eq!(names(&lab, "configmaps,daemonsets"), "configmap/log-shipper daemonset.apps/log-shipper");
     }
@@ -81,11 +87,11 @@ mod live {
         lab.kubectl("create configmap log-shipper-m5-large").ok();
         lab.kubectl("create configmap unrelated").ok();
         lab.assert_refuses(
-            "apply --template builtin --yes",
+            "apply --template builtin --preset kubescape --yes",
             "configmap/log-shipper-m5-large exists and is not part of log-shipper",
         );
         lab.kubectl("delete configmap log-shipper-m5-large").ok();
-        lab.run("apply --template builtin --yes").ok();
+        lab.run("apply --template builtin --preset kubescape --yes").ok();
         lab.run("remove log-shipper --yes").ok();
         assert_eq!(names(&lab, "configmaps,daemonsets"), "configmap/unrelated");
     }

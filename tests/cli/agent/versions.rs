@@ -10,7 +10,7 @@ mod live {
         println!("{}", lab.api.get("/version")["gitVersion"]);
         lab.add_machines(&THREE_TYPES, 2);
         lab.run_original(&agent("1"));
-        assert_eq!(lab.run("groups daemonset/agent -o json").ok().items().len(), THREE_TYPES.len());
+        assert_eq!(lab.run("groups daemonset/agent --preset kubescape -o json").ok().items().len(), THREE_TYPES.len());
 
         lab.run(APPLY).ok();
         lab.assert_sizes(6, size_of_type);

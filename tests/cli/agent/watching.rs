@@ -7,7 +7,7 @@ mod live {
     #[test]
     fn apply_follows_new_types_and_changed_files_and_an_idle_cluster_causes_no_write() {
         let lab = Lab::with_machines(&["m5.large"], 1);
-        let running = Running::start(&lab, "apply -f agent.json --yes --watch");
+        let running = Running::start(&lab, "apply -f agent.json --preset kubescape --yes --watch");
         lab.add_machines(&["m5.2xlarge"], 1);
         running.says("daemonset.apps/agent-m5-2xlarge created");
         lab.await_agents(2);
@@ -22,7 +22,7 @@ mod live {
         running.terminate().ok();
 
         let writes = lab.writes_during(|| {
-            let running = Running::start(&lab, "apply -f agent.json --yes --watch --interval 1s");
+            let running = Running::start(&lab, "apply -f agent.json --preset kubescape --yes --watch --interval 1s");
             running.says_times("Running again", 2);
             running.terminate().ok();
         });
@@ -33,7 +33,7 @@ mod live {
     fn resize_gives_a_new_pod_its_size() {
         let lab = Lab::with_machines(&["m5.large"], 1);
         lab.run_original(&agent("1"));
-        let running = Running::start(&lab, "resize daemonset/agent --yes --watch");
+        let running = Running::start(&lab, "resize daemonset/agent --preset kubescape --yes --watch");
         lab.add_machines(&["m5.2xlarge"], 1);
         running.says_times(" resized", 2);
         lab.assert_sizes(2, size_of_type);

@@ -38,7 +38,7 @@ mod live {
 
     fn groups(lab: &Lab, cluster: Value, user: Value, flags: &str) -> Run {
         lab.write("config", kubeconfig(cluster, user).to_string());
-        lab.run(&format!("groups -f agent.json --kubeconfig config {flags}"))
+        lab.run(&format!("groups -f agent.json --preset kubescape --kubeconfig config {flags}"))
     }
 
     #[test]
@@ -88,7 +88,7 @@ mod live {
             "config",
             kubeconfig(cluster(&lab), plugin("cat >> runs; echo run >> runs; cat credential")).to_string(),
         );
-        lab.run_with_input("diff -f - --kubeconfig config", agent("1").to_string()).exits(1);
+        lab.run_with_input("diff -f - --preset kubescape --kubeconfig config", agent("1").to_string()).exits(1);
         assert_eq!(std::fs::read_to_string(lab.path().join("runs")).unwrap(), "run\n");
         groups(&lab, cluster(&lab), plugin("cat credential; exit 1"), "")
             .exits(2)
@@ -130,7 +130,7 @@ mod live {
             &agent("1")
                 .with(json!({"spec": {"template": {"spec": {"nodeSelector": {"beta.kubernetes.io/os": "linux"}}}}})),
         );
-        let run = lab.run("apply -f agent.json --yes").ok();
+        let run = lab.run("apply -f agent.json --preset kubescape --yes").ok();
         assert_eq!(run.stderr.matches("deprecated since").count(), 1, "{run}");
     }
 }

@@ -10,6 +10,29 @@ mod live {
     }
 
     #[test]
+    fn kuberc_decides_whether_a_credential_plugin_runs() {
+        let lab = Lab::new();
+        lab.write("credential", credential(json!({"token": lab.plane().token})));
+        lab.write("config", kubeconfig(cluster(&lab), plugin("touch ran; cat credential")).to_string());
+        for (policy, variable, runs) in [
+            ("credentialPluginPolicy: DenyAll", "", false),
+            ("credentialPluginPolicy: DenyAll", "off", true),
+            ("credentialPluginPolicy: AllowAll", "", true),
+            ("credentialPluginPolicy: Allowlist, credentialPluginAllowlist: [{name: sh}]", "", true),
+            ("credentialPluginPolicy: Allowlist, credentialPluginAllowlist: [{command: cat}]", "", false),
+            ("credentialPluginPolicy: denyall", "", false),
+        ] {
+            lab.write(
+                ".kube/kuberc",
+                format!("{{apiVersion: kubectl.config.k8s.io/v1beta1, kind: Preference, {policy}}}"),
+            );
+            let run = crate::support::Run::of(lab.command("nodes --kubeconfig config").env("KUBERC", variable));
+            let has_run = std::fs::remove_file(lab.path().join("ran")).is_ok();
+            assert_eq!((has_run, run.code == 0, run.stderr.contains("kuberc")), (runs, runs, !runs), "{policy}: {run}");
+        }
+    }
+
+    #[test]
     fn an_empty_field_is_an_unset_one() {
         let lab = Lab::new();
         let mut both = Comparison::on(&lab);

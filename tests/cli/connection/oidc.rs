@@ -56,10 +56,19 @@ mod live {
         ] {
             let before = format!("# mine\n{}", kubeconfig(json!({"server": server}), user(&issuer(login), more)));
             let path = lab.write("config", &before);
+            let link = lab.path().join(format!("link-{}", before.len()));
+            std::fs::hard_link(&path, &link).unwrap();
+            let lock = lab.write("config.lock", "");
+            lab.run("nodes --kubeconfig config").exits(2).says("config.lock");
+            std::fs::remove_file(lock).unwrap();
             lab.run("nodes --kubeconfig config -v 9").ok().never_says("refresh-").never_says(&id_token(4_000_000_000));
             assert_eq!(*seen.lock().unwrap(), format!("Bearer {}", id_token(4_000_000_000)));
             let expected = before.replace("refresh-0", "refresh-1").replace(&id_token(1), &id_token(4_000_000_000));
-            assert_eq!(std::fs::read_to_string(path).unwrap(), expected);
+            let first_token = format!(r#""id-token": "{}", "#, id_token(4_000_000_000));
+            let saved = std::fs::read_to_string(&path).unwrap();
+            assert!(saved.replace(&first_token, "") == expected && saved.contains("id-token"), "{saved}");
+            // The file is written in place, so its owner stays.
+            assert_eq!(std::fs::read_to_string(link).unwrap(), saved);
             lab.run("nodes --kubeconfig config").ok();
         }
     }

@@ -2,7 +2,7 @@
 
 mod differential;
 mod faults;
-mod fixtures;
+pub mod fixtures;
 mod placement;
 mod planning;
 mod protection;

@@ -51,6 +51,23 @@ mod live {
     }
 
     #[test]
+    fn nothing_is_evicted_whose_replacement_would_be_refused() {
+        let assert_stays = |lab: &Lab, command: &str, reason: &str| {
+            assert_eq!(lab.writes_during(|| drop(lab.run(command).ok().says(reason))), [""; 0]);
+        };
+        let lab = skewed_lab();
+        lab.set_quota("pods", "3");
+        lab.run("rebalance --dry-run").ok().says("allows 3 of");
+        assert_stays(&lab, "rebalance --yes", "a replacement would be refused");
+        lab.set_quota("pods", "4");
+        lab.run("rebalance --yes").ok().says("Moved 1 of 1");
+
+        let lab = skewed_lab();
+        lab.enforce(&["CREATE"], &["pods"], "false", "run probe --image a");
+        assert_stays(&lab, "rebalance --yes", "our policy forbids that");
+    }
+
+    #[test]
     fn nothing_is_written_without_consent() {
         let lab = skewed_lab();
         let writes = lab.writes_during(|| {
@@ -163,7 +180,7 @@ mod live {
             eventually("the role is in force", || lab.kubectl(&question).code == 0);
         };
         let run = || lab.run(&format!("rebalance --yes --as {user}"));
-        grant("list", "nodes,pods,replicasets,deployments,poddisruptionbudgets");
+        grant("list", "nodes,pods,replicasets,deployments,poddisruptionbudgets,resourcequotas");
         grant("create", "pods/eviction");
         run().exits(2).says("nothing was evicted").says("--cooldown 0");
         grant("patch", "replicasets");

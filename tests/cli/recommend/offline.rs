@@ -99,3 +99,24 @@ fn an_agent_with_a_damaged_record_is_named_and_the_others_go_on() {
     let run = run.exits(2).says("daemonset/broken is damaged");
     assert_eq!(Vec::from_iter(run.items().iter().map(|agent| agent["name"].clone())), ["log-shipper"]);
 }
+
+/// The name is reserved, and the proxy that would be asked for it is a closed port on loopback.
+#[test]
+fn a_credential_goes_over_plain_http_only_with_a_flag() {
+    let sandbox = Sandbox::new();
+    sandbox.write("token", "hunter2");
+    let proxy = format!("http://127.0.0.1:{}", crate::support::plane::reserve_port());
+    let run = |flags: &str| {
+        Run::of(sandbox.command(&format!("recommend --demo --prometheus {flags}")).env("HTTP_PROXY", &proxy))
+    };
+    for flags in [
+        "http://me:hunter2@store.invalid",
+        "http://store.invalid --prometheus-token-file token",
+        "http://store.invalid --prometheus-header X-Api-Key:hunter2",
+    ] {
+        run(flags).exits(2).says("--prometheus-allow-http").never_says("hunter2");
+    }
+    for flags in ["--prometheus-header X-Scope-OrgID:prod", "--prometheus-token-file token --prometheus-allow-http"] {
+        run(&format!("http://store.invalid {flags}")).exits(2).says("Connection refused").never_says("unencrypted");
+    }
+}

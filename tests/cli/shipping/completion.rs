@@ -116,7 +116,7 @@ mod live {
         let lab = Lab::new();
         lab.api.create(&machine("a", "m5.large"));
         lab.write("agent.json", workload("DaemonSet", "agent", pod_template("agent", "10m", "1Mi")).to_string());
-        lab.run("apply -f agent.json --yes").ok();
+        lab.run("apply -f agent.json --preset kubescape --yes").ok();
         for (line, expected) in [
             ("status ''", "agent :4"),
             ("apply ''", "daemonset/agent :4"),

@@ -8,23 +8,13 @@ mod release;
 mod roles;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use crate::support::objects::{is_ready, machine, pod_template, workload};
-use crate::support::plane::PROGRAMS;
-use crate::support::run::BINARY;
+use crate::support::run::installed;
 use crate::support::{Lab, eventually};
 
 fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
-/// Puts kubectl and both of our binaries on the command's PATH.
-fn installed(mut command: Command) -> Command {
-    let ours = [Path::new(BINARY).parent().unwrap().to_owned(), PROGRAMS.clone()];
-    let path = std::env::var_os("PATH").unwrap();
-    command.env("PATH", std::env::join_paths(ours.into_iter().chain(std::env::split_paths(&path))).unwrap());
-    command
 }
 
 /// Returns a cluster with one DaemonSet running on two kinds of node. Its manifest is saved as agent.json.

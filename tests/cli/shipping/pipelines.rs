@@ -15,6 +15,9 @@ mod live {
     #[test]
     fn the_cron_job_makes_a_restricted_pod_whose_command_works_as_its_account() {
         let lab = with_running_agent();
+        lab.run("apply daemonset/agent --preset kubescape --yes").ok();
+        lab.api.create(&machine("c", "c6i.4xlarge"));
+        await_pods(&lab, 3);
         let read = |name| std::fs::read_to_string(project(name)).unwrap();
         lab.write("roles.yaml", read("deploy/rbac/apply.yaml"));
         lab.write(
@@ -30,7 +33,7 @@ mod live {
             format!("system:serviceaccount:{}:{}", lab.namespace, pod["serviceAccountName"].as_str().unwrap());
         eventually("the roles count", || lab.run(&format!("doctor apply --as {account}")).code == 0);
         let arguments = pod["containers"][0]["args"].as_array().unwrap().iter().filter_map(Value::as_str);
-        Run::of(lab.command(&format!("--as {account}")).args(arguments)).ok().says("agent-m5-2xlarge");
+        Run::of(lab.command(&format!("--as {account}")).args(arguments)).ok().says("agent-c6i-4xlarge");
         lab.run(&format!("doctor apply -n kube-system --as {account}")).exits(1);
     }
 
@@ -41,14 +44,16 @@ mod live {
         git("init --quiet");
         git("config user.name ci");
         git("config user.email ci@example.com");
-        let render = |arguments| step(&lab, "render-to-git", &format!("agent.json rendered.yaml {arguments}"));
-        let check = || step(&lab, "check-drift", "agent agent.json");
+        let render = |arguments| {
+            step(&lab, "render-to-git", &format!("agent.json rendered.yaml --preset kubescape {arguments}"))
+        };
+        let check = || step(&lab, "check-drift", "agent agent.json --preset kubescape");
 
         check().exits(1);
-        step(&lab, "plan-summary", "agent.json").ok().says("## Plan for agent");
+        step(&lab, "plan-summary", "agent.json --preset kubescape").ok().says("## Plan for agent");
         step(&lab, "plan-summary", "missing.json").exits(2);
         render("").ok().says("committed");
-        lab.run("apply -f agent.json --yes").ok();
+        lab.run("apply -f agent.json --preset kubescape --yes").ok();
         check().ok();
         render("").ok().says("is current");
 

@@ -80,15 +80,15 @@ mod live {
     fn look_after_an_agent(grant: Grant) {
         let lab = with_running_agent();
         let run = |line| run_with(&lab, grant, line);
-        run("groups -f agent.json").ok().says("m5.2xlarge");
+        run("groups -f agent.json --preset kubescape").ok().says("m5.2xlarge");
         let store = Prometheus::start(1000);
         let labels = [("namespace", &*lab.namespace), ("pod", "agent-bcdfg"), ("container", "app")];
         store.write_usage(&labels, -5..0, |_| (1.0, 1.0));
         run_with(&lab, grant, &format!("recommend --prometheus {}", store.url)).ok().says("too little data");
-        run("render -f agent.json").ok().says("agent-m5-2xlarge");
-        run("diff -f agent.json").exits(1).says("agent-m5-2xlarge");
-        run("resize daemonset/agent --yes").ok().says("2 pods to resize");
-        let writes = lab.writes_during(|| drop(run("apply -f agent.json --yes").ok()));
+        run("render -f agent.json --preset kubescape").ok().says("agent-m5-2xlarge");
+        run("diff -f agent.json --preset kubescape").exits(1).says("agent-m5-2xlarge");
+        run("resize daemonset/agent --preset kubescape --yes").ok().says("2 pods to resize");
+        let writes = lab.writes_during(|| drop(run("apply -f agent.json --preset kubescape --yes").ok()));
         assert!(writes.iter().any(|write| write.starts_with("patch pods ")), "no handover: {writes:?}");
         run("diff -f agent.json").ok();
         run("status agent").ok();
@@ -121,7 +121,9 @@ mod live {
         let writes = lab.writes_during(|| {
             run("rebalance --yes").ok();
             run("set-resources deployment/web --requests cpu=400m --yes").ok();
-            run("sync-nodes --instances machines.csv --yes").ok();
+            // Without the optional rule, it cannot see whether the new labels take an agent off the node.
+            let consent = if grant == Grant::Required { "--force" } else { "" };
+            run_with(&lab, grant, &format!("sync-nodes --instances machines.csv --yes {consent}")).ok();
         });
         for write in ["create pods/eviction ", "patch deployments web", "patch nodes a", "patch nodes/status a"] {
             assert!(writes.iter().any(|written| written.starts_with(write)), "no {write}: {writes:?}");

@@ -8,7 +8,17 @@ use std::process::{Command, Output, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::plane::PROGRAMS;
+
 pub const BINARY: &str = env!("CARGO_BIN_EXE_kubectl-nodeagent");
+
+/// Puts kubectl and both of our binaries on the command's PATH.
+pub fn installed(mut command: Command) -> Command {
+    let ours = [Path::new(BINARY).parent().unwrap().to_owned(), PROGRAMS.clone()];
+    let path = std::env::var_os("PATH").unwrap();
+    command.env("PATH", std::env::join_paths(ours.into_iter().chain(std::env::split_paths(&path))).unwrap());
+    command
+}
 
 /// An empty home and working folder. Commands that run in it can reach only the given cluster.
 pub struct Sandbox {
@@ -27,6 +37,10 @@ impl Sandbox {
 
     pub fn path(&self) -> &Path {
         self.folder.path()
+    }
+
+    pub fn kubeconfig(&self) -> Value {
+        serde_json::from_slice(&std::fs::read(self.kubeconfig.as_ref().unwrap()).unwrap()).unwrap()
     }
 
     /// Writes a file in the working folder, so commands can refer to it by `name`.

@@ -82,9 +82,13 @@ impl Running {
     }
 
     pub fn says_times(&self, text: &str, times: usize) -> &Self {
-        let found = |stream: &Mutex<String>| stream.lock().unwrap().matches(text).count();
-        eventually(&format!("it says {text:?}"), || found(&self.stdout) + found(&self.stderr) >= times);
+        eventually(&format!("it says {text:?}"), || self.count(text) >= times);
         self
+    }
+
+    /// How often it has said the text so far.
+    pub fn count(&self, text: &str) -> usize {
+        [&self.stdout, &self.stderr].iter().map(|stream| stream.lock().unwrap().matches(text).count()).sum()
     }
 
     pub fn signal(&self, signal: i32) {

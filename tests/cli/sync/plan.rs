@@ -103,6 +103,7 @@ fn a_label_that_moves_a_node_to_another_agent_group_is_warned_of() {
     No live cluster: this only shows the plan.
     Warning: the new labels move node-1 to another group of the agent ops/logs, from logs to logs-m5: its pod is replaced at once
     Warning: the new labels move node-2 to another group of the agent ops/logs, from logs-t3 to logs-m5: its pod is replaced at once
+    Warning: 2 nodes would lose the agent ops/logs at once, and its budget allows 1, which needs --force
     ");
 }
 

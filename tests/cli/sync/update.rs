@@ -8,6 +8,8 @@ use crate::support::proxy::{Fault, is_write};
 
 mod live {
     use super::*;
+    use crate::support::Run;
+    use crate::support::run::BINARY;
 
     const SYNC: &str = "sync-nodes --instances list --yes";
 
@@ -81,6 +83,42 @@ mod live {
             assert_eq!(events(&lab, &after), ["InitializedNode"]);
             writes_nothing(&lab, || lab.run(SYNC).ok().says("1 node: 1 in sync."));
         }
+    }
+
+    #[test]
+    fn a_list_that_is_older_than_a_node_gives_it_no_provider_id_however_it_is_passed() {
+        let lab = lab_with(&[new_node(1)]);
+        let yesterday = std::time::SystemTime::now() - std::time::Duration::from_hours(24);
+        std::fs::File::open(lab.write("old/list.json", running([1]))).unwrap().set_modified(yesterday).unwrap();
+        let shell = |line: &str| {
+            Run::of(
+                lab.program("sh", "-c").arg(line.replace("SYNC", "\"$0\" sync-nodes --yes --instances")).arg(BINARY),
+            )
+        };
+        for line in [
+            "SYNC old/list.json",
+            "SYNC old",
+            "SYNC - < old/list.json",
+            "cat old/list.json | SYNC -",
+            "cat old/list.json | SYNC /dev/stdin",
+        ] {
+            writes_nothing(&lab, || shell(line).ok().says("older than the node"));
+        }
+        shell("SYNC old --assume-current").ok().says("node/node-1 initialized");
+    }
+
+    #[test]
+    fn new_labels_that_replace_more_agents_than_the_budget_allows_need_force() {
+        let old = json!({"metadata": {"labels": {INSTANCE_TYPE: "old"}}});
+        let lab = lab_with(&[1, 2, 3].map(|number| aws_node(number, "True").with(old.clone())));
+        lab.run_original(&crate::agent::agent("1"));
+        lab.run("apply daemonset/agent --requests cpu=60m --yes").ok();
+        lab.write("list", running(1..=3));
+        writes_nothing(&lab, || {
+            lab.run(SYNC).exits(2).says("3 nodes would lose the agent").says("its budget allows 1")
+        });
+        lab.run(&format!("{SYNC} -l kubernetes.io/hostname=node-1")).ok();
+        lab.run(&format!("{SYNC} --force")).ok().says("node/node-3 configured");
     }
 
     #[test]
@@ -231,6 +269,6 @@ mod live {
         crate::support::eventually("the roles count", || lab.kubectl("auth can-i list nodes --as syncer").code == 0);
         lab.write("list", running([1]));
         let run = lab.run(&format!("{SYNC} --prune --as syncer")).ok();
-        run.says("node/node-2 deleted").says("may not list DaemonSets").never_says("not being recorded");
+        run.says("node/node-2 deleted").never_says("not being recorded");
     }
 }

@@ -6,7 +6,8 @@ use super::machines::*;
 use crate::support::objects::INSTANCE_TYPE;
 use crate::support::running::Running;
 
-const WATCH: &str = "sync-nodes --instances list --watch --yes";
+/// The list names machines before their nodes join.
+const WATCH: &str = "sync-nodes --instances list --assume-current --watch --yes";
 
 mod live {
     use super::*;

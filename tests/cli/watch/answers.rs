@@ -27,6 +27,25 @@ mod live {
     }
 
     #[test]
+    fn two_handlers_without_a_set_keep_their_own_objects() {
+        let lab = lab_with_node();
+        let handle = |file: &str, flags: &str, objects: &[&str]| {
+            lab.write(
+                file,
+                json!({"objects": Value::from_iter(objects.iter().map(|name| object("ConfigMap", name)))}).to_string(),
+            );
+            lab.run(&format!("watch nodes --once --apply --yes {flags} -- cat {file}")).ok();
+        };
+        // Version 0.1.0 used this set for every handler.
+        handle("first", "--set default", &["a"]);
+        handle("second", "", &["b"]);
+        handle("first", "", &["a", "c"]);
+        assert_eq!(owned(&lab), "configmap/a configmap/b configmap/c");
+        handle("first", "", &[]);
+        assert_eq!(owned(&lab), "configmap/b");
+    }
+
+    #[test]
     fn objects_are_a_set_that_follows_the_answer_across_runs_and_kinds() {
         let lab = lab_with_node();
         let map = |data| object("ConfigMap", "m").with(json!({"data": data}));

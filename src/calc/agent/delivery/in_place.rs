@@ -15,7 +15,7 @@ use crate::model::resources::{CPU, MEMORY, Requirements, Resources, SIDES};
 use crate::model::selector::Selector;
 
 /// The minor version from which the `resize` subresource is on by default.
-const FIRST_MINOR: u32 = 33;
+pub const FIRST_MINOR: u32 = 33;
 /// The kernel has no smaller CPU quota, so a kubelet may report this for a smaller amount.
 const LEAST_ENFORCED_CPU: i64 = 10;
 

@@ -12,7 +12,6 @@ use super::policy::sizing::SizingPolicy;
 use super::split::render::{Rendered, Split};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::rules::groups::{self, Groups};
-use crate::calc::agent::rules::resolved::Rules;
 use crate::calc::agent::rules::size;
 use crate::model::node::Node;
 
@@ -113,7 +112,8 @@ impl Delivery {
 
 impl ByPolicy {
     /// Fails if the rules name a container that the manifest lacks, or give a group a request above its limit.
-    pub fn new(rules: &Rules, manifest: &DaemonSet, nodes: &[Node]) -> Result<Self> {
+    pub fn new(policy: SizingPolicy, manifest: &DaemonSet, nodes: &[Node]) -> Result<Self> {
+        let rules = &policy.rules;
         let eligible: Vec<&Node> = nodes.iter().filter(|node| manifest.is_for(node)).collect();
         let Groups { groups, rest, .. } = groups::form(rules, &eligible, &BTreeMap::new(), false);
         let groups = groups.into_iter().map(|group| (Some(group.key), Some(group.allocatable), group.nodes));
@@ -130,6 +130,6 @@ impl ByPolicy {
             let nodes = nodes.iter().map(|node| node.name.clone()).collect();
             sized.push(Rendered { group, nodes, allocatable, sizes, daemon_set: DaemonSet::new(object)? });
         }
-        Ok(Self { policy: SizingPolicy::new(rules, manifest), manifest: manifest.clone(), groups: sized })
+        Ok(Self { policy, manifest: manifest.clone(), groups: sized })
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod container;
+pub mod found;
 pub mod in_place;
 pub mod method;
 pub mod policy;

@@ -59,8 +59,9 @@ pub trait Stored: Serialize + DeserializeOwned {
 fn resolve_config(holder: Option<&mut Value>, key: &str) {
     let Some(holder) = holder.filter(|holder| holder.is_object()) else { return };
     let mut config = holder.take_at(&[key]).unwrap_or_default();
-    if config.is_null() || config.is_object() && config["exact"].is_null() {
-        *config.make(&["exact"]) = false.into();
+    if config.is_null() || config.is_object() {
+        let is_exact = config.take_at(&["exact"]) == Some(true.into());
+        *config.make(&["preset"]) = if is_exact { "none" } else { "kubescape" }.into();
     }
     let defaults = json!({
         "groupBy": "node.kubernetes.io/instance-type",
@@ -112,6 +113,9 @@ pub struct CatchAll {
     /// sized container.
     #[serde(default, skip_serializing_if = "is_default")]
     pub written_sizes: BTreeMap<String, WrittenSize>,
+    /// The groups of `apply --only-group`, until an `apply` without that flag takes the change to the others.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub canary: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -141,6 +145,9 @@ pub struct PolicyRecord {
     /// The containers that `*` in the rules stands for.
     #[serde(default, skip_serializing_if = "is_default")]
     pub containers: Vec<String>,
+    /// Whether no pod gets a lower memory limit than its manifest has.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keeps_memory_limits: bool,
     /// The digest of the expressions, which the policy leaves on each pod that it sizes.
     pub digest: String,
 }
@@ -151,6 +158,26 @@ impl Stored for PolicyRecord {
 
     fn migrate(value: &mut Value) {
         resolve_config(Some(value), "config");
+    }
+}
+
+/// The highest memory limit at which each container was seen to run out of memory. A pod takes that knowledge with it
+/// when it is replaced, so it is kept on the catch-all or on the policy.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Kills {
+    pub memory_limits: BTreeMap<String, i64>,
+}
+
+impl Stored for Kills {
+    const ANNOTATION: &str = "kubectl-nodeagent/kills";
+}
+
+impl Kills {
+    pub fn keep_on(&self, object: &mut Value) {
+        if !self.memory_limits.is_empty() {
+            self.write(object);
+        }
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::Result;
 use serde_json::Value;
 
 use super::agent::InstalledAgent;
 use super::pods::node_of;
 use super::policies::Policies;
-use super::record::Run;
+use super::record::{Kills, Run, Stored};
 use crate::model::kind::Kind;
 use crate::model::node::Node;
 use crate::model::pod::Pod;
@@ -32,6 +33,32 @@ pub struct AgentState {
 }
 
 impl AgentState {
+    /// The namespace and the name.
+    pub fn id(&self) -> (&str, &str) {
+        (&self.namespace, &self.agent.name)
+    }
+
+    /// Whether a split or a policy of ours sizes it.
+    pub fn is_sized(&self) -> bool {
+        self.agent.is_split() || self.policies.sizing().is_some()
+    }
+
+    /// The kills that earlier runs have stored, and those that the running pods show.
+    pub fn kills(&self) -> Result<Kills> {
+        let holders = self.agent.catch_all().map(|member| &member.object).into_iter().chain(self.policies.sizing());
+        let mut seen = Vec::new();
+        for holder in holders {
+            seen.extend(Kills::read(holder)?.unwrap_or_default().memory_limits);
+        }
+        for pod in self.pods.iter().filter(|pod| self.agent.has(pod)) {
+            let killed = pod.exits.iter().filter(|exit| exit.is_oom_kill()).map(|exit| &exit.container);
+            seen.extend(killed.filter_map(|name| Some((name.clone(), pod.memory_limit_in_effect(name)?))));
+        }
+        // Of two entries for one container, the later and higher one stays.
+        seen.sort();
+        Ok(Kills { memory_limits: seen.into_iter().collect() })
+    }
+
     /// The nodes that a DaemonSet's controller counts as unavailable: they have a pod or should have one, and none
     /// is ready.
     pub fn nodes_without_ready_agent<'a>(&self, nodes: &'a Snapshot) -> Vec<&'a Node> {

@@ -6,6 +6,7 @@ use super::wanted::Command;
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::pods::is_orphan;
 use crate::calc::agent::installed::state::AgentState;
+use crate::error::hint;
 use crate::model::pod::Pod;
 use crate::model::snapshot::Snapshot;
 use crate::model::words::{count, some_of};
@@ -92,7 +93,7 @@ pub fn next_step_hint(plan: &Plan, is_undone: bool) -> String {
     let again = format!("The {command} is unfinished. Running the command again goes on from here");
     match command {
         Command::Apply if plan.diff.handover.is_some() || plan.diff.method.sizes_at_admission() => {
-            format!("{again}, and `kubectl nodeagent revert {} -n {}` gives it up.", state.agent.name, state.namespace)
+            format!("{again}, and {} gives it up.", hint::for_agent("revert", state.id(), &[]))
         }
         _ => format!("{again}."),
     }

@@ -41,6 +41,11 @@ pub fn includes(live: &Value, wanted: &Value) -> bool {
     }
 }
 
+/// Whether a manifest has anything in its spec that the running DaemonSet lacks. Others may have added to that one.
+pub fn changes_spec(running: &Value, manifest: &Value) -> bool {
+    !includes(&normalized(running)["spec"], &normalized(manifest)["spec"])
+}
+
 /// The fields in which two values differ, such as `spec.containers[app].image`.
 pub fn differences(a: &Value, b: &Value, path: &str) -> Vec<String> {
     match (a, b) {

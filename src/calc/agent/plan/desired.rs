@@ -84,6 +84,7 @@ impl DesiredState {
             if group.is_none() {
                 inherit_tracking_metadata(&mut object, installed);
                 original.write(&mut object);
+                state.kills()?.keep_on(&mut object);
             }
             if let Some(owners) = owners {
                 *object.make(&["metadata", "ownerReferences"]) = owners.into();

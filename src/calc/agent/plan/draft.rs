@@ -17,7 +17,9 @@ use crate::calc::agent::delivery::policy::pods::Admission;
 use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
 use crate::calc::agent::delivery::policy::{advice, guard};
 use crate::calc::agent::delivery::split::render::Split;
+use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::managers;
 use crate::calc::agent::installed::state::AgentState;
 use crate::error::problem;
 use crate::model::snapshot::Snapshot;
@@ -50,7 +52,11 @@ pub fn draft(wanted: &Wanted, observed: &Observed, answers: &Answers) -> Result<
         Goal::Deliver(Delivery::Policy(by_policy)) => {
             // A container that only the earlier policy sized goes back to the manifest's size.
             let containers = earlier.iter().chain([&by_policy.policy]).flat_map(SizingPolicy::containers).collect();
-            (with_policy(by_policy, state, nodes)?, Some(by_policy.policy.clone()), Scope::Containers(containers))
+            (
+                with_policy(by_policy, state, namespace, nodes)?,
+                Some(by_policy.policy.clone()),
+                Scope::Containers(containers),
+            )
         }
         Goal::Deliver(Delivery::InPlace(in_place)) => {
             (Diff::left_alone(state.clone(), None, nodes), earlier.clone(), Scope::Rules(in_place.clone()))
@@ -85,16 +91,35 @@ fn rendered(wanted: &Wanted, split: &Split, state: &AgentState, nodes: &Snapshot
         return Err(problem("leaving a policy moves every node, so it has no canary", "leave out --only-group"));
     }
     let desired = DesiredState::for_apply(split, state, &wanted.previous, &wanted.options)?;
-    let guard = if wanted.options.guard { guard::objects(&state.namespace, &split.agent).to_vec() } else { Vec::new() };
-    let policies = policy_change::objects(&state.policies, guard, true);
+    let is_guarded = wanted.options.guard.unwrap_or(!split.from_template && is_first_split_of_a_release(&state.agent));
+    let guard = if is_guarded { guard::objects(&state.namespace, &split.agent).to_vec() } else { Vec::new() };
+    let policies = policy_change::objects(&state.policies, guard, wanted.options.guard != Some(false));
     Ok(Diff { policies, is_from_template: split.from_template, ..Diff::draft(desired, state.clone(), nodes)? })
 }
 
-fn with_policy(ByPolicy { policy, manifest, .. }: &ByPolicy, state: &AgentState, nodes: &Snapshot) -> Result<Diff> {
+/// A later run leaves the guard as it finds it, so that `--no-guard` lasts. The guard is written last, so this also
+/// holds for a first split that was cut off.
+fn is_first_split_of_a_release(agent: &InstalledAgent) -> bool {
+    let is_first = agent.journal.as_ref().map_or(!agent.is_split(), |(journal, _)| journal.previous.is_empty());
+    is_first && managers::is_in_helm_release(&agent.tracking_metadata())
+}
+
+fn with_policy(by_policy: &ByPolicy, state: &AgentState, namespace: &Namespace, nodes: &Snapshot) -> Result<Diff> {
+    let ByPolicy { policy, manifest, .. } = by_policy;
     let api_version = advice::api_version(state.policies.support, &nodes.nodes)?;
     // The policy selects the pods of the DaemonSet that runs afterwards, which need not be the given manifest.
     let running = state.agent.original_daemon_set()?;
-    let objects = policy.objects(api_version, &state.namespace, running.as_ref().unwrap_or(manifest))?;
+    let daemon_set = running.as_ref().unwrap_or(manifest);
+    let mut objects = policy.objects(api_version, &state.namespace, daemon_set)?;
+    // A policy of an earlier release would leave the pod on such a node Pending.
+    let fits_everywhere =
+        sizer(Some(policy.clone()), namespace).admission.too_small(daemon_set, &nodes.nodes)?.is_empty();
+    if let Some(sizing) = objects.first_mut() {
+        if let Some(released) = policy_change::as_released(&state.policies, sizing).filter(|_| fits_everywhere) {
+            *sizing = released;
+        }
+        state.kills()?.keep_on(sizing);
+    }
     single(state, Some(manifest), objects, nodes)
 }
 

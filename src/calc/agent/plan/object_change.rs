@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::compare;
 use crate::calc::agent::delivery::split::render::Rendered;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
-use crate::calc::agent::installed::record::{ADMITTED_ANNOTATION, Held, Original, Record, Stored};
+use crate::calc::agent::installed::record::{ADMITTED_ANNOTATION, Held, Kills, Original, Record, Stored};
 use crate::calc::agent::installed::{digest, managers, manifest};
 use crate::calc::mask::mask;
 use crate::model::kind::Kind;
@@ -150,7 +150,7 @@ impl ObjectChange {
         let is_masked = self.live_has(MASKED_ANNOTATION);
         let comparable = |object: &Value| {
             let mut object = compare::normalized(object);
-            let bookkeeping = [Original::ANNOTATION, ADMITTED_ANNOTATION, MASKED_ANNOTATION];
+            let bookkeeping = [Original::ANNOTATION, Kills::ANNOTATION, ADMITTED_ANNOTATION, MASKED_ANNOTATION];
             manifest::remove_metadata(&mut object, |key| managers::is_installer_key(key) || bookkeeping.contains(&key));
             if is_masked {
                 mask(&mut object);

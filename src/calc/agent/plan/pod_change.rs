@@ -86,7 +86,7 @@ impl PodChange {
     ) -> Result<Option<Self>> {
         let Some(target) = sizer.target(pod, owner, node, &next)? else { return Ok(None) };
         let (may_replace, may_outgrow_go_mem_limit) = match &sizer.scope {
-            Scope::Rules(in_place) => (false, in_place.rules.config.exact),
+            Scope::Rules(in_place) => (false, !in_place.rules.config.has_preset()),
             // A pod stays in spite of a NoSchedule taint, but no other would follow it.
             Scope::Nothing | Scope::Amounts(_) | Scope::Containers(_) => (owner.is_for(node), true),
         };

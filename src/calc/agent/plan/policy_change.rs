@@ -24,15 +24,14 @@ pub fn objects(live: &Policies, wanted: Vec<Value>, keeps_guard: bool) -> Vec<Ob
     unwanted.sort_by_key(|object| {
         (!is_binding(object), (Purpose::of(object) == Some(Purpose::Size)) != is_binding(object))
     });
-    let written = wanted.into_iter().map(|object| {
-        let live = live.find(&object);
-        // A policy of an earlier release stays as it is until there is another reason to write it.
-        let as_released = live.and_then(|live| {
-            sizing::with_released_variables(&object, live).filter(|same| compare::includes(live, same))
-        });
-        change(live, as_released.or(Some(object)))
-    });
+    let written = wanted.into_iter().map(|object| change(live.find(&object), Some(object)));
     written.chain(unwanted.into_iter().map(|object| change(Some(object), None))).collect()
+}
+
+/// A policy of an earlier release stays as it is until there is another reason to write it.
+pub fn as_released(live: &Policies, wanted: &Value) -> Option<Value> {
+    let live = live.find(wanted)?;
+    sizing::with_released_variables(wanted, live).filter(|same| compare::includes(live, same))
 }
 
 /// Whether a dry run of the change would mean anything. The server judges who may write a binding by its policy.

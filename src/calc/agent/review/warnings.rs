@@ -4,6 +4,7 @@ use super::{KeepSource, Review, Transition};
 use crate::calc::agent::delivery::agents::RenderedAgent;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::calc::agent::rules::size::{Bound, MEBIBYTE, Overridden};
+use crate::error::hint;
 use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::exact;
 use crate::model::resources::{CPU, MEMORY};
@@ -27,7 +28,7 @@ impl Threshold {
 }
 
 impl Review {
-    /// `is_measured` says that the user has given exact amounts, and needs no advice on where to get them.
+    /// `is_measured` says that no preset has guessed the amounts, so that the user needs no advice on where to get them.
     pub fn warnings(&self, is_measured: bool) -> Vec<String> {
         let found = [self.large_growth(is_measured), self.new_qos_class(), self.lower_limit(CPU)];
         found.into_iter().flatten().map(|warning| format!("{}: {warning}", self.agent)).collect()
@@ -61,8 +62,8 @@ impl Review {
         let advice = match is_measured {
             true => String::new(),
             false => format!(
-                ". `kubectl nodeagent recommend daemonset/{} -n {}` finds out what it needs",
-                self.agent, self.namespace
+                ". {} finds out what it needs",
+                hint::for_agent("recommend", (&self.namespace, &self.agent), &[])
             ),
         };
         Some(format!(
@@ -148,7 +149,7 @@ impl Review {
 /// For `groups` and `render`. They compare with the DaemonSet, which says nothing about the pods that a policy sizes.
 pub fn of_render(agent: &RenderedAgent, review: &Review) -> Vec<String> {
     let is_in_force = agent.policies.sizing().is_some() && !agent.are_rules_given;
-    let of_sizes = review.warnings(agent.rules.config.exact).into_iter().chain(review.lower_memory_limit());
+    let of_sizes = review.warnings(!agent.rules.config.has_preset()).into_iter().chain(review.lower_memory_limit());
     of_sizes.filter(|_| !is_in_force).chain(of_rules(agent)).collect()
 }
 
@@ -157,17 +158,10 @@ pub fn of_rules(agent: &RenderedAgent) -> Vec<String> {
     let name = agent.name();
     let with_nodes =
         agent.delivery.groups().iter().filter(|rendered| agent.are_rules_given && !rendered.nodes.is_empty());
-    let mut warnings =
-        of_bounds(name, with_nodes.flat_map(|rendered| &rendered.sizes).flat_map(|size| &size.overridden));
-    if agent.drops_stored_rules {
-        warnings.push(format!(
-            "{name}: this drops the sizing rules that are stored with the running agent; --keep-rules keeps them"
-        ));
-    }
-    warnings
+    of_bounds(name, with_nodes.flat_map(|rendered| &rendered.sizes).flat_map(|size| &size.overridden))
 }
 
-/// One warning for each default bound that replaced an amount of the user's, with the amount that was furthest off.
+/// One warning for each bound of the preset that replaced an amount of the user's, with the amount that was furthest off.
 pub fn of_bounds<'a>(agent: &str, overridden: impl Iterator<Item = &'a Overridden>) -> Vec<String> {
     let mut furthest: Vec<&Overridden> = overridden.collect();
     let key = |one: &Overridden| (one.resource, one.field, one.bound == Bound::Max);
@@ -178,7 +172,7 @@ pub fn of_bounds<'a>(agent: &str, overridden: impl Iterator<Item = &'a Overridde
         let asked = if *resource == CPU || *asked < MEBIBYTE { *asked } else { asked / MEBIBYTE * MEBIBYTE };
         let (asked, given) = (exact(resource, asked), exact(resource, *given));
         format!(
-            "{agent}: the default {flag} {verb} the {resource} {field} that you gave from {asked} to {given}; \
+            "{agent}: the preset's {flag} {verb} the {resource} {field} that you gave from {asked} to {given}; \
              pass {flag} {resource}={asked}, or --exact"
         )
     };
@@ -187,10 +181,7 @@ pub fn of_bounds<'a>(agent: &str, overridden: impl Iterator<Item = &'a Overridde
 
 /// A canary stores its rules for every group.
 pub fn of_canary(agent: &RenderedAgent, groups: &[String]) -> Option<String> {
-    let (name, namespace) = (agent.name(), &agent.namespace);
-    let group = groups.first().filter(|_| agent.are_rules_given)?;
-    Some(format!(
-        "{name}: --only-group is a canary, and the next `apply` without it takes these rules to every group. To change \
-         one group for good, use `kubectl nodeagent set-resources daemonset/{name} -n {namespace} --only-group {group}`"
-    ))
+    let message = "--only-group is a canary, and the next `apply` without it takes these rules to every group. To change \
+        one group for good, use `set-resources --only-group`";
+    (agent.are_rules_given && !groups.is_empty()).then(|| format!("{}: {message}", agent.name()))
 }

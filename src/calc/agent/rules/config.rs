@@ -1,6 +1,7 @@
 //! What a config, the sizing flags or stored rules say about one agent, in the format of the config file.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use anyhow::Result;
 use serde::de::{Error, IgnoredAny};
@@ -28,7 +29,7 @@ pub enum Via {
     Policy,
 }
 
-impl std::str::FromStr for Via {
+impl FromStr for Via {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -36,6 +37,28 @@ impl std::str::FromStr for Via {
             "split" => Ok(Self::Split),
             "policy" => Ok(Self::Policy),
             _ => Err("expected split or policy"),
+        }
+    }
+}
+
+/// Shares and bounds for the amounts that the rules do not name.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    /// kubescape's rule for its own agent. [`Defaults`] has its figures.
+    Kubescape,
+    /// What the rules do not name stays as the manifest has it, and only the given bounds apply.
+    None,
+}
+
+impl FromStr for Preset {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "kubescape" => Ok(Self::Kubescape),
+            "none" => Ok(Self::None),
+            _ => Err("expected kubescape or none"),
         }
     }
 }
@@ -102,14 +125,14 @@ section! {
         /// Only kubescape's template dialect reads this section.
         #[serde(skip_serializing_if = "is_default")]
         kubescape: Value,
-        /// What the rules do not name stays as the manifest has it, and no default bound applies.
-        /// It is always written, so that stored rules do not depend on its default.
-        exact: bool,
+        /// Stored rules always have this, so that they do not depend on its default.
+        #[serde(deserialize_with = "word", skip_serializing_if = "is_default")]
+        preset: Option<Preset>,
         /// With `false`, the agent gets one size and stays one DaemonSet.
         #[serde(skip_serializing_if = "is_default")]
         split: Option<bool>,
-        /// Without this, an agent keeps the method that it has.
-        #[serde(deserialize_with = "via", skip_serializing_if = "is_default")]
+        /// Without this, an agent keeps the method that it has, or gets the one that suits it.
+        #[serde(deserialize_with = "word", skip_serializing_if = "is_default")]
         via: Option<Via>,
         /// The DaemonSet is left alone.
         #[serde(skip_serializing_if = "is_default")]
@@ -199,7 +222,9 @@ pub struct ContainerRules {
     pub requests: ResourceRules,
     pub limits: ResourceRules,
     pub go_mem_limit: Option<Share>,
-    pub is_exact: bool,
+    pub has_preset: bool,
+    /// Whether the memory limit never goes below the manifest's.
+    pub keeps_memory_limit: bool,
     pub defaults: Defaults,
 }
 
@@ -287,6 +312,16 @@ impl Config {
         self.split != Some(false)
     }
 
+    pub fn has_preset(&self) -> bool {
+        self.preset == Some(Preset::Kubescape)
+    }
+
+    /// Whether a preset or an amount gives any container a size.
+    pub fn names_a_size(&self) -> bool {
+        let has_amount = |sizing: &mut Sizing| !is_default(&sizing.requests) || !is_default(&sizing.limits);
+        self.has_preset() || !self.fixed.is_empty() || self.clone().every_section().any(has_amount)
+    }
+
     /// The sizing keys of the top level, of each container, of each group, and of each container in a group.
     pub fn every_section(&mut self) -> impl Iterator<Item = &mut Sizing> {
         let groups = self.groups.values_mut().map(|group| (&mut group.sizing, &mut group.containers));
@@ -316,7 +351,7 @@ fn label_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String
     }
 }
 
-fn via<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Via>, D::Error> {
+fn word<'de, D: Deserializer<'de>, T: FromStr<Err = &'static str>>(deserializer: D) -> Result<Option<T>, D::Error> {
     Option::<String>::deserialize(deserializer)?.map(|text| text.parse()).transpose().map_err(Error::custom)
 }
 

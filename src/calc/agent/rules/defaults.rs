@@ -7,9 +7,9 @@ use crate::model::usage::PerResource;
 
 pub const DEFAULT_GROUP_BY: &str = "node.kubernetes.io/instance-type";
 
-/// The defaults stay apart from the config because they are weaker than anything that it names. A default bound gives
-/// way to a given one, a default limit is set only where the manifest has one, and exact rules use no default share
-/// or bound.
+/// The defaults stay apart from the config because they are weaker than anything that it names. The shares and the
+/// bounds are those of the preset, and apply only under it. Such a bound gives way to a given one, and such a limit is
+/// set only where the manifest has one.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Defaults {

@@ -48,8 +48,7 @@ pub struct GroupEdit<'a> {
 impl GroupEdit<'_> {
     /// Returns the new rules. An agent that has none gets rules that change nothing else.
     pub fn apply_to(&self, stored: Option<Rules>, pod: &ContainerNames) -> Result<Rules> {
-        let config = Config { exact: true, split: Some(false), ..Config::default() };
-        let mut rules = stored.unwrap_or_else(|| Rules { config, ..Rules::default() });
+        let mut rules = stored.unwrap_or_else(Rules::as_written);
         for container in self.containers.iter().filter(|name| *name != EVERY_CONTAINER) {
             match self.groups {
                 Some(groups) => {

@@ -6,14 +6,14 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::config::Config;
+use super::config::{Config, Preset};
 use super::config_reader;
 use super::defaults::Defaults;
 use crate::error::problem;
 use crate::model::object::Json;
 use crate::model::selector::is_dns_subdomain;
 
-const VERSION: u8 = 2;
+const VERSION: u8 = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct ConfigFile {
@@ -22,6 +22,8 @@ pub struct ConfigFile {
     pub sections: BTreeMap<String, Config>,
     /// Whether a DaemonSet without a section is left alone.
     pub skips_others: bool,
+    /// A file without a version may be from before presets, so it leaves an agent the preset that it has.
+    pub is_versioned: bool,
     pub defaults: Defaults,
 }
 
@@ -32,9 +34,11 @@ impl ConfigFile {
             version: Option<String>,
         }
         // A later version may have keys that this one would refuse as unknown.
-        if !matches!(config_reader::read::<Versioned>(document)?.version.as_deref(), None | Some("1" | "2")) {
-            return Err(problem("version: this release reads versions 1 and 2", "upgrade kubectl-nodeagent"));
+        let version = config_reader::read::<Versioned>(document)?.version;
+        if !matches!(version.as_deref(), None | Some("1" | "2" | "3")) {
+            return Err(problem("version: this release reads versions 1 to 3", "upgrade kubectl-nodeagent"));
         }
+        let document = &with_presets(document.clone(), matches!(version.as_deref(), Some("1" | "2")))?;
         let mut top_level: Config = config_reader::read(document)?;
         top_level.check("")?;
         let (mut top_keys, mut sections) = (document.clone(), BTreeMap::new());
@@ -50,9 +54,9 @@ impl ConfigFile {
             let merged = laid_over(top_keys.clone(), document["agents"][&key].clone());
             sections.insert(key, config_reader::read(&merged)?);
         }
-        // An exact config that says nothing about a DaemonSet has nothing to change in it.
-        let skips_others = document.get("agents").is_some() && top_level.exact && !names_an_amount(&top_keys);
-        Ok(Self { top_level, sections, skips_others, defaults: Defaults::default() })
+        // Without a preset, a config that says nothing about a DaemonSet has nothing to change in it.
+        let skips_others = document.get("agents").is_some() && !top_level.names_a_size();
+        Ok(Self { top_level, sections, skips_others, is_versioned: version.is_some(), defaults: Defaults::default() })
     }
 
     /// The agent's own section and its key, if it has one.
@@ -69,7 +73,7 @@ impl ConfigFile {
         }
     }
 
-    /// The file's text as a value. A section has `exact` and `skip` where the top level would say otherwise.
+    /// The file's text as a value. A section has `preset` and `skip` where the top level would say otherwise.
     pub fn document(&self) -> Value {
         let mut document = json!(self.top_level);
         *document.make(&["version"]) = VERSION.into();
@@ -77,8 +81,9 @@ impl ConfigFile {
         for (key, config) in &self.sections {
             let section = document.make(&["agents", key]);
             *section = json!(config);
-            if config.exact == self.top_level.exact {
-                section.take_at(&["exact"]);
+            section.take_at(&["preset"]);
+            if config.has_preset() != self.top_level.has_preset() {
+                *section.make(&["preset"]) = json!(config.preset.unwrap_or(Preset::None));
             }
             if self.top_level.skip {
                 *section.make(&["skip"]) = config.skip.into();
@@ -105,7 +110,26 @@ fn laid_over(mut top_level: Value, mut section: Value) -> Value {
     top_level
 }
 
-fn names_an_amount(section: &Value) -> bool {
-    let mut entries = section.as_object().into_iter().flatten();
-    entries.any(|(key, inner)| ["requests", "limits"].contains(&key.as_str()) || names_an_amount(inner))
+/// The key `exact` says whether there is no preset. In versions 1 and 2, which `have_preset`, it is false by default.
+fn with_presets(mut document: Value, have_preset: bool) -> Result<Value> {
+    let translate = |section: &mut Value, path: &str, default: Option<Preset>| {
+        let Some(section) = section.as_object_mut() else { return Ok(()) };
+        let preset = match section.remove("exact") {
+            None => default,
+            Some(_) if section.contains_key("preset") => {
+                return Err(problem(format!("{path}exact: `preset` says this already"), "leave one of the two out"));
+            }
+            Some(Value::Bool(is_exact)) => Some(if is_exact { Preset::None } else { Preset::Kubescape }),
+            Some(_) => return Err(problem(format!("{path}exact: expected true or false"), "correct that value")),
+        };
+        if let Some(preset) = preset {
+            section.entry("preset").or_insert(json!(preset));
+        }
+        Ok(())
+    };
+    translate(&mut document, "", have_preset.then_some(Preset::Kubescape))?;
+    for (key, section) in document.get_mut("agents").and_then(Value::as_object_mut).into_iter().flatten() {
+        translate(section, &format!("agents.{key}."), None)?;
+    }
+    Ok(document)
 }

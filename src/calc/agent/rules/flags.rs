@@ -20,7 +20,7 @@ pub fn merge(config: &mut Config, flags: &Config) {
     config.sizing.limits.overwrite(limits);
     config.sizing.min.overwrite(min);
     config.sizing.max.overwrite(max);
-    config.exact |= flags.exact;
+    config.preset = flags.preset.or(config.preset);
 
     if flags.group_by.is_some() {
         // Bands make sense only for the label that they were written for.

@@ -119,8 +119,8 @@ fn advice(rules: &Rules, groups: &[Group], nodes: &[&Node]) -> Vec<String> {
     if !grouping.bands.is_empty() {
         return Vec::new();
     }
-    // An exact config that names groups has chosen the sizes for all of their nodes.
-    let by_formula = groups.iter().filter(|_| !rules.config.exact || rules.config.groups.is_empty());
+    // Without a preset, a config that names groups has chosen the sizes for all of their nodes.
+    let by_formula = groups.iter().filter(|_| rules.config.has_preset() || rules.config.groups.is_empty());
     let mut advice: Vec<String> = by_formula.filter_map(|group| mixed_sizes(label, group)).collect();
     let from_karpenter = nodes.iter().filter(|node| node.label(KARPENTER_POOL).is_some()).count();
     if from_karpenter > 0 && label.ends_with("/instance-type") {

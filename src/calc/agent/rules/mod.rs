@@ -9,6 +9,7 @@ pub mod file;
 mod flags;
 pub mod grouping;
 pub mod groups;
+pub mod input;
 pub mod resolved;
 pub mod size;
 pub mod spelled;

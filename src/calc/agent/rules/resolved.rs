@@ -6,11 +6,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::amount::SIZED_RESOURCES;
-use super::config::{Config, ContainerConfig, ContainerRules, EVERY_CONTAINER, Sizing, Via};
+use super::config::{Config, ContainerConfig, ContainerRules, EVERY_CONTAINER, Preset, Sizing};
+use super::config_reader;
 use super::defaults::Defaults;
-use super::file::ConfigFile;
 use super::grouping::Grouping;
-use super::{config_reader, flags};
 use crate::model::selector::is_label_key;
 
 /// The containers of a pod that the rules can mean without naming them.
@@ -27,6 +26,8 @@ pub struct Rules {
     pub config: Config,
     pub defaults: Defaults,
     pub grouping: Grouping,
+    /// Whether no memory limit goes below the manifest's. Only a policy sets this, and stores it in its own record.
+    pub keeps_memory_limits: bool,
 }
 
 impl Rules {
@@ -35,15 +36,29 @@ impl Rules {
         Ok(Self::unchecked(config, defaults))
     }
 
-    fn unchecked(config: Config, defaults: Defaults) -> Self {
+    fn unchecked(mut config: Config, defaults: Defaults) -> Self {
+        config.preset.get_or_insert(Preset::None);
         let label = config.group_by.as_ref().unwrap_or(&defaults.group_by).clone();
-        Self { grouping: Grouping { label, bands: config.bands.clone() }, config, defaults }
+        Self { grouping: Grouping { label, bands: config.bands.clone() }, config, defaults, keeps_memory_limits: false }
+    }
+
+    /// Rules that leave the agent as its manifest has it, in one DaemonSet.
+    pub fn as_written() -> Self {
+        Self::unchecked(Config { split: Some(false), ..Config::default() }, Defaults::default())
     }
 
     /// The rules of a config file's top level.
     #[cfg(test)]
     pub fn parse(document: &Value) -> Result<Self> {
-        RulesInput { config: Some(ConfigFile::read(document)?), ..RulesInput::default() }.top_level()
+        Self::new(super::file::ConfigFile::read(document)?.top_level, Defaults::default())
+    }
+
+    /// Likewise, for a file of version 2.
+    #[cfg(test)]
+    pub fn with_preset(document: &Value) -> Result<Self> {
+        let mut document = document.clone();
+        document["version"] = 2.into();
+        Self::parse(&document)
     }
 
     /// Whether the two would be stored alike, apart from how their amounts are spelled.
@@ -59,7 +74,14 @@ impl Rules {
     /// Only what says which groups and which containers are meant.
     pub fn without_sizes(self) -> Self {
         let Config { group_by, bands, container, .. } = self.config;
-        Self { config: Config { group_by, bands, container, ..Config::default() }, ..self }
+        Self { config: Config { group_by, bands, container, preset: Some(Preset::None), ..Config::default() }, ..self }
+    }
+
+    /// Rules under which a template has every variable, for learning its agent's name and placement.
+    pub fn for_probe(&self) -> Self {
+        let mut config = Config { preset: Some(Preset::Kubescape), fixed: Default::default(), ..self.config.clone() };
+        config.every_section().for_each(|sizing| *sizing = Sizing::default());
+        Self::unchecked(config, Defaults::default())
     }
 
     /// The rules for a split's catch-all, which keeps the manifest's amounts except for those that are fixed.
@@ -72,7 +94,7 @@ impl Rules {
             (name.clone(), ContainerConfig { sizing })
         };
         let containers = fixed.keys().map(section).collect();
-        let config = Config { exact: true, fixed: fixed.clone(), containers, ..Config::default() };
+        let config = Config { fixed: fixed.clone(), containers, ..Config::default() };
         (!fixed.is_empty()).then(|| Self::unchecked(config, self.defaults.clone()))
     }
 
@@ -99,8 +121,12 @@ impl Rules {
             config.fixed.keys().map(String::as_str).filter(|name| !names.contains(name)).collect();
         names.extend(only_fixed);
         let rules_of = |name: &str, is_only_fixed: bool| {
-            let is_exact = config.exact || is_only_fixed;
-            let mut rules = ContainerRules { is_exact, defaults: self.defaults.clone(), ..ContainerRules::default() };
+            let mut rules = ContainerRules {
+                has_preset: config.has_preset() && !is_only_fixed,
+                keeps_memory_limit: self.keeps_memory_limits,
+                defaults: self.defaults.clone(),
+                ..ContainerRules::default()
+            };
             let own = group.and_then(|group| group.section_for(name));
             let of_container = config.containers.get(name).map(|container| &container.sizing);
             // Each section overwrites the ones before it.
@@ -155,49 +181,5 @@ impl Serialize for Rules {
 impl<'de> Deserialize<'de> for Rules {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         StoredRules::deserialize(deserializer)?.read().map_err(Error::custom)
-    }
-}
-
-/// What the user said about sizes in this run.
-#[derive(Clone, Default)]
-pub struct RulesInput {
-    pub config: Option<ConfigFile>,
-    pub flags: Config,
-    pub via: Option<Via>,
-    /// Whether a new manifest is sized by the rules that are stored with the running agent.
-    pub keeps_stored: bool,
-}
-
-impl RulesInput {
-    /// Flags that are given in the config file's format.
-    #[cfg(test)]
-    pub fn from_flags(flags: &Value) -> Self {
-        Self { flags: config_reader::read(flags).unwrap(), ..Self::default() }
-    }
-
-    /// `stored` is what the agent was last sized by. A config file replaces it, and flags add to it.
-    pub fn for_agent(&self, namespace: &str, name: &str, stored: Option<Rules>) -> Result<Rules> {
-        let of_file = self.config.as_ref().map(|file| (file.for_agent(namespace, name), file.defaults.clone()));
-        let (mut config, defaults) = of_file.or(stored.map(|rules| (rules.config, rules.defaults))).unwrap_or_default();
-        flags::merge(&mut config, &self.flags);
-        config.via = self.via.or(config.via);
-        Rules::new(config, defaults)
-    }
-
-    pub fn is_given(&self) -> bool {
-        self.config.is_some() || self.flags != Config::default()
-    }
-
-    /// The rules for no agent in particular.
-    pub fn top_level(&self) -> Result<Rules> {
-        self.for_agent("", "", None)
-    }
-}
-
-/// An input that gives every agent these rules, whatever is stored with it.
-impl From<Rules> for RulesInput {
-    fn from(rules: Rules) -> Self {
-        let file = ConfigFile { top_level: rules.config, defaults: rules.defaults, ..ConfigFile::default() };
-        Self { config: Some(file), ..Self::default() }
     }
 }

@@ -10,6 +10,7 @@ use super::config::{ContainerRules, ResourceRules};
 use super::defaults::Defaults;
 use super::resolved::{ContainerNames, Rules};
 use crate::error::{closest, problem};
+use crate::model::node::Node;
 use crate::model::pod_spec::{Container, PodSpec};
 use crate::model::quantity::{Quantity, exact};
 use crate::model::resources::{MEMORY, Requirements};
@@ -30,7 +31,7 @@ pub struct Bounds {
     pub limits: BTreeMap<&'static str, Bound>,
 }
 
-/// An amount that the user gave, and that a default bound has replaced.
+/// An amount that the user gave, and that a bound of the preset has replaced.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Overridden {
     pub resource: &'static str,
@@ -128,16 +129,13 @@ fn find_container<'a>(spec: &'a PodSpec, name: &str) -> Result<&'a Container> {
     })
 }
 
-/// Like [`sizes`], but as a policy sizes a pod: it passes over a container that the pod lacks, and lowers a request
-/// to its limit.
-pub fn sizes_at_admission(
-    rules: &Rules,
-    pod: PodToSize,
-    group: Option<&str>,
-    allocatable: &Allocatable,
-) -> Result<Vec<Size>> {
+/// Like [`sizes`], but as a policy sizes a pod on this node: it passes over a container that the pod lacks, and lowers
+/// a request to its limit. There are none for a node that has not reported yet.
+pub fn sizes_at_admission(rules: &Rules, pod: PodToSize, node: &Node) -> Result<Vec<Size>> {
+    let Some(allocatable) = &Allocatable::of(node) else { return Ok(Vec::new()) };
+    let group = rules.grouping.key_of(node).map(|key| key.label());
     let mut sizes = Vec::new();
-    for (name, container_rules) in rules.containers(group, pod.names) {
+    for (name, container_rules) in rules.containers(group.as_deref(), pod.names) {
         let Some(written) = pod.spec.container(&name) else { continue };
         let mut size = size(name, &container_rules, Some(&written.resources), allocatable)?;
         while let Some((resource, _, limit)) = request_above_limit(&size) {
@@ -207,7 +205,7 @@ pub fn go_mem_limit_share(rules: &ContainerRules) -> Share {
 
 /// Whether GOMEMLIMIT stays as it is written for as long as the memory limit does.
 pub fn keeps_go_mem_limit_with_the_limit(rules: &ContainerRules) -> bool {
-    rules.is_exact && rules.go_mem_limit.is_none()
+    !rules.has_preset && rules.go_mem_limit.is_none()
 }
 
 struct SizedAmount {
@@ -253,10 +251,14 @@ impl AmountRule {
             Some(Amount::Formula(formula)) => formula.adds_to_written,
             _ => true,
         };
-        Self::new(rules, &rules.limits, resource, rules.defaults.limit, only_if_written)
+        let mut rule = Self::new(rules, &rules.limits, resource, rules.defaults.limit, only_if_written)?;
+        if let Self::Formula { range, .. } = &mut rule {
+            range.is_written_the_min |= resource == MEMORY && rules.keeps_memory_limit;
+        }
+        Ok(rule)
     }
 
-    /// Exact rules have no default `share`. They have no default bounds either, nor has a sum that starts from the manifest.
+    /// Only a preset has a default `share` and default bounds. A sum that starts from the manifest has no such bounds.
     fn new(
         container: &ContainerRules,
         rules: &ResourceRules,
@@ -264,7 +266,7 @@ impl AmountRule {
         share: Share,
         only_if_written: bool,
     ) -> Result<Self> {
-        let (default, Defaults { min, max, .. }) = ((!container.is_exact).then_some(share), &container.defaults);
+        let (default, Defaults { min, max, .. }) = (container.has_preset.then_some(share), &container.defaults);
         let formula = match (rules.amounts.get(resource), default) {
             (Some(Amount::Formula(formula)), _) => *formula,
             (None, Some(share)) => Formula::share(share),
@@ -352,7 +354,7 @@ mod tests {
         ] {
             let spec = decode(&json!({"containers": [{"name": "", "resources": written}]})).unwrap();
             let pod = PodToSize { spec: &spec, names: &ContainerNames::default() };
-            let sized = &sizes(&Rules::parse(&config).unwrap(), Some(pod), None, &node, "").unwrap()[0].resources;
+            let sized = &sizes(&Rules::with_preset(&config).unwrap(), Some(pod), None, &node, "").unwrap()[0].resources;
             assert_eq!(format!("{} {}", sized.requests.pair(), sized.limits.pair()), expected, "{config}");
         }
     }

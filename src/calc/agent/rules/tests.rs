@@ -3,7 +3,8 @@ use serde_json::{Value, json};
 use super::amount::Allocatable;
 use super::edit::{GroupEdit, NamedAmount};
 use super::file::ConfigFile;
-use super::resolved::{ContainerNames, Rules, RulesInput};
+use super::input::RulesInput;
+use super::resolved::{ContainerNames, Rules};
 use super::size::{self, MEBIBYTE, PodToSize, Size};
 use crate::calc::agent::installed::record::{Journal, PolicyRecord, Record, Stored};
 use crate::model::object::decode;
@@ -34,7 +35,7 @@ fn sizes(rules: &Rules, group: &str) -> String {
 }
 
 fn parse(config: Value) -> Rules {
-    Rules::parse(&config).unwrap()
+    Rules::with_preset(&config).unwrap()
 }
 
 fn with_flags(stored: &Rules, flags: Value) -> Rules {
@@ -108,7 +109,7 @@ fn in_the_whole_agent_only_the_named_amount_changes_whatever_the_rules_say() {
 
 #[test]
 fn a_fixed_amount_gives_way_only_to_a_flag_that_is_about_it() {
-    let stored = set_limit(Some(Rules::default()), None, "main", 8192);
+    let stored = set_limit(Some(parse(json!({}))), None, "main", 8192);
     for (flags, expected) in [
         (json!({"requests": {"cpu": "1"}}), "main 1/200Mi -/8Gi"),
         (json!({"groupBy": "pool", "max": {"cpu": "120m"}}), "main 120m/200Mi -/8Gi"),
@@ -130,11 +131,56 @@ fn an_edit_refuses_an_amount_that_could_not_be_read_again() {
 #[test]
 fn a_file_is_written_as_it_was_spelled() {
     let section = json!({
-        "exact": false, "container": "*", "requests": {"cpu": 2, "memory": "1024Mi+ 8Mi/core"}, "goMemLimit": "90.0%",
+        "preset": "kubescape", "container": "*", "requests": {"cpu": 2, "memory": "1024Mi+ 8Mi/core"}, "goMemLimit": "90.0%",
         "limitBounds": {"max": {"cpu": 2.5}}, "groups": {"a": {"allocatable": {"cpu": 4, "memory": "16Gi"}}},
     });
-    let document = json!({"version": 2, "exact": true, "agents": {"a": section, "ns/b": {"skip": true}}});
+    let document = json!({"version": 3, "agents": {"a": section, "ns/b": {"skip": true}}});
     assert_eq!(ConfigFile::read(&document).unwrap().document(), document);
+}
+
+#[test]
+fn only_a_preset_sizes_what_is_not_named_and_it_stays_until_it_is_replaced() {
+    const NAMED: &str = "main 30m/40Mi -/256Mi";
+    const PRESET: &str = "main 100m/200Mi -/500Mi";
+    let (named, with_preset) = (json!({"requests": {"cpu": "30m"}}), || Some(parse(json!({}))));
+    let with = |mut keys: Value| {
+        json_patch::merge(&mut keys, &named);
+        keys
+    };
+    let of_file = |keys| RulesInput { config: Some(ConfigFile::read(&with(keys)).unwrap()), ..RulesInput::default() };
+    let of_flags = |keys| RulesInput::from_flags(&with(keys));
+    for (case, input, stored, expected) in [
+        ("flags", of_flags(json!({})), None, NAMED),
+        ("--preset", of_flags(json!({"preset": "kubescape"})), None, PRESET),
+        ("flags on a stored preset", of_flags(json!({})), with_preset(), PRESET),
+        ("--exact", of_flags(json!({"preset": "none"})), with_preset(), NAMED),
+        ("--keep-rules=false", RulesInput { starts_afresh: true, ..of_flags(json!({})) }, with_preset(), NAMED),
+        ("no version", of_file(json!({})), None, NAMED),
+        ("no version, on a stored preset", of_file(json!({})), with_preset(), PRESET),
+        ("no version, but exact", of_file(json!({"exact": true})), with_preset(), NAMED),
+        ("version 1", of_file(json!({"version": 1})), None, PRESET),
+        ("version 2", of_file(json!({"version": 2})), None, PRESET),
+        ("version 2, exact", of_file(json!({"version": 2, "exact": true})), with_preset(), NAMED),
+        ("version 2, exact here", of_file(json!({"version": 2, "agents": {"agent": {"exact": true}}})), None, NAMED),
+        ("version 3", of_file(json!({"version": 3})), with_preset(), NAMED),
+        ("version 3, preset", of_file(json!({"version": 3, "preset": "kubescape"})), None, PRESET),
+    ] {
+        assert_eq!(sizes(&input.for_agent("ns", "agent", stored).unwrap(), "a"), expected, "{case}");
+    }
+}
+
+#[test]
+fn usage_decides_only_if_nothing_else_names_a_size() {
+    for (flags, stored, expected) in [
+        (json!({}), None, true),
+        (json!({"preset": "none", "groupBy": "pool", "max": {"cpu": 1}, "container": "a"}), None, true),
+        (json!({}), Some(Rules::as_written()), true),
+        (json!({}), Some(Rules::default()), false),
+        (json!({"limits": {"cpu": "none"}}), None, false),
+        (json!({"preset": "kubescape"}), None, false),
+    ] {
+        assert_eq!(RulesInput::from_flags(&flags).needs_usage(stored), expected, "{flags}");
+    }
 }
 
 fn read<T: Stored>(stored: Value) -> anyhow::Result<T> {
@@ -178,7 +224,7 @@ fn rules_that_were_stored_without_their_defaults_give_the_same_sizes() {
         ),
         (
             json!({"requests": {"cpu": "1%"}}),
-            json!({"exact": true}),
+            json!({"preset": "none"}),
             ["10m/40Mi -/256Mi", "80m/40Mi -/256Mi", "2/40Mi -/256Mi"],
         ),
     ] {
@@ -199,7 +245,7 @@ fn rules_that_were_stored_without_their_defaults_give_the_same_sizes() {
 #[test]
 fn stored_defaults_win_over_those_of_this_release_and_must_be_whole() {
     let with = |patch: Value| {
-        let mut rules = json!(Rules::default());
+        let mut rules = json!(parse(json!({})));
         json_patch::merge(&mut rules, &patch);
         read::<PolicyRecord>(json!({"version": 2, "rules": rules, "defaultContainer": "main", "digest": "d"}))
     };

@@ -16,6 +16,7 @@ use crate::calc::agent::plan::compare;
 use crate::calc::agent::plan::gate::objects::surge_cannot_finish;
 use crate::calc::agent::plan::pod_change::{PodAction, PodChange};
 use crate::calc::agent::rules::config::Via;
+use crate::error::hint;
 use crate::model::node::Node;
 use crate::model::pod::Pod;
 use crate::model::resources::{Resources, as_amounts};
@@ -89,8 +90,8 @@ impl Status {
         self.incidents.iter().any(|found| found.oom_kills > 0 && found.last_time.is_none_or(|last| last >= time))
     }
 
-    /// Adds the verdict and what has happened to the pods. `flags` choose the cluster in the commands of the fixes.
-    pub fn finish(&mut self, state: &AgentState, nodes: &Snapshot, flags: &[String]) -> Result<()> {
+    /// Adds the verdict and what has happened to the pods.
+    pub fn finish(&mut self, state: &AgentState, nodes: &Snapshot) -> Result<()> {
         self.healthy = self.covered() == self.nodes && self.wrong_size.is_empty() && self.problems.is_empty();
         for pod in state.pods.iter().filter(|pod| state.agent.has(pod) && pod.node.is_some()) {
             self.reserved.add(&pod.effective().requests);
@@ -98,7 +99,7 @@ impl Status {
         let incidents = Incidents::of(state, nodes)?;
         self.restarts = incidents.items.iter().map(|incident| incident.restarts).sum();
         self.oom_kills = incidents.items.iter().map(|incident| incident.oom_kills).sum();
-        (self.fixes, self.incidents) = (incidents.fixes(state, flags), incidents.items);
+        (self.fixes, self.incidents) = (incidents.fixes(state), incidents.items);
         Ok(())
     }
 
@@ -189,9 +190,9 @@ impl Status {
 
     /// For an agent that has no policy which we can read. `is_sized` is what a dry run of a new pod has shown.
     pub fn check_without_policy(&mut self, state: &AgentState, is_sized: Option<bool>) {
-        let AgentState { agent, namespace, pods, policies, .. } = state;
+        let AgentState { agent, pods, policies, .. } = state;
         let has_marks = !agent.is_split() && pods.iter().any(|pod| agent.has(pod) && health::was_sized(pod));
-        let (name, revert) = (&agent.name, format!("`kubectl nodeagent revert {} -n {namespace}`", agent.name));
+        let (name, revert) = (&agent.name, hint::for_agent("revert", state.id(), &[]));
         if policies.is_unknown && !agent.is_split() && is_sized != Some(false) {
             self.is_via_unknown = true;
             let cannot_tell = "you may not read admission policies, so `status` cannot tell whether";

@@ -6,12 +6,15 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::calc::agent::delivery::in_place;
 use crate::calc::agent::delivery::policy::{advice, health};
 use crate::calc::agent::installed::agent::Member;
+use crate::calc::agent::installed::managers;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::rules::amount::Allocatable;
 use crate::calc::agent::rules::resolved::Rules;
 use crate::calc::agent::rules::size::{self, MEBIBYTE};
+use crate::error::hint;
 use crate::model::node::Node;
 use crate::model::pod::{Exit, Pod};
 use crate::model::quantity::exact;
@@ -48,6 +51,8 @@ enum Remedy {
     Measure,
     /// The limit of the whole pod is in the way.
     RaisePodLimit,
+    /// Its owner would undo an edit, and the node cannot resize a pod.
+    RaiseInSource,
     /// The pod is older than its DaemonSet's higher limit.
     Restart,
     Raise(Raise),
@@ -75,8 +80,10 @@ enum SinceKill {
 enum Scope {
     /// The agent has one size, and a higher limit reserves nothing.
     DaemonSet,
+    /// The same for a DaemonSet that another tool owns, and that a policy can leave alone.
+    NewPolicy,
     Group,
-    /// A split would work against the DaemonSet's owner, or against a policy that the user may not read.
+    /// An edit or a split would work against the DaemonSet's owner, or against a policy that the user may not read.
     PodsOfGroup,
     /// The nodes are in no group, so only their running pods can be changed.
     PodsWithoutGroup,
@@ -85,7 +92,8 @@ enum Scope {
 impl Remedy {
     /// Two commands for the whole DaemonSet would undo each other, so the higher limit stands for both.
     fn merged(self, other: Self) -> Option<Self> {
-        let is_for_all = |remedy| matches!(remedy, Self::Raise(Raise { scope: Scope::DaemonSet, .. }));
+        let is_for_all =
+            |remedy| matches!(remedy, Self::Raise(Raise { scope: Scope::DaemonSet | Scope::NewPolicy, .. }));
         (self == other || is_for_all(self) && is_for_all(other)).then(|| self.max(other))
     }
 }
@@ -123,7 +131,7 @@ impl Incidents {
             incident.restarts += exit.restarts;
             incident.oom_kills += exit.oom_kills();
             incident.memory_limit = pod.memory_limit_in_effect(&exit.container);
-            let remedy = exit.is_oom_kill().then(|| place.remedy(group.as_deref(), state, &rules));
+            let remedy = exit.is_oom_kill().then(|| place.remedy(group.as_deref(), state, &rules, &nodes.nodes));
             incident.remedy = incident.remedy.max(remedy);
             (incident.last_reason, incident.last_time) = (exit.reason.clone(), exit.at);
             (incident.group, incident.container, incident.last_node) =
@@ -135,14 +143,10 @@ impl Incidents {
         Ok(Self { items, group_by: rules.grouping.label })
     }
 
-    /// Groups that need the same limit share one command. `flags` are those that choose the cluster.
-    pub fn fixes(&self, AgentState { agent, namespace, .. }: &AgentState, flags: &[String]) -> Vec<Fix> {
-        let command = |verb: &str, arguments: &[&str]| {
-            let target = format!("daemonset/{}", agent.name);
-            let words = ["kubectl", "nodeagent", verb, &target, "-n", namespace];
-            let words = words.into_iter().chain(arguments.iter().copied()).chain(flags.iter().map(String::as_str));
-            Some(words.map(|word| shell_escape::unix::escape(word.into())).collect::<Vec<_>>().join(" "))
-        };
+    /// Groups that need the same limit share one command.
+    pub fn fixes(&self, state: &AgentState) -> Vec<Fix> {
+        let agent = &state.agent;
+        let command = |verb: &str, flags: &[&str]| Some(hint::for_agent(verb, state.id(), flags).line());
         let mut alike = Vec::<(&Incident, Remedy, Vec<&str>)>::new();
         for (incident, remedy) in self.items.iter().filter_map(|next| Some((next, next.remedy?))) {
             let of_container = alike.iter_mut().filter(|(first, ..)| first.container == incident.container);
@@ -161,6 +165,9 @@ impl Incidents {
                     (", and no limit caused it. See what it should request:".into(), command("recommend", &[]))
                 }
                 Remedy::RaisePodLimit => (". Raise the pod-level memory limit in its manifest.".into(), None),
+                Remedy::RaiseInSource => {
+                    (". Raise its memory limit in the source that its owner installs.".into(), None)
+                }
                 Remedy::Restart => (", in pods that are older than its higher limit:".into(), command("restart", &[])),
                 Remedy::Raise(Raise { scope, limit, with_request, since_kill }) => {
                     let limit = exact(MEMORY, limit);
@@ -168,6 +175,7 @@ impl Incidents {
                     let unlabelled = format!("!{}", self.group_by);
                     let (verb, reach, mut arguments) = match scope {
                         Scope::DaemonSet => ("set-resources", "on all nodes", vec![]),
+                        Scope::NewPolicy => ("apply", "on all nodes, by a policy", vec!["--via", "policy"]),
                         Scope::Group => ("set-resources", "there", vec!["--only-group", &groups]),
                         Scope::PodsOfGroup => {
                             ("resize", "of the pods that run there now", vec!["--exact", "--only-group", &groups])
@@ -208,7 +216,7 @@ struct Place<'a> {
 }
 
 impl Place<'_> {
-    fn remedy(&self, group: Option<&str>, state: &AgentState, rules: &Rules) -> Remedy {
+    fn remedy(&self, group: Option<&str>, state: &AgentState, rules: &Rules, nodes: &[Node]) -> Remedy {
         let Self { exit, pod, owner, node } = *self;
         let allocatable = Allocatable::of(node).unwrap_or_default();
         let of_pod = pod.spec.resources.limit(MEMORY);
@@ -224,12 +232,21 @@ impl Place<'_> {
             return Remedy::Restart;
         }
         let with_request = pod.spec.qos_class() == "Guaranteed";
-        let is_sized = has_policy || state.agent.is_split();
-        let is_owned = advice::owner(&owner.object).or_else(|| owner.reconciler()).is_some();
+        let is_sized = state.is_sized();
+        let is_reconciled = match state.policies.sizing() {
+            Some(policy) => managers::reconciler(policy).is_some(),
+            None if is_sized => state.agent.members.iter().any(|member| member.reconciler().is_some()),
+            None => advice::owner(&owner.object).is_some_and(|owner| owner != advice::HELM),
+        };
+        let is_owned = is_reconciled || !is_sized && advice::owner(&owner.object).is_some();
+        let can_add_policy = !state.policies.is_unknown && advice::suits_policy(state.policies.support, nodes);
+        let can_resize = node.kubelet_minor().is_none_or(|minor| minor >= in_place::FIRST_MINOR);
         let scope = match group {
-            Some(_) if has_unseen_policy || !is_sized && with_request && is_owned => Scope::PodsOfGroup,
-            None if has_unseen_policy || is_sized => Scope::PodsWithoutGroup,
-            Some(_) if is_sized || with_request => Scope::Group,
+            _ if is_reconciled && !can_resize && !has_unseen_policy => return Remedy::RaiseInSource,
+            _ if is_owned && !is_sized && !with_request && can_add_policy && !has_unseen_policy => Scope::NewPolicy,
+            Some(_) if has_unseen_policy || is_owned && can_resize => Scope::PodsOfGroup,
+            None if has_unseen_policy || is_sized || is_owned && can_resize => Scope::PodsWithoutGroup,
+            Some(_) if is_sized || with_request && !is_owned => Scope::Group,
             _ => Scope::DaemonSet,
         };
         if pod.ready && written.is_some_and(|written| written < hit) {

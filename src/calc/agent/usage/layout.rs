@@ -132,7 +132,7 @@ pub fn choose(sizer: &Sizer, previous: Option<&Previous>) -> Layout {
     let grouping = match previous.filter(|previous| previous.grouping.as_ref().is_none_or(is_allowed)) {
         // Kills alone are no reason to change the groups.
         _ if !is_measured => previous.and_then(|previous| previous.grouping.clone()),
-        Some(previous) if previous.rules.config.exact => {
+        Some(previous) if !previous.rules.config.has_preset() => {
             let as_before = Layout::new(sizer, previous.grouping.clone(), None);
             let is_good = as_before.excess_over(chosen.reserved) <= STILL_GOOD
                 && as_before.leaves_nodes_out() <= chosen.leaves_nodes_out();

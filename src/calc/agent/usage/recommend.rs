@@ -11,9 +11,10 @@ use super::previous::Previous;
 use super::report::{Recommendation, Summary, Verdict, rounded};
 use super::sizes::{Sizer, negligible};
 use super::{backtest, evidence, findings, readings, section};
-use crate::calc::agent::delivery::policy::advice;
+use crate::calc::agent::delivery::policy::{advice, health};
+use crate::calc::agent::installed::policies::Support;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
-use crate::calc::agent::rules::config::Config;
+use crate::calc::agent::rules::config::{Config, Via};
 use crate::model::node::Node;
 use crate::model::quantity::Quantity;
 use crate::model::requests::aggregate;
@@ -65,7 +66,7 @@ pub fn recommend(
         .is_some_and(|previous| !differs(&previous.sizes) && (sizes.is_none() || previous.grouping == layout.grouping));
     let mut warnings = if verdict == Verdict::Skipped { Vec::new() } else { findings::warnings(sizer, usage, &layout) };
     let section = match &previous {
-        _ if is_skipped_by_config(sizer) => Some(Config { skip: true, exact: true, ..Config::default() }),
+        _ if is_skipped_by_config(sizer) => Some(Config { skip: true, ..Config::default() }),
         Some(previous) if is_as_before => Some(previous.rules.config.clone()),
         Some(previous) if sizes.is_some() => {
             let mut section = section::write(sizer, &layout)?;
@@ -80,6 +81,11 @@ pub fn recommend(
     };
     let grouping = layout.grouping.clone().filter(|_| sizes.is_some());
     let (via, method) = advice::choose(&agent.installed, &agent.policies, cluster_nodes)?;
+    // A snapshot holds no policies, but the pods show one.
+    let has_unseen_policy = !matches!(agent.policies.support, Support::Served(_)) || agent.policies.is_unknown;
+    let is_marked = !agent.installed.is_split() && agent.pods.iter().any(health::was_sized);
+    let (via, method) = if has_unseen_policy && is_marked { (Via::Policy, None) } else { (via, method) };
+    let section = section.map(|section| Config { via: section.via.or((!section.skip).then_some(via)), ..section });
     let summary = Summary {
         namespace: agent.namespace.clone(),
         name: agent.name().to_owned(),

@@ -42,7 +42,7 @@ pub fn request_line(sizer: &Sizer, container: usize, resource: &str) -> Option<L
 
 /// The agent's section. Each container has rules for types that join later, and each group has what differs from them.
 pub fn write(sizer: &Sizer, layout: &Layout) -> Result<Config> {
-    let mut section = Config { exact: true, ..Config::default() };
+    let mut section = Config::default();
     match layout.grouping.clone() {
         None => section.split = Some(false),
         Some(grouping) => (section.group_by, section.bands) = (Some(grouping.label), grouping.bands),
@@ -100,10 +100,23 @@ pub fn write(sizer: &Sizer, layout: &Layout) -> Result<Config> {
     Ok(section)
 }
 
+/// A template has no amounts of its own, so the section gets those that stay. Its groups differ in more than size.
+pub fn for_template(agent: &Agent, mut section: Config) -> Config {
+    for (container, written) in agent.containers().zip(pod_size(agent, &agent.original.template.spec)) {
+        let own = &mut section.containers.entry(container.name.clone()).or_default().sizing;
+        for resource in SIZED_RESOURCES {
+            let Allotment { request, limit } = *written.get(resource);
+            own.requests.get_mut(resource).get_or_insert(Spelled::fixed(resource, request));
+            own.limits.get_mut(resource).get_or_insert(Spelled::fixed(resource, limit));
+        }
+    }
+    Config { split: None, container: vec![agent.original.container_names.default.clone()], ..section }
+}
+
 /// The keys that say nothing about sizes, and so stay when the sizes change.
 fn lasting_keys(previous: &Config) -> Config {
     let sizing = Sizing { go_mem_limit: previous.sizing.go_mem_limit.clone(), ..Sizing::default() };
-    Config { via: previous.via, skip: previous.skip, sizing, exact: true, ..Config::default() }
+    Config { via: previous.via, skip: previous.skip, sizing, ..Config::default() }
 }
 
 /// Copies those keys from an agent's previous rules. Returns a warning if the rules had a maximum, which does not stay.
@@ -124,8 +137,8 @@ pub fn dropped_top_level(previous: &ConfigFile) -> Option<String> {
     let top_level = &previous.top_level;
     let (written, kept) = (json!(top_level), json!(lasting_keys(top_level)));
     let keys = written.as_object()?.keys().map(String::as_str);
-    let mut dropped: Vec<&str> = keys.filter(|key| kept.get(key).is_none()).collect();
-    dropped.extend((!top_level.exact && !top_level.skip).then_some("the default sizes"));
+    let mut dropped: Vec<&str> = keys.filter(|key| kept.get(key).is_none() && *key != "preset").collect();
+    dropped.extend((top_level.has_preset() && !top_level.skip).then_some("the preset"));
     (!dropped.is_empty()).then(|| {
         format!(
             "the new config drops the top-level rules ({}), so it leaves alone any agent without a section",

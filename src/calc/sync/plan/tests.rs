@@ -3,6 +3,7 @@ use proptest::prelude::*;
 
 use super::super::fixtures::{instance, node, uninitialized};
 use super::*;
+use crate::calc::sync::instance::Made;
 use crate::fixtures::seeded;
 use crate::model::object::Condition;
 
@@ -34,7 +35,7 @@ fn listing(instances: &[Instance]) -> Listing {
 }
 
 fn pruning<'a>(nodes: &'a [Node], listing: &'a Listing, max_deletes: Option<usize>) -> Plan<'a> {
-    let rules = Rules { selector: &Selector::default(), prune: true, max_deletes, now: NOW };
+    let rules = Rules { assumes_current: false, selector: &Selector::default(), prune: true, max_deletes, now: NOW };
     Plan::new(nodes, listing, &Agents::default(), &rules)
 }
 
@@ -88,9 +89,27 @@ fn a_file_says_nothing_of_a_node_that_came_after_it() {
     let nodes = [Node { created: ago(600), ..silent(1) }, node(2)];
     for (age, expected) in [(601, 0), (599, 1)] {
         for instances in [vec![instance(2)], vec![is(State::Terminated, 1), instance(2)]] {
-            let listing = Listing { saved: ago(age), ..listing(&instances) };
+            let listing = Listing { made: vec![Made::At(ago(age).unwrap())], ..listing(&instances) };
             assert_eq!(deleted(&pruning(&nodes, &listing, None)).len(), expected);
         }
+    }
+}
+
+#[test]
+fn a_provider_id_comes_only_from_a_listing_that_is_newer_than_the_node() {
+    let (at, day) = (|age| Made::At(ago(age).unwrap()), 86_400);
+    for (case, listed, launched, neighbour_age, expected) in [
+        ("an older file", at(601), ago(700), day, Action::Skip),
+        ("a newer file", at(599), ago(day), day, Action::Update),
+        ("a pipe", Made::Unknown, None, day, Action::Skip),
+        ("a pipe with an earlier machine", Made::Unknown, ago(day), day, Action::Skip),
+        ("a pipe with a machine that has just started", Made::Unknown, ago(700), day, Action::Update),
+        ("a pipe that knows of a later node", Made::Unknown, None, 500, Action::Update),
+        ("the cloud itself", Made::Now, ago(day), day, Action::Update),
+    ] {
+        let nodes = [Node { created: ago(600), ..uninitialized(1) }, Node { created: ago(neighbour_age), ..node(2) }];
+        let listing = listing(&[Instance { listed, launched, ..instance(1) }, instance(2)]);
+        assert_eq!(pruning(&nodes, &listing, None).steps[0].action, expected, "{case}");
     }
 }
 
@@ -120,8 +139,12 @@ fn one_node_over_the_limit_stops_every_deletion() {
 fn a_selector_narrows_the_changes_but_not_the_evidence() {
     let (nodes, listing) = ([silent(1), node(2), node(3)], listing(&[instance(2)]));
     let selector = &"kubernetes.io/hostname!=node-3".parse().unwrap();
-    let plan =
-        Plan::new(&nodes, &listing, &Agents::default(), &Rules { selector, prune: true, max_deletes: None, now: NOW });
+    let plan = Plan::new(
+        &nodes,
+        &listing,
+        &Agents::default(),
+        &Rules { assumes_current: false, selector, prune: true, max_deletes: None, now: NOW },
+    );
     assert_eq!((plan.steps.len(), deleted(&plan).len()), (2, 0));
 }
 

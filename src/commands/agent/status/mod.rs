@@ -24,12 +24,13 @@ use crate::calc::risks::about;
 use crate::change::agent::policy::create_in_dry_run;
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::cli::agent::StatusArgs;
-use crate::commands::all_agents::{self, AllAgents, FoundAgent};
+use crate::commands::all_agents::{self, AllAgents};
 use crate::model::kind;
 use crate::model::object::decode;
 use crate::model::query::Query;
 use crate::model::selector::Selector;
 use crate::model::snapshot::Snapshot;
+use crate::model::words::some_of;
 use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data::Items;
@@ -58,8 +59,8 @@ async fn run_for_all(args: &StatusArgs, source: &Source) -> Result<Outcome> {
     let queries = vec![Query::all(kind::NODE).cached(), pods];
     let (support, autoscalers) = tokio::try_join!(policies::support(source), read_autoscalers(source, namespace))?;
     let AllAgents { agents, snapshot } = all_agents::read(source, namespace, support, queries).await?;
-    let check_one = async |found: Result<FoundAgent>| {
-        let FoundAgent { namespace, agent, policies } = found?;
+    let check_one = async |found: Result<AgentState>| {
+        let AgentState { namespace, agent, policies, .. } = found?;
         let queries = agent_queries(&kind::POD, &namespace, &agent.selectors([]))?;
         let pods = snapshot.pods.iter().filter(|pod| queries.iter().any(|query| query.admits_pod(pod)));
         let run = read_run(source, &namespace, &agent.name).await?;
@@ -95,7 +96,7 @@ async fn check(state: &AgentState, nodes: &Snapshot, autoscalers: &[Value], sour
     let mut status = Status::of(state, &nodes.nodes)?;
     status.warnings.extend(autoscalers::describe(&state.namespace, &state.agent, autoscalers));
     check_policy(&mut status, state, nodes, source).await?;
-    status.finish(state, nodes, &source.flags)?;
+    status.finish(state, nodes)?;
     Ok(status)
 }
 
@@ -137,6 +138,10 @@ async fn check_policy(status: &mut Status, state: &AgentState, nodes: &Snapshot,
             status.warnings.push(format!("no dry run has shown that the policy still works: {error}"))
         }
         _ => {}
+    }
+    let too_small = some_of(sizer.admission.too_small(daemon_set, &nodes.nodes)?);
+    if !too_small.is_empty() {
+        status.warnings.push(format!("its size does not fit on {too_small}, so a pod there gets the manifest's size"));
     }
     status.check_sizes(&PodChange::of_agent(state, nodes, &sizer, None)?);
     status.problems.extend(problems);

@@ -7,6 +7,7 @@ use crate::calc::agent::rules::config::Via;
 use crate::calc::agent::status::coverage::Status;
 use crate::calc::agent::status::incidents::Incident;
 use crate::calc::risks::about;
+use crate::error::hint;
 use crate::model::quantity::exact;
 use crate::model::resources::MEMORY;
 use crate::model::words::{count, length_of_time, some_of};
@@ -132,7 +133,10 @@ pub fn all(statuses: &[Status], with_namespaces: bool) -> Result<()> {
         if let Some(first) = wrong.next() {
             let more = match wrong.count() {
                 0 => String::new(),
-                more => format!(" (`status {} -n {}` shows {more} more)", status.name, status.namespace),
+                more => format!(
+                    " ({} shows {more} more)",
+                    hint::for_agent("status", (&status.namespace, &status.name), &[])
+                ),
             };
             output::line("")?;
             output::line(format!("{}{more}", about(&status.name, &first)))?;

@@ -31,7 +31,7 @@ fn with_pod_spec(agent: Value, changes: Value) -> Value {
 
 /// A command that changes only the amounts that `flags` name.
 fn apply(method: &str, flags: &str) -> String {
-    format!("{APPLY} {method} --exact {flags}")
+    format!("{BARE_APPLY} {method} --exact {flags}")
 }
 
 impl Lab {

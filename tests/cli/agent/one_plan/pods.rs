@@ -55,7 +55,7 @@ mod live {
     fn under_a_policy_a_limit_that_only_one_group_has_reaches_no_other() {
         let lab = Lab::new().on_three_nodes(&[agent_with("agent", json!({"requests": {"cpu": "50m"}}))]);
         lab.write("sizes.yaml", "{exact: true, requests: {cpu: 200m}, groups: {c6i.4xlarge: {limits: {cpu: 500m}}}}");
-        lab.run(&format!("{APPLY} {POLICY} --config sizes.yaml")).ok();
+        lab.run(&format!("{BARE_APPLY} {POLICY} --config sizes.yaml")).ok();
         let limits = lab.by_node(|pod| pod["spec"]["containers"][0]["resources"]["limits"].to_string());
         assert_eq!(Vec::from_iter(limits.into_values()), [r#"{"cpu":"500m"}"#, "null", "null"]);
         lab.run("status agent").ok();

@@ -45,7 +45,7 @@ mod live {
 
             lab.add_machines(&["r6i.8xlarge"], 1);
             lab.await_agents(4);
-            lab.run(APPLY).ok();
+            lab.run(BARE_APPLY).ok();
             lab.assert_sizes(4, raised);
         });
     }

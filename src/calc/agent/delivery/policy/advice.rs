@@ -16,6 +16,8 @@ use crate::model::words::count;
 /// The server tries the policy once for each node of the cluster, which takes about 0.4 ms each time.
 const MANY_NODES: usize = 1000;
 const FIRST_STABLE_MINOR: u32 = 36;
+/// The one owner that writes the DaemonSet only when it is told to.
+pub const HELM: &str = "Helm";
 
 /// The API version to write policies in. Without a server, the kubelets' version is the best guess.
 pub fn api_version(support: Support, nodes: &[Node]) -> Result<&'static str> {
@@ -69,11 +71,13 @@ pub fn choose(agent: &InstalledAgent, policies: &Policies, nodes: &[Node]) -> Re
     let Some(owner) = agent.catch_all().filter(|_| !agent.is_split()).and_then(|member| owner(&member.object)) else {
         return Ok((Via::Split, None));
     };
-    let is_helm = owner == "Helm";
+    let is_helm = owner == HELM;
     Ok(match suits_policy(policies.support, nodes) {
-        true => (Via::Policy, Some(format!("It belongs to {owner}: --via policy leaves the DaemonSet alone."))),
+        true => {
+            (Via::Policy, Some(format!("It belongs to {owner}, so a policy sizes it and leaves the DaemonSet alone.")))
+        }
         false if is_helm => {
-            (Via::Split, Some("It belongs to Helm: after `apply --guard`, upgrade through `post-render`.".into()))
+            (Via::Split, Some("It belongs to Helm: after `apply`, upgrade through `post-render`.".into()))
         }
         false => (Via::Split, Some(format!("It belongs to {owner}: change its source, or use `resize --watch`."))),
     })
@@ -85,5 +89,5 @@ pub fn owner(daemon_set: &Value) -> Option<String> {
     let operator = daemon_set.list(&["metadata", "ownerReferences"]).iter().find(is_controller);
     managers::reconciler(daemon_set)
         .or(operator.map(|owner| format!("{} {}", owner.kind(), owner.text(&["name"]))))
-        .or(managers::is_from_helm(daemon_set).then(|| "Helm".to_owned()))
+        .or(managers::is_from_helm(daemon_set).then(|| HELM.to_owned()))
 }

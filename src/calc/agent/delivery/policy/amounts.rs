@@ -60,13 +60,23 @@ variables.terms.transformMap(name, cells, [variables.bounded[name]['limits/memor
     (limit[0] / 1000000 * share + limit[0] % 1000000 * share / 1000000) / 1048576)[0])[0])";
 
 /// A later version of the manifest may have a lower limit, and the server refuses a request above it.
-const WANTED: &str = "\
+const SIZED: &str = "\
 // A request is lowered to its limit.
 variables.written.transformMap(name, written, written.transformMap(field, amount,
   !(name in variables.terms) ? amount :
   field == 'GOMEMLIMIT' ? variables.goMemLimits[name] :
   [[field, field.replace('requests/', 'limits/')].map(side, variables.bounded[name][side][1])]
     .map(pair, pair[1] >= 0 && pair[1] < pair[0] ? pair[1] : pair[0])[0]))";
+
+/// A request that is not set is as large as its limit.
+const FITS: &str = "\
+['cpu', 'memory'].all(r, variables.all.filter(c, variables.places[c.name].startsWith('/spec/containers/') || has(c.restartPolicy))
+  .map(c, [variables.sized[c.name]].map(own, int(own[own['requests/' + r] >= 0 ? 'requests/' + r : 'limits/' + r]))[0])
+  .filter(amount, amount > 0).sum() <= variables.node[r])";
+
+const WANTED: &str = "\
+// A pod that its node could never hold keeps the manifest's size, so that the node has an agent.
+variables.fits ? dyn(variables.sized) : dyn(variables.written)";
 
 /// The variables that lead from the `table` and `variables.group` to `written` and `wanted`.
 pub fn variables(table: &[Value]) -> Vec<Value> {
@@ -80,6 +90,8 @@ pub fn variables(table: &[Value]) -> Vec<Value> {
         ("sums", SUMS),
         ("bounded", BOUNDED),
         ("goMemLimits", GO_MEM_LIMITS),
+        ("sized", SIZED),
+        ("fits", FITS),
         ("wanted", WANTED),
     ];
     stages.map(|(name, expression)| variable(name, expression)).into()

@@ -8,6 +8,7 @@ use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::policies::{Policies, Purpose, STABLE};
 use crate::calc::agent::installed::record::PolicyRecord;
 use crate::calc::inventory::limit_range;
+use crate::error::hint;
 use crate::model::object::Json;
 use crate::model::pod::Pod;
 
@@ -43,7 +44,7 @@ pub fn problems(
     trial: Option<&Value>,
 ) -> Vec<String> {
     let mut problems = Vec::new();
-    let again = format!("`kubectl nodeagent apply daemonset/{} -n {namespace}` mends that", daemon_set.name());
+    let again = format!("{} mends that", hint::for_agent("apply", (namespace, daemon_set.name()), &[]));
     for object in [Purpose::Size, Purpose::Fallback]
         .iter()
         .flat_map(|purpose| purpose.objects(STABLE, namespace, daemon_set.name()))

@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::sizing::SizingPolicy;
 use crate::calc::agent::delivery::in_place;
-use crate::calc::agent::rules::amount::{Allocatable, SIZED_RESOURCES};
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::calc::agent::rules::size::{self, PodToSize, Size};
 use crate::calc::inventory::limit_range::{self, LimitRange};
 use crate::model::node::Node;
@@ -27,13 +28,33 @@ impl Admission {
         limit_range::admitted(template, &self.ranges())
     }
 
-    /// The sizes that the policy gives a new pod on this node. There are none for a node that has not reported yet.
+    /// The sizes that the policy gives a new pod on this node. There are none if the node could never hold them.
     pub fn sizes(&self, template: &PodSpec, node: Option<&Node>) -> Result<Vec<Size>> {
-        let (Some(SizingPolicy { rules, names }), Some(node)) = (&self.policy, node) else { return Ok(Vec::new()) };
-        let Some(allocatable) = Allocatable::of(node) else { return Ok(Vec::new()) };
-        let pod = PodToSize { spec: &self.with_defaults(template), names };
-        let group = rules.grouping.key_of(node).map(|key| key.label());
-        size::sizes_at_admission(rules, pod, group.as_deref(), &allocatable)
+        Ok(node.map(|node| self.sizes_that_fit(template, node)).transpose()?.flatten().unwrap_or_default())
+    }
+
+    /// The names of the DaemonSet's nodes on which a pod keeps the manifest's size, because the policy's is too large.
+    pub fn too_small<'a>(&self, daemon_set: &DaemonSet, nodes: &'a [Node]) -> Result<Vec<&'a str>> {
+        let mut names = Vec::new();
+        for node in nodes.iter().filter(|node| self.policy.is_some() && daemon_set.is_for(node)) {
+            if self.sizes_that_fit(&daemon_set.template.spec, node)?.is_none() {
+                names.push(node.name.as_str());
+            }
+        }
+        Ok(names)
+    }
+
+    fn sizes_that_fit(&self, template: &PodSpec, node: &Node) -> Result<Option<Vec<Size>>> {
+        let Some(SizingPolicy { rules, names }) = &self.policy else { return Ok(Some(Vec::new())) };
+        let spec = &self.with_defaults(template);
+        let sizes = size::sizes_at_admission(rules, PodToSize { spec, names }, node)?;
+        let sized = in_place::resized(spec, &sizes);
+        let fits = |resource: &&str| {
+            let requests = sized.lasting_containers().map(|container| container.resources.defaulted_requests());
+            requests.map(|requests| requests.amount(resource)).fold(0, i64::saturating_add)
+                <= node.allocatable.amount(resource)
+        };
+        Ok((sizes.is_empty() || SIZED_RESOURCES.iter().all(fits)).then_some(sizes))
     }
 
     /// The spec of a new pod on this node. The server fills in defaults before the policy, and again after it.

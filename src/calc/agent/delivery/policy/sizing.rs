@@ -11,6 +11,7 @@ use super::cel::{
 };
 use super::table::{self, TABLE};
 use super::{amounts, fallback};
+use crate::calc::agent::delivery::in_place;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::names;
 use crate::calc::agent::installed::policies::Purpose;
@@ -18,7 +19,10 @@ use crate::calc::agent::installed::record::{PolicyRecord, Stored};
 use crate::calc::agent::rules::config::EVERY_CONTAINER;
 use crate::calc::agent::rules::grouping::Grouping;
 use crate::calc::agent::rules::resolved::{ContainerNames, Rules};
+use crate::calc::agent::rules::size;
+use crate::calc::risks::lowered_limits;
 use crate::error::problem;
+use crate::model::node::Node;
 use crate::model::object::Json;
 
 const DIGEST_DIGITS: usize = 12;
@@ -61,7 +65,35 @@ impl SizingPolicy {
 
     pub fn from_record(record: &PolicyRecord) -> Self {
         let names = ContainerNames { default: record.default_container.clone(), all: record.containers.clone() };
-        Self { rules: record.rules.clone(), names }
+        Self { rules: Rules { keeps_memory_limits: record.keeps_memory_limits, ..record.rules.clone() }, names }
+    }
+
+    /// Nobody sees the plan for a node that joins later, so there the manifest's memory limit is the least. Rules that
+    /// go below it on one of today's nodes mean to, and the gate asks for consent to that.
+    pub fn should_keep_memory_limits(
+        &self,
+        earlier: Option<&PolicyRecord>,
+        manifest: &DaemonSet,
+        nodes: &[Node],
+    ) -> Result<bool> {
+        if let Some(earlier) = earlier.filter(|earlier| earlier.rules == self.rules) {
+            return Ok(earlier.keeps_memory_limits);
+        }
+        let lowered_by = |rules: &Rules| -> Result<Vec<Vec<String>>> {
+            let (pod, mut lowered) = (manifest.pod_to_size(), Vec::new());
+            for node in nodes.iter().filter(|node| manifest.is_for(node)) {
+                let sized = in_place::resized(pod.spec, &size::sizes_at_admission(rules, pod, node)?);
+                lowered.push(lowered_limits(pod.spec, &sized));
+            }
+            Ok(lowered)
+        };
+        let lowered = lowered_by(&self.rules)?;
+        Ok(match earlier.filter(|earlier| earlier.keeps_memory_limits) {
+            _ if lowered.iter().all(Vec::is_empty) => true,
+            // These nodes have joined since, and the change is about something else.
+            Some(earlier) => lowered_by(&earlier.rules)? == lowered,
+            None => false,
+        })
     }
 
     /// The containers that it sizes in any group.
@@ -91,7 +123,8 @@ impl SizingPolicy {
         let (rules, ContainerNames { default, all }) = (self.rules.clone(), self.names.clone());
         let containers =
             if self.rules.config.container.iter().any(|name| name == EVERY_CONTAINER) { all } else { Vec::new() };
-        PolicyRecord { rules, default_container: default, containers, digest: digest(variables) }
+        let (keeps_memory_limits, digest) = (rules.keeps_memory_limits, digest(variables));
+        PolicyRecord { rules, default_container: default, containers, keeps_memory_limits, digest }
     }
 
     /// The server would repeat a whole expression in its refusal, and says nothing if a policy costs too much to run.

@@ -11,7 +11,7 @@ use crate::fixtures;
 
 fn policy(config: &Value) -> anyhow::Result<Value> {
     let daemon_set = DaemonSet::new(json!({"metadata": {"name": "agent"}}))?;
-    Ok(SizingPolicy::new(&Rules::parse(config)?, &daemon_set).objects(BETA, "ns", &daemon_set)?.remove(0))
+    Ok(SizingPolicy::new(&Rules::with_preset(config)?, &daemon_set).objects(BETA, "ns", &daemon_set)?.remove(0))
 }
 
 /// The table's rows, with one space between their cells.

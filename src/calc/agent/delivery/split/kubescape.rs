@@ -12,6 +12,7 @@ use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::record::{NamedRecord, Record};
 use crate::calc::agent::installed::{managers, names};
+use crate::calc::agent::rules::config::Preset;
 use crate::calc::agent::rules::grouping::GroupKey;
 use crate::calc::agent::rules::groups::Group;
 use crate::calc::agent::rules::resolved::Rules;
@@ -42,6 +43,7 @@ pub fn translate_config(operator_config: &Value) -> Option<Value> {
         Err(_) => fraction.clone(),
     };
     let mut config = json!({
+        "preset": Preset::Kubescape,
         "groupBy": autoscaler["nodeGroupLabel"],
         "requests": {"cpu": percent("requestCPU", 2), "memory": percent("requestMemory", 2)},
         "limits": {"cpu": percent("limitCPU", 5), "memory": percent("limitMemory", 5)},
@@ -78,6 +80,10 @@ fn name(value: &str, attempt: Option<usize>) -> String {
 pub struct KubescapeDialect;
 
 impl Dialect for KubescapeDialect {
+    fn preset(&self) -> Option<Preset> {
+        Some(Preset::Kubescape)
+    }
+
     fn variables(&self, rules: &Rules, target: &Target, sizes: &[Size]) -> Value {
         let section = &rules.config.kubescape;
         let is_bottlerocket = section["bottlerocketAutoDetect"] != false

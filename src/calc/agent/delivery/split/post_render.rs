@@ -1,5 +1,7 @@
 //! Splits a new version of an agent's manifest exactly as the agent is split now, so that installing it moves no pod.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use serde_json::Value;
 
@@ -7,7 +9,7 @@ use super::render::{self, SplitInput};
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::manifest;
-use crate::calc::agent::installed::record::{Record, Stored};
+use crate::calc::agent::installed::record::{Kills, Record, Stored};
 use crate::calc::agent::installed::state::unfinished;
 use crate::error::problem;
 
@@ -44,12 +46,15 @@ pub fn reproduce(object: &Value, installed: &InstalledAgent) -> Result<Vec<Value
     let mut original = manifest::cleaned(object);
     manifest::remove_metadata(&mut original, is_identity_key);
     let input = SplitInput { rules: &rules, nodes: &[], previous: &installed.records(), prune: false };
+    if !record.canary.is_empty() {
+        require_canary_stays_one(installed, &record.canary, &input)?;
+    }
     let mut rendered = render::split(&DaemonSet::new(original)?, &input)?.rendered;
-    // The catch-all's record still declares such a group.
-    if let Some(object) = rendered.last_mut().map(|catch_all| &mut catch_all.daemon_set.object) {
-        let mut new = Record::read(object)?.unwrap_or_default();
-        new.catch_all.get_or_insert_default().rules = record.rules;
-        input.write_record(&new, object);
+    if let Some(catch_all) = rendered.last_mut().map(|catch_all| &mut catch_all.daemon_set) {
+        // The record still declares such a group.
+        input.edit_record(catch_all, |new| (new.rules, new.canary) = (record.rules, record.canary))?;
+        let kills = installed.catch_all().map(|live| Kills::read(&live.object)).transpose()?.flatten();
+        kills.unwrap_or_default().keep_on(&mut catch_all.object);
     }
     rendered.rotate_right(1);
     let finish = |rendered: render::Rendered| {
@@ -61,4 +66,22 @@ pub fn reproduce(object: &Value, installed: &InstalledAgent) -> Result<Vec<Value
         object
     };
     Ok(rendered.into_iter().map(finish).collect())
+}
+
+/// A canary's rules are stored for every group, so an upgrade would take them to the groups that have not tried them.
+fn require_canary_stays_one(installed: &InstalledAgent, canary: &BTreeSet<String>, input: &SplitInput) -> Result<()> {
+    let Some(running) = installed.original_daemon_set()? else { return Ok(()) };
+    for rendered in render::split(&running, input)?.rendered {
+        let Some(group) = rendered.group.map(|key| key.label()).filter(|group| !canary.contains(group)) else {
+            continue;
+        };
+        let live = installed.member(rendered.daemon_set.name()).and_then(|member| member.record.as_ref());
+        if live.map(|record| &record.digest)
+            != Record::read(&rendered.daemon_set.object)?.map(|new| new.digest).as_ref()
+        {
+            let message = format!("{} has a canary, whose sizes this upgrade would take to {group}", installed.name);
+            return Err(problem(message, "finish it with an `apply` without --only-group, and then upgrade"));
+        }
+    }
+    Ok(())
 }

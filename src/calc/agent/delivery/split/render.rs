@@ -158,6 +158,15 @@ impl SplitInput<'_> {
         }
     }
 
+    pub fn edit_record(&self, catch_all: &mut DaemonSet, edit: impl FnOnce(&mut CatchAll)) -> Result<()> {
+        let mut object = catch_all.object.take();
+        let mut record = Record::read(&object)?.unwrap_or_default();
+        edit(record.catch_all.get_or_insert_default());
+        self.write_record(&record, &mut object);
+        *catch_all = DaemonSet::new(object)?;
+        Ok(())
+    }
+
     /// Gives a copy of the agent the name, the selector and the node affinity of one group.
     pub fn restrict_to_group(&self, object: &mut Value, name: &str, key: &GroupKey) {
         *object.make(&["metadata", "name"]) = name.into();
@@ -194,7 +203,7 @@ impl SplitInput<'_> {
             rules: self.rules.clone(),
             odd_values,
             from_template: sized.is_some(),
-            written_sizes: BTreeMap::new(),
+            ..CatchAll::default()
         });
         let (allocatable, sizes) = sized.unzip();
         self.write_record(&Record { catch_all, allocatable, ..self.record(agent, &object) }, &mut object);
@@ -257,9 +266,15 @@ impl SplitInput<'_> {
 }
 
 impl Split {
-    /// Turns the split into a canary, in which only the `chosen` groups change.
+    /// Makes only the `chosen` groups change. If this `is_canary`, the record says that the others are to follow.
     /// The catch-all keeps the manifest that is `running` and its amounts, and only gives up the nodes of new groups.
-    pub fn limit_to(&mut self, chosen: &[String], running: &DaemonSet, input: &SplitInput) -> Result<()> {
+    pub fn limit_to(
+        &mut self,
+        chosen: &[String],
+        is_canary: bool,
+        running: &DaemonSet,
+        input: &SplitInput,
+    ) -> Result<()> {
         let labels = self.rendered.iter().flat_map(|rendered| &rendered.group).map(GroupKey::label);
         groups::require_known(&self.agent, chosen, labels)?;
         let earlier = input.previous.iter().find_map(|named| named.record.catch_all.as_ref());
@@ -279,10 +294,13 @@ impl Split {
         let keys: BTreeSet<&GroupKey> =
             previous.keys().chain(self.rendered.iter().flat_map(|rendered| &rendered.group)).collect();
         let catch_all = input.catch_all(&self.agent, running, &Vec::from_iter(keys), sized)?;
-        self.rendered.push(match earlier.filter(|_| !self.from_template) {
+        let mut catch_all = match earlier.filter(|_| !self.from_template) {
             Some(earlier) => input.with_fixed_amounts(catch_all, &earlier.rules)?,
             None => catch_all,
-        });
+        };
+        let canary = earlier.iter().flat_map(|earlier| &earlier.canary).chain(chosen.iter().filter(|_| is_canary));
+        input.edit_record(&mut catch_all.daemon_set, |record| record.canary = canary.cloned().collect())?;
+        self.rendered.push(catch_all);
         self.original = running.clone();
         Ok(())
     }

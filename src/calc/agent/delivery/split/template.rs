@@ -11,6 +11,7 @@ use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::manifest;
 use crate::calc::agent::installed::record::{NamedRecord, Record, Stored};
 use crate::calc::agent::rules::amount::Allocatable;
+use crate::calc::agent::rules::config::Preset;
 use crate::calc::agent::rules::grouping::GroupKey;
 use crate::calc::agent::rules::groups::{Group, Groups};
 use crate::calc::agent::rules::resolved::Rules;
@@ -42,6 +43,9 @@ impl Rendering {
 
 /// The conventions of a kind of template: which variables it gets, and how much of the split it does by itself.
 pub trait Dialect {
+    /// The preset that such a template is written for.
+    fn preset(&self) -> Option<Preset>;
+
     fn variables(&self, rules: &Rules, target: &Target, sizes: &[Size]) -> Value;
 
     fn agent_name<'a>(&self, catch_all: &'a DaemonSet) -> &'a str;
@@ -89,7 +93,8 @@ struct Output {
 
 /// Renders the template for no node in particular, to learn the agent's name, namespace and placement.
 pub fn probe(template: &dyn Template, rules: &Rules) -> Result<(String, DaemonSet)> {
-    let original = DaemonSet::new(render_catch_all(template, rules, &[], Allocatable::default())?.daemon_set)?;
+    let original =
+        DaemonSet::new(render_catch_all(template, &rules.for_probe(), &[], Allocatable::default())?.daemon_set)?;
     Ok((template.dialect().agent_name(&original).to_owned(), original))
 }
 

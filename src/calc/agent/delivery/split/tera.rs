@@ -9,6 +9,7 @@ use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::names;
 use crate::calc::agent::installed::record::NamedRecord;
+use crate::calc::agent::rules::config::Preset;
 use crate::calc::agent::rules::grouping::GroupKey;
 use crate::calc::agent::rules::groups::Group;
 use crate::calc::agent::rules::resolved::Rules;
@@ -19,6 +20,10 @@ use crate::model::object::Json;
 pub struct TeraDialect;
 
 impl Dialect for TeraDialect {
+    fn preset(&self) -> Option<Preset> {
+        None
+    }
+
     fn variables(&self, rules: &Rules, target: &Target, sizes: &[Size]) -> Value {
         let of_container = |Size { resources, go_mem_limit, .. }: &Size| json!({"requests": resources.requests, "limits": resources.limits, "go_mem_limit": go_mem_limit});
         let suffix = match target.name.strip_prefix(target.agent) {

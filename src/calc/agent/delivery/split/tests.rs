@@ -7,7 +7,8 @@ use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::digest;
 use crate::calc::agent::installed::record::{NamedRecord, Record, Stored};
-use crate::calc::agent::rules::resolved::{Rules, RulesInput};
+use crate::calc::agent::rules::input::RulesInput;
+use crate::calc::agent::rules::resolved::Rules;
 use crate::fixtures::{self, seeded};
 use crate::model::node::Node;
 use crate::model::object::Json;
@@ -45,7 +46,7 @@ fn term(key: &str, operator: &str, value: &str) -> Value {
 }
 
 fn try_split(agent: &DaemonSet, nodes: &[Node], config: Value, previous: &[NamedRecord]) -> anyhow::Result<Split> {
-    split(agent, &SplitInput { rules: &Rules::parse(&config)?, nodes, previous, prune: false })
+    split(agent, &SplitInput { rules: &Rules::with_preset(&config)?, nodes, previous, prune: false })
 }
 
 fn split_of(agent: &DaemonSet, nodes: &[Node], config: Value) -> Split {
@@ -180,7 +181,7 @@ fn a_group_wins_over_a_container_over_the_top_and_a_flag_over_all() {
         ["400m 250Mi", "20m 250Mi", "3 610Mi", "50m 610Mi", "3 2Gi"]
     );
     let flags = RulesInput::from_flags(&json!({"requests": {"cpu": "5%"}, "max": {"cpu": "1"}}));
-    let flagged = json!(flags.for_agent("", "agent", Rules::parse(&config).ok()).unwrap().config);
+    let flagged = json!(flags.for_agent("", "agent", Rules::with_preset(&config).ok()).unwrap().config);
     assert_eq!(
         requests(&split_of(&agent, &nodes, flagged)),
         ["200m 250Mi", "200m 250Mi", "1 610Mi", "1 610Mi", "1 2Gi"]
@@ -205,9 +206,14 @@ fn the_catch_all_gets_fixed_amounts_and_nothing_else() {
     assert_eq!(reproduce(&agent.object, &installed).unwrap()[0], first.rendered[1].daemon_set.object);
 
     // A canary of other rules leaves the catch-all's pods alone.
-    let input = SplitInput { rules: &Rules::default(), nodes: &nodes, previous: &installed.records(), prune: false };
+    let input = SplitInput {
+        rules: &Rules::with_preset(&json!({})).unwrap(),
+        nodes: &nodes,
+        previous: &installed.records(),
+        prune: false,
+    };
     let mut canary = split(&agent, &input).unwrap();
-    canary.limit_to(&["m5".into()], &agent, &input).unwrap();
+    canary.limit_to(&["m5".into()], true, &agent, &input).unwrap();
     assert_eq!(catch_all(&canary), catch_all(&first));
 }
 

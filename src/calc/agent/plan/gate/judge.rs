@@ -28,12 +28,13 @@ impl<'a> Gate<'a> {
         unknown::check_policies(plan, self.answers, &mut risks);
         objects::check(plan, nodes, namespace, &mut risks);
         policy::check(plan, nodes, &mut risks);
-        sizes::check(plan, nodes, namespace, &mut risks);
+        sizes::check(plan, nodes, namespace, &mut risks)?;
         unknown::check_parts(plan, self.observed, namespace, room, &mut risks);
 
         // These depend on the state of the server, which files may not show as it is.
         let mut by_server = Risks::default();
         sizes::check_room(plan, nodes, &mut by_server);
+        policy::check_small_nodes(plan, nodes, &mut by_server)?;
         admission::check(plan, nodes, self.answers, &mut by_server)?;
         self.quotas.check(plan, namespace.quotas.known(), &mut by_server)?;
         unknown::check_trials(plan, self.answers, &mut by_server);

@@ -177,10 +177,10 @@ fn check_managers(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
             }
         } else if is_original && is_splitting && managers::is_from_helm(&member.object) {
             let has_guard = diff.policies.iter().any(|change| Purpose::of(change.object()) == Some(Purpose::Guard));
-            let guard = if has_guard { "" } else { "; --guard turns that into a refusal" };
+            let outcome = if has_guard { "is refused by the guard" } else { "can put two agents on every node" };
             risks.warn(format!(
-                "Helm installed {name}: from now on, upgrade it with `kubectl nodeagent post-render` as the post-renderer. \
-                 An upgrade without it, or a rollback to before the split, can put two agents on every node{guard}{alternative}"
+                "Helm installed {name}: from now on, upgrade it with `post-render` as the post-renderer. \
+                 An upgrade without it, or a rollback to before the split, {outcome}{alternative}"
             ));
         }
     }

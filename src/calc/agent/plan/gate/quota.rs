@@ -5,59 +5,18 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::operation::Operation;
 use crate::calc::agent::plan::pod_change::PodAction;
-use crate::calc::agent::plan::sizer::fields_of;
 use crate::calc::agent::plan::steps::Plan;
-use crate::calc::agent::plan::wanted::ResourceField;
+use crate::calc::inventory::quota::{ResourceQuota, resource_of};
 use crate::calc::risks::Risks;
 use crate::model::kind::{self, Kind};
-use crate::model::object::{Meta, decode};
-use crate::model::pod_spec::PodSpec;
+use crate::model::object::decode;
 use crate::model::quantity::Quantity;
-use crate::model::resources::{CPU, MEMORY, PODS, Requirements, Resources};
-use crate::model::selector::{Operator, Requirement};
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct ResourceQuota {
-    metadata: Meta,
-    spec: QuotaSpec,
-    status: QuotaStatus,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct QuotaSpec {
-    scopes: Vec<String>,
-    scope_selector: ScopeSelector,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ScopeSelector {
-    match_expressions: Vec<ScopeRequirement>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ScopeRequirement {
-    scope_name: String,
-    operator: Operator,
-    #[serde(default)]
-    values: Vec<String>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct QuotaStatus {
-    hard: Resources,
-    used: Resources,
-}
+use crate::model::resources::{PODS, Resources};
 
 /// What the plans that were judged so far add to each quota, by its namespace and name.
 #[derive(Default)]
@@ -71,10 +30,12 @@ impl Quotas {
             && plan.pods.iter().all(|pod| pod.action == PodAction::Create || pod.node.is_empty() || !pod.is_touched());
         for quota in quotas {
             let quota: ResourceQuota = decode(quota)?;
-            let (name, for_pods) = (&quota.metadata.name, quota.peak_pod_usage(plan));
+            let (name, for_pods) = (&quota.metadata.name, peak_pod_usage(&quota, plan));
             // Where the server has tried a pod, it has said this itself.
             let is_untried = plan.sizer.admitted.is_empty() && risks.obstacles.is_empty();
-            if let Some(missing) = quota.missing_amount(plan).filter(|_| is_untried && !takes_nothing_away) {
+            let mut new_pods = plan.pods.iter().filter(|change| change.restarts() || change.new_next_size().is_some());
+            let missing = new_pods.find_map(|change| quota.missing_amount(&change.next));
+            if let Some(missing) = missing.filter(|_| is_untried && !takes_nothing_away) {
                 risks.refuse(format!("the ResourceQuota {name} refuses a pod without {missing}"), "set that amount");
             }
             let earlier = self.0.entry((plan.diff.state.namespace.clone(), name.clone())).or_default();
@@ -90,8 +51,7 @@ impl Quotas {
                 if used + needed <= hard {
                     continue;
                 }
-                let resource = key.trim_start_matches("requests.").trim_start_matches("limits.");
-                let [peak, hard, used] = [used + needed, hard, used].map(|quantity| quantity.to_text(resource));
+                let [peak, hard, used] = [used + needed, hard, used].map(|quantity| quantity.to_text(resource_of(key)));
                 let message = format!(
                     "the ResourceQuota {name} allows {hard} of {key}, {used} is used, and this plan needs up to {peak}"
                 );
@@ -151,82 +111,24 @@ fn peak_object_counts(plan: &Plan) -> Resources {
     counts
 }
 
-impl ResourceQuota {
-    /// The most that the agent's pods use beyond today's. Groups roll side by side, so every pod that grows may do
-    /// so before any other shrinks.
-    fn peak_pod_usage(&self, plan: &Plan) -> Resources {
-        let (budget, mut growth, mut largest_old) = (plan.budget(), Resources::default(), Resources::default());
-        for change in plan.pods.iter().filter(|change| !change.node.is_empty() && change.is_touched()) {
-            let (peak, old) = change.peak(|spec| self.usage(spec));
-            growth.add(&peak.beyond(&old));
-            if change.restarts() {
-                // A quota that is overdrawn already admits no new pod, even one that does not grow.
-                growth.add(&peak.times(0));
-                largest_old.raise_to(&old);
-            }
+/// The most that the agent's pods use beyond today's. Groups roll side by side, so every pod that grows may do
+/// so before any other shrinks.
+fn peak_pod_usage(quota: &ResourceQuota, plan: &Plan) -> Resources {
+    let (budget, mut growth, mut largest_old) = (plan.budget(), Resources::default(), Resources::default());
+    for change in plan.pods.iter().filter(|change| !change.node.is_empty() && change.is_touched()) {
+        let (peak, old) = change.peak(|spec| quota.usage(spec));
+        growth.add(&peak.beyond(&old));
+        if change.restarts() {
+            // A quota that is overdrawn already admits no new pod, even one that does not grow.
+            growth.add(&peak.times(0));
+            largest_old.raise_to(&old);
         }
-        // In a surge, some old pods still count while their replacements start.
-        if budget.surges {
-            for _ in 0..budget.pods.min(plan.restarts()) {
-                growth.add(&largest_old);
-            }
-        }
-        growth
     }
-
-    /// A quota on a CPU or memory request or limit admits only pods whose containers all set it.
-    fn missing_amount(&self, plan: &Plan) -> Option<ResourceField> {
-        let is_limited = |field: &ResourceField| {
-            let is_key = |key: &str| self.status.hard.get(key).is_some();
-            is_key(&format!("{}.{}", field.side, field.resource)) || field.side == "requests" && is_key(&field.resource)
-        };
-        let changes = plan.pods.iter().filter(|change| change.restarts() || change.new_next_size().is_some());
-        let mut pods = changes.map(|change| &*change.next).filter(|pod| pod.resources == Requirements::default());
-        pods.find_map(|pod| {
-            let fields = fields_of(pod.all_containers().map(|container| &container.name));
-            fields.into_iter().find(|field| field.of(pod).is_none() && is_limited(field) && self.covers(pod))
-        })
-    }
-
-    /// What one pod counts for in this quota, under each name that a quota may have for it.
-    fn usage(&self, spec: &PodSpec) -> Resources {
-        let mut usage = Resources::default();
-        if !self.covers(spec) {
-            return usage;
+    // In a surge, some old pods still count while their replacements start.
+    if budget.surges {
+        for _ in 0..budget.pods.min(plan.restarts()) {
+            growth.add(&largest_old);
         }
-        let effective = spec.effective();
-        for key in [PODS, "count/pods"] {
-            usage.set(key, Quantity::from_amount(PODS, 1));
-        }
-        for (resource, quantity) in effective.requests.iter() {
-            usage.set(resource, quantity);
-            usage.set(&format!("requests.{resource}"), quantity);
-        }
-        for (resource, quantity) in effective.limits.iter() {
-            usage.set(&format!("limits.{resource}"), quantity);
-        }
-        usage
     }
-
-    fn is_scoped(&self) -> bool {
-        !self.spec.scopes.is_empty() || !self.spec.scope_selector.match_expressions.is_empty()
-    }
-
-    /// Upstream: `podMatchesScopeFunc`. A DaemonSet's pod has no deadline, so it is never in the Terminating scope.
-    fn covers(&self, spec: &PodSpec) -> bool {
-        let effective = spec.effective();
-        let is_best_effort =
-            [CPU, MEMORY].iter().all(|name| effective.requests.amount(name) == 0 && effective.limits.amount(name) == 0);
-        let class = Some(spec.priority_class_name.as_str()).filter(|name| !name.is_empty());
-        let matches = |scope: &str, operator: Operator, values: &[String]| match scope {
-            "NotTerminating" => true,
-            "BestEffort" => is_best_effort,
-            "NotBestEffort" => !is_best_effort,
-            "PriorityClass" => Requirement::new(scope, operator, values).accepts(class),
-            _ => false,
-        };
-        let mut expressions = self.spec.scope_selector.match_expressions.iter();
-        self.spec.scopes.iter().all(|scope| matches(scope, Operator::Exists, &[]))
-            && expressions.all(|scope| matches(&scope.scope_name, scope.operator, &scope.values))
-    }
+    growth
 }

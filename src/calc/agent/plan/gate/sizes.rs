@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::Result;
+
 use super::objects::loses_an_edit_to_the_catch_all;
 use crate::calc::agent::installed::autoscalers;
 use crate::calc::agent::plan::observed::Namespace;
@@ -11,15 +13,18 @@ use crate::calc::agent::plan::steps::Plan;
 use crate::calc::agent::plan::wanted::Command;
 use crate::calc::risks::{Consent, Risks, lowered_limits};
 use crate::model::pod_spec::PodSpec;
-use crate::model::resources::Resources;
+use crate::model::quantity::exact;
+use crate::model::resources::{MEMORY, Resources};
 use crate::model::snapshot::Snapshot;
 use crate::model::words::{count, some_of};
 
 /// The cluster autoscaler and Karpenter put these on a node that they are about to delete.
 const LEAVING_TAINTS: [&str; 2] = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"];
 
-pub fn check(plan: &Plan, nodes: &Snapshot, namespace: &Namespace, risks: &mut Risks) {
-    check_limits(plan, risks);
+pub const UNITS_HINT: &str = "check the amounts and their units: millicores are written like 250m";
+
+pub fn check(plan: &Plan, nodes: &Snapshot, namespace: &Namespace, risks: &mut Risks) -> Result<()> {
+    check_limits(plan, risks)?;
     check_pods_that_are_not_resized(plan, risks);
     check_tainted_nodes(plan, nodes, risks);
     let autoscaler =
@@ -27,10 +32,11 @@ pub fn check(plan: &Plan, nodes: &Snapshot, namespace: &Namespace, risks: &mut R
     if let Some(autoscaler) = autoscaler.filter(|_| plan.changes_sizes()) {
         risks.require(Consent::Force, autoscaler, "set its updateMode to Off or delete it, or go ahead with --force");
     }
+    Ok(())
 }
 
-fn check_limits(plan: &Plan, risks: &mut Risks) {
-    let mut lowered = BTreeSet::new();
+fn check_limits(plan: &Plan, risks: &mut Risks) -> Result<()> {
+    let (kills, mut lowered, mut killed) = (plan.diff.state.kills()?.memory_limits, BTreeSet::new(), BTreeSet::new());
     for change in plan.pods.iter().filter(|change| change.is_touched()) {
         let (running, mut limits) = (change.before.as_deref(), Vec::new());
         if let Some((running, new)) = running.zip(change.new_size()) {
@@ -43,14 +49,31 @@ fn check_limits(plan: &Plan, risks: &mut Risks) {
         let is_by_pod = matches!(change.action, PodAction::Resize | PodAction::Replace | PodAction::Skip);
         let name = if is_by_pod { change.name() } else { &change.daemon_set };
         lowered.extend(limits.iter().map(|limit| format!("{name} ({limit})")));
+        for (container, hit) in kills.iter().filter(|_| !limits.is_empty()) {
+            let limit = |spec: Option<&PodSpec>| spec?.container(container)?.resources.limit(MEMORY);
+            let old = limit(running.or(change.next_before.as_deref())).unwrap_or(i64::MAX);
+            if limit(change.new_size().or(change.new_next_size())).is_some_and(|new| new < old && new <= *hit) {
+                killed.insert(format!("{container} at {}", exact(MEMORY, *hit)));
+            }
+        }
     }
     match plan.command {
+        Command::Revert if !killed.is_empty() => risks.require(
+            Consent::Force,
+            format!(
+                "this lowers the memory limit of {}, and it has run out of memory before: {}",
+                some_of(lowered),
+                some_of(killed)
+            ),
+            "raise the limit in its manifest first, or go ahead with --force",
+        ),
         // Going back to the original's size is what the user has asked for, unless an upgrade has replaced that.
         Command::Revert if !lowered.is_empty() && !loses_an_edit_to_the_catch_all(&plan.diff) => {
             risks.warn(format!("this lowers the memory limit of {}", some_of(lowered)));
         }
         _ => risks.require_force_for_lower_limits(lowered),
     }
+    Ok(())
 }
 
 fn check_pods_that_are_not_resized(plan: &Plan, risks: &mut Risks) {
@@ -95,7 +118,7 @@ fn check_tainted_nodes(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
         }
     }
     let message = format!("the agent will not come back on {}: it does not tolerate a taint there", some_of(&lost));
-    if is_harmful && plan.changes_sizes() {
+    if is_harmful {
         let hint = "add a toleration or remove the taint, or go ahead with --force; `resize` restarts no pod";
         risks.require(Consent::Force, message, hint);
     } else if !lost.is_empty() {
@@ -118,7 +141,7 @@ pub fn check_room(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
     let mut on_nodes = plan.pods.iter().filter(|change| !change.node.is_empty()).peekable();
     if let Some(first) = on_nodes.peek().copied().filter(|_| on_nodes.all(|change| is_too_large(&change))) {
         let message = format!("a pod that requests {} fits on no node", first.peak(requests).0.pair());
-        return risks.refuse(message, "check the amounts and their units: millicores are written like 250m");
+        return risks.refuse(message, UNITS_HINT);
     }
     // A node that has no pod loses nothing, unless the one that it waits for grows or pushes others out.
     let loses = |change: &PodChange| change.is_bound() || change.next_before.is_some() && change.grows(requests);

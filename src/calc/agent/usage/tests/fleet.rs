@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::rules::file::ConfigFile;
-use crate::calc::agent::rules::resolved::RulesInput;
+use crate::calc::agent::rules::input::RulesInput;
 use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::nodes::{AgentNodes, Allotment};
 use crate::calc::agent::usage::options::Options;

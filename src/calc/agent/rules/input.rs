@@ -1,0 +1,92 @@
+//! Decides where an agent's rules come from: the config and the flags, the stored rules, or its usage.
+
+use anyhow::Result;
+
+use super::config::{Config, EVERY_CONTAINER, Preset, Via};
+use super::defaults::Defaults;
+use super::file::ConfigFile;
+use super::flags;
+use super::resolved::Rules;
+
+/// What the user said about sizes in this run.
+#[derive(Clone, Default)]
+pub struct RulesInput {
+    pub config: Option<ConfigFile>,
+    pub flags: Config,
+    pub via: Option<Via>,
+    /// `--keep-rules=false`: the rules that are stored with the agent do not count.
+    pub starts_afresh: bool,
+    /// The preset that the template is written for. It applies unless another is named or stored.
+    pub implied_preset: Option<Preset>,
+}
+
+impl RulesInput {
+    /// Flags that are given in the config file's format.
+    #[cfg(test)]
+    pub fn from_flags(flags: &serde_json::Value) -> Self {
+        Self { flags: super::config_reader::read(flags).unwrap(), ..Self::default() }
+    }
+
+    /// `stored` is what the agent was last sized by. A config file replaces it, and flags add to it.
+    pub fn for_agent(&self, namespace: &str, name: &str, stored: Option<Rules>) -> Result<Rules> {
+        let (mut config, defaults) = match (&self.config, self.kept(stored)) {
+            (Some(file), Some(stored)) if !file.is_versioned => {
+                let config = file.for_agent(namespace, name);
+                (Config { preset: config.preset.or(stored.config.preset), ..config }, stored.defaults)
+            }
+            (Some(file), _) => (file.for_agent(namespace, name), file.defaults.clone()),
+            (None, stored) => stored.map(|rules| (rules.config, rules.defaults)).unwrap_or_default(),
+        };
+        flags::merge(&mut config, &self.flags);
+        config.preset = config.preset.or(self.implied_preset);
+        Rules::new(config, defaults)
+    }
+
+    /// The stored rules, if they count. Those of an agent that was fine as its manifest has it say nothing.
+    fn kept(&self, stored: Option<Rules>) -> Option<Rules> {
+        stored.filter(|stored| !self.starts_afresh && *stored != Rules::as_written())
+    }
+
+    /// Whether nothing says how large the agent should be, so that only its usage can.
+    pub fn needs_usage(&self, stored: Option<Rules>) -> bool {
+        !self.names_sizes() && self.kept(stored).is_none()
+    }
+
+    /// The rules for an agent whose usage has given this section. The grouping label was a part of that measurement.
+    pub fn for_measured(&self, mut section: Config) -> Result<Rules> {
+        let mut flags = self.flags.clone();
+        if flags.bands.is_empty() {
+            flags.group_by = None;
+        } else {
+            (section.split, section.groups) = Default::default();
+        }
+        let chosen = &flags.container;
+        if !chosen.is_empty() && chosen.iter().all(|name| name != EVERY_CONTAINER) {
+            section.groups.values_mut().for_each(|group| group.containers.retain(|name, _| chosen.contains(name)));
+        }
+        flags::merge(&mut section, &flags);
+        Rules::new(section, Defaults::default())
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.config.is_some() || self.flags != Config::default()
+    }
+
+    /// Whether this run gives sizes, and not only groups, containers or bounds.
+    pub fn names_sizes(&self) -> bool {
+        self.config.is_some() || self.flags.names_a_size() || self.implied_preset.is_some()
+    }
+
+    /// The rules for no agent in particular.
+    pub fn top_level(&self) -> Result<Rules> {
+        self.for_agent("", "", None)
+    }
+}
+
+/// An input that gives every agent these rules, whatever is stored with it.
+impl From<Rules> for RulesInput {
+    fn from(Rules { config: top_level, defaults, .. }: Rules) -> Self {
+        let file = ConfigFile { top_level, defaults, is_versioned: true, ..ConfigFile::default() };
+        Self { config: Some(file), ..Self::default() }
+    }
+}
