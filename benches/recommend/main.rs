@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use self::measure::side_by_side;
 use self::support::objects::{MACHINES, With, machine, pod_template, workload};
 use self::support::plane::{Options, Plane};
-use self::support::prometheus::Prometheus;
+use self::support::prometheus::{Labels, Minutes, Prometheus};
 
 /// Each agent's name, and its containers.
 const AGENTS: [(&str, &[&str]); 5] = [
@@ -25,6 +25,7 @@ const AGENTS: [(&str, &[&str]); 5] = [
     ("storage", &["driver", "registrar"]),
 ];
 const MINUTES_PER_DAY: i64 = 1440;
+const MEBIBYTE: f64 = 1_048_576.0;
 
 #[derive(Parser)]
 struct Args {
@@ -60,7 +61,11 @@ fn main() {
         let is_whole = |item: &Value| {
             item["nodes"] == nodes && item["hours"].as_f64() > Some(160.0) && item["groupBy"].is_string()
         };
-        assert_eq!(report["items"].as_array().unwrap().iter().filter(|item| is_whole(item)).count(), AGENTS.len());
+        let items = report["items"].as_array().unwrap();
+        assert_eq!(items.iter().filter(|item| is_whole(item)).count(), AGENTS.len());
+        let mut causes: Vec<String> = items.iter().map(|item| item["causes"].to_string()).collect();
+        causes.sort();
+        assert_eq!(causes, [r#"["cache"]"#, r#"["leak"]"#, r#"["startup"]"#, "[]", "[]"]);
 
         println!(
             "\n{nodes} nodes, {} agents, a week at one sample a minute; median of {} rounds",
@@ -91,7 +96,8 @@ fn floor(prometheus: &Prometheus) -> Command {
     curl
 }
 
-/// Every pod was replaced once, three days ago.
+/// Every pod was replaced once, three days ago. One container fills with page cache, one has a peak as it starts, and one
+/// leaks until it is killed.
 fn fill(plane: &Plane, prometheus: &Prometheus, nodes: usize) {
     let daemon_sets = AGENTS.map(|(name, containers)| {
         let mut template = pod_template(name, "200m", "256Mi");
@@ -117,10 +123,56 @@ fn fill(plane: &Plane, prometheus: &Prometheus, nodes: usize) {
             };
             for (pod, days) in [(&earlier, -7..-3), (&pod, -3..0)] {
                 for container in containers {
-                    let labels = [("namespace", "default"), ("pod", pod), ("container", container), ("node", &node)];
-                    prometheus.write_usage(&labels, days.start * MINUTES_PER_DAY..days.end * MINUTES_PER_DAY, usage);
+                    let image = format!("registry.example/{agent}:1");
+                    let labels = [
+                        ("namespace", "default"),
+                        ("pod", pod),
+                        ("container", container),
+                        ("node", &node),
+                        ("image", &image),
+                    ];
+                    write_container(
+                        prometheus,
+                        container,
+                        &labels,
+                        days.start * MINUTES_PER_DAY..days.end * MINUTES_PER_DAY,
+                        usage,
+                    );
                 }
             }
         }
+    }
+}
+
+/// What cAdvisor and kube-state-metrics report about one container of one pod.
+fn write_container(
+    prometheus: &Prometheus,
+    name: &str,
+    labels: Labels,
+    minutes: Minutes,
+    usage: impl Fn(i64) -> (f64, f64),
+) {
+    const BETWEEN_KILLS: i64 = 2000;
+    let age = |minute: i64| minute - minutes.start;
+    let cache = |minute: i64| if name == "shipper" { (age(minute) as f64 / 2.0).min(600.0) } else { 0.0 };
+    let held = |minute: i64| match name {
+        "sensor" if age(minute) < 3 => usage(minute).1 * 4.0,
+        "exporter" => usage(minute).1 + (age(minute) % BETWEEN_KILLS) as f64 / 5.0,
+        _ => usage(minute).1,
+    };
+    prometheus.write_usage(labels, minutes.clone(), |minute| (usage(minute).0, held(minute) + cache(minute)));
+    prometheus.write("container_memory_rss", labels, minutes.clone(), |minute| (held(minute) * MEBIBYTE).round());
+    prometheus
+        .write("container_memory_total_active_file_bytes", labels, minutes.clone(), |minute| cache(minute) * MEBIBYTE);
+    let kills = |minute: i64| if name == "exporter" { (age(minute) / BETWEEN_KILLS) as f64 } else { 0.0 };
+    prometheus.write("kube_pod_container_status_restarts_total", &labels[..3], minutes.clone(), kills);
+    if name == "exporter" {
+        let killed = [&labels[..3], &[("reason", "OOMKilled")]].concat();
+        prometheus.write(
+            "kube_pod_container_status_last_terminated_reason",
+            &killed,
+            minutes.start + BETWEEN_KILLS..minutes.end,
+            |_| 1.0,
+        );
     }
 }

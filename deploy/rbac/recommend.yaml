@@ -42,3 +42,7 @@ rules:
   - apiGroups: ["autoscaling.k8s.io"]
     resources: [verticalpodautoscalers]
     verbs: [list]
+  # Optional: for sizes that a LimitRange allows.
+  - apiGroups: [""]
+    resources: [limitranges]
+    verbs: [list]

@@ -11,7 +11,7 @@ const ORIGINAL_ANNOTATION: &str = Original::ANNOTATION;
 const COPY_ANNOTATIONS: [&str; 4] = ["last-applied", "/original", "cattle.io/applied", "last-config"];
 
 /// How the names of credentials end, once their case and their separators are left out.
-const CREDENTIAL_ENDINGS: [&str; 15] = [
+const CREDENTIAL_ENDINGS: [&str; 19] = [
     "password",
     "passwd",
     "passphrase",
@@ -27,7 +27,15 @@ const CREDENTIAL_ENDINGS: [&str; 15] = [
     "privatekey",
     "licensekey",
     "accountkey",
+    "authkey",
+    "privkey",
+    "secretkeybase",
+    "communitystring",
 ];
+/// These end many other words, so they count only as the last word of a name.
+const CREDENTIAL_WORDS: [&str; 6] = ["pass", "pwd", "auth", "sig", "signature", "dsn"];
+/// Text that holds one of these is a credential as a whole: the address of a webhook, a login to MySQL, or a header.
+const CREDENTIAL_MARKS: [&str; 5] = ["hooks.slack.com/", "/api/webhooks/", "webhook.office.com/", "@tcp(", "Bearer "];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Reach {
@@ -94,6 +102,7 @@ impl Reach {
     fn within(self, value: &mut Value) -> bool {
         let is_anywhere = self == Self::Anywhere;
         match value {
+            Value::String(text) if CREDENTIAL_MARKS.iter().any(|mark| text.contains(mark)) => hide(value),
             Value::String(text) => hide_url_passwords(text),
             Value::Array(items) => any_of(items, |item| self.within(item)),
             Value::Object(fields) => any_of(fields, |(key, field)| match (key.as_str(), field) {
@@ -148,7 +157,9 @@ impl Reach {
 
 fn names_credential(key: &str) -> bool {
     let letters = || key.bytes().rev().filter(|byte| !b"-_.".contains(byte)).map(|byte| byte.to_ascii_lowercase());
+    let is_credential_word = |last: &str| CREDENTIAL_WORDS.iter().any(|word| last.eq_ignore_ascii_case(word));
     CREDENTIAL_ENDINGS.iter().any(|ending| letters().take(ending.len()).eq(ending.bytes().rev()))
+        || key.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().is_some_and(is_credential_word)
 }
 
 /// For text in a format that we do not know, such as `password: x` or `host=db;Password=x`.
@@ -186,7 +197,11 @@ fn hide_url_passwords(text: &mut String) -> bool {
             Some(((user, _), host)) if !user.contains('/') && !host.starts_with("sha256:") => {
                 format!("{user}:{MASK}@{host}{after}")
             }
-            _ => rest.to_owned(),
+            // A login without a password is a token, unless it is Git's usual user.
+            _ => match url.split_once('@').filter(|(user, _)| !user.contains('/') && *user != "git") {
+                Some((_, host)) => format!("{MASK}@{host}{after}"),
+                None => rest.to_owned(),
+            },
         }
     };
     let mut parts = text.split("://");
@@ -258,6 +273,15 @@ mod tests {
                 json!({"metadata": {"annotations": {"x.io/db.checks": r#"{"a": [{"dsn": "postgres://u:hunter2@db"}]}"#}}}),
             ),
             ("a URL in a field", json!({"spec": {"urls": ["see http://a/b and amqp://:hu/n@hunter2@mq:5672/x"]}})),
+            ("a token as the user", json!({"spec": {"url": "https://hunter2@git.example/a"}})),
+            ("a signature", json!({"spec": {"url": "https://a.example/c?sv=1&sig=hunter2"}})),
+            ("a webhook", json!({"spec": {"url": "https://hooks.slack.com/services/T0/B0/hunter2"}})),
+            ("MySQL", json!({"metadata": {"annotations": {"x.io/db": "me:hunter2@tcp(db:3306)/x"}}})),
+            (
+                "short names",
+                json!({"metadata": {"annotations": {"x.io/db-pass": "hunter2", "x.io/a": "Server=db;Pwd=hunter2"}}}),
+            ),
+            ("SNMP", json!({"spec": {"community_string": "hunter2", "authKey": "hunter2", "X-Who": "Bearer hunter2"}})),
             ("a query", json!({"spec": {"url": "https://a.example/in?v=1&api_key=hunter2"}})),
             ("YAML", json!({"metadata": {"annotations": {"x.io/config": "host: db\npassword: hunter2"}}})),
             ("a file", json!({"kind": "ConfigMap", "data": {"db.ini": "Server=db;Password = hunter2"}})),
@@ -293,7 +317,7 @@ mod tests {
 
     #[test]
     fn an_object_with_nothing_to_hide_is_left_alone() {
-        let plain = json!({"metadata": {"labels": {"env": "prod"}}, "spec": {"selector": {"command": "x"}, "args": [], "secretName": "a", "imageID": "docker://host:5000/a@sha256:0", "repository": "ssh://git@host/a"}});
+        let plain = json!({"metadata": {"labels": {"env": "prod"}}, "spec": {"selector": {"command": "x"}, "args": [], "secretName": "a", "bypass": "a", "imageID": "docker://host:5000/a@sha256:0", "repository": "ssh://git@host/a"}});
         let mut object = plain.clone();
         mask_and_mark(&mut object);
         assert_eq!(object, plain);

@@ -44,6 +44,7 @@ pub struct Cli {
 }
 
 #[derive(clap::Subcommand)]
+#[expect(clippy::large_enum_variant, reason = "a process has only one")]
 pub enum Command {
     /// Work out each agent's sizes from what it has really used
     ///

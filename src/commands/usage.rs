@@ -1,6 +1,6 @@
 //! Reads agents and their usage, for `recommend`, for `snapshot --usage`, and for an agent that has no rules.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -14,6 +14,7 @@ use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::attribution::Attribution;
 use crate::calc::agent::usage::stored;
+use crate::calc::inventory::limit_range::LimitRange;
 use crate::error::{hint, problem};
 use crate::metrics::options::{DEFAULT_PERCENTILE, UsageArgs};
 use crate::metrics::store::Store;
@@ -81,7 +82,7 @@ pub async fn of_agents(
     if agents.is_empty() {
         return Ok(Vec::new());
     }
-    add_pods(source, &mut agents).await?;
+    add_pods_and_limit_ranges(source, &mut agents).await?;
     let all_names: Vec<_> =
         daemon_sets.map(|object| (object.namespace().to_owned(), object.name().to_owned())).collect();
     let usage = read_usage(source, store, args, (&agents, Attribution::new(&agents, &all_names, nodes)), nodes).await?;
@@ -112,15 +113,20 @@ async fn find_named(
     Ok(found.into_values().collect())
 }
 
-async fn add_pods(source: &Source, agents: &mut [Agent]) -> Result<()> {
+async fn add_pods_and_limit_ranges(source: &Source, agents: &mut [Agent]) -> Result<()> {
     let mut queries = Vec::new();
     for agent in agents.iter() {
         queries.push(agent_queries(&kind::POD, &agent.namespace, &agent.installed.selectors([]))?);
     }
-    let pods = source.read(&queries.concat()).await?.pods;
+    let namespaces: BTreeSet<&str> = agents.iter().map(|agent| agent.namespace.as_str()).collect();
+    let of_namespaces = namespaces.into_iter().map(|name| Query::all(kind::LIMIT_RANGE).within(name).optional());
+    let read = source.read(&Vec::from_iter(queries.concat().into_iter().chain(of_namespaces))).await?;
+    let (ranges, pods): (Vec<LimitRange>, _) = (read.all(&kind::LIMIT_RANGE)?, read.pods);
     for (agent, queries) in agents.iter_mut().zip(queries) {
         let is_own = |pod| agent.installed.has(pod) && queries.iter().any(|query| query.admits_pod(pod));
         agent.pods = pods.iter().filter(|pod| is_own(pod)).cloned().collect();
+        agent.limit_ranges =
+            ranges.iter().filter(|range| range.metadata.namespace == agent.namespace).cloned().collect();
     }
     Ok(())
 }

@@ -1,7 +1,8 @@
-//! The built-in cluster: twelve nodes of four sizes, a log shipper with one size for all, and three applications.
+//! The built-in cluster: twelve nodes of four sizes, four agents with one size for all, and three applications.
 
 use serde_json::{Value, json};
 
+use super::demo_usage;
 use crate::model::object::Json;
 
 pub const NAMESPACE: &str = "demo";
@@ -20,8 +21,15 @@ pub fn objects() -> Vec<Value> {
     let mut objects = nodes();
     let names: Vec<String> = objects.iter().map(|node| node.name().to_owned()).collect();
     let agent = agent(&names);
-    objects.push(super::demo_usage::of(&objects, &agent[..names.len()]));
-    objects.extend(agent);
+    let mut usage = vec![demo_usage::of_log_shipper(&objects, &agent[..names.len()])];
+    let mut others = Vec::new();
+    for (name, [cpu, memory, limit], habit) in demo_usage::OTHER_AGENTS {
+        let resources = json!({"requests": {"cpu": cpu, "memory": memory}, "limits": {"memory": limit}});
+        let other = with_pods(workload("DaemonSet", name, json!({"app": name}), resources), &names);
+        usage.push(demo_usage::with_habit(&objects, &other[..names.len()], habit));
+        others.extend(other);
+    }
+    objects.extend([usage, agent, others].concat());
     objects.extend(application("web", "500m", "1Gi", &[["general-1"; 4], ["general-2"; 4]].concat()));
     objects.extend(application("encoder", "6", "8Gi", &["compute-1", "compute-2", "batch-1"]));
     objects.extend(application("dns", "100m", "128Mi", &["system-1", "system-2"]));
@@ -59,6 +67,17 @@ fn agent(nodes: &[String]) -> Vec<Value> {
     let resources = json!({"requests": {"cpu": "500m", "memory": "1Gi"}, "limits": {"memory": "1Gi"}});
     let mut agent = workload("DaemonSet", AGENT, json!({"app": AGENT}), resources);
     agent["spec"]["template"]["spec"]["containers"][0]["env"] = json!([{"name": "GOMEMLIMIT", "value": "819MiB"}]);
+    let mut objects = with_pods(agent, nodes);
+    if let Some(on_largest_node) = objects.get_mut(nodes.len() - 1) {
+        let last_state = json!({"terminated": {"reason": "OOMKilled", "exitCode": 137}});
+        on_largest_node["status"]["containerStatuses"] =
+            json!([{"name": AGENT, "ready": true, "restartCount": 14, "lastState": last_state}]);
+    }
+    objects
+}
+
+/// A pod for each node, and then the DaemonSet.
+fn with_pods(mut agent: Value, nodes: &[String]) -> Vec<Value> {
     agent["spec"]["template"]["spec"]["tolerations"] = json!([{"operator": "Exists"}]);
     let count = nodes.len();
     agent["status"] = json!({
@@ -66,11 +85,6 @@ fn agent(nodes: &[String]) -> Vec<Value> {
         "updatedNumberScheduled": count, "numberReady": count, "numberAvailable": count,
     });
     let mut objects = pods(&agent, nodes);
-    if let Some(on_largest_node) = objects.last_mut() {
-        let last_state = json!({"terminated": {"reason": "OOMKilled", "exitCode": 137}});
-        on_largest_node["status"]["containerStatuses"] =
-            json!([{"name": AGENT, "ready": true, "restartCount": 14, "lastState": last_state}]);
-    }
     objects.push(agent);
     objects
 }

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use super::selection::Selection;
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Answer {
@@ -35,13 +37,35 @@ pub struct Data {
 pub struct Sample {
     #[serde(rename = "metric")]
     pub labels: Box<Labels>,
+    #[serde(default)]
     value: (f64, String),
+    /// The answer to a query for a range has these instead.
+    #[serde(default)]
+    values: Vec<(f64, String)>,
+}
+
+/// `None` for NaN, an infinity or a negative number, none of which is a usage.
+fn usage(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|value: &f64| value.is_finite() && *value >= 0.0)
 }
 
 impl Sample {
-    /// `None` for NaN, an infinity or a negative number, none of which is a usage.
     pub fn value(&self) -> Option<f64> {
-        self.value.1.parse().ok().filter(|value: &f64| value.is_finite() && *value >= 0.0)
+        usage(&self.value.1)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        self.values.iter().filter_map(|(_, text)| usage(text))
+    }
+
+    /// Gives the exported labels their own names back.
+    pub fn with_own_labels(mut self, selection: &Selection) -> Self {
+        for (label, own, exported) in self.labels.exportable() {
+            if selection.is_exported(label) {
+                own.clone_from(exported);
+            }
+        }
+        self
     }
 }
 
@@ -53,6 +77,14 @@ pub struct Labels {
     pub pod: String,
     pub container: String,
     pub resource: String,
+    pub image: String,
+    pub reason: String,
+    pub owner_kind: String,
+    pub owner_name: String,
+    exported_namespace: String,
+    exported_pod: String,
+    exported_container: String,
+    exported_node: String,
     pub node: String,
     pub kubernetes_io_hostname: String,
     pub instance: String,
@@ -65,6 +97,16 @@ pub struct Labels {
 }
 
 impl Labels {
+    /// Each label that a scrape may rename, with its value under its own name and under the other.
+    pub fn exportable(&mut self) -> [(&'static str, &mut String, &String); 4] {
+        [
+            ("namespace", &mut self.namespace, &self.exported_namespace),
+            ("pod", &mut self.pod, &self.exported_pod),
+            ("container", &mut self.container, &self.exported_container),
+            ("node", &mut self.node, &self.exported_node),
+        ]
+    }
+
     pub fn instance_type(&self) -> &str {
         match self.node_kubernetes_io_instance_type.as_str() {
             "" => &self.beta_kubernetes_io_instance_type,

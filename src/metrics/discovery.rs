@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::connect::ServiceAddress;
 use super::options::{DEFAULT_WINDOW, UsageArgs};
-use super::promql::{MEMORY_SERIES, Question, Selection};
+use super::promql::{self, MEMORY_SERIES};
+use super::selection::Selection;
 use super::store::Store;
 use crate::cluster::Cluster;
 use crate::error::problem;
@@ -79,7 +80,7 @@ pub async fn require_usage(store: &Store<'_>, args: &UsageArgs) -> Result<()> {
     let lacks =
         async |question| anyhow::Ok(store.ask(question, &selection, Timestamp::now().as_second()).await?.is_empty());
     let window = args.window.unwrap_or(DEFAULT_WINDOW).as_secs();
-    if lacks(Question::HasUsage).await? && lacks(Question::HadUsage { window }).await? {
+    if lacks(promql::Query::HasUsage).await? && lacks(promql::Query::HadUsage { window }).await? {
         let selected = if args.prometheus_selector.is_empty() { "" } else { " that match --prometheus-selector" };
         return Err(problem(
             format!("{} has no series {MEMORY_SERIES}{selected}", store.name),

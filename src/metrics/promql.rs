@@ -1,10 +1,10 @@
 //! The queries. Each takes the highest value among a container's series and never their sum, because a restart, a
 //! second scrape job and a second replica of the store each repeat them.
 
-use std::collections::BTreeSet;
-
-use super::options::Matcher;
-use crate::model::usage::SLOTS;
+use super::selection::Selection;
+use crate::calc::agent::usage::causes::startup;
+use crate::model::pod::{KILLED_BY_SIGNAL, OOM_KILLED};
+use crate::model::usage::{CacheSeries, SLOTS};
 
 pub const MEMORY_SERIES: &str = "container_memory_working_set_bytes";
 pub const CPU_SERIES: &str = "container_cpu_usage_seconds_total";
@@ -20,78 +20,31 @@ const RATES_PER_PERIOD: u32 = 300;
 const STEPS: [u32; 7] = [35, 71, 123, 253, 505, 1051, 1955];
 /// A rate over more seconds than this would smear a burst over its neighbours, so it is taken from two samples alone.
 const LONGEST_AVERAGE: u32 = 100;
-/// The last character of a pod's name is one of these.
-const ALPHABET: &str = "abcdefghijklmnopqrstuvwxyz0123456789";
-/// A query is not asked in parts that are smaller than this share of the pods.
-const MOST_PARTS: usize = 108;
+/// Memory that takes two series to work out is sampled at steps of at most this many seconds.
+const MEMORY_STEP: u32 = 120;
+/// Exits are counted at steps of this many seconds. A container that keeps failing restarts no more often.
+const EXIT_STEP: u32 = 300;
 
-/// A PromQL string. Its escapes include all of JSON's.
-fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
-}
+pub const RSS_SERIES: &str = "container_memory_rss";
+pub const CACHE_SERIES: &str = "container_memory_cache";
+pub const USAGE_SERIES: &str = "container_memory_usage_bytes";
+pub const ACTIVE_FILE_SERIES: &str = "container_memory_total_active_file_bytes";
 
-/// A regular expression that matches any of these texts, each followed by `suffix`.
-fn any_of<T: AsRef<str>>(texts: impl IntoIterator<Item = T>, suffix: &str) -> String {
-    let escape = |c: char| if c.is_ascii_punctuation() && c != '-' { format!("\\{c}") } else { c.to_string() };
-    let alternatives: BTreeSet<String> =
-        texts.into_iter().map(|text| text.as_ref().chars().map(escape).collect::<String>() + suffix).collect();
-    Vec::from_iter(alternatives).join("|")
-}
+/// kube-state-metrics has the same series under two prefixes. Sidecars are among the init containers.
+pub type Family = &'static str;
+pub const CONTAINERS: Family = "kube_pod_container";
+pub const INIT_CONTAINERS: Family = "kube_pod_init_container";
 
-/// Which series a query is about.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    matchers: Vec<String>,
-    /// The possible characters at the last two places of a pod's name, if this is a part of a selection.
-    endings: Option<[&'static str; 2]>,
-}
-
-impl Selection {
-    pub fn new(matchers: &[Matcher]) -> Self {
-        let text = |matcher: &Matcher| format!("{}{}{}", matcher.label, matcher.operator, quoted(&matcher.value));
-        Self { matchers: matchers.iter().map(text).collect(), endings: None }
-    }
-
-    pub fn with<T: AsRef<str>>(&self, label: &str, values: impl IntoIterator<Item = T>) -> Self {
-        self.matching(label, &any_of(values, ""))
-    }
-
-    pub fn with_prefixes<T: AsRef<str>>(&self, label: &str, prefixes: impl IntoIterator<Item = T>) -> Self {
-        self.matching(label, &any_of(prefixes, ".*"))
-    }
-
-    fn matching(&self, label: &str, expression: &str) -> Self {
-        let matcher = format!("{label}=~{}", quoted(expression));
-        Self { matchers: [&self.matchers[..], &[matcher]].concat(), ..*self }
-    }
-
-    /// Divides the pods by the random end of their names. There are no parts once they would be too small.
-    pub fn parts(&self) -> Vec<Self> {
-        let [before, last] = self.endings.unwrap_or([ALPHABET; 2]);
-        let thirds = |letters: &'static str| {
-            let size = letters.len().div_ceil(3);
-            (0..letters.len()).step_by(size).map(move |start| &letters[start..letters.len().min(start + size)])
-        };
-        let endings: Vec<[&str; 2]> = match last.len() {
-            _ if ALPHABET.len().pow(2) / (before.len() * last.len()) >= MOST_PARTS => Vec::new(),
-            1 => thirds(before).map(|before| [before, last]).collect(),
-            _ => thirds(last).map(|last| [before, last]).collect(),
-        };
-        endings.into_iter().map(|endings| Self { matchers: self.matchers.clone(), endings: Some(endings) }).collect()
-    }
-
-    fn of(&self, series: &str) -> String {
-        let ending = self.endings.map(|[before, last]| match before {
-            ALPHABET => format!("pod=~\".*[{last}]\""),
-            _ => format!("pod=~\".*[{before}][{last}]\""),
-        });
-        format!("{series}{{{}}}", [&self.matchers[..], ending.as_slice()].concat().join(","))
-    }
+/// Which end of a series' values over time.
+#[derive(Clone, Copy, Debug)]
+pub enum Extreme {
+    Lowest,
+    Highest,
 }
 
 /// One question to the store. Times are in seconds.
 #[derive(Clone, Copy, Debug)]
-pub enum Question {
+pub enum Query {
     /// Whether the store has the memory series now.
     HasUsage,
     /// Whether it had them at one of a few moments in the window.
@@ -126,13 +79,77 @@ pub enum Question {
     Throttled {
         window: i64,
     },
-    WasKilled {
+    /// The highest of a few samples, which is cheap.
+    Glimpse {
+        series: &'static str,
+        window: i64,
+        period: u32,
+    },
+    PeakWithoutCache {
+        cache: CacheSeries,
+        period: u32,
+    },
+    LeastOutsideRss {
+        window: i64,
+    },
+    MemoryStalled {
+        period: u32,
+    },
+    SettledMemory {
+        cache: Option<CacheSeries>,
+        period: u32,
+    },
+    SettledCpu {
+        period: u32,
+        rate: u32,
+        percentile: f64,
+    },
+    /// This is answered with many values for each container.
+    Trace {
+        cache: Option<CacheSeries>,
+        length: i64,
+        step: u32,
+    },
+    /// Any one series of kube-state-metrics, with all its labels.
+    AnyState {
+        window: i64,
+        period: u32,
+    },
+    Images {
+        family: Family,
+        window: i64,
+    },
+    Owners {
+        window: i64,
+    },
+    /// Each reason that the last exit has had at some time.
+    ExitReasons {
+        family: Family,
         window: i64,
     },
     Restarts {
+        family: Family,
+        extreme: Extreme,
         window: i64,
     },
-    LowestMemoryLimit {
+    /// The restarts at which the last exit was an OOM kill.
+    Kills {
+        family: Family,
+        window: i64,
+    },
+    /// The restarts at which the last exit was by SIGKILL and no OOM kill.
+    SuspectedKills {
+        family: Family,
+        window: i64,
+    },
+    MemoryLimit {
+        family: Family,
+        extreme: Extreme,
+        window: i64,
+    },
+    /// The highest limit at the time of an OOM kill.
+    LimitOfKills {
+        family: Family,
         window: i64,
     },
     NodeOfPod {
@@ -150,7 +167,7 @@ pub enum Question {
     },
 }
 
-impl Question {
+impl Query {
     /// Whether its answer is the union of the answers for any division of the pods.
     pub fn is_about_pods(self) -> bool {
         !matches!(
@@ -158,21 +175,46 @@ impl Question {
             Self::HasUsage
                 | Self::HadUsage { .. }
                 | Self::Samples { .. }
+                | Self::AnyState { .. }
                 | Self::Allocatable { .. }
                 | Self::Capacity { .. }
                 | Self::Price { .. }
         )
     }
 
-    pub fn about(self, selection: &Selection) -> String {
+    pub fn to_promql(self, selection: &Selection) -> String {
         let (memory, cpu) = (selection.of(MEMORY_SERIES), selection.of(CPU_SERIES));
+        let [namespace, pod, container, node] =
+            ["namespace", "pod", "container", "node"].map(|label| selection.label(label));
+        let by = format!("{namespace},{pod},{container}");
         let over = |function: &str, series: &str, window: i64| {
-            format!("max by ({CONTAINER}) ({function}({}[{window}s]))", selection.of(series))
+            format!("max by ({by}) ({function}({}[{window}s]))", selection.of(series))
         };
-        let rates = |rate: u32| {
+        let extreme_of = |extreme: Extreme, series: String, window: i64| {
+            let function = if matches!(extreme, Extreme::Lowest) { "min" } else { "max" };
+            format!("{function} by ({by}) ({function}_over_time({series}[{window}s]))")
+        };
+        let rates_where = |rate: u32, condition: &str| {
             let function = if rate > LONGEST_AVERAGE { "irate" } else { "rate" };
-            format!("(max by ({CONTAINER}) ({function}({cpu}[{rate}s])))")
+            format!("(max by ({by}) ({function}({cpu}[{rate}s]){condition}))")
         };
+        let rates = |rate: u32| rates_where(rate, "");
+        // Each run of a container has series of its own, so one that had a sample a while ago has settled.
+        let settled = |series: &str, seconds: u32| format!(" and {series} offset {}s", startup::SECONDS + seconds);
+        let without = |cache: Option<CacheSeries>| match cache {
+            None => memory.clone(),
+            Some(CacheSeries::ActiveFile) => format!("({memory} - {})", selection.of(ACTIVE_FILE_SERIES)),
+            Some(CacheSeries::UsageAndCache) => {
+                format!("({} - {})", selection.of(USAGE_SERIES), selection.of(CACHE_SERIES))
+            }
+            Some(CacheSeries::Cache) => format!("({memory} - {})", selection.of(CACHE_SERIES)),
+            Some(CacheSeries::Rss) => selection.of(RSS_SERIES),
+        };
+        let sampled_peak = |expression: String, period: u32| {
+            let step = (period / SLOTS).clamp(1, MEMORY_STEP);
+            format!("max_over_time((clamp_min(max by ({by}) ({expression}), 0))[{period}s:{step}s])")
+        };
+        let limits = |family: Family| selection.with("resource", ["memory"]).of(&format!("{family}_resource_limits"));
         match self {
             Self::HasUsage => format!("count({memory})"),
             Self::HadUsage { window } => {
@@ -185,15 +227,11 @@ impl Question {
                 )
             }
             Self::MemoryPeak { period } => {
-                format!("max by ({CONTAINER},{NODE},{INSTANCE_TYPE},{CLUSTER}) (max_over_time({memory}[{period}s]))")
+                format!(
+                    "max by ({CONTAINER},image,{NODE},{INSTANCE_TYPE},{CLUSTER}) (max_over_time({memory}[{period}s]))"
+                )
             }
-            Self::CpuPercentile { period, rate, percentile } => {
-                let longest = period / RATES_PER_PERIOD;
-                let step = STEPS.into_iter().rfind(|step| *step <= longest).unwrap_or(STEPS[0]);
-                // Whole hours more leave the spread as it is.
-                let step = step + longest.saturating_sub(step) / 3600 * 3600;
-                format!("quantile_over_time({}, {}[{period}s:{step}s])", percentile / 100.0, rates(rate))
-            }
+            Self::CpuPercentile { period, rate, percentile } => percentile_of(&rates(rate), percentile, period),
             // A subquery is evaluated at the multiples of its step, so a slot has the same bit in every series.
             Self::Seen { period } => {
                 let (slot, range) = (period / SLOTS, period - 1);
@@ -211,27 +249,77 @@ impl Question {
                 over("increase", "container_cpu_cfs_throttled_periods_total", window),
                 over("increase", "container_cpu_cfs_periods_total", window)
             ),
-            Self::WasKilled { window } => {
-                let series =
-                    selection.with("reason", ["OOMKilled"]).of("kube_pod_container_status_last_terminated_reason");
-                format!("max by ({CONTAINER}) (max_over_time({series}[{window}s])) > 0")
+            Self::Glimpse { series, window, period } => {
+                let series = selection.of(series);
+                format!("max by ({by}) (max_over_time({series}[{window}s:{}s]) or {series})", period / 3)
             }
-            Self::Restarts { window } => {
-                let series = selection.of("kube_pod_container_status_restarts_total");
-                format!(
-                    "max by ({CONTAINER}) (max_over_time({series}[{window}s])) - min by ({CONTAINER}) (min_over_time({series}[{window}s]))"
-                )
+            Self::PeakWithoutCache { cache: CacheSeries::Rss, period } => {
+                over("max_over_time", RSS_SERIES, period.into())
             }
-            Self::LowestMemoryLimit { window } => {
-                let series = selection.with("resource", ["memory"]).of("kube_pod_container_resource_limits");
-                format!("min by ({CONTAINER}) (min_over_time({series}[{window}s]))")
+            Self::PeakWithoutCache { cache, period } => sampled_peak(without(Some(cache)), period),
+            Self::LeastOutsideRss { window } => {
+                let outside = format!("({memory} - {}){}", selection.of(RSS_SERIES), settled(&memory, 0));
+                format!("min_over_time((clamp_min(max by ({by}) ({outside}), 0))[{window}s:{}s])", 2 * startup::SECONDS)
+            }
+            Self::MemoryStalled { period } => {
+                over("rate", "container_pressure_memory_stalled_seconds_total", period.into())
+            }
+            Self::SettledMemory { cache: None, period } => {
+                let step = startup::SECONDS / 2;
+                let peaks = format!("max_over_time({memory}[{step}s]){}", settled(&memory, step));
+                format!("max_over_time((max by ({by}) ({peaks}))[{period}s:{step}s])")
+            }
+            Self::SettledMemory { cache, period } => sampled_peak(without(cache) + &settled(&memory, 0), period),
+            Self::SettledCpu { period, rate, percentile } => {
+                percentile_of(&rates_where(rate, &settled(&cpu, 0)), percentile, period)
+            }
+            Self::Trace { cache, length, step } => format!("(max by ({by}) ({}))[{length}s:{step}s]", without(cache)),
+            Self::AnyState { window, period } => {
+                let names = ["status_restarts_total", "status_last_terminated_reason"];
+                let series = [CONTAINERS, INIT_CONTAINERS]
+                    .map(|family| names.map(|name| selection.of(&format!("{family}_{name}"))));
+                let any = format!("topk(1, {})", series.concat().join(" or "));
+                format!("topk(1, {any} or last_over_time({any}[{window}s:{}s]))", period / 3)
+            }
+            Self::Images { family, window } => {
+                format!("max by ({by},image) (max_over_time({}[{window}s]))", selection.of(&format!("{family}_info")))
+            }
+            Self::Owners { window } => {
+                let series = selection.of("kube_pod_owner");
+                format!("max by ({namespace},{pod},owner_kind,owner_name) (max_over_time({series}[{window}s]))")
+            }
+            Self::ExitReasons { family, window } => {
+                let series = selection.of(&format!("{family}_status_last_terminated_reason"));
+                format!("max by ({by},reason) (max_over_time({series}[{window}s])) > 0")
+            }
+            Self::Restarts { family, extreme, window } => {
+                extreme_of(extreme, selection.of(&format!("{family}_status_restarts_total")), window)
+            }
+            Self::Kills { family, window } => {
+                let (restarts, was_killed) = exits(selection, family, &by);
+                format!("sum_over_time(({restarts} and {was_killed})[{window}s:{EXIT_STEP}s])")
+            }
+            Self::SuspectedKills { family, window } => {
+                let (restarts, was_killed) = exits(selection, family, &by);
+                let code = selection.of(&format!("{family}_status_last_terminated_exitcode"));
+                let by_signal = format!("max by ({by}) ({code} == {KILLED_BY_SIGNAL})");
+                format!("sum_over_time(({restarts} and {by_signal} unless {was_killed})[{window}s:{EXIT_STEP}s])")
+            }
+            Self::MemoryLimit { family, extreme, window } => extreme_of(extreme, limits(family), window),
+            Self::LimitOfKills { family, window } => {
+                let (restarts, was_killed) = exits(selection, family, &by);
+                let before = format!("max by ({by}) ({} offset {EXIT_STEP}s)", limits(family));
+                format!("max_over_time(({before} and {restarts} and {was_killed})[{window}s:{EXIT_STEP}s])")
             }
             Self::NodeOfPod { window } => {
-                format!("max by (namespace,pod,node) (max_over_time({}[{window}s]))", selection.of("kube_pod_info"))
+                format!(
+                    "max by ({namespace},{pod},{node}) (max_over_time({}[{window}s]))",
+                    selection.of("kube_pod_info")
+                )
             }
             Self::Allocatable { window } => {
                 let series = selection.with("resource", ["cpu", "memory"]).of("kube_node_status_allocatable");
-                format!("max by (node,resource) (max_over_time({series}[{window}s]))")
+                format!("max by ({node},resource) (max_over_time({series}[{window}s]))")
             }
             Self::Capacity { window, series } => {
                 format!("max by ({NODE}) (max_over_time({}[{window}s]))", selection.of(series))
@@ -241,28 +329,24 @@ impl Question {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn percentile_of(rates: &str, percentile: f64, period: u32) -> String {
+    let longest = period / RATES_PER_PERIOD;
+    let step = STEPS.into_iter().rfind(|step| *step <= longest).unwrap_or(STEPS[0]);
+    // Adding whole hours keeps the sampling phase.
+    let step = step + longest.saturating_sub(step) / 3600 * 3600;
+    format!("quantile_over_time({}, {rates}[{period}s:{step}s])", percentile / 100.0)
+}
 
-    #[test]
-    fn names_stay_text() {
-        let matcher = r#"cluster=a"} or up{x="\"#.parse().unwrap();
-        let selection = Selection::new(&[matcher]).with_prefixes("pod", ["a.b-", "c|d"]);
-        assert_eq!(selection.of("up"), r#"up{cluster="a\"} or up{x=\"\\",pod=~"a\\.b-.*|c\\|d.*"}"#);
-    }
-
-    #[test]
-    fn the_smallest_parts_hold_each_pod_once() {
-        let (mut open, mut endings) = (vec![Selection::default()], Vec::new());
-        while let Some(selection) = open.pop() {
-            match (selection.parts(), selection.endings) {
-                (parts, Some([before, last])) if parts.is_empty() => {
-                    endings.extend(before.chars().flat_map(|before| last.chars().map(move |last| (before, last))));
-                }
-                (parts, _) => open.extend(parts),
-            }
-        }
-        assert_eq!((endings.len(), BTreeSet::from_iter(endings).len()), (36 * 36, 36 * 36));
-    }
+/// The number of restarts in the last step, and whether the last exit was an OOM kill. The series of an earlier reason
+/// lingers for a few minutes in some stores, so the one with the newest sample counts.
+fn exits(selection: &Selection, family: Family, by: &str) -> (String, String) {
+    let total = selection.of(&format!("{family}_status_restarts_total"));
+    let reason = format!("{family}_status_last_terminated_reason");
+    let (killed, other) =
+        (selection.with("reason", [OOM_KILLED]).of(&reason), selection.without("reason", [OOM_KILLED]).of(&reason));
+    let is_outdated = format!("max by ({by}) (timestamp({other})) > max by ({by}) (timestamp({killed}))");
+    (
+        format!("(max by ({by}) ({total}) - max by ({by}) ({total} offset {EXIT_STEP}s) > 0)"),
+        format!("(max by ({by}) ({killed} == 1) unless {is_outdated})"),
+    )
 }

@@ -79,13 +79,9 @@ pub async fn sample(
         length_of_time(window.hours())
     );
     let usage = |containers| AgentUsage {
-        source: "metrics-server".into(),
-        window,
-        percentile,
-        containers,
-        past_nodes: Vec::new(),
-        prices: Vec::new(),
+        unknown: vec!["page cache".into(), "starts".into(), "the kills of past pods".into()],
         warnings: vec![warning.clone()],
+        ..AgentUsage::new("metrics-server".into(), window, percentile, containers)
     };
     Ok(table.finish().map(usage).collect())
 }

@@ -12,7 +12,8 @@ use http_body_util::{BodyExt, Limited};
 use tokio::time::{Instant, timeout};
 
 use super::answer::{Answer, Sample, Status};
-use super::promql::{Question, Selection};
+use super::promql::Query;
+use super::selection::Selection;
 use crate::cluster::Cluster;
 use crate::cluster::request::{JSON, Path, Request};
 use crate::error::api::ApiError;
@@ -61,13 +62,13 @@ impl<'a> Store<'a> {
     }
 
     /// The answer at a time, in seconds since 1970.
-    pub(super) async fn ask(&self, question: Question, selection: &Selection, time: i64) -> Result<Vec<Sample>> {
+    pub(super) async fn ask(&self, question: Query, selection: &Selection, time: i64) -> Result<Vec<Sample>> {
         let (mut open, mut samples) = (vec![selection.clone()], Vec::new());
         while let Some(selection) = open.pop() {
-            let query = question.about(&selection);
+            let query = question.to_promql(&selection);
             let parts = if question.is_about_pods() { selection.parts() } else { Vec::new() };
             match self.query(&query, time).await {
-                Ok(answer) => samples.extend(answer),
+                Ok(answer) => samples.extend(answer.into_iter().map(|sample| sample.with_own_labels(&selection))),
                 Err(failure) if failure.is_too_much && !parts.is_empty() => {
                     log::decision(format_args!("Asking in {} parts: {}", parts.len(), failure.error));
                     open.extend(parts);

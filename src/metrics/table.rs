@@ -11,8 +11,11 @@ use crate::error::problem;
 use crate::model::usage::{ContainerUsage, Period};
 use crate::model::words::some_of;
 
+/// The index of an agent, and the name of one of its containers.
+pub type ContainerId = (usize, String);
+
 pub struct Table<'a> {
-    agents: &'a [Agent],
+    pub agents: &'a [Agent],
     pub attribution: Attribution<'a>,
     periods: usize,
     /// For each agent, by pod and container.
@@ -66,6 +69,9 @@ impl<'a> Table<'a> {
                 continue;
             };
             store(row, value);
+            if row.image.is_empty() {
+                row.image.clone_from(&labels.image);
+            }
             if row.node.is_empty() {
                 row.node = node;
             }
@@ -94,6 +100,32 @@ impl<'a> Table<'a> {
     pub fn rows(&mut self) -> impl Iterator<Item = (&'a str, &mut ContainerUsage)> {
         let agents = self.agents.iter().zip(&mut self.rows);
         agents.flat_map(|(agent, rows)| rows.values_mut().map(|row| (agent.namespace.as_str(), row)))
+    }
+
+    /// The row that a sample is about and the index of its agent, if there is such a row already.
+    pub fn find(&mut self, labels: &Labels) -> Option<(usize, &mut ContainerUsage)> {
+        let agent = self.attribution.agent_of(&labels.namespace, &labels.pod, "")?;
+        Some((agent, self.rows[agent].get_mut(&(labels.pod.clone(), labels.container.clone()))?))
+    }
+
+    /// The rows of each container of each agent.
+    pub fn by_container(&mut self) -> BTreeMap<ContainerId, Vec<&mut ContainerUsage>> {
+        let mut by_container = BTreeMap::<_, Vec<_>>::new();
+        for (agent, rows) in self.rows.iter_mut().enumerate() {
+            rows.values_mut().for_each(|row| by_container.entry((agent, row.container.clone())).or_default().push(row));
+        }
+        by_container
+    }
+
+    /// Drops a pod that is gone, if the owner in these labels shows that it was not its agent's.
+    pub fn check_owner(&mut self, labels: &Labels) {
+        let Labels { namespace, pod, owner_kind, owner_name, .. } = labels;
+        let Some(agent) = self.attribution.agent_of(namespace, pod, "") else { return };
+        if self.attribution.node_of_live_pod(namespace, pod).is_none()
+            && !self.attribution.could_own(&self.agents[agent], owner_kind, owner_name)
+        {
+            self.rows[agent].retain(|(name, _), _| name != pod);
+        }
     }
 
     /// The rows of each agent, in the agents' order.

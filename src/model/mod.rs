@@ -3,6 +3,7 @@
 pub mod affinity;
 pub mod duration;
 pub mod group;
+pub mod image;
 pub mod kind;
 pub mod node;
 pub mod object;

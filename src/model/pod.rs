@@ -21,7 +21,10 @@ const KEPT_ANNOTATIONS: [&str; 5] = [
     "kubectl-nodeagent/",
 ];
 
-const OOM_KILLED: &str = "OOMKilled";
+pub const OOM_KILLED: &str = "OOMKilled";
+pub const ERROR: &str = "Error";
+/// The exit code after SIGKILL.
+pub const KILLED_BY_SIGNAL: i32 = 137;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Pod {
@@ -58,6 +61,7 @@ pub struct Exit {
     pub restarts: u32,
     /// Such as `Error` or `OOMKilled`. It is empty if the kubelet no longer knows.
     pub reason: String,
+    pub code: i32,
     pub at: Option<Timestamp>,
 }
 
@@ -66,9 +70,9 @@ impl Exit {
         self.reason == OOM_KILLED
     }
 
-    /// A pod's status has the reason of the last exit only. If that was a kill, each restart is taken for one.
-    pub fn oom_kills(&self) -> u32 {
-        if self.is_oom_kill() { self.restarts.max(1) } else { 0 }
+    /// The kernel's kill of a container is not always reported as one. A failed liveness probe can end in the same way.
+    pub fn is_suspected_kill(&self) -> bool {
+        self.reason == ERROR && self.code == KILLED_BY_SIGNAL
     }
 }
 
@@ -199,6 +203,7 @@ pub struct ContainerState {
 #[serde(default, rename_all = "camelCase")]
 pub struct Terminated {
     pub reason: String,
+    pub exit_code: i32,
     pub finished_at: Option<Timestamp>,
 }
 
@@ -237,6 +242,7 @@ impl PodStatus {
                 container: container.name.clone(),
                 restarts: container.restart_count.try_into().unwrap_or(0),
                 reason: last.map(|exit| exit.reason.clone()).unwrap_or_default(),
+                code: last.map_or(0, |exit| exit.exit_code),
                 at: last.and_then(|exit| exit.finished_at),
             })
         };

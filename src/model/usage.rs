@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::kind::Kind;
+use super::object::is_default;
 use super::resources::{CPU, MEMORY};
 
 /// No server knows this kind. It exists only in snapshots.
@@ -18,7 +19,8 @@ pub const AGENT_USAGE: Kind = Kind {
     plural: Cow::Borrowed("agentusages"),
     namespaced: true,
 };
-pub const VERSION: u32 = 1;
+/// Version 2 added what tells the causes apart. All of that may be missing, so version 1 is read in the same way.
+pub const VERSION: u32 = 2;
 /// A period is divided into this many slots, to say when in it a container was seen.
 pub const SLOTS: u32 = 24;
 const FEWEST_PERIODS: u64 = 4;
@@ -81,6 +83,20 @@ impl Window {
     }
 }
 
+/// The ways to tell page cache from the rest of the working set, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum CacheSeries {
+    /// The working set less the active file pages. This is exact.
+    ActiveFile,
+    /// The usage less the cache. This leaves out tmpfs.
+    UsageAndCache,
+    /// The working set less the cache. This leaves out tmpfs, and takes off the inactive pages a second time.
+    Cache,
+    /// RSS. This leaves out tmpfs and the kernel's memory, such as BPF maps.
+    Rss,
+}
+
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct AgentUsage {
@@ -90,6 +106,12 @@ pub struct AgentUsage {
     /// Which percentile of CPU usage the periods hold, from 0 to 100.
     pub percentile: f64,
     pub containers: Vec<ContainerUsage>,
+    /// What [`ContainerUsage::without_cache`] was worked out from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_series: Option<CacheSeries>,
+    /// What could not be told, for lack of a series, such as `page cache`.
+    #[serde(default)]
+    pub unknown: Vec<String>,
     /// What is known of the nodes that have left the cluster.
     #[serde(default)]
     pub past_nodes: Vec<PastNode>,
@@ -100,6 +122,13 @@ pub struct AgentUsage {
     pub warnings: Vec<String>,
 }
 
+impl AgentUsage {
+    pub fn new(source: String, window: Window, percentile: f64, containers: Vec<ContainerUsage>) -> Self {
+        let (cache_series, unknown, past_nodes, prices, warnings) = Default::default();
+        Self { source, window, percentile, containers, cache_series, unknown, past_nodes, prices, warnings }
+    }
+}
+
 /// One container of one pod, present or past.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -108,6 +137,9 @@ pub struct ContainerUsage {
     pub container: String,
     /// Empty if it is not known.
     pub node: String,
+    /// As the store names it. Empty if it is not known.
+    #[serde(skip_serializing_if = "is_default")]
+    pub image: String,
     /// One for each period of the window, oldest first.
     pub periods: Vec<Period>,
     /// The median in the last period.
@@ -122,6 +154,59 @@ pub struct ContainerUsage {
     /// The share of its CFS periods in which it was throttled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub throttled: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub restarts: u32,
+    /// Exits by SIGKILL that the runtime did not report as OOM kills.
+    #[serde(skip_serializing_if = "is_default")]
+    pub suspected_kills: u32,
+
+    // The rest is costly to read, so only a container that raises the question has it.
+    /// The peak of memory in each period, without the page cache.
+    #[serde(skip_serializing_if = "is_default")]
+    pub without_cache: Vec<Option<f64>>,
+    /// The least by which the working set of the settled container was above its RSS.
+    #[serde(skip_serializing_if = "is_default")]
+    pub least_outside_rss: Option<f64>,
+    /// The share of the last period in which all of its tasks waited for memory.
+    #[serde(skip_serializing_if = "is_default")]
+    pub memory_stalled: Option<f64>,
+    /// By period, for those in which it may have started.
+    #[serde(skip_serializing_if = "is_default")]
+    pub settled: Vec<Settled>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub trace: Option<Trace>,
+}
+
+impl ContainerUsage {
+    /// The highs of the periods that have one, oldest first.
+    pub fn highs<'a>(&'a self, resource: &'a str) -> impl DoubleEndedIterator<Item = f64> + 'a {
+        self.periods.iter().filter_map(|period| *period.high.get(resource))
+    }
+
+    pub fn peak(&self) -> Option<f64> {
+        self.highs(MEMORY).reduce(f64::max)
+    }
+
+    pub fn slots(&self) -> u32 {
+        self.periods.iter().map(|period| period.seen.count_ones()).sum()
+    }
+}
+
+/// The highs of a period without the first minutes after each start. They are `None` if it never got past those.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Settled {
+    pub period: usize,
+    pub high: PerResource<Option<f64>>,
+    pub without_cache: Option<f64>,
+}
+
+/// A container's memory at even steps, oldest first. It is without the page cache where that was read.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Trace {
+    pub step_seconds: u32,
+    pub memory: Vec<f64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]

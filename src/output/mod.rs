@@ -82,19 +82,19 @@ pub fn warn(text: impl AsRef<str>) {
     if warned.iter().all(|earlier| earlier != text.as_ref()) {
         warned.push(text.as_ref().to_owned());
         let columns = style::terminal_width().filter(|_| std::io::stderr().is_terminal());
-        let text = columns.map_or_else(|| text.as_ref().to_owned(), |columns| fold(text.as_ref(), columns));
+        let text = columns.map_or_else(|| text.as_ref().to_owned(), |columns| fold(WARNING, text.as_ref(), columns));
         tell(&style::paint(style::CAUTION, WARNING), &text);
     }
 }
 
-/// Breaks a warning between words. A command in backticks stays whole, so that it can be copied.
-fn fold(text: &str, columns: usize) -> String {
+/// Breaks a text that follows `lead` between words. A command in backticks stays whole, so that it can be copied.
+fn fold(lead: &str, text: &str, columns: usize) -> String {
     const NO_BREAK_SPACE: &str = "\u{a0}";
     let bind = |(index, part): (usize, &str)| part.replace(' ', if index % 2 == 1 { NO_BREAK_SPACE } else { " " });
     let bound = text.split('`').enumerate().map(bind).collect::<Vec<_>>().join("`");
-    let options = textwrap::Options::new(columns).initial_indent(WARNING).subsequent_indent("  ");
+    let options = textwrap::Options::new(columns).initial_indent(lead).subsequent_indent("  ");
     let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::fill(&bound, options).replacen(WARNING, "", 1).replace(NO_BREAK_SPACE, " ")
+    textwrap::fill(&bound, options).replacen(lead, "", 1).replace(NO_BREAK_SPACE, " ")
 }
 
 /// The warnings so far, in order.
@@ -124,7 +124,7 @@ fn tell(prefix: &str, text: &str) {
 mod tests {
     #[test]
     fn a_warning_folds_between_words_and_never_inside_a_command() {
-        let folded = super::fold("log-shipper grows. `kubectl nodeagent recommend -A` says more", 24);
+        let folded = super::fold(super::WARNING, "log-shipper grows. `kubectl nodeagent recommend -A` says more", 24);
         assert_eq!(folded, "log-shipper\n  grows.\n  `kubectl nodeagent recommend -A`\n  says more");
     }
 }

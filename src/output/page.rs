@@ -86,7 +86,12 @@ impl Page {
 
     pub fn list(self, items: impl Iterator<Item = String>) -> Result<()> {
         let item = |item: String| if self == Self::Markdown { escaped(&item) } else { printable(&item).into_owned() };
-        self.block(items.map(|text| format!("- {}", item(text))))
+        let columns = style::terminal_width().filter(|_| self == Self::Terminal);
+        self.block(
+            items
+                .map(item)
+                .map(|text| format!("- {}", columns.map_or(text.clone(), |columns| super::fold("- ", &text, columns)))),
+        )
     }
 
     /// The lines may be styled, and must hold no text from users or the cluster.

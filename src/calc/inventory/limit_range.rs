@@ -50,6 +50,38 @@ impl LimitRange {
     }
 }
 
+/// What the LimitRanges allow one container of one resource, in millicores or bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Allowed {
+    pub min: Option<i64>,
+    pub max: Option<i64>,
+    /// The most that the limit may be, as a multiple of the request.
+    pub ratio: Option<f64>,
+    /// The limit that a container without one gets.
+    pub default_limit: Option<i64>,
+}
+
+impl Allowed {
+    /// A pod's maximum holds for each of its containers. Its other bounds do so only if it has just one.
+    pub fn of(ranges: &[LimitRange], resource: &str, is_only_container: bool) -> Self {
+        let amounts = |with_pod: bool, of: fn(&Rule) -> &Resources| {
+            let applies = move |rule: &&Rule| rule.subject == "Container" || with_pod && rule.subject == "Pod";
+            let rules = ranges.iter().flat_map(|range| &range.spec.limits).filter(applies);
+            rules.filter_map(move |rule| of(rule).get(resource))
+        };
+        let ratios = amounts(is_only_container, |rule| &rule.max_limit_request_ratio);
+        Self {
+            min: amounts(is_only_container, |rule| &rule.min).map(|min| min.amount(resource)).max(),
+            max: amounts(true, |rule| &rule.max).map(|max| max.amount(resource)).min(),
+            ratio: ratios
+                .map(|ratio| ratio.amount(CPU))
+                .min()
+                .map(|thousandths| (thousandths as f64 / 1000.0).max(1.0)),
+            default_limit: ranges.iter().find_map(|range| range.defaults().limit(resource)),
+        }
+    }
+}
+
 /// Returns the spec that a pod gets from this template once the defaults are filled in.
 pub fn admitted(template: &PodSpec, ranges: &[&LimitRange]) -> PodSpec {
     let defaults: Vec<Requirements> = ranges.iter().map(|range| range.defaults()).collect();

@@ -91,13 +91,17 @@ const POLICIES: Words = &[
 const READ_POLICIES: Rule = cluster(GET, ADMISSION, POLICIES);
 const SEE_POLICIES: Rule = READ_POLICIES.only_for("an agent that has a policy");
 const POLICY_LIMITS: Rule = namespace(LIST, "", &["limitranges"]).only_for("an agent that has a policy");
+const SIZE_LIMITS: Rule = namespace(LIST, "", &["limitranges"]).only_for("sizes that a LimitRange allows");
 const DAEMON_SETS: &str = "a DaemonSet";
 /// This is no command. Its rules add to those of `apply`, `revert`, `remove` and `status`.
 pub const POLICY_ROLE: &str = "policy";
 
 /// deploy/rbac/ is generated from this.
 pub const COMMANDS: &[(&str, &[Rule])] = &[
-    ("recommend", &[NODES, AGENTS, PODS, FIND_STORE, REACH_STORE, SAMPLE_PODS, SEE_POLICIES, SEE_AUTOSCALERS]),
+    (
+        "recommend",
+        &[NODES, AGENTS, PODS, FIND_STORE, REACH_STORE, SAMPLE_PODS, SEE_POLICIES, SEE_AUTOSCALERS, SIZE_LIMITS],
+    ),
     ("groups", &[NODES, AGENTS.only_for("a live agent"), SEE_POLICIES]),
     ("render", &[NODES, AGENTS.only_for("a live agent"), SEE_POLICIES]),
     ("post-render", &[AGENTS, NODES.only_for("a first install"), SEE_POLICIES]),

@@ -81,6 +81,7 @@ pub async fn operation(
         | Operation::RequireHandedOver
         | Operation::WaitForController
         | Operation::WaitForPolicy
+        | Operation::WaitForGuard
         | Operation::WaitForGuardRemoval
         | Operation::WaitForOrphans(_)
         | Operation::WaitForTerminatingPods

@@ -11,6 +11,8 @@ use super::apply::apply;
 use super::context::Executor;
 use crate::calc::agent::delivery::policy::health;
 use crate::calc::agent::installed::manifest;
+use crate::calc::agent::installed::record::{Record, Stored};
+use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::answers::{sized_node, trial_pod};
 use crate::calc::agent::plan::pod_change::PodAction;
 use crate::calc::agent::plan::policy_change;
@@ -71,15 +73,34 @@ pub async fn wait_for_policy(executor: &Executor<'_>, cluster: &Cluster) -> Resu
     }
 }
 
-/// Goes on after the timeout, since the refusal may then be another policy's.
-pub async fn wait_for_guard_removal(executor: &Executor<'_>, cluster: &Cluster) -> Result<()> {
-    let Some(original) = executor.plan.diff.wanted_daemon_sets().pop() else { return Ok(()) };
-    let path = Path::collection(&kind::DAEMON_SET, executor.planned().namespace.as_str());
-    let (request, mut wait) = (Request::create(path, &original.object).dry_run(true), Wait::new(LOAD_TIMEOUT));
-    while cluster.call(&request).await.is_err_and(|error| error.kind() == ErrorKind::Denied) && wait.pause().await {
-        ensure_not_stopped()?;
+/// Goes on after the timeout, so that the pods get their sizes all the same.
+pub async fn wait_for_guard(executor: &Executor<'_>, cluster: &Cluster) -> Result<()> {
+    if !wait_until_original_is(true, executor, cluster).await? {
+        output::warn("no dry run has shown that the guard is in force, so a `helm upgrade` may still undo the split");
     }
     Ok(())
+}
+
+/// Goes on after the timeout, since the refusal may then be another policy's.
+pub async fn wait_for_guard_removal(executor: &Executor<'_>, cluster: &Cluster) -> Result<()> {
+    wait_until_original_is(false, executor, cluster).await.map(drop)
+}
+
+/// Tries to create the agent's DaemonSet without a record, in dry runs. Returns whether that came out as wanted in time.
+async fn wait_until_original_is(denied: bool, executor: &Executor<'_>, cluster: &Cluster) -> Result<bool> {
+    let AgentState { namespace, agent, .. } = executor.planned();
+    let wanted = executor.plan.diff.wanted_daemon_sets().into_iter().find(|wanted| wanted.name() == agent.name);
+    let Some(mut original) = wanted.map(|wanted| wanted.object.clone()) else { return Ok(true) };
+    original.take_at(&["metadata", "annotations", Record::ANNOTATION]);
+    let path = Path::collection(&kind::DAEMON_SET, namespace.as_str());
+    let (request, mut wait) = (Request::create(path, &original).dry_run(true), Wait::new(LOAD_TIMEOUT));
+    while cluster.call(&request).await.is_err_and(|error| error.kind() == ErrorKind::Denied) != denied {
+        ensure_not_stopped()?;
+        if !wait.pause().await {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Puts the policies that this run has written back as it found them.

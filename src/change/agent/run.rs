@@ -53,6 +53,7 @@ pub async fn operation(executor: &Executor<'_>, operation: &Operation, writer: &
         // The rollout reports each DaemonSet as soon as that one is done.
         Operation::RollOut { changes, watched } => return rollout::roll_out(executor, changes, watched, writer).await,
         Operation::WaitForPolicy => policy::wait_for_policy(executor, cluster).await?,
+        Operation::WaitForGuard => policy::wait_for_guard(executor, cluster).await?,
         Operation::WaitForGuardRemoval => policy::wait_for_guard_removal(executor, cluster).await?,
         Operation::ResizePods(_) => resize::resize_pods(executor, writer).await?,
         Operation::ReplacePods(_) => replace::replace_pods(executor, writer).await?,

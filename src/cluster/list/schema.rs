@@ -87,7 +87,7 @@ messages! {
     }
     ContainerStatus { 1 name, 2 state, 3 last_state, 5 restart_count, 10 allocated_resources, 11 resources }
     ContainerState { 1 waiting, 3 terminated }
-    Terminated { 3 reason, 6 finished_at }
+    Terminated { 1 exit_code, 3 reason, 6 finished_at }
     Waiting { 1 reason }
 }
 

@@ -6,7 +6,8 @@ use super::change::AgentChange;
 use super::input::read_rules;
 use super::measure::{Measurer, Purpose};
 use super::planning::{Planned, Planner};
-use super::read::{fail_with_all, read_named};
+use super::read::{fail_with_all, read_named, read_run};
+use super::watching::Watch;
 use crate::calc::agent::delivery::found::{self, AgentSource};
 use crate::calc::agent::delivery::in_place::InPlace;
 use crate::calc::agent::delivery::method::Delivery;
@@ -24,8 +25,10 @@ use crate::calc::risks::Consent;
 use crate::change::mode::Mode;
 use crate::cli::agent::ResizeArgs;
 use crate::commands::watch::repeat::{LastGood, Repeat, Watched};
+use crate::error::problem;
 use crate::model::kind;
 use crate::model::query::Query;
+use crate::model::words::some_of;
 use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data::Items;
@@ -37,24 +40,38 @@ pub async fn run(args: &ResizeArgs, source: &Source) -> Result<Outcome> {
     let rules = read_rules(&args.sizing)?;
     let mode = Mode::begin(&args.change, source)?;
     let measurer = &Measurer::new(&args.measure, Purpose::Print);
-    let Some(repeat) = repeat else { return pass(args, &rules, measurer, source, mode).await };
-    let selectors = read_named(&args.agent.name, source).await?.0.agent.selectors([]);
+    let Some(repeat) = repeat else { return pass(args, (&rules, measurer), None, source, mode).await };
+    let (state, _) = read_named(&args.agent.name, source).await?;
+    let (agent, selectors) = (&state.agent, state.agent.selectors([]));
     let pods = agent_queries(&kind::POD, source.namespace(), &selectors)?.into_iter().map(Watched::pods);
     let watched: Vec<_> = pods.chain([Watched::nodes(Query::all(kind::NODE))]).collect();
-    let mut rules = LastGood::new(rules);
-    repeat
-        .run(&watched, async || pass(args, rules.update(read_rules(&args.sizing)), measurer, source, mode).await)
-        .await
+    let (mut rules, watch) = (LastGood::new(rules), Watch::new(!args.only_group.is_empty()));
+    if state.is_sized() {
+        watch.saw_sized(&state);
+    }
+    let next_pass = async || {
+        // Another command stores its rules last, so until it ends, this one would undo its work.
+        let run = read_run(source, source.namespace(), &agent.name).await?;
+        if let Some(run) = run.filter(|run| run.command != Command::Resize.to_string()) {
+            output::warn(format!("{} has an unfinished {}, so the watch waits for that", agent.name, run.command));
+            return Ok(Outcome::Done);
+        }
+        pass(args, (rules.update(read_rules(&args.sizing)), measurer), Some(&watch), source, mode).await
+    };
+    repeat.run(&watched, next_pass).await
 }
 
 async fn pass(
     args: &ResizeArgs,
-    input: &RulesInput,
-    measurer: &Measurer<'_>,
+    (input, measurer): (&RulesInput, &Measurer<'_>),
+    watch: Option<&Watch>,
     source: &Source,
     mode: Mode<'_>,
 ) -> Result<Outcome> {
     let (state, mut observed) = read_named(&args.agent.name, source).await?;
+    if watch.is_some_and(|watch| watch.leaves_alone(&state)) {
+        return Ok(Outcome::Done);
+    }
     let (name, mut in_place) = (&state.agent.name, in_place(args, input, &state)?);
     if input.needs_usage(state.agent.stored_rules(&state.policies)?) {
         in_place.rules = measured(input, measurer, &state, &observed, source).await?;
@@ -113,6 +130,18 @@ pub fn in_place(args: &ResizeArgs, input: &RulesInput, state: &AgentState) -> Re
     let stored = state.agent.stored_rules(&state.policies)?;
     let has_preset = input.flags.has_preset() || stored.as_ref().is_some_and(|stored| stored.config.has_preset());
     let stands_alone = input.flags.preset == Some(Preset::None) || input.flags.names_a_size() && !has_preset;
+    let canary = state.agent.catch_all_record().map(|record| record.canary).unwrap_or_default();
+    if !canary.is_empty() && !stands_alone && input.config.is_none() && args.only_group.is_empty() {
+        let message = format!(
+            "{} has a canary on {}, whose rules this would take to every group",
+            state.agent.name,
+            some_of(canary)
+        );
+        return Err(problem(
+            message,
+            "choose groups with --only-group, give amounts with --exact, or finish the canary with `apply`",
+        ));
+    }
     let stored = if stands_alone { stored.map(Rules::without_sizes) } else { stored };
     Ok(InPlace {
         rules: input.for_agent(&state.namespace, &state.agent.name, stored)?,

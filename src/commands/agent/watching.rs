@@ -1,4 +1,4 @@
-//! What `apply --watch` leaves alone, because a person has since decided otherwise.
+//! What `--watch` leaves alone, because a person has since decided otherwise.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;

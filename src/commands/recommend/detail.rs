@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::chart;
-use super::text::{backtest, money, used, verdict_style};
+use super::text::{backtest, explanations, money, used, verdict_style};
 use crate::calc::agent::usage::report::{Basis, ContainerReport, Evidence, Recommendation, in_words};
 use crate::model::quantity::exact;
 use crate::model::resources::{CPU, MEMORY};
@@ -22,6 +22,7 @@ pub fn show(page: Page, result: &Recommendation, usage: &AgentUsage) -> Result<(
         lines.push(format!("It needs {} ({} a month).", in_words(recommended), money(change)));
     }
     page.paragraph(&[&lines[..], &result.layout].concat())?;
+    page.list(explanations(result, "").into_iter())?;
 
     for container in result.containers.iter().filter(|container| !container.groups.is_empty()) {
         for resource in [CPU, MEMORY] {

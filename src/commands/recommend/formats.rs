@@ -18,6 +18,8 @@ struct Report<'a> {
     source: Option<&'a str>,
     window: Option<Window>,
     percentile: Option<f64>,
+    /// What the source has no series for.
+    unknown: &'a [String],
     /// What the source has said about all of its data.
     warnings: &'a [String],
 }
@@ -29,6 +31,7 @@ pub fn data(format: DataFormat, results: &[Recommendation], usage: Option<&Agent
         source: usage.map(|usage| usage.source.as_str()),
         window: usage.map(|usage| usage.window),
         percentile: usage.map(|usage| usage.percentile),
+        unknown: usage.map_or(&[], |usage| &usage.unknown),
         warnings: usage.map_or(&[], |usage| &usage.warnings),
     })
 }

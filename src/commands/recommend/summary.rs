@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::text::{backtest, money, pair, verdict_style};
+use super::text::{backtest, explanations, money, pair, verdict_style};
 use crate::calc::agent::usage::report::{Backtest, Recommendation, Total};
 use crate::output::page::Page;
 use crate::output::style;
@@ -10,7 +10,7 @@ use crate::output::table::{Cell, Table};
 
 pub fn show(page: Page, results: &[Recommendation], shows_namespaces: bool) -> Result<()> {
     let mut table = Table::new(["AGENT", "VERDICT", "NODES", "RESERVED", "RECOMMENDED", "COST/MONTH", "WHY"])
-        .dropping(&["WHY", "NODES"])
+        .dropping(&["NODES", "RESERVED", "RECOMMENDED", "COST/MONTH"])
         .shortening(&["AGENT"]);
     for Recommendation { summary, .. } in results {
         table.row([
@@ -29,6 +29,7 @@ pub fn show(page: Page, results: &[Recommendation], shows_namespaces: bool) -> R
         ["TOTAL", "", "", &pair(total.reserved), &pair(total.recommended), &money(total.monthly_cost_change), ""];
     table.row(cells.map(|text| Cell::styled(style::STRONG, text)));
     page.table(table)?;
+    page.list(results.iter().flat_map(|result| explanations(result, &format!("{}, ", result.summary.name))))?;
 
     let mut lines = vec!["Amounts are CPU/memory, over all nodes. Name one agent to see its evidence.".to_owned()];
     lines.extend(

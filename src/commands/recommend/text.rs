@@ -3,7 +3,7 @@
 use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::cost::DEFAULT_PRICES;
 use crate::calc::agent::usage::options::Options;
-use crate::calc::agent::usage::report::{Backtest, Recommendation, Verdict, rounded};
+use crate::calc::agent::usage::report::{Backtest, Finding, Recommendation, Verdict, in_words, rounded};
 use crate::cli::recommend::RecommendArgs;
 use crate::error::hint::{self, TypedFlags};
 use crate::files::input::Input;
@@ -15,8 +15,8 @@ use crate::output::style::{self, Style};
 
 pub fn verdict_style(verdict: Verdict) -> Style {
     match verdict {
-        Verdict::Starved => style::BAD,
-        Verdict::Oversized => style::CAUTION,
+        Verdict::Starved | Verdict::Leaking => style::BAD,
+        Verdict::Undersized | Verdict::Oversized => style::CAUTION,
         Verdict::Fine => style::GOOD,
         Verdict::TooLittleData | Verdict::Skipped => style::FAINT,
     }
@@ -40,6 +40,20 @@ pub fn money(change: f64) -> String {
         ..10.0 => format!("{sign}${size:.2}"),
         _ => format!("{sign}${size:.0}"),
     }
+}
+
+/// The evidence for each cause and its remedy, and what `--lower-limits` would save. `subject` starts each item.
+pub fn explanations(result: &Recommendation, subject: &str) -> Vec<String> {
+    let explain = |finding: &Finding| {
+        let container = if result.containers.len() > 1 { format!(" in {}", finding.container) } else { String::new() };
+        let sentences = Vec::from_iter([&*finding.evidence].into_iter().chain(finding.remedy.as_deref())).join(" ");
+        format!("{subject}{}{container}: {sentences}", finding.cause.text())
+    };
+    let lowered = result.with_lower_limits.map(|lowered| {
+        let (amounts, change) = (in_words(lowered.recommended), money(lowered.monthly_cost_change));
+        format!("{subject}Guaranteed: Its requests fall only with its limits. With --lower-limits it needs {amounts} ({change} a month).")
+    });
+    result.findings.iter().map(explain).chain(lowered).collect()
 }
 
 /// Each warning once, with the agents that it is about.
@@ -82,7 +96,7 @@ pub fn method(usage: &AgentUsage, options: &Options) -> Vec<String> {
     let stated = format!("${} a core-hour and ${} a GiB-hour", price(CPU), price(MEMORY));
     let has_stored_prices =
         !usage.prices.is_empty() && (options.prices.cpu.is_none() || options.prices.memory.is_none());
-    vec![
+    let mut lines = vec![
         format!("Usage is from {}, in a window of {}.", usage.source, length_of_time(usage.window.hours())),
         format!(
             "A request is the p{} of CPU plus {}%, and the peak of memory plus {}%.",
@@ -96,7 +110,11 @@ pub fn method(usage: &AgentUsage, options: &Options) -> Vec<String> {
             format!("Prices are {stated}.")
         },
         "Freed requests save money only once nodes go.".into(),
-    ]
+    ];
+    if !usage.unknown.is_empty() {
+        lines.insert(1, format!("It has no series that tell {}.", usage.unknown.join(", or ")));
+    }
+    lines
 }
 
 /// The commands that give the worst agent its sizes. None of them overwrites a file.

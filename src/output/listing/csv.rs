@@ -12,7 +12,7 @@ use crate::output::{self, printable};
 
 const FIRST_COLUMNS: [&str; 4] = ["namespace", "pod", "kind", "name"];
 /// These come after the others, so that a script that counts columns finds the others where they were.
-const LAST_COLUMNS: [&str; 3] = ["controller.apiVersion", "restarts", "terminationReason"];
+const LAST_COLUMNS: [&str; 4] = ["causes", "controller.apiVersion", "restarts", "terminationReason"];
 
 pub fn render<T: Row>(rows: &[&T], args: &ListingArgs) -> Result<String> {
     render_with(rows, args, |row, key| as_text(label(*row, key)))

@@ -205,6 +205,56 @@ mod live {
     }
 
     #[test]
+    fn resize_leaves_a_canary_and_a_reverted_agent_alone() {
+        let lab = Lab::running(&agent("1"));
+        lab.run(&format!("{BARE_APPLY} --requests cpu=60m")).ok();
+        let watch = Running::start(&lab, "resize agent --watch --yes --interval 1s");
+        watch.says_times("Running again", 1);
+        lab.run(&format!("{BARE_APPLY} --only-group m5.large --requests cpu=70m")).ok();
+        watch.says("has a canary on m5.large");
+        lab.assert_refuses("resize agent --yes", "has a canary on m5.large");
+        assert_eq!(lab.by_node(|pod| size(&pod["spec"])).values().filter(|size| size.starts_with("70m")).count(), 2);
+        lab.run("revert agent --yes").ok();
+        watch.says("was reverted");
+        lab.assert_sizes(6, |_| ORIGINAL_SIZE);
+        watch.terminate().ok();
+    }
+
+    #[test]
+    fn rules_stay_with_their_container_when_another_is_named_or_comes_first() {
+        for via in ["split", "policy"] {
+            let named = |name: &str| {
+                agent("1")["spec"]["template"]["spec"]["containers"][0]
+                    .take()
+                    .with(json!({"name": name, "ports": null}))
+            };
+            let with = |names: &[&str]| {
+                agent("1").with(json!({"spec": {"template": {"spec": {"containers": Vec::from_iter(names.iter().map(|name| named(name)))}}}}))
+            };
+            let lab = Lab::with_machines(&["m5.large"], 1);
+            let requests = || {
+                let containers = lab.pods()[0]["spec"]["containers"].take();
+                let describe = |container: &Value| {
+                    format!("{} {}", text(&container["name"]), container["resources"]["requests"]).replace('"', "")
+                };
+                Vec::from_iter(containers.as_array().unwrap().iter().map(describe))
+            };
+            lab.run_original(&with(&["app"]));
+            lab.run(&format!("{BARE_APPLY} --via {via} --requests cpu=70m")).ok();
+            lab.save_agent(&with(&["proxy", "app"]));
+            if via == "policy" {
+                lab.kubectl("replace -f agent.json").ok();
+                lab.kubectl("rollout status daemonset/agent").ok();
+            }
+            lab.run("apply -f agent.json --yes").ok();
+            assert_eq!(requests(), ["proxy {cpu:50m,memory:100Mi}", "app {cpu:70m,memory:100Mi}"], "{via}");
+            lab.run(&format!("{BARE_APPLY} -c proxy --requests memory=30Mi")).ok();
+            assert_eq!(requests(), ["proxy {cpu:50m,memory:30Mi}", "app {cpu:70m,memory:100Mi}"], "{via}");
+            lab.run("remove agent --yes").ok();
+        }
+    }
+
+    #[test]
     fn under_a_policy_a_small_node_that_joins_keeps_the_manifest_s_limit_unless_that_was_allowed() {
         each([("", "1Gi"), ("--force", "165Mi")], |(flag, expected)| {
             let lab = Lab::with_machines(&["m5.2xlarge"], 1);

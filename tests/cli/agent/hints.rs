@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// The files that make a command, each with how many. The live test below has a situation for every one.
-const PLACES: [(&str, usize); 20] = [
+const PLACES: [(&str, usize); 21] = [
     ("calc/agent/delivery/policy/health.rs", 1),
     ("calc/agent/plan/account.rs", 1),
     ("calc/agent/plan/gate/policy.rs", 1),
@@ -14,7 +14,8 @@ const PLACES: [(&str, usize); 20] = [
     ("change/agent/failure.rs", 1),
     ("cluster/discovery.rs", 1),
     ("cluster/kubeconfig/mod.rs", 1),
-    ("commands/agent/read.rs", 2),
+    ("commands/agent/named.rs", 1),
+    ("commands/agent/read.rs", 1),
     ("commands/agent/status/show.rs", 1),
     ("commands/inventory/nodes.rs", 1),
     ("commands/inventory/snapshot.rs", 1),

@@ -119,14 +119,14 @@ fn a_limit_without_a_request_must_fit_too() {
 
 #[test]
 fn the_old_agents_request_is_credited() {
-    // compute-1 has 15890m, of which an application holds 6 cores and the agent 500m.
+    // compute-1 has 15890m, of which an application holds 6 cores, the other agents 60m, and this one 500m.
     let plan = |cpu: &str| {
         Sandbox::new()
             .run(&format!("apply --demo --preset kubescape --only-group c6i.4xlarge --max cpu=20 --requests cpu={cpu}"))
             .ok()
     };
-    plan("9890m").never_says("Does not fit");
-    plan("9900m").says("compute-1 is short by 10m cpu");
+    plan("9830m").never_says("Does not fit");
+    plan("9840m").says("compute-1 is short by 10m cpu");
 }
 
 #[test]

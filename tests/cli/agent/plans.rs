@@ -141,7 +141,8 @@ fn no_table_wraps_at_80_columns() {
         (format!("apply {agent} --preset kubescape"), "LIMITS"),
         (format!("apply {agent} --preset kubescape --via policy"), "LIMITS"),
         (format!("resize {agent} --exact --limits memory=2Gi"), "LIMITS"),
-        ("recommend -A".into(), "REQUEST"),
+        ("recommend -A".into(), "14 OOM kills on 1 node"),
+        (format!("recommend {agent}"), "REQUEST"),
         ("rebalance".into(), "evict"),
     ] {
         // A snapshot's DaemonSet is masked, so it cannot be applied.

@@ -12,7 +12,7 @@ fn each_format_prints_the_same_rows() {
         ("-o name", "node/batch-1\nnode/system-1\n"),
         ("-o name --sort-by .allocatable.cpu", "node/system-1\nnode/batch-1\n"),
         ("-o name --sort-by={.metadata.name} --reverse", "node/system-1\nnode/batch-1\n"),
-        ("-o 'jsonpath={.items[*].requests.cpu}'", "6500 600"),
+        ("-o 'jsonpath={.items[*].requests.cpu}'", "6560 660"),
         ("-o custom-columns=N:.name,GPU:.requests.gpu", "N          GPU\nbatch-1    <none>\nsystem-1   <none>\n"),
         ("-o custom-columns=N:.instanceFamily --no-headers", "m6i\nt3\n"),
     ] {
@@ -68,13 +68,13 @@ fn a_mistaken_flag_says_what_to_write() {
 #[test]
 fn containers_are_filtered_every_way() {
     for (flags, count) in [
-        ("", 25),
+        ("", 61),
         ("-l app=web", 8),
-        ("--node general-1", 5),
+        ("--node general-1", 8),
         ("--container dns", 2),
         ("--pod web-7c9f6d5b8-45381", 1),
-        ("--field-selector spec.nodeName!=general-1,status.phase=Running", 20),
-        ("-n other -A", 25),
+        ("--field-selector spec.nodeName!=general-1,status.phase=Running", 53),
+        ("-n other -A", 61),
     ] {
         assert_eq!(
             Sandbox::new().run(&format!("containers --demo -o json {flags}")).ok().items().len(),

@@ -68,9 +68,9 @@ fn groups_sum_to_the_total() {
     let report = sandbox.run("nodes --demo --group-by eks.amazonaws.com/capacityType -o json").ok().json();
     let figures =
         |row: &Value| json!([row["name"], row["nodes"], row["requests"]["cpu"], row["daemonSets"]["requests"]["cpu"]]);
-    assert_eq!(figures(&report["items"][0]), json!(["ON_DEMAND", 10, 15_200, 5000]));
-    assert_eq!(figures(&report["items"][1]), json!(["SPOT", 2, 13_000, 1000]));
-    assert_eq!(figures(&report["total"]), json!(["TOTAL", 12, 28_200, 6000]));
+    assert_eq!(figures(&report["items"][0]), json!(["ON_DEMAND", 10, 15_800, 5600]));
+    assert_eq!(figures(&report["items"][1]), json!(["SPOT", 2, 13_120, 1120]));
+    assert_eq!(figures(&report["total"]), json!(["TOTAL", 12, 28_920, 6720]));
     sandbox
         .run("nodes --demo --group-by zone")
         .ok()

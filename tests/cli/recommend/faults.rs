@@ -122,7 +122,7 @@ mod live {
             let pod = format!("agent-bcd{number}");
             setup
                 .prometheus
-                .write_usage(&container(&lab.namespace, &pod, &[("node", "m5.large-0")]), -9..0, |_| (1.0, 1.0));
+                .write_usage(&container(&lab.namespace, &pod, &[("node", "m5.large-0")]), -600..0, |_| (1.0, 1.0));
         }
         assert!(before.len() > 20 && !before.contains(&true) && run() == before);
     }

@@ -1,9 +1,12 @@
 //! `recommend`, against a real Prometheus.
 
 mod applying;
+mod causes;
 mod faults;
+mod kills;
 mod offline;
 mod series;
+mod verdicts;
 
 use serde_json::{Value, json};
 
@@ -68,6 +71,65 @@ impl Setup {
 
     fn run(&self, flags: &str) -> Run {
         self.run_at(&self.prometheus.url, flags)
+    }
+}
+
+/// Six nodes of two types, an agent with these resources, and a week in a store.
+struct Week {
+    setup: Setup,
+    agent: Value,
+    objects: Vec<Value>,
+}
+
+const WEEK: Minutes = -10_080..0;
+const MI: f64 = 1_048_576.0;
+/// The millicores and MiB that the agent of a [`Week`] uses, unless a test says otherwise.
+const USUAL: (f64, f64) = (50.0, 100.0);
+
+impl Week {
+    fn new(resources: Value) -> Self {
+        let mut agent = agent().with(json!({"metadata": {"namespace": "default"}}));
+        agent["spec"]["template"]["spec"]["containers"][0]["resources"] = resources;
+        let objects =
+            (0..6).map(|index| machine(&format!("node-{index}"), ["m5.large", "c6i.4xlarge"][index / 3])).collect();
+        Self { setup: Setup::new(), agent, objects }
+    }
+
+    fn limited_to(memory: &str) -> Self {
+        Self::new(json!({"requests": {"cpu": "250m", "memory": "256Mi"}, "limits": {"memory": memory}}))
+    }
+
+    /// Calls `write` for each node's pod, with the node's index and the container's labels.
+    fn each(&self, pod: &str, more: Labels, write: impl Fn(&Prometheus, usize, Labels)) {
+        for index in 0..6 {
+            let (node, pod) = (format!("node-{index}"), format!("{pod}{index}"));
+            write(&self.setup.prometheus, index, &container("default", &pod, &[&[("node", &*node)], more].concat()));
+        }
+    }
+
+    fn uses(&self, usage: impl Fn(usize, i64) -> (f64, f64)) {
+        self.each("agent-bcdf", &[], |store, index, labels| {
+            store.write_usage(labels, WEEK, |minute| usage(index, minute))
+        });
+    }
+
+    fn run(&self, command: &str) -> Run {
+        self.setup.sandbox.write_list("cluster.json", &[&self.objects[..], std::slice::from_ref(&self.agent)].concat());
+        self.setup.sandbox.run(&format!("{command} --snapshot cluster.json"))
+    }
+
+    fn recommend(&self, flags: &str) -> Run {
+        self.run(&format!("recommend --prometheus {} {flags}", self.setup.prometheus.url)).ok()
+    }
+
+    /// The verdict, the causes, and for each group the recommended millicores, MiB and limit in MiB.
+    fn result(&self, flags: &str) -> Value {
+        let run = self.recommend(&format!("-o json {flags}"));
+        let size = |group: &Value| {
+            let mebibytes = |key: &str| group["memory"][key].as_i64().map(|bytes| bytes >> 20);
+            json!([group["cpu"]["recommendedRequest"], mebibytes("recommendedRequest"), mebibytes("recommendedLimit")])
+        };
+        json!([run.items()[0]["verdict"], run.items()[0]["causes"], Vec::from_iter(groups(&run).iter().map(size))])
     }
 }
 

@@ -57,7 +57,7 @@ fn a_snapshot_without_usage_or_from_a_later_release_says_so() {
     sandbox.run("recommend -n demo --snapshot plain.json").exits(2).says("snapshot --usage");
     let saved = sandbox.run("snapshot --demo --usage").ok().stdout;
     for (from, to, message) in [
-        (r#""version":1"#, r#""version":2"#, "upgrade"),
+        (r#""version":2"#, r#""version":3"#, "upgrade"),
         (r#""periods":7"#, r#""periods":9"#, "take the snapshot again"),
     ] {
         sandbox.run_with_input("recommend -n demo --snapshot -", saved.replace(from, to)).exits(2).says(message);
@@ -97,7 +97,10 @@ fn an_agent_with_a_damaged_record_is_named_and_the_others_go_on() {
     sandbox.write_list("broken.json", &[agent().with(json!({"metadata": metadata}))]);
     let run = sandbox.run("recommend -A --snapshot saved.json --snapshot broken.json -o json");
     let run = run.exits(2).says("daemonset/broken is damaged");
-    assert_eq!(Vec::from_iter(run.items().iter().map(|agent| agent["name"].clone())), ["log-shipper"]);
+    assert_eq!(
+        Vec::from_iter(run.items().iter().map(|agent| agent["name"].clone())),
+        ["log-shipper", "trace-relay", "file-scanner", "metrics-agent"]
+    );
 }
 
 /// The name is reserved, and the proxy that would be asked for it is a closed port on loopback.

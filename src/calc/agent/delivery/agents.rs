@@ -110,7 +110,7 @@ impl Renderer<'_> {
     fn agent(&self, mut found: FoundAgent) -> Result<RenderedAgent> {
         let rules = match found.measured.take() {
             Some(section) => self.rules.for_measured(section)?,
-            None => self.rules.for_agent(&found.state.namespace, &found.state.agent.name, found.stored.take())?,
+            None => found.take_rules(self.rules)?,
         };
         let (via, why_this_method) = self.method(&found, &rules)?;
         let (manifest, delivery) = self.deliver(via, &found, &rules).with_context(|| found.state.agent.name.clone())?;

@@ -222,6 +222,19 @@ impl Finder<'_> {
 }
 
 impl FoundAgent<'_> {
+    /// The stored rules, with what this run adds to them.
+    pub fn take_rules(&mut self, input: &RulesInput) -> Result<Rules> {
+        let (stored, (namespace, name)) = (self.stored.take(), self.state.id());
+        let Manifest::Plain(manifest) = &self.manifest else { return input.for_agent(namespace, name, stored) };
+        let earlier_default = match &self.policy {
+            Some(policy) => policy.default_container.clone(),
+            None => {
+                self.state.agent.catch_all().map(|member| member.container_names.default.clone()).unwrap_or_default()
+            }
+        };
+        input.for_manifest((namespace, name), stored, (&manifest.container_names, &earlier_default))
+    }
+
     /// If the objects hold an earlier render of the agent's policy, that is what it was last sized by.
     fn follow_policy_among(&mut self, objects: &[Value]) -> Result<()> {
         let [policy, _] = Purpose::Size.objects(STABLE, &self.state.namespace, &self.state.agent.name);

@@ -59,6 +59,8 @@ pub enum Operation {
     /// Waits until the dry run of a new pod shows that the policy is as wanted: in force, or gone.
     /// Fails if that pod has another size than the policy gave it.
     WaitForPolicy,
+    /// Waits until the new guard refuses the original.
+    WaitForGuard,
     /// Waits until the deleted guard no longer refuses the original.
     WaitForGuardRemoval,
     /// Resizes these pods in place, and any that were born with the wrong size since the plan was made.
@@ -127,6 +129,7 @@ impl fmt::Display for Operation {
             Self::RollOut { changes, watched } if changes.is_empty() => write!(f, "wait for {}", some_of(watched)),
             Self::RollOut { changes, .. } => write!(f, "roll out {}", names(changes)),
             Self::WaitForPolicy => write!(f, "wait until a new pod gets the wanted size in a dry run"),
+            Self::WaitForGuard => write!(f, "wait until the guard is in force"),
             Self::WaitForGuardRemoval => write!(f, "wait until the guard is gone"),
             Self::ResizePods(_) => write!(f, "resize the running pods in place"),
             Self::ReplacePods(pods) => write!(f, "replace {}", some_of(pods)),

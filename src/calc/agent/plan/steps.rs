@@ -176,6 +176,11 @@ impl Steps {
         self.place_daemon_sets(diff);
         self.add(Phase::Safe, diff.handover.as_ref().map(|_| Operation::RequireHandedOver));
 
+        // The rollout can take hours, and an upgrade in that time would undo the split.
+        let guard = select(&diff.policies, |change| is_guard(change) && is_written(change));
+        let wait = (!guard.is_empty()).then_some(Operation::WaitForGuard);
+        self.add(Phase::Safe, guard.into_iter().map(Operation::Apply).chain(wait));
+
         // After a revert, the journal is needed only to find the companions that are still to be deleted.
         let deleted = select(&diff.companions, |change| change.action == Action::Delete);
         let mut delete_journal = diff.handover.as_ref().map(|_| Operation::DeleteJournal);
@@ -206,8 +211,6 @@ impl Steps {
         let is_marked = command == Command::Revert && diff.state.pods.iter().any(health::was_sized);
         self.add(Phase::Safe, (is_removed || is_marked).then_some(Operation::UnmarkPods));
         self.add(Phase::Safe, policies.into_iter().map(Operation::Delete));
-        let guard = select(&diff.policies, |change| is_guard(change) && is_written(change));
-        self.add(Phase::Safe, guard.into_iter().map(Operation::Apply));
         self.add(Phase::Cleanup, delete_journal);
     }
 

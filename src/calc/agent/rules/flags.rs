@@ -1,6 +1,6 @@
 //! Merges the sizing flags into a config. A flag wins over every section.
 
-use super::amount::BoundAmount;
+use super::amount::{BoundAmount, SIZED_RESOURCES};
 use super::config::{Config, EVERY_CONTAINER, Fixed, Sizing};
 use super::spelled::Spelled;
 
@@ -47,6 +47,40 @@ pub fn merge(config: &mut Config, flags: &Config) {
         .iter_mut()
         .filter(|(name, _)| is_chosen(name))
         .for_each(|(_, fixed)| drop_what_flags_name(fixed, &flags.sizing));
+    config.fixed.retain(|_, fixed| *fixed != Fixed::default());
+}
+
+/// Gives the flags' amounts and bounds to these containers alone. The others keep the rules that they have.
+pub fn merge_into_containers(config: &mut Config, flags: &Sizing, containers: &[String]) {
+    let has_amounts = |sizing: &Sizing| sizing.requests.values().chain(sizing.limits.values()).next().is_some();
+    let has_shared_amounts = config.has_preset() || has_amounts(&config.sizing);
+    for name in containers {
+        let is_sized = config.container.iter().any(|chosen| chosen == name || chosen == EVERY_CONTAINER)
+            || config.containers.contains_key(name);
+        // A container that joins must not inherit the amounts that were meant for the others.
+        let give = |section: &mut Sizing, inherits: bool| {
+            for resource in SIZED_RESOURCES.into_iter().filter(|_| inherits && !is_sized) {
+                section.requests.get_mut(resource).get_or_insert(Spelled::keep());
+                section.limits.get_mut(resource).get_or_insert(Spelled::keep());
+            }
+            section.requests.overwrite(&flags.requests);
+            section.limits.overwrite(&flags.limits);
+            section.min.overwrite(&flags.min);
+            section.max.overwrite(&flags.max);
+            for bounds in [&mut section.request_bounds, &mut section.limit_bounds] {
+                bounds.min.remove(&flags.min);
+                bounds.max.remove(&flags.max);
+            }
+        };
+        give(&mut config.containers.entry(name.clone()).or_default().sizing, has_shared_amounts);
+        for group in config.groups.values_mut() {
+            if group.sizing != Sizing::default() || group.containers.contains_key(name) {
+                let inherits = has_amounts(&group.sizing);
+                give(group.make_section_for(name), inherits);
+            }
+        }
+        config.fixed.get_mut(name).into_iter().for_each(|fixed| drop_what_flags_name(fixed, flags));
+    }
     config.fixed.retain(|_, fixed| *fixed != Fixed::default());
 }
 

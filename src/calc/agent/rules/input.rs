@@ -1,12 +1,14 @@
 //! Decides where an agent's rules come from: the config and the flags, the stored rules, or its usage.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
-use super::config::{Config, EVERY_CONTAINER, Preset, Via};
+use super::config::{Config, EVERY_CONTAINER, Preset, Sizing, Via};
 use super::defaults::Defaults;
 use super::file::ConfigFile;
 use super::flags;
-use super::resolved::Rules;
+use super::resolved::{ContainerNames, Rules};
 
 /// What the user said about sizes in this run.
 #[derive(Clone, Default)]
@@ -40,6 +42,41 @@ impl RulesInput {
         flags::merge(&mut config, &self.flags);
         config.preset = config.preset.or(self.implied_preset);
         Rules::new(config, defaults)
+    }
+
+    /// The rules for a manifest with these containers. Stored rules stay with the containers that they were for, although
+    /// the default one is no longer `earlier_default`, or the flags name others.
+    pub fn for_manifest(
+        &self,
+        (namespace, name): (&str, &str),
+        stored: Option<Rules>,
+        (names, earlier_default): (&ContainerNames, &str),
+    ) -> Result<Rules> {
+        let (Some(Rules { mut config, defaults, .. }), None) = (self.kept(stored.clone()), &self.config) else {
+            return self.for_agent(namespace, name, stored);
+        };
+        let default = names.all.iter().find(|known| *known == earlier_default).unwrap_or(&names.default);
+        let is_implied = config.container.is_empty() && config.containers.is_empty();
+        if is_implied && (*default != names.default || !self.flags.container.is_empty()) {
+            config.container = vec![default.clone()];
+        }
+        let spelled_out = |chosen: &[String]| match chosen.iter().any(|name| name == EVERY_CONTAINER) {
+            true => BTreeSet::from_iter(names.all.clone()),
+            false => BTreeSet::from_iter(chosen.to_vec()),
+        };
+        let (chosen, mut sized) = (spelled_out(&self.flags.container), spelled_out(&config.container));
+        sized.extend(config.containers.keys().cloned());
+        let mut flags = self.flags.clone();
+        if !chosen.is_empty() && chosen != sized {
+            flags.container.clear();
+            if flags.sizing != Sizing::default() && !flags.has_preset() {
+                flags::merge_into_containers(&mut config, &std::mem::take(&mut flags.sizing), &Vec::from_iter(chosen));
+            } else {
+                config.container.extend(chosen.difference(&sized).cloned());
+            }
+        }
+        let stored = Some(Rules::new(config, defaults)?);
+        Self { flags, ..self.clone() }.for_agent(namespace, name, stored)
     }
 
     /// The stored rules, if they count. Those of an agent that was fine as its manifest has it say nothing.

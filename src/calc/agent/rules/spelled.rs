@@ -81,6 +81,11 @@ impl<T: Copy> Pair<T> {
         self.values().find(|(name, _)| *name == resource).map(|(_, value)| value)
     }
 
+    /// The value as it was written, if that is a text.
+    pub fn spelling(&self, resource: &str) -> Option<&str> {
+        (if resource == CPU { &self.cpu } else { &self.memory }).as_ref()?.spelling.as_str()
+    }
+
     pub fn get_mut(&mut self, resource: &str) -> &mut Option<Spelled<T>> {
         if resource == CPU { &mut self.cpu } else { &mut self.memory }
     }

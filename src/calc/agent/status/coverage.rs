@@ -55,6 +55,7 @@ pub struct Status {
     pub reserved: Resources,
     pub restarts: u32,
     pub oom_kills: u32,
+    pub suspected_kills: u32,
     pub incidents: Vec<Incident>,
     pub fixes: Vec<Fix>,
     #[serde(skip)]
@@ -99,6 +100,7 @@ impl Status {
         let incidents = Incidents::of(state, nodes)?;
         self.restarts = incidents.items.iter().map(|incident| incident.restarts).sum();
         self.oom_kills = incidents.items.iter().map(|incident| incident.oom_kills).sum();
+        self.suspected_kills = incidents.items.iter().map(|incident| incident.suspected_kills).sum();
         (self.fixes, self.incidents) = (incidents.fixes(state), incidents.items);
         Ok(())
     }

@@ -34,7 +34,9 @@ pub struct Incident {
     pub container: String,
     pub nodes: Vec<String>,
     pub restarts: u32,
+    /// A pod's status has the reason of its last exit only, so each pod counts at most once.
     pub oom_kills: u32,
+    pub suspected_kills: u32,
     /// The reason of the latest OOM kill, or else of the latest exit. The next three fields are about the same exit.
     pub last_reason: String,
     pub last_time: Option<Timestamp>,
@@ -47,6 +49,8 @@ pub struct Incident {
 /// Of two remedies for one container in one group, the greater is offered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Remedy {
+    /// It got SIGKILL, and nothing says from whom.
+    Investigate,
     /// The container has no limit, or one as large as its node, so the node itself ran out.
     Measure,
     /// The limit of the whole pod is in the way.
@@ -121,7 +125,7 @@ impl Incidents {
             let Some((owner, node)) = owner.zip(pod.node_name().and_then(|name| nodes.node(name))) else { continue };
             exits.extend(pod.exits.iter().map(|exit| Place { exit, pod, owner, node }));
         }
-        exits.sort_by_key(|place| (place.exit.is_oom_kill(), place.exit.at));
+        exits.sort_by_key(|place| (place.exit.is_oom_kill(), place.exit.is_suspected_kill(), place.exit.at));
         let mut found = BTreeMap::<_, Incident>::new();
         for place in exits {
             let Place { exit, pod, owner, node } = place;
@@ -129,9 +133,11 @@ impl Incidents {
             let incident = found.entry((group.clone(), &exit.container)).or_default();
             incident.nodes.push(node.name.clone());
             incident.restarts += exit.restarts;
-            incident.oom_kills += exit.oom_kills();
+            incident.oom_kills += u32::from(exit.is_oom_kill());
+            incident.suspected_kills += u32::from(exit.is_suspected_kill());
             incident.memory_limit = pod.memory_limit_in_effect(&exit.container);
             let remedy = exit.is_oom_kill().then(|| place.remedy(group.as_deref(), state, &rules, &nodes.nodes));
+            let remedy = remedy.or(exit.is_suspected_kill().then_some(Remedy::Investigate));
             incident.remedy = incident.remedy.max(remedy);
             (incident.last_reason, incident.last_time) = (exit.reason.clone(), exit.at);
             (incident.group, incident.container, incident.last_node) =
@@ -139,7 +145,9 @@ impl Incidents {
         }
         let mut items: Vec<Incident> = found.into_values().collect();
         items.iter_mut().for_each(|incident| incident.nodes.sort());
-        items.sort_by_key(|incident| std::cmp::Reverse((incident.oom_kills, incident.restarts)));
+        items.sort_by_key(|incident| {
+            std::cmp::Reverse((incident.oom_kills, incident.suspected_kills, incident.restarts))
+        });
         Ok(Self { items, group_by: rules.grouping.label })
     }
 
@@ -161,6 +169,11 @@ impl Incidents {
         let fix = |(incident, remedy, groups): (&Incident, Remedy, Vec<&str>)| {
             let place = if groups.is_empty() { some_of(&incident.nodes) } else { some_of(&groups) };
             let (advice, command) = match remedy {
+                Remedy::Investigate => {
+                    let advice = "which is an unreported OOM kill or a failed liveness probe. See what it uses:";
+                    let advice = format!("{} exited with the code 137 on {place}, {advice}", agent.name);
+                    return Fix { advice, command: command("recommend", &[]) };
+                }
                 Remedy::Measure => {
                     (", and no limit caused it. See what it should request:".into(), command("recommend", &[]))
                 }

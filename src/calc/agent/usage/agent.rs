@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::policies::Policies;
+use crate::calc::inventory::limit_range::LimitRange;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::Container;
 
@@ -15,10 +16,13 @@ pub struct Agent {
     pub original: DaemonSet,
     pub pods: Vec<Pod>,
     pub policies: Policies,
+    /// Those of its namespace.
+    pub limit_ranges: Vec<LimitRange>,
 }
 
 impl Agent {
-    /// Returns `None` if all that is left of the agent is the journal of a handover. The pods are added later.
+    /// Returns `None` if all that is left of the agent is the journal of a handover. The pods and the LimitRanges are added
+    /// later.
     pub fn new(namespace: &str, installed: InstalledAgent, policies: Policies) -> Result<Option<Self>> {
         let original = match installed.original()? {
             Some(original) => Some(DaemonSet::new(original.manifest)?),
@@ -30,6 +34,7 @@ impl Agent {
             original,
             pods: Vec::new(),
             policies,
+            limit_ranges: Vec::new(),
         }))
     }
 

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::agent::Agent;
 use crate::calc::agent::installed::names;
 use crate::calc::agent::installed::pods::node_of;
+use crate::calc::inventory::machine::{INSTANCE_TYPE, POOL};
+use crate::model::image::Image;
 use crate::model::node::Node;
+use crate::model::usage::ContainerUsage;
 
 /// The server cuts a `generateName` to this length, and adds five random characters.
 const LONGEST_GENERATE_NAME: usize = 58;
@@ -21,11 +24,57 @@ pub struct Attribution<'a> {
     owners: BTreeMap<(String, String), Option<usize>>,
     /// Each node's name, by its name, its hostname and its addresses.
     node_names: BTreeMap<&'a str, &'a str>,
+    /// The values of the labels that could have formed groups.
     label_values: BTreeSet<&'a str>,
+    daemon_sets: BTreeSet<(String, String)>,
 }
 
 fn generate_name(daemon_set: &str) -> String {
     format!("{daemon_set}-").chars().take(LONGEST_GENERATE_NAME).collect()
+}
+
+/// The names of the agent and of the DaemonSets that it has now.
+pub fn own_names(agent: &Agent) -> impl Iterator<Item = &str> {
+    agent.installed.members.iter().map(|member| member.name()).chain([agent.name()])
+}
+
+/// A label that is the same on every node, such as `kubernetes.io/os` in most clusters, has formed no groups.
+fn group_names<'a>(agents: &[Agent], nodes: &'a [Node]) -> BTreeSet<&'a str> {
+    let mut values = BTreeMap::<&str, BTreeSet<&str>>::new();
+    for (key, value) in nodes.iter().flat_map(|node| node.labels.iter()).filter(|_| !agents.is_empty()) {
+        values.entry(key).or_default().insert(value);
+    }
+    values.retain(|key, values| values.len() > 1 || INSTANCE_TYPE.contains(key) || POOL.contains(key));
+    values.into_values().flatten().collect()
+}
+
+/// A pod that only its name ties to a past group was another DaemonSet's, if it ran another program, or ran beside one
+/// of the agent's own pods.
+pub fn drop_strangers(agent: &Agent, containers: &mut Vec<ContainerUsage>) {
+    let prefixes: BTreeSet<String> = own_names(agent).map(generate_name).collect();
+    let live: BTreeSet<&str> = agent.pods.iter().map(|pod| &*pod.name).collect();
+    let is_certain = |used: &ContainerUsage| {
+        let prefix = used.pod.get(..used.pod.len().saturating_sub(RANDOM_CHARACTERS));
+        live.contains(&*used.pod) || prefix.is_some_and(|prefix| prefixes.contains(prefix))
+    };
+    let (certain, guessed): (Vec<_>, Vec<_>) = containers.iter().partition(|used| is_certain(used));
+    let images = certain.iter().map(|used| &used.image).chain(agent.containers().map(|container| &container.image));
+    let programs: BTreeSet<&str> = images.filter_map(|image| Image::parse(image)).map(|image| image.name).collect();
+    let mut by_node = BTreeMap::<&str, Vec<&ContainerUsage>>::new();
+    certain
+        .iter()
+        .filter(|used| !used.node.is_empty())
+        .for_each(|used| by_node.entry(&used.node).or_default().push(used));
+    let is_stranger = |used: &&ContainerUsage| {
+        // A pod that is replaced can share one slot with its successor.
+        let is_beside = |own: &&ContainerUsage| {
+            own.periods.iter().zip(&used.periods).map(|(a, b)| (a.seen & b.seen).count_ones()).sum::<u32>() > 1
+        };
+        Image::parse(&used.image).is_some_and(|image| !programs.contains(image.name))
+            || by_node.get(&*used.node).is_some_and(|own| own.iter().any(is_beside))
+    };
+    let strangers: BTreeSet<String> = guessed.into_iter().filter(is_stranger).map(|used| used.pod.clone()).collect();
+    containers.retain(|used| !strangers.contains(&used.pod));
 }
 
 /// What the name of each pod of the agent starts with, before and after a split.
@@ -45,7 +94,7 @@ impl<'a> Attribution<'a> {
         owners.extend(daemon_sets.iter().map(|(namespace, name)| ((namespace.clone(), generate_name(name)), None)));
         let mut live_pods = BTreeMap::new();
         for (index, agent) in agents.iter().enumerate() {
-            for name in agent.installed.members.iter().map(|member| member.name()).chain([agent.name()]) {
+            for name in own_names(agent) {
                 owners.insert((agent.namespace.clone(), generate_name(name)), Some(index));
             }
             let pods: &mut BTreeMap<_, _> = live_pods.entry(&*agent.namespace).or_default();
@@ -58,8 +107,19 @@ impl<'a> Attribution<'a> {
             node_names.extend(aliases.map(|alias| (alias, &*node.name)));
         }
         node_names.extend(nodes.iter().map(|node| (&*node.name, &*node.name)));
-        let label_values = nodes.iter().flat_map(|node| node.labels.values()).map(String::as_str).collect();
-        Self { agents, live_pods, owners, node_names, label_values }
+        let daemon_sets = daemon_sets.iter().cloned().collect();
+        Self { agents, live_pods, owners, node_names, label_values: group_names(agents, nodes), daemon_sets }
+    }
+
+    /// Whether a pod that has this owner can be the agent's. During a handover, a pod has none.
+    pub fn could_own(&self, agent: &Agent, kind: &str, name: &str) -> bool {
+        match kind {
+            "DaemonSet" => {
+                own_names(agent).any(|own| own == name)
+                    || !self.daemon_sets.contains(&(agent.namespace.clone(), name.to_owned()))
+            }
+            _ => matches!(kind, "" | "<none>"),
+        }
     }
 
     /// The index of the pod's agent. `instance_type` is that of its node, if the store knows it.

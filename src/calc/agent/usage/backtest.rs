@@ -8,22 +8,25 @@ use crate::model::usage::{AgentUsage, PerResource};
 
 /// Returns `None` if either part has too little history.
 pub fn run(whole: &Sizer, usage: &AgentUsage) -> Option<Backtest> {
-    let Sizer { agent, nodes, options, .. } = *whole;
+    let Sizer { agent, nodes, diagnoses, options, .. } = *whole;
     // The history may be shorter than the window.
-    let has_data = |period: &usize| usage.containers.iter().any(|used| used.periods[*period].seen != 0);
+    let has_data = |period: &usize| {
+        diagnoses.iter().all(|diagnosis| {
+            diagnosis.history.lives.is_empty()
+                || diagnosis.history.lives.iter().any(|life| life.used.periods[*period].seen != 0)
+        })
+    };
     let (first, end) = ((0..usage.window.periods).find(has_data)?, usage.window.periods);
     let split = end - (end - first).div_ceil(4);
-    let earlier = Sizer::new(agent, usage, nodes, options, 0..split);
+    let earlier = Sizer::new(agent, nodes, diagnoses, options, 0..split);
     if !earlier.all_needs().any(|needs| needs.is_measured) {
         return None;
     }
     let sizes = layout::choose(&earlier, None).by_node(nodes);
     let fitted_hours = rounded(readings::hours(usage, earlier.all_needs().flat_map(|needs| &needs.readings)));
     let mut backtest = Backtest { fitted_hours, ..Backtest::default() };
-    for (index, container) in agent.containers().enumerate() {
-        let later = PerResource::from_fn(|resource| {
-            readings::read(usage, nodes, (index, &container.name), resource, split..end)
-        });
+    for (index, diagnosis) in diagnoses.iter().enumerate() {
+        let later = PerResource::from_fn(|resource| readings::read(&diagnosis.history, resource, split..end));
         backtest.checked_hours = backtest.checked_hours.max(rounded(readings::hours(usage, &later.memory)));
         let has_both = |node: usize| SIZED_RESOURCES.iter().all(|resource| later.get(resource)[node].level.is_some());
         for (node, size) in sizes.iter().enumerate() {

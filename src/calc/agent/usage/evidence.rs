@@ -2,10 +2,12 @@
 
 use super::layout::Layout;
 use super::nodes::PodSize;
-use super::readings::{self, highest};
+use super::readings;
 use super::report::{Amounts, ContainerReport, Evidence, rounded};
 use super::section;
 use super::sizes::Sizer;
+use super::statistics::{highest, median};
+use crate::calc::agent::rules::config::Config;
 use crate::calc::agent::rules::grouping::GroupKey;
 use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY};
@@ -18,6 +20,7 @@ pub fn gather(
     usage: &AgentUsage,
     layout: &Layout,
     recommended: Option<&[Option<PodSize>]>,
+    section: Option<&Config>,
 ) -> Vec<ContainerReport> {
     let nodes = sizer.nodes;
     let rest = if layout.grouping.is_some() { "(catch-all)" } else { "(all nodes)" };
@@ -48,9 +51,7 @@ pub fn gather(
         };
         ContainerReport {
             name: container.name.clone(),
-            formula: PerResource::from_fn(|resource| {
-                Some(section::formula(resource, section::request_line(sizer, index, resource)?))
-            }),
+            formula: PerResource::from_fn(|resource| section::written_formula(section?, &container.name, resource)),
             groups: groups.iter().map(evidence).collect(),
             node_sizes: sizes.iter().map(evidence).collect(),
         }
@@ -66,13 +67,11 @@ fn amounts(
 ) -> Amounts {
     let needs = sizer.needs[container].get(resource);
     let readings = || members.iter().map(|node| &needs.readings[*node]);
-    let mut typical: Vec<f64> = readings().filter_map(|reading| reading.typical).collect();
-    typical.sort_by(f64::total_cmp);
     let live = || members.iter().filter(|node| sizer.nodes.all[**node].is_live);
     let sizes = || live().filter_map(|node| Some(*recommended?[*node].as_ref()?[container].get(resource)));
     let current = sizer.current(container, resource, members);
     Amounts {
-        typical: typical.get(typical.len() / 2).map(|typical| typical.ceil() as i64),
+        typical: median(readings().map(|reading| reading.typical)).map(|typical| typical.ceil() as i64),
         high: highest(readings().map(|reading| reading.level)).map(|high| high.ceil() as i64),
         basis: needs.of_group(sizer.nodes, members).map(|need| need.basis),
         request: current.request,

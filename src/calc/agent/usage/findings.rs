@@ -1,13 +1,12 @@
-//! Puts into words what is wrong with an agent, and where its new sizes should not be trusted.
+//! Puts into words why an agent has its groups, and where its new sizes should not be trusted.
 
-use std::collections::BTreeSet;
-
-use super::freaks::is_far_above;
 use super::layout::{LEAST_SAVING, Layout};
-use super::needs::{Basis, Needs};
+use super::needs::Needs;
+use super::outliers::is_far_above;
 use super::readings;
-use super::report::in_words;
-use super::sizes::{Sizer, covers, is_safe};
+use super::report::{Basis, Cause, in_words};
+use super::sizes::{Sizer, is_safe};
+use super::statistics::median;
 use crate::calc::agent::rules::amount::{Allocatable, SIZED_RESOURCES};
 use crate::calc::agent::rules::config::Via;
 use crate::model::quantity::approximate;
@@ -16,68 +15,12 @@ use crate::model::usage::{AgentUsage, PerResource};
 use crate::model::words::{count, length_of_time, some_of};
 
 /// A container that is throttled in this share of its CFS periods is named, even if its usage is far below its limit.
-const BADLY_THROTTLED: f64 = 0.25;
+pub const BADLY_THROTTLED: f64 = 0.25;
 /// Memory whose daily peak has grown by this factor on most nodes is named.
 const GROWING: f64 = 1.2;
-/// A peak of memory may pass the request by this factor before the agent counts as starved.
-const BRIEFLY_ABOVE: f64 = 1.03;
 
 fn noun(resource: &str) -> &'static str {
     if resource == CPU { "CPU" } else { MEMORY }
-}
-
-/// The worst way in which the installed sizes fall short on a node that is in the cluster now, if they do.
-pub fn starvation(sizer: &Sizer) -> Option<String> {
-    let (mut kills, mut faults) = (0u32, <[BTreeSet<usize>; 6]>::default());
-    let [killed, throttled, near_memory_limit, above_memory, above_cpu, near_cpu_limit] = &mut faults;
-    for (container, needs) in sizer.needs.iter().enumerate() {
-        for node in sizer.nodes.live() {
-            for resource in SIZED_RESOURCES {
-                let (needs, current) = (needs.get(resource), sizer.nodes.all[node].current[container].get(resource));
-                let Some(need) = needs.by_node[node].filter(|need| need.basis != Basis::Estimated) else { continue };
-                let reading = &needs.readings[node];
-                // A limit that has been raised since has ended the kills.
-                let is_cut_off = reading.cut_off_at.is_some_and(|cut| match current.limit {
-                    Some(limit) => resource == CPU || limit as f64 <= cut,
-                    None => !covers(current.request, &need),
-                });
-                let is_memory = resource == MEMORY;
-                if is_cut_off {
-                    kills = kills.saturating_add(reading.oom_kills);
-                    (if is_memory { &mut *killed } else { &mut *throttled }).insert(node);
-                }
-                if !is_safe(current.limit, &need) {
-                    (if is_memory { &mut *near_memory_limit } else { &mut *near_cpu_limit }).insert(node);
-                }
-                if current.request.unwrap_or(0) as f64 * if is_memory { BRIEFLY_ABOVE } else { 1.0 } < need.level {
-                    (if is_memory { &mut *above_memory } else { &mut *above_cpu }).insert(node);
-                }
-            }
-        }
-    }
-    let kills = count(kills as usize, "OOM kill");
-    let names = [
-        &kills,
-        "throttled",
-        "near its memory limit",
-        "memory above request",
-        "CPU above request",
-        "near its CPU limit",
-    ];
-    let (name, nodes) = names.into_iter().zip(faults).find(|(_, nodes)| !nodes.is_empty())?;
-    Some(format!("{name} on {}", count(nodes.len(), "node")))
-}
-
-/// Whether the estimate for some size of node that has no history of its own is above what it gets now.
-pub fn is_estimate_uncovered(sizer: &Sizer, resource: &str) -> bool {
-    sizer.nodes.by_size().values().any(|same_size| {
-        sizer.needs.iter().enumerate().any(|(container, needs)| {
-            let need =
-                needs.get(resource).of_group(sizer.nodes, same_size).filter(|need| need.basis == Basis::Estimated);
-            let current = sizer.current(container, resource, same_size);
-            need.is_some_and(|need| !covers(current.request, &need) || !is_safe(current.limit, &need))
-        })
-    })
 }
 
 /// Says why the agent is split as it is, or is not.
@@ -104,7 +47,7 @@ pub fn explain_layout(sizer: &Sizer, layout: &Layout, via: Via) -> Vec<String> {
         }
         None => vec![
             format!(
-                "A split is not worth it: no grouping saves {}%, though usage grows with the node.",
+                "A split is not worth it: usage grows with the node, but no grouping saves {}% and an amount that matters.",
                 LEAST_SAVING * 100.0
             ),
             "--group-by tries a label of your own.".into(),
@@ -115,7 +58,10 @@ pub fn explain_layout(sizer: &Sizer, layout: &Layout, via: Via) -> Vec<String> {
 pub fn warnings(sizer: &Sizer, usage: &AgentUsage, layout: &Layout) -> Vec<String> {
     let (nodes, mut warnings) = (sizer.nodes, Vec::new());
     let is_measured = sizer.all_needs().any(|needs| needs.is_measured);
-    warnings.extend(gaps(sizer, usage).into_iter().filter(|_| is_measured));
+    // The evidence of an upgrade says how much history is left.
+    let is_upgraded = sizer.diagnoses.iter().any(|diagnosis| diagnosis.has(Cause::Upgrade));
+    warnings.extend(gaps(sizer, usage, is_upgraded).into_iter().filter(|_| is_measured));
+    warnings.extend(sizer.diagnoses.iter().flat_map(|diagnosis| diagnosis.warnings.clone()));
     for (container, needs) in sizer.agent.containers().zip(&sizer.needs) {
         for resource in SIZED_RESOURCES {
             let needs = needs.get(resource);
@@ -162,7 +108,17 @@ pub fn warnings(sizer: &Sizer, usage: &AgentUsage, layout: &Layout) -> Vec<Strin
                 warnings.push(format!("its pod {words} the {} of {}", noun(resource), above(share)));
             }
             for (container, needs) in sizer.agent.containers().zip(&sizer.needs) {
-                warnings.extend(lone_decider(sizer, (&container.name, resource), needs.get(resource), &group.nodes));
+                warnings.extend(dominant_node(sizer, (&container.name, resource), needs.get(resource), &group.nodes));
+                let (most, need) = (sizer.allowed(resource).max, needs.get(resource).of_group(nodes, &group.nodes));
+                let Some(most) = most.filter(|_| need.is_some_and(|need| !is_safe(most, &need))) else { continue };
+                let (most, name) = (approximate(resource, most), &container.name);
+                let warning = format!(
+                    "a LimitRange allows at most {most} of {}, and container {name} needs more",
+                    noun(resource)
+                );
+                if !warnings.contains(&warning) {
+                    warnings.push(warning);
+                }
             }
         }
     }
@@ -170,7 +126,7 @@ pub fn warnings(sizer: &Sizer, usage: &AgentUsage, layout: &Layout) -> Vec<Strin
 }
 
 /// What the history lacks of the window.
-fn gaps(sizer: &Sizer, usage: &AgentUsage) -> Vec<String> {
+fn gaps(sizer: &Sizer, usage: &AgentUsage, is_upgraded: bool) -> Vec<String> {
     let (window, mut gaps) = (usage.window, Vec::new());
     let hours =
         |resource: &str| readings::hours(usage, sizer.needs.iter().flat_map(|needs| &needs.get(resource).readings));
@@ -183,7 +139,7 @@ fn gaps(sizer: &Sizer, usage: &AgentUsage) -> Vec<String> {
     for (what, hours, whole) in
         [("history", hours(MEMORY), window.hours()), ("history of CPU", hours(CPU), hours(MEMORY))]
     {
-        if hours > 0.0 && hours < 0.9 * whole {
+        if hours > 0.0 && hours < 0.9 * whole && !is_upgraded {
             let (found, wanted) = (length_of_time(hours), length_of_time(window.hours()));
             gaps.push(format!("the {what} covers only {found} of {wanted}, so it may lack the busiest ones"));
         }
@@ -191,8 +147,8 @@ fn gaps(sizer: &Sizer, usage: &AgentUsage) -> Vec<String> {
     gaps
 }
 
-/// Names a pod that sets its group's size far above the others, though it has too few peers to count as a freak.
-fn lone_decider(sizer: &Sizer, (container, resource): (&str, &str), needs: &Needs, group: &[usize]) -> Option<String> {
+/// Names a pod that sets its group's size far above the others, though it has too few peers to count as an outlier.
+fn dominant_node(sizer: &Sizer, (container, resource): (&str, &str), needs: &Needs, group: &[usize]) -> Option<String> {
     let measured =
         |node: &usize| Some((*node, needs.by_node[*node].filter(|need| need.basis == Basis::Measured)?.level));
     let mut ranked: Vec<(usize, f64)> = group.iter().filter_map(measured).collect();
@@ -216,22 +172,21 @@ fn warn_of_container(sizer: &Sizer, (container, resource): (&str, &str), needs: 
         true => "the limit covers that, and in a Guaranteed pod so does the request",
         false => "the request leaves that out, and any limit covers it",
     };
-    let mut trends: Vec<f64> = needs.readings.iter().filter_map(|reading| reading.trend).collect();
-    trends.sort_by(f64::total_cmp);
-    if let Some(trend) = trends.get(trends.len() / 2).filter(|trend| resource == MEMORY && **trend > GROWING) {
+    let trend = median(needs.readings.iter().map(|reading| reading.trend));
+    if let Some(trend) = trend.filter(|trend| resource == MEMORY && *trend > GROWING) {
         let growth = (trend - 1.0) * 100.0;
         warnings.push(format!("the memory of container {container} grew by {growth:.0}% in the window; if that goes on, raise --memory-margin"));
     }
-    for freak in &needs.freaks {
-        let reading = &needs.readings[freak.node];
+    for outlier in &needs.outliers {
+        let reading = &needs.readings[outlier.node];
         let verb = if reading.cut_off_at.is_some() && resource == MEMORY { "was killed at" } else { "used" };
         warnings.push(format!(
             "container {container} of pod {} on {} {verb} {} of {}, where {} is usual; {effect}",
             reading.top_pod,
-            nodes[freak.node].name,
-            amount(freak.used),
+            nodes[outlier.node].name,
+            amount(outlier.used),
             noun(resource),
-            amount(freak.usual)
+            amount(outlier.usual)
         ));
     }
     let named = |is_named: &dyn Fn(usize) -> bool| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::nodes::{AgentNodes, PodSize, pod_size};
 use super::previous::Previous;
-use super::sizes::{Sizer, negligible};
+use super::sizes::{Sizer, worth_a_restart};
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::calc::agent::rules::grouping::{GroupKey, Grouping};
 use crate::calc::inventory::machine::{INSTANCE_TYPE, POOL};
@@ -14,6 +14,8 @@ use crate::model::usage::PerResource;
 
 /// A split must save this share of the CPU or of the memory that one size would reserve.
 pub const LEAST_SAVING: f64 = 0.1;
+/// Groups are more to look after than one size, so they must save this multiple of what a restart must.
+const SPLIT_COST: f64 = 2.0;
 /// Of the groupings that reserve at most this multiple of the best, the one with the fewest DaemonSets wins.
 const AS_GOOD: f64 = 1.03;
 /// The previous grouping stays up to this multiple, because a new one restarts every pod.
@@ -55,7 +57,7 @@ impl Layout {
             let is_own = grouping.is_some() && *follows[container].get(resource);
             let need = if is_own { needs.of_group(nodes, group) } else { *overall[container].get(resource) };
             let previous = previous.and_then(|previous| previous.shared(container, resource, group));
-            sizer.size((needs, resource), need, sizer.current(container, resource, group), previous)
+            sizer.size((container, resource), need, sizer.current(container, resource, group), previous)
         };
         let (mut groups, mut reserved) = (Vec::new(), PerResource::<f64>::default());
         for (key, group) in members {
@@ -110,11 +112,11 @@ fn members(nodes: &AgentNodes, grouping: Option<&Grouping>) -> Vec<(Option<Group
 pub fn choose(sizer: &Sizer, previous: Option<&Previous>) -> Layout {
     let one_size = Layout::new(sizer, None, None);
     let mut splits = candidates(sizer);
-    let nodes = sizer.nodes.live().count() as f64;
+    let nodes = sizer.nodes.live().count();
     splits.retain(|split| {
         SIZED_RESOURCES.iter().any(|resource| {
             let (before, after) = (one_size.reserved.get(resource), split.reserved.get(resource));
-            before - after >= (before * LEAST_SAVING).max(nodes * negligible(resource) as f64)
+            before - after >= (before * LEAST_SAVING).max(SPLIT_COST * worth_a_restart(resource, nodes))
         })
     });
     if splits.iter().any(|split| !split.leaves_nodes_out()) {

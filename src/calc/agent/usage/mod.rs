@@ -1,27 +1,32 @@
 //! From what an agent has used to the sizes that it should have. docs/recommend.md describes the method.
 //!
-//! The steps, in order: `nodes` and `readings` arrange the usage by node, `needs` says what each node needs, `sizes`
-//! turns that into requests and limits, `layout` chooses the groups, and `section` writes the config.
-//! `recommend` runs them, and `report` has the result.
+//! The steps, in order: `history` gathers each container's pods, `causes` sets aside what is no lasting need, `readings`
+//! arranges the rest by node, `needs` says what each node needs, `sizes` turns that into requests and limits, `layout`
+//! chooses the groups, `verdict` judges what is installed, and `section` writes the config. `recommend` runs them, and
+//! `report` has the result.
 
 pub mod agent;
 pub mod attribution;
 mod backtest;
+pub mod causes;
 pub mod cost;
 mod evidence;
 mod findings;
 mod fit;
-mod freaks;
+mod history;
 mod layout;
 mod needs;
 mod nodes;
 pub mod options;
+mod outliers;
 mod previous;
 mod readings;
 pub mod recommend;
 pub mod report;
 pub mod section;
 mod sizes;
+mod statistics;
 pub mod stored;
 #[cfg(test)]
 mod tests;
+mod verdict;

@@ -16,15 +16,15 @@ const SAME_SIZE: f64 = 0.1;
 
 /// A container's request and limit for one resource.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Allotment {
+pub struct RequestAndLimit {
     pub request: Option<i64>,
     pub limit: Option<i64>,
 }
 
 /// One for each of the agent's containers, in their order.
-pub type PodSize = Vec<PerResource<Allotment>>;
+pub type PodSize = Vec<PerResource<RequestAndLimit>>;
 
-impl Allotment {
+impl RequestAndLimit {
     /// A zero counts as none, and a missing request as the limit, as in the API server.
     pub fn of(resources: &Requirements) -> PerResource<Self> {
         let requests = resources.defaulted_requests();
@@ -39,7 +39,7 @@ impl Allotment {
 pub fn pod_size(agent: &Agent, spec: &PodSpec) -> PodSize {
     agent
         .containers()
-        .map(|written| Allotment::of(&spec.container(&written.name).unwrap_or(written).resources))
+        .map(|written| RequestAndLimit::of(&spec.container(&written.name).unwrap_or(written).resources))
         .collect()
 }
 
@@ -54,6 +54,8 @@ pub struct AgentNode<'a> {
     pub size: Option<usize>,
     /// What its pod has, or would get.
     pub current: PodSize,
+    /// What the kubelet enforces, which differs while a resize is under way.
+    pub in_effect: PodSize,
 }
 
 impl AgentNode<'_> {
@@ -86,9 +88,12 @@ impl<'a> AgentNodes<'a> {
         let served: Vec<&Node> = nodes.iter().filter(is_served).collect();
         let mut all = Vec::new();
         for node in &served {
-            let spec = pods.get(node.name.as_str()).map_or_else(|| spec_for(node), |pods| &pods[0].spec);
+            let pod = pods.get(node.name.as_str()).map(|pods| pods[0]);
+            let spec = pod.map_or_else(|| spec_for(node), |pod| &pod.spec);
             let (name, allocatable, current) = (node.name.clone(), Allocatable::of(node), pod_size(agent, spec));
-            all.push(AgentNode { name, is_live: true, like: Some(node), allocatable, size: None, current });
+            let granted = agent.containers().map(|container| pod?.in_effect(&container.name).map(RequestAndLimit::of));
+            let in_effect = granted.zip(&current).map(|(granted, written)| granted.unwrap_or(*written)).collect();
+            all.push(AgentNode { name, is_live: true, like: Some(node), allocatable, size: None, current, in_effect });
         }
 
         let described: BTreeMap<&str, &PastNode> = usage.past_nodes.iter().map(|node| (&*node.name, node)).collect();
@@ -104,7 +109,8 @@ impl<'a> AgentNodes<'a> {
             let allocatable =
                 reported.or(like.and_then(Allocatable::of)).or(past.and_then(|past| as_allocatable(past.capacity)));
             let current = pod_size(agent, like.map_or(written, spec_for));
-            all.push(AgentNode { name: name.to_owned(), is_live: false, like, allocatable, size: None, current });
+            let (name, in_effect) = (name.to_owned(), current.clone());
+            all.push(AgentNode { name, is_live: false, like, allocatable, size: None, current, in_effect });
         }
 
         let sizes = assign_sizes(&mut all);

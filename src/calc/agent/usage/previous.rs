@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::agent::Agent;
-use super::nodes::{AgentNodes, Allotment, PodSize, pod_size};
+use super::nodes::{AgentNodes, PodSize, RequestAndLimit, pod_size};
 use crate::calc::agent::rules::file::ConfigFile;
 use crate::calc::agent::rules::grouping::Grouping;
 use crate::calc::agent::rules::resolved::Rules;
@@ -31,7 +31,7 @@ impl Previous {
     }
 
     /// What all the nodes of a group had, if they had the same.
-    pub fn shared(&self, container: usize, resource: &str, group: &[usize]) -> Option<Allotment> {
+    pub fn shared(&self, container: usize, resource: &str, group: &[usize]) -> Option<RequestAndLimit> {
         let mut all = group.iter().filter_map(|node| Some(*self.sizes[*node].as_ref()?[container].get(resource)));
         all.next().filter(|first| all.all(|other| other == *first))
     }
@@ -48,7 +48,7 @@ pub fn sizes_under(rules: &Rules, agent: &Agent, nodes: &AgentNodes) -> Vec<Opti
         let containers = agent.containers().map(|container| of_container(&container.name));
         let sizes = containers
             .zip(&written)
-            .map(|(size, written)| size.map_or(*written, |size| Allotment::of(&size.resources)));
+            .map(|(size, written)| size.map_or(*written, |size| RequestAndLimit::of(&size.resources)));
         Some(sizes.collect::<PodSize>())
     };
     let mut by_node = vec![None; nodes.all.len()];

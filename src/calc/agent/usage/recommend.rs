@@ -1,15 +1,20 @@
 //! The whole method, for one agent.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::agent::Agent;
+use super::causes::diagnose;
 use super::cost::Prices;
-use super::layout::{self, LEAST_SAVING, Layout};
+use super::history::{self, History};
+use super::layout::{self, Layout};
 use super::nodes::{AgentNodes, PodSize};
 use super::options::Options;
 use super::previous::Previous;
-use super::report::{Recommendation, Summary, Verdict, rounded};
-use super::sizes::{Sizer, negligible};
+use super::report::{Recommendation, Summary, Verdict, WithLowerLimits, rounded};
+use super::sizes::Sizer;
+use super::verdict::{is_skipped_by_config, judge, spare, with_leak};
 use super::{backtest, evidence, findings, readings, section};
 use crate::calc::agent::delivery::policy::{advice, health};
 use crate::calc::agent::installed::policies::Support;
@@ -20,7 +25,6 @@ use crate::model::quantity::Quantity;
 use crate::model::requests::aggregate;
 use crate::model::resources::Resources;
 use crate::model::usage::{AgentUsage, PerResource};
-use crate::model::words::length_of_time;
 
 /// `cluster_nodes` are sorted by name.
 pub fn recommend(
@@ -29,10 +33,12 @@ pub fn recommend(
     cluster_nodes: &[Node],
     options: &Options,
 ) -> Result<Recommendation> {
-    let usage = &readings::with_kills_from_pods(agent, usage);
+    let usage = &history::complete(agent, usage);
     let nodes = &AgentNodes::new(agent, usage, cluster_nodes);
-    let sizer = &Sizer::new(agent, usage, nodes, options, 0..usage.window.periods);
     let previous = Previous::find(agent, nodes, options.previous.as_ref())?;
+    let histories = History::of_each(agent, usage, nodes, previous.is_some()).into_iter();
+    let diagnoses: Vec<_> = histories.map(|history| diagnose(history, options.min_hours)).collect();
+    let sizer = &Sizer::new(agent, nodes, &diagnoses, options, 0..usage.window.periods);
     let layout = layout::choose(sizer, previous.as_ref());
 
     let installed: Vec<Option<PodSize>> = nodes.all.iter().map(|node| Some(node.current.clone())).collect();
@@ -42,14 +48,10 @@ pub fn recommend(
     let (mut verdict, mut reason) = judge(sizer, hours, reserved, total(sizer, &chosen));
     // An agent that is fine as its manifest has it needs no rules, and no restart.
     let is_left_alone = verdict == Verdict::Fine && previous.is_none();
-    if verdict == Verdict::Fine && sizer.is_guaranteed && !options.lowers_limits {
-        let lowering = Options { lowers_limits: true, ..options.clone() };
-        let sizer = &Sizer::new(agent, usage, nodes, &lowering, 0..usage.window.periods);
-        if judge(sizer, hours, reserved, total(sizer, &layout::choose(sizer, None).by_node(nodes))).0
-            == Verdict::Oversized
-        {
-            (verdict, reason) = (Verdict::Oversized, "Guaranteed, so it needs --lower-limits".into());
-        }
+    let lowered = with_lower_limits(sizer, usage, total(sizer, &chosen))
+        .filter(|_| verdict != Verdict::TooLittleData && verdict != Verdict::Skipped);
+    if verdict == Verdict::Fine && lowered.is_some() {
+        (verdict, reason) = (Verdict::Oversized, "Guaranteed, so it needs --lower-limits".into());
     }
     let sizes = match verdict {
         Verdict::TooLittleData | Verdict::Skipped => None,
@@ -86,11 +88,14 @@ pub fn recommend(
     let is_marked = !agent.installed.is_split() && agent.pods.iter().any(health::was_sized);
     let (via, method) = if has_unseen_policy && is_marked { (Via::Policy, None) } else { (via, method) };
     let section = section.map(|section| Config { via: section.via.or((!section.skip).then_some(via)), ..section });
+    let (verdict, reason) = with_leak(sizer, (verdict, reason));
+    let found: Vec<_> = diagnoses.iter().flat_map(|diagnosis| diagnosis.findings.clone()).collect();
     let summary = Summary {
         namespace: agent.namespace.clone(),
         name: agent.name().to_owned(),
         verdict,
         reason,
+        causes: Vec::from_iter(BTreeSet::from_iter(found.iter().map(|finding| finding.cause))),
         nodes: nodes.live().count(),
         hours: rounded(hours),
         oom_kills: sizer
@@ -108,60 +113,33 @@ pub fn recommend(
     };
     Ok(Recommendation {
         summary,
+        findings: found,
+        with_lower_limits: lowered.map(|sizes| WithLowerLimits {
+            recommended: total(sizer, &sizes),
+            monthly_cost_change: rounded(cost(&sizes) - cost(&installed)),
+        }),
         layout: match sizes {
             None => Vec::new(),
             Some(_) if is_left_alone => vec!["Leave it as it is.".into()],
             Some(_) => findings::explain_layout(sizer, &layout, via).into_iter().chain(method).collect(),
         },
-        containers: evidence::gather(sizer, usage, &layout, sizes),
+        containers: evidence::gather(sizer, usage, &layout, sizes, section.as_ref()),
         backtest: sizes.and_then(|_| backtest::run(sizer, usage)),
         warnings,
         section,
     })
 }
 
-/// A missing section does not mean skip. If it did, an agent that once had too little data would never get one.
-fn is_skipped_by_config(sizer: &Sizer) -> bool {
-    let (agent, Some(file)) = (sizer.agent, &sizer.options.previous) else { return false };
-    file.section_of(&agent.namespace, agent.name()).map_or(&file.top_level, |(_, section)| section).skip
-}
-
-fn judge(sizer: &Sizer, hours: f64, reserved: PerResource<i64>, chosen: PerResource<i64>) -> (Verdict, String) {
-    let (pod_level, nodes) = (&sizer.agent.original.template.spec.resources, sizer.nodes.live().count() as i64);
-    if is_skipped_by_config(sizer) {
-        return (Verdict::Skipped, "the config says so".into());
+/// The sizes that `--lower-limits` would give a Guaranteed agent, if they reserve notably less than `chosen`.
+fn with_lower_limits(sizer: &Sizer, usage: &AgentUsage, chosen: PerResource<i64>) -> Option<Vec<Option<PodSize>>> {
+    let Sizer { agent, nodes, diagnoses, options, .. } = *sizer;
+    if !sizer.is_guaranteed || options.lowers_limits {
+        return None;
     }
-    if nodes == 0 {
-        return (Verdict::Skipped, "it runs on no node".into());
-    }
-    if !pod_level.requests.is_empty() || !pod_level.limits.is_empty() {
-        return (Verdict::Skipped, "it has pod-level resources".into());
-    }
-    if let Some(reason) = findings::starvation(sizer) {
-        return (Verdict::Starved, reason);
-    }
-    if !sizer.all_needs().any(|needs| needs.is_measured) {
-        let needed = length_of_time(sizer.options.min_hours);
-        let reason = match hours {
-            0.0 => "no history".to_owned(),
-            _ if hours >= sizer.options.min_hours => format!("no size of node has {needed} of history"),
-            _ => format!("{} of history, needs {needed}", length_of_time(hours)),
-        };
-        return (Verdict::TooLittleData, reason);
-    }
-    let spare = PerResource::from_fn(|resource| {
-        let (now, freed) = (*reserved.get(resource), reserved.get(resource) - chosen.get(resource));
-        if freed > nodes * negligible(resource) { freed as f64 / now as f64 } else { 0.0 }
-    });
-    let (share, name) = if spare.cpu >= spare.memory { (spare.cpu, "CPU") } else { (spare.memory, "memory") };
-    if share >= LEAST_SAVING {
-        return (Verdict::Oversized, format!("{:.0}% of its {name} is spare", (share * 100.0).floor()));
-    }
-    // A node that has only just joined may be short of what the others show that it will need.
-    match SIZED_RESOURCES.iter().any(|resource| findings::is_estimate_uncovered(sizer, resource)) {
-        true => (Verdict::Starved, "too small for its newest nodes".into()),
-        false => (Verdict::Fine, String::new()),
-    }
+    let lowering = Options { lowers_limits: true, ..options.clone() };
+    let sizer = &Sizer::new(agent, nodes, diagnoses, &lowering, 0..usage.window.periods);
+    let sizes = layout::choose(sizer, None).by_node(nodes);
+    spare(sizer, chosen, total(sizer, &sizes)).map(|_| sizes)
 }
 
 /// What a pod of this size holds on its node, with its init containers counted as the scheduler counts them.

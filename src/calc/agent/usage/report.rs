@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 
 use serde::Serialize;
 
-pub use super::needs::Basis;
 use crate::calc::agent::rules::config::{Config, Via};
 use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY};
@@ -14,7 +13,11 @@ use crate::model::usage::PerResource;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Verdict {
+    /// It is killed, throttled or waits for memory.
     Starved,
+    Leaking,
+    /// It has not come to harm, but is above its request or could reach its limit.
+    Undersized,
     Oversized,
     TooLittleData,
     Fine,
@@ -25,12 +28,70 @@ impl Verdict {
     pub fn text(self) -> &'static str {
         match self {
             Self::Starved => "starved",
+            Self::Leaking => "leaking",
+            Self::Undersized => "undersized",
             Self::Oversized => "oversized",
             Self::TooLittleData => "too little data",
             Self::Fine => "fine",
             Self::Skipped => "skipped",
         }
     }
+}
+
+/// Where a need comes from, from the best known to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Basis {
+    Measured,
+    /// There is too little history, so it comes from other nodes.
+    Estimated,
+    /// Kills or throttling hide it, so it comes from the healthy nodes.
+    CutOff,
+    /// Kills or throttling hide it, and the healthy nodes do not explain them.
+    Guessed,
+}
+
+/// Why a container's usage is not simply its need.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Cause {
+    Cache,
+    Startup,
+    Leader,
+    Upgrade,
+    Leak,
+    FillsLimit,
+}
+
+impl Cause {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Cache => "page cache",
+            Self::Startup => "start-up peak",
+            Self::Leader => "leader",
+            Self::Upgrade => "new version",
+            Self::Leak => "leak",
+            Self::FillsLimit => "fills its limit",
+        }
+    }
+}
+
+/// A cause in one container.
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub cause: Cause,
+    pub container: String,
+    pub evidence: String,
+    /// What to do, where that is not a change of size.
+    pub remedy: Option<String>,
+}
+
+/// What `--lower-limits` would give a Guaranteed agent, whose requests fall only with its limits.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WithLowerLimits {
+    pub recommended: PerResource<i64>,
+    pub monthly_cost_change: f64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -40,6 +101,7 @@ pub struct Summary {
     pub name: String,
     pub verdict: Verdict,
     pub reason: String,
+    pub causes: Vec<Cause>,
     pub nodes: usize,
     pub hours: f64,
     pub oom_kills: u32,
@@ -62,6 +124,8 @@ pub struct Summary {
 pub struct Recommendation {
     #[serde(flatten)]
     pub summary: Summary,
+    pub findings: Vec<Finding>,
+    pub with_lower_limits: Option<WithLowerLimits>,
     /// Sentences that say why it is split as it is, or not at all.
     pub layout: Vec<String>,
     pub containers: Vec<ContainerReport>,
@@ -85,7 +149,7 @@ impl Recommendation {
 #[serde(rename_all = "camelCase")]
 pub struct ContainerReport {
     pub name: String,
-    /// The request for a node of any size, where usage grows with the node.
+    /// The config's request for a type of node that joins later, where that grows with the node.
     pub formula: PerResource<Option<String>>,
     pub groups: Vec<Evidence>,
     /// The same evidence for each size of node.

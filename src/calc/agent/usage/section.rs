@@ -8,11 +8,11 @@ use serde_json::json;
 use super::agent::Agent;
 use super::fit::{Line, Scale};
 use super::layout::Layout;
-use super::needs::Basis;
-use super::nodes::{Allotment, pod_size};
+use super::nodes::{RequestAndLimit, pod_size};
 use super::options::Options;
-use super::sizes::{Sizer, round_up};
-use crate::calc::agent::rules::amount::SIZED_RESOURCES;
+use super::report::Basis;
+use super::sizes::{SAFE_LIMIT, Sizer, round_up};
+use crate::calc::agent::rules::amount::{Amount, SIZED_RESOURCES};
 use crate::calc::agent::rules::config::{Config, Sizing};
 use crate::calc::agent::rules::file::ConfigFile;
 use crate::calc::agent::rules::size::MEBIBYTE;
@@ -22,7 +22,7 @@ use crate::model::quantity::{Quantity, exact};
 use crate::model::resources::CPU;
 
 /// The line in the syntax of an amount, such as `120Mi + 14.5Mi/core`. It never comes out below the line.
-pub fn formula(resource: &str, line: Line) -> String {
+fn formula(resource: &str, line: Line) -> String {
     let up = |value: f64, decimals: i32| (value * 10f64.powi(decimals)).ceil() / 10f64.powi(decimals);
     // The rate has three significant digits, and at most four decimals.
     let rate = |value: f64| up(value, (2 - value.log10().floor() as i32).clamp(0, 4));
@@ -35,9 +35,24 @@ pub fn formula(resource: &str, line: Line) -> String {
 }
 
 /// The request for a node of any size, if the container's usage grows with the node.
-pub fn request_line(sizer: &Sizer, container: usize, resource: &str) -> Option<Line> {
+fn request_line(sizer: &Sizer, container: usize, resource: &str) -> Option<Line> {
     let fit = sizer.needs[container].get(resource).fit.as_ref()?;
     Some(fit.line.times(fit.cover * sizer.request_factor(resource)))
+}
+
+/// The limit for a node of any size. A node without a history gets a wide margin, and it too may start or lead.
+fn limit_line(sizer: &Sizer, container: usize, resource: &str, request: Line) -> Line {
+    let effects = sizer.diagnoses[container].effects.get(resource);
+    let factor = sizer.limit_factor(resource, Basis::Estimated).max(effects.starts.highest_factor() * SAFE_LIMIT);
+    let line = request.times(factor / sizer.request_factor(resource));
+    Line { base: line.base + effects.election * SAFE_LIMIT, ..line }
+}
+
+/// The request that a section gives a type of node that joins later, if it depends on the node.
+pub fn written_formula(section: &Config, container: &str, resource: &str) -> Option<String> {
+    let requests = &section.containers.get(container)?.sizing.requests;
+    let is_formula = matches!(requests.get(resource)?, Amount::Formula(formula) if !formula.is_fixed());
+    requests.spelling(resource).filter(|_| is_formula).map(str::to_owned)
 }
 
 /// The agent's section. Each container has rules for types that join later, and each group has what differs from them.
@@ -57,15 +72,21 @@ pub fn write(sizer: &Sizer, layout: &Layout) -> Result<Config> {
             let sum = |line: Line| Spelled::parse(resource, &formula(resource, line)).map_err(Error::msg);
             let sizes = || groups().map(|group| *group.size[index].get(resource));
             let has_limit = sizes().all(|size| size.limit.is_some());
-            let most = Allotment {
+            let most = RequestAndLimit {
                 request: sizes().filter_map(|size| size.request).max(),
                 limit: sizes().filter_map(|size| size.limit).max().filter(|_| has_limit),
             };
             let line = request_line(sizer, index, resource).filter(|_| layout.grouping.is_some());
+            // No bound can keep two formulas within a ratio, and a usage that follows the limit has none.
+            let (allowed, effects) = (sizer.allowed(resource), sizer.diagnoses[index].effects.get(resource));
+            let line = line.filter(|_| allowed.ratio.is_none() && effects.filled.is_empty());
             let (request, limit) = match line {
                 Some(line) => {
-                    let factor = sizer.limit_factor(resource, Basis::Estimated) / sizer.request_factor(resource);
-                    let limit = has_limit.then(|| sum(line.times(factor))).transpose()?;
+                    let limit = has_limit.then(|| sum(limit_line(sizer, index, resource, line))).transpose()?;
+                    for (bounds, amount) in [(&mut own.min, allowed.min), (&mut own.max, allowed.max)] {
+                        *bounds.get_mut(resource) =
+                            amount.map(|amount| Spelled::quantity(resource, amount)).transpose().map_err(Error::msg)?;
+                    }
                     // This keeps a later type from getting a lower limit than any node has now.
                     if let Some(least) = sizes().filter_map(|size| size.limit).min().filter(|_| has_limit) {
                         let min = if sizer.is_guaranteed { &mut own.min } else { &mut own.limit_bounds.min };
@@ -105,7 +126,7 @@ pub fn for_template(agent: &Agent, mut section: Config) -> Config {
     for (container, written) in agent.containers().zip(pod_size(agent, &agent.original.template.spec)) {
         let own = &mut section.containers.entry(container.name.clone()).or_default().sizing;
         for resource in SIZED_RESOURCES {
-            let Allotment { request, limit } = *written.get(resource);
+            let RequestAndLimit { request, limit } = *written.get(resource);
             own.requests.get_mut(resource).get_or_insert(Spelled::fixed(resource, request));
             own.limits.get_mut(resource).get_or_insert(Spelled::fixed(resource, limit));
         }
@@ -128,7 +149,7 @@ pub fn carry_over(previous: &Config, section: &mut Config) -> Option<String> {
     let has_max = |sizing: &mut Sizing| {
         [&sizing.max, &sizing.request_bounds.max, &sizing.limit_bounds.max].into_iter().any(|max| !is_default(max))
     };
-    let has_max = previous.clone().every_section().any(has_max);
+    let has_max = previous.clone().every_section().any(has_max) && !section.every_section().any(has_max);
     has_max.then(|| "its previous rules have a `max`, which the new sizes do not keep to".to_owned())
 }
 

@@ -3,16 +3,19 @@
 use std::ops::Range;
 
 use super::agent::Agent;
-use super::needs::{Basis, Need, Needs};
-use super::nodes::{AgentNodes, Allotment};
+use super::causes::diagnosis::Diagnosis;
+use super::needs::{Need, Needs};
+use super::nodes::{AgentNodes, RequestAndLimit};
 use super::options::Options;
 use super::readings;
+use super::report::Basis;
 use crate::calc::agent::rules::size::MEBIBYTE;
+use crate::calc::inventory::limit_range::Allowed;
 use crate::model::resources::{CPU, MEMORY};
-use crate::model::usage::{AgentUsage, PerResource};
+use crate::model::usage::PerResource;
 
 /// A limit below this multiple of the peak is raised.
-const SAFE_LIMIT: f64 = 1.15;
+pub const SAFE_LIMIT: f64 = 1.15;
 /// The container runtime itself needs some memory to start a container.
 const LEAST_MEMORY_LIMIT: i64 = 32 * MEBIBYTE;
 /// An earlier request is kept up to this multiple of the new one.
@@ -23,6 +26,8 @@ pub struct Sizer<'a> {
     pub agent: &'a Agent,
     pub nodes: &'a AgentNodes<'a>,
     pub options: &'a Options,
+    /// One for each container.
+    pub diagnoses: &'a [Diagnosis<'a>],
     /// One for each container.
     pub needs: Vec<PerResource<Needs>>,
     pub is_guaranteed: bool,
@@ -45,6 +50,13 @@ pub fn negligible(resource: &str) -> i64 {
     if resource == CPU { 2 } else { 4 * MEBIBYTE }
 }
 
+/// The least that a change must free on these nodes to be worth restarting every pod: 10m or 16Mi on each, or a core or
+/// 4Gi on all.
+pub fn worth_a_restart(resource: &str, nodes: usize) -> f64 {
+    let (on_each, on_all) = if resource == CPU { (10, 1000) } else { (16 * MEBIBYTE, 4096 * MEBIBYTE) };
+    (nodes as i64 * on_each).min(on_all).max(nodes as i64 * negligible(resource)) as f64
+}
+
 /// Whether a request covers the need.
 pub fn covers(request: Option<i64>, need: &Need) -> bool {
     request.unwrap_or(0) as f64 >= need.level
@@ -59,15 +71,15 @@ impl<'a> Sizer<'a> {
     /// Looks only at these periods of the usage.
     pub fn new(
         agent: &'a Agent,
-        usage: &AgentUsage,
         nodes: &'a AgentNodes<'a>,
+        diagnoses: &'a [Diagnosis<'a>],
         options: &'a Options,
         periods: Range<usize>,
     ) -> Self {
-        let needs = agent.containers().enumerate().map(|(index, container)| {
+        let needs = diagnoses.iter().map(|Diagnosis { history, effects, .. }| {
             PerResource::from_fn(|resource| {
-                let readings = readings::read(usage, nodes, (index, &container.name), resource, periods.clone());
-                Needs::new(usage, nodes, readings, resource, options.min_hours)
+                let readings = readings::read(history, resource, periods.clone());
+                Needs::new(history, effects.get(resource), readings, resource, options.min_hours)
             })
         });
         let mut specs =
@@ -76,6 +88,7 @@ impl<'a> Sizer<'a> {
             agent,
             nodes,
             options,
+            diagnoses,
             needs: needs.collect(),
             is_guaranteed: specs.any(|spec| spec.qos_class() == "Guaranteed"),
         }
@@ -86,9 +99,9 @@ impl<'a> Sizer<'a> {
     }
 
     /// The most that any of these nodes gives the container now. There is no limit if one of them has none.
-    pub fn current(&self, container: usize, resource: &str, group: &[usize]) -> Allotment {
+    pub fn current(&self, container: usize, resource: &str, group: &[usize]) -> RequestAndLimit {
         let live = group.iter().map(|node| &self.nodes.all[*node]).filter(|node| node.is_live);
-        let most = live.map(|node| *node.current[container].get(resource)).reduce(|a, b| Allotment {
+        let most = live.map(|node| *node.current[container].get(resource)).reduce(|a, b| RequestAndLimit {
             request: a.request.max(b.request),
             limit: a.limit.zip(b.limit).map(|(a, b)| a.max(b)),
         });
@@ -110,38 +123,98 @@ impl<'a> Sizer<'a> {
         factor.max(self.request_factor(resource))
     }
 
+    /// What the namespace's LimitRanges allow a container.
+    pub fn allowed(&self, resource: &str) -> Allowed {
+        Allowed::of(&self.agent.limit_ranges, resource, self.needs.len() == 1)
+    }
+
     /// The size for a need, in a group that has `current` now. What is still good of `previous` stays.
     pub fn size(
         &self,
-        (needs, resource): (&Needs, &str),
+        (container, resource): (usize, &str),
         need: Option<Need>,
-        current: Allotment,
-        previous: Option<Allotment>,
-    ) -> Allotment {
+        current: RequestAndLimit,
+        previous: Option<RequestAndLimit>,
+    ) -> RequestAndLimit {
         let Some(need) = need else { return previous.unwrap_or(current) };
-        let is_near = |earlier: i64, new: i64| earlier as f64 <= new as f64 * STILL_GOOD + negligible(resource) as f64;
-        let mut request = round_up(resource, need.level * self.request_factor(resource));
-        if !needs.is_measured {
+        let allowed = self.allowed(resource);
+        let current = RequestAndLimit { limit: current.limit.or(allowed.default_limit), ..current };
+        let choice = Choice { sizer: self, container, resource, need, current, previous: previous.unwrap_or_default() };
+        let request = choice.request();
+        let limit = choice.limit(request);
+        let request = if self.is_guaranteed { limit } else { Some(request) };
+        within(allowed, resource, RequestAndLimit { request, limit })
+    }
+}
+
+/// The choice of one container's request and limit for one resource, in one group.
+struct Choice<'a> {
+    sizer: &'a Sizer<'a>,
+    container: usize,
+    resource: &'a str,
+    need: Need,
+    current: RequestAndLimit,
+    previous: RequestAndLimit,
+}
+
+impl Choice<'_> {
+    fn is_measured(&self) -> bool {
+        self.sizer.needs[self.container].get(self.resource).is_measured
+    }
+
+    /// Whether an earlier amount is not so far above a new one that it should go.
+    fn is_near(&self, earlier: i64, new: i64) -> bool {
+        earlier as f64 <= new as f64 * STILL_GOOD + negligible(self.resource) as f64
+    }
+
+    fn request(&self) -> i64 {
+        let Self { need, current, .. } = self;
+        let mut request = round_up(self.resource, need.level * self.sizer.request_factor(self.resource));
+        if need.keep.request && covers(current.request, need) {
+            request = current.request.unwrap_or(request);
+        } else if !self.is_measured() {
             request = request.max(current.request.unwrap_or(0));
         }
-        let earlier_request = previous.and_then(|previous| previous.request);
-        request = earlier_request
-            .filter(|earlier| covers(Some(*earlier), &need) && is_near(*earlier, request))
-            .unwrap_or(request);
-
-        let least = if resource == MEMORY { LEAST_MEMORY_LIMIT } else { 0 };
-        let wanted = round_up(resource, need.peak * self.limit_factor(resource, need.basis)).max(least).max(request);
-        let may_lower = self.options.lowers_limits && needs.is_measured;
-        let is_good = |limit: &i64| {
-            let is_tight_enough = if may_lower { is_near(*limit, wanted) } else { Some(*limit) >= current.limit };
-            is_safe(Some(*limit), &need) && (*limit >= request || self.is_guaranteed) && is_tight_enough
+        let is_good = |earlier: &i64| {
+            covers(Some(*earlier), need)
+                && self.is_near(*earlier, request)
+                && (!need.keep.request || Some(*earlier) >= current.request)
         };
-        let earlier_limit = previous.and_then(|previous| previous.limit);
-        let has_limit = current.limit.or(earlier_limit).is_some()
-            || self.is_guaranteed
-            || self.options.adds_limits && resource == MEMORY && needs.is_measured;
-        let new = if may_lower { wanted } else { wanted.max(current.limit.unwrap_or(0)) };
-        let limit = has_limit.then(|| earlier_limit.into_iter().chain(current.limit).find(is_good).unwrap_or(new));
-        Allotment { request: if self.is_guaranteed { limit } else { Some(request) }, limit }
+        let request = self.previous.request.filter(is_good).unwrap_or(request);
+        // A margin is no reason to raise a limit that should stay.
+        current
+            .limit
+            .filter(|limit| need.keep.limit && is_safe(Some(*limit), need))
+            .map_or(request, |limit| request.min(limit))
     }
+
+    fn limit(&self, request: i64) -> Option<i64> {
+        let Self { sizer, resource, need, current, previous, .. } = *self;
+        let least = if resource == MEMORY { LEAST_MEMORY_LIMIT } else { 0 };
+        let for_peak =
+            |peak: f64| round_up(resource, peak * sizer.limit_factor(resource, need.basis)).max(least).max(request);
+        let may_lower = sizer.options.lowers_limits && self.is_measured() && !need.keep.limit;
+        let rollback = 1.0 + sizer.diagnoses[self.container].effects.get(resource).rollback;
+        let floor =
+            current.limit.map_or(0, |limit| if may_lower { limit.min(for_peak(need.peak * rollback)) } else { limit });
+        let new = for_peak(need.peak).max(floor);
+        let is_good = |limit: &i64| {
+            let covers_rollback = Some(*limit) >= current.limit || *limit as f64 >= need.peak * rollback * SAFE_LIMIT;
+            let is_tight_enough =
+                if may_lower { self.is_near(*limit, new) && covers_rollback } else { Some(*limit) >= current.limit };
+            is_safe(Some(*limit), &need) && (*limit >= request || sizer.is_guaranteed) && is_tight_enough
+        };
+        let has_limit = current.limit.or(previous.limit).is_some()
+            || sizer.is_guaranteed
+            || sizer.options.adds_limits && resource == MEMORY && self.is_measured();
+        has_limit.then(|| previous.limit.into_iter().chain(current.limit).find(is_good).unwrap_or(new))
+    }
+}
+
+/// The nearest size that a LimitRange allows.
+fn within(allowed: Allowed, resource: &str, size: RequestAndLimit) -> RequestAndLimit {
+    let clamp = |amount: i64| amount.max(allowed.min.unwrap_or(0)).min(allowed.max.unwrap_or(i64::MAX));
+    let limit = size.limit.map(clamp);
+    let for_ratio = limit.zip(allowed.ratio).map(|(limit, ratio)| round_up(resource, limit as f64 / ratio).min(limit));
+    RequestAndLimit { request: size.request.map(clamp).max(for_ratio), limit }
 }

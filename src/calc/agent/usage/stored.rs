@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::error::problem;
 use crate::model::object::{Json, decode};
-use crate::model::usage::{AGENT_USAGE, AgentUsage, MOST_PERIODS, VERSION};
+use crate::model::usage::{AGENT_USAGE, AgentUsage, ContainerUsage, MOST_PERIODS, VERSION};
 
 pub fn to_object(namespace: &str, name: &str, usage: &AgentUsage) -> Value {
     json!({
@@ -16,13 +16,17 @@ pub fn to_object(namespace: &str, name: &str, usage: &AgentUsage) -> Value {
 
 pub fn from_object(object: &Value) -> Result<AgentUsage> {
     let what = format!("the saved usage of {}", object.name());
-    if object["version"] != VERSION {
-        let message = format!("{what} has format {}, and this release reads format {VERSION}", object["version"]);
+    if !(1..=VERSION).any(|version| object["version"] == version) {
+        let message =
+            format!("{what} has format {}, and this release reads formats up to {VERSION}", object["version"]);
         return Err(problem(message, "upgrade kubectl-nodeagent"));
     }
     let usage: AgentUsage = decode(&object["usage"]).with_context(|| format!("cannot read {what}"))?;
     let periods = usage.window.periods;
-    if !(1..=MOST_PERIODS).contains(&periods) || usage.containers.iter().any(|used| used.periods.len() != periods) {
+    let matches = |used: &ContainerUsage| {
+        used.periods.len() == periods && used.settled.iter().all(|settled| settled.period < periods)
+    };
+    if !(1..=MOST_PERIODS).contains(&periods) || !usage.containers.iter().all(matches) {
         return Err(problem(format!("{what} does not match its window"), "take the snapshot again"));
     }
     Ok(usage)

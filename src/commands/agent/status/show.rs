@@ -72,7 +72,7 @@ fn incidents(incidents: &[Incident]) -> Result<()> {
             Cell::from(&incident.container),
             incident.nodes.len().to_string().into(),
             incident.restarts.to_string().into(),
-            kills(incident.oom_kills),
+            kills(incident.oom_kills, incident.restarts),
             incident.memory_limit.map_or("-".into(), |limit| exact(MEMORY, limit)).into(),
             format!("{}{when}", incident.last_reason).into(),
             Cell::from(&incident.last_node),
@@ -82,8 +82,12 @@ fn incidents(incidents: &[Incident]) -> Result<()> {
     table.print()
 }
 
-fn kills(number: u32) -> Cell {
-    Cell::styled(if number > 0 { style::BAD } else { style::PLAIN }, number.to_string())
+/// The earlier restarts may have been kills too.
+fn kills(number: u32, restarts: u32) -> Cell {
+    match number {
+        0 => Cell::from("0"),
+        _ => Cell::styled(style::BAD, format!("{number}{}", if restarts > number { "+" } else { "" })),
+    }
 }
 
 fn fixes(status: &Status) -> Result<()> {
@@ -112,6 +116,7 @@ pub fn all(statuses: &[Status], with_namespaces: bool) -> Result<()> {
         let (colour, state) = match status.healthy {
             false => (style::BAD, "unhealthy"),
             true if status.oom_kills > 0 => (style::CAUTION, "killed"),
+            true if status.suspected_kills > 0 => (style::CAUTION, "suspected kills"),
             true => (style::GOOD, "ok"),
         };
         let cells = [
@@ -122,7 +127,7 @@ pub fn all(statuses: &[Status], with_namespaces: bool) -> Result<()> {
             format!("{}/{}", status.covered(), status.nodes).into(),
             status.reserved.rough_pair().into(),
             status.restarts.to_string().into(),
-            kills(status.oom_kills),
+            kills(status.oom_kills, status.restarts),
             Cell::styled(colour, state),
         ];
         table.row(cells.into_iter().skip(hidden));

@@ -9,14 +9,16 @@ use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::rules::file::ConfigFile;
 use crate::calc::agent::rules::input::RulesInput;
 use crate::calc::agent::usage::agent::Agent;
-use crate::calc::agent::usage::nodes::{AgentNodes, Allotment};
+use crate::calc::agent::usage::nodes::{AgentNodes, RequestAndLimit};
 use crate::calc::agent::usage::options::Options;
 use crate::calc::agent::usage::previous::sizes_under;
 use crate::calc::agent::usage::recommend::recommend;
 use crate::calc::agent::usage::report::Recommendation;
 use crate::calc::agent::usage::section;
+use crate::calc::inventory::limit_range::LimitRange;
 use crate::fixtures;
 use crate::model::node::Node;
+use crate::model::pod::Pod;
 use crate::model::usage::{AgentUsage, ContainerUsage, PerResource, Period, SLOTS, Window};
 
 pub const MI: f64 = (1 << 20) as f64;
@@ -31,6 +33,8 @@ pub const PER_CORE: Law = |cores, _| (20.0 + 10.0 * cores, 100.0 + 10.0 * cores)
 pub struct Fleet {
     pub nodes: Vec<Node>,
     pub daemon_set: Value,
+    pub pods: Vec<Pod>,
+    pub limit_ranges: Vec<LimitRange>,
     pub usage: AgentUsage,
     pub options: Options,
 }
@@ -73,24 +77,17 @@ impl Fleet {
             nodes.push(node);
         }
         nodes.sort_by(|a, b| a.name.cmp(&b.name));
-        let (past_nodes, prices, warnings) = Default::default();
         let template =
             json!({"metadata": {"labels": {"app": "agent"}}, "spec": {"containers": [{"name": "app", "image": "a"}]}});
         let fleet = Self {
             nodes,
+            pods: Vec::new(),
+            limit_ranges: Vec::new(),
             daemon_set: json!({
                 "apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "agent", "namespace": "ns"},
                 "spec": {"selector": {"matchLabels": {"app": "agent"}}, "template": template},
             }),
-            usage: AgentUsage {
-                source: "a test".into(),
-                window,
-                percentile: 95.0,
-                containers,
-                past_nodes,
-                prices,
-                warnings,
-            },
+            usage: AgentUsage::new("a test".into(), window, 95.0, containers),
             options: Options {
                 margin: PerResource { cpu: 0.1, memory: 0.1 },
                 min_hours: 24.0,
@@ -137,9 +134,9 @@ impl Fleet {
     }
 
     pub fn agent(&self) -> Agent {
-        Agent::new("ns", InstalledAgent::find("agent", [&self.daemon_set]).unwrap(), Default::default())
-            .unwrap()
-            .unwrap()
+        let installed = InstalledAgent::find("agent", [&self.daemon_set]).unwrap();
+        let agent = Agent::new("ns", installed, Default::default()).unwrap().unwrap();
+        Agent { pods: self.pods.clone(), limit_ranges: self.limit_ranges.clone(), ..agent }
     }
 
     pub fn recommend(&self) -> Recommendation {
@@ -152,7 +149,7 @@ impl Fleet {
     }
 
     /// What `apply` would give the container on a node under this config.
-    pub fn size_under(&self, config: &Value, node: &str) -> PerResource<Allotment> {
+    pub fn size_under(&self, config: &Value, node: &str) -> PerResource<RequestAndLimit> {
         let input = RulesInput { config: Some(ConfigFile::read(config).unwrap()), ..RulesInput::default() };
         let (agent, rules) = (self.agent(), input.for_agent("ns", "agent", None).unwrap());
         let nodes = AgentNodes::new(&agent, &self.usage, &self.nodes);
@@ -166,9 +163,11 @@ impl Fleet {
             .map(Option::unwrap_or_default)
     }
 
+    /// A warning or the evidence of a cause has this text.
     #[track_caller]
     pub fn assert_warns(&self, text: &str) {
-        let warnings = self.recommend().warnings;
+        let Recommendation { mut warnings, findings, .. } = self.recommend();
+        warnings.extend(findings.into_iter().map(|finding| finding.evidence));
         assert!(warnings.iter().any(|warning| warning.contains(text)), "{warnings:?}");
     }
 }

@@ -65,7 +65,8 @@ fn one_step_ends_the_kills() {
     for (index, law) in GROWING.into_iter().enumerate() {
         for limit in [256, 320] {
             let fleet = Fleet::new(law).limited_to(limit);
-            assert_eq!(fleet.recommend().summary.verdict, Verdict::Starved);
+            let summary = fleet.recommend().summary;
+            assert_eq!(summary.verdict, if summary.oom_kills > 0 { Verdict::Starved } else { Verdict::Undersized });
             for (cores, gib) in SHAPES {
                 let ([_, _, given], need) = (fleet.size(&format!("c{cores}-0")), law(cores.into(), gib.into()).1);
                 assert!(given as f64 >= need.max(limit.into()), "law {index}: {given} for {need}");

@@ -1,4 +1,7 @@
+mod causes;
+mod closed_loop;
 mod fleet;
 mod laws;
 mod pods;
 mod rules;
+mod world;

@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use super::fleet::{FLAT, Fleet};
-use crate::calc::agent::usage::attribution::Attribution;
+use crate::calc::agent::usage::attribution::{Attribution, drop_strangers};
 use crate::fixtures;
+use crate::model::usage::{ContainerUsage, Period};
 
 #[test]
 fn a_past_pod_is_the_agent_s_only_if_one_of_its_daemon_sets_could_have_named_it() {
@@ -23,6 +24,20 @@ fn a_past_pod_is_the_agent_s_only_if_one_of_its_daemon_sets_could_have_named_it(
     ] {
         let found = Attribution::new(&agents, &others, &fleet.nodes).agent_of(namespace, pod, instance_type);
         assert_eq!(found.is_some(), is_own, "{pod}");
+    }
+}
+
+#[test]
+fn a_pod_of_a_past_group_ran_the_same_program_and_never_beside_the_agent() {
+    for (image, slots, is_own) in [("a:0", 1, true), ("", 1, true), ("other:1", 1, false), ("a:0", 7, false)] {
+        let mut fleet = Fleet::new(FLAT);
+        let own = ContainerUsage { pod: "agent-x7k2p".into(), ..fleet.on("c2-0").clone() };
+        let mut periods = vec![Period::default(); 7];
+        periods[0].seen = slots;
+        let guessed = ContainerUsage { pod: "agent-c2-x7k2p".into(), image: image.into(), periods, ..own.clone() };
+        let mut containers = vec![own, guessed];
+        drop_strangers(&fleet.agent(), &mut containers);
+        assert_eq!(containers.len() == 2, is_own, "{image} {slots}");
     }
 }
 

@@ -11,12 +11,15 @@ fn verdicts() {
     for (resources, verdict, reason) in [
         (json!({"requests": {"cpu": "45m", "memory": "110Mi"}}), Verdict::Fine, ""),
         (json!({"requests": {"cpu": "1", "memory": "110Mi"}}), Verdict::Oversized, "95% of its CPU is spare"),
-        (json!({"requests": {"cpu": "1", "memory": "50Mi"}}), Verdict::Starved, "memory above request on 18 nodes"),
-        (json!({"requests": {"cpu": "10m", "memory": "1Gi"}}), Verdict::Starved, "CPU above request on 18 nodes"),
-        (json!({"limits": {"cpu": "1", "memory": "101Mi"}}), Verdict::Starved, "near its memory limit on 18 nodes"),
+        (json!({"requests": {"cpu": "1", "memory": "50Mi"}}), Verdict::Undersized, "memory above request on 18 nodes"),
+        (json!({"requests": {"cpu": "1"}}), Verdict::Undersized, "no memory request on 18 nodes"),
+        (json!({"requests": {"cpu": "10m", "memory": "1Gi"}}), Verdict::Undersized, "CPU above request on 18 nodes"),
+        (json!({"limits": {"cpu": "1", "memory": "104Mi"}}), Verdict::Undersized, "near its memory limit on 18 nodes"),
         (json!({"limits": {"cpu": "40m", "memory": "1Gi"}}), Verdict::Starved, "throttled on 18 nodes"),
     ] {
-        let result = Fleet::new(FLAT).with_resources(resources).recommend();
+        let mut fleet = Fleet::new(FLAT).with_resources(resources);
+        fleet.usage.containers.iter_mut().for_each(|used| used.typical.memory = Some(80.0 * MI));
+        let result = fleet.recommend();
         assert_eq!((result.summary.verdict, &*result.summary.reason), (verdict, reason));
         assert_eq!(
             (result.section.is_some(), result.summary.needs_action),
@@ -63,19 +66,19 @@ fn a_guaranteed_pod_stays_guaranteed_on_every_type_that_there_is_or_will_be() {
 }
 
 #[test]
-fn a_freak_is_named_and_covered_by_the_limit_alone() {
+fn an_outlier_is_named_and_covered_by_the_limit_alone() {
     for (each, days, factor) in [(3, 1, 2.5), (3, 7, 4.0), (1, 1, 4.0)] {
         let mut fleet = Fleet::seeded(PER_CORE, each, 0).limited_to(1300);
         let usual = fleet.size("c32-0");
         fleet.on("c32-0").periods[..days].iter_mut().for_each(|period| period.high.memory = Some(420.0 * factor * MI));
         let [_, request, limit] = fleet.size("c32-0");
         assert!(request <= usual[1] && limit as f64 > 420.0 * factor, "{request} {limit}");
-        fleet.assert_warns("pod on-c32-0 on c32-0 used");
+        fleet.assert_warns("on-c32-0 on c32-0 used");
     }
 }
 
 #[test]
-fn a_few_spikes_or_kills_and_a_freak_with_few_peers_set_no_size() {
+fn a_few_spikes_or_kills_and_an_outlier_with_few_peers_set_no_size() {
     let spike = |used: &mut ContainerUsage| used.periods[2].high.memory = Some(1500.0 * MI);
     let kill = |used: &mut ContainerUsage| (used.oom_kills, used.killed_at) = (1, Some(2048.0 * MI));
     let always =
@@ -87,14 +90,17 @@ fn a_few_spikes_or_kills_and_a_freak_with_few_peers_set_no_size() {
         let mut fleet = Fleet::seeded(FLAT, each, 0).limited_to(2048);
         nodes.iter().for_each(|node| change(fleet.on(node)));
         assert!(fleet.size(nodes[0])[1] <= 110, "{nodes:?}");
-        nodes.iter().for_each(|node| fleet.assert_warns(&format!("pod on-{node} on {node}")));
+        nodes.iter().for_each(|node| fleet.assert_warns(&format!("on-{node} on {node}")));
     }
 }
 
 #[test]
 fn a_pod_that_does_set_its_group_s_size_alone_is_named() {
     let mut fleet = Fleet::seeded(PER_CORE, 2, 0);
-    fleet.on("c96-0").periods.iter_mut().for_each(|day| day.high.memory = Some(5000.0 * MI));
+    // With a second such pod, it is no leader.
+    for node in ["c32-0", "c96-0"] {
+        fleet.on(node).periods.iter_mut().for_each(|day| day.high.memory = Some(5000.0 * MI));
+    }
     fleet.assert_warns("pod on-c96-0 on c96-0 sets its group's memory");
 }
 

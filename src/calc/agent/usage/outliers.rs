@@ -1,7 +1,8 @@
 //! Pods that used far more than they usually do, or than their peers.
 
 use super::nodes::AgentNodes;
-use super::readings::{Reading, highest};
+use super::readings::Reading;
+use super::statistics::highest;
 use crate::model::resources::CPU;
 
 /// A pod that was this many times above its usual periods and its peers had a spike.
@@ -16,7 +17,7 @@ const NODES_PER_OUTLIER: usize = 50;
 const MOST_KILLS_OF_A_SPIKE: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Freak {
+pub struct Outlier {
     /// The index of its node.
     pub node: usize,
     pub used: f64,
@@ -33,16 +34,16 @@ fn used(reading: &Reading) -> Option<f64> {
     reading.cut_off_at.or(reading.level)
 }
 
-pub fn find(nodes: &AgentNodes, readings: &[Reading], is_measured: &[bool], resource: &str) -> Vec<Freak> {
+pub fn find(nodes: &AgentNodes, readings: &[Reading], is_measured: &[bool], resource: &str) -> Vec<Outlier> {
     let by_size = nodes.by_size();
     let spiked = (0..readings.len()).filter_map(|node| spike(node, &readings[node], resource)).count();
-    let mut freaks = Vec::new();
+    let mut outliers = Vec::new();
     if spiked <= (readings.iter().filter_map(used).count() / NODES_PER_SPIKE).max(2) {
-        freaks.extend(by_size.values().flat_map(|same_size| spikes(same_size, readings, resource)));
+        outliers.extend(by_size.values().flat_map(|same_size| spikes(same_size, readings, resource)));
     }
     // What each node counts for as a peer.
     let mut levels: Vec<Option<f64>> = readings.iter().map(used).collect();
-    freaks.iter().for_each(|freak| levels[freak.node] = Some(freak.usual));
+    outliers.iter().for_each(|outlier| levels[outlier.node] = Some(outlier.usual));
     for (size, same_size) in &by_size {
         // A size with few nodes borrows its peers from the sizes that are larger in every way.
         let is_larger = |other: &usize| {
@@ -60,8 +61,8 @@ pub fn find(nodes: &AgentNodes, readings: &[Reading], is_measured: &[bool], reso
                 && is_far_above(resource, top[number - 1].1, busiest, ALWAYS)
             {
                 let usual = rest.first().map_or(busiest, |(_, level)| *level);
-                freaks.retain(|freak| top.iter().all(|(node, _)| *node != freak.node));
-                freaks.extend(top.iter().map(|&(node, level)| Freak {
+                outliers.retain(|outlier| top.iter().all(|(node, _)| *node != outlier.node));
+                outliers.extend(top.iter().map(|&(node, level)| Outlier {
                     node,
                     used: used(&readings[node]).unwrap_or(level),
                     usual,
@@ -70,23 +71,24 @@ pub fn find(nodes: &AgentNodes, readings: &[Reading], is_measured: &[bool], reso
             }
         }
     }
-    freaks
+    outliers
 }
 
 /// Whether the node was far above its own usual periods in just one.
-fn spike(node: usize, reading: &Reading, resource: &str) -> Option<Freak> {
+fn spike(node: usize, reading: &Reading, resource: &str) -> Option<Outlier> {
     if reading.highs.len() < 3 || reading.oom_kills > MOST_KILLS_OF_A_SPIKE {
         return None;
     }
     let (used, median) = (used(reading)?, reading.highs[reading.highs.len() / 2]);
     let usual = reading.highs.iter().copied().find(|high| !is_far_above(resource, *high, median, SPIKE))?;
     let spiked_periods = reading.highs.iter().filter(|high| **high > usual).count();
-    (spiked_periods <= 1 && is_far_above(resource, used, usual, SPIKE)).then_some(Freak { node, used, usual })
+    (spiked_periods <= 1 && is_far_above(resource, used, usual, SPIKE)).then_some(Outlier { node, used, usual })
 }
 
 /// The spikes among nodes of one size. If most of them have one, it belongs to that size.
-fn spikes(same_size: &[usize], readings: &[Reading], resource: &str) -> Vec<Freak> {
-    let mut spikes: Vec<Freak> = same_size.iter().filter_map(|node| spike(*node, &readings[*node], resource)).collect();
+fn spikes(same_size: &[usize], readings: &[Reading], resource: &str) -> Vec<Outlier> {
+    let mut spikes: Vec<Outlier> =
+        same_size.iter().filter_map(|node| spike(*node, &readings[*node], resource)).collect();
     let others = same_size.iter().filter(|node| spikes.iter().all(|spike| spike.node != **node));
     let others: Vec<f64> = others.filter_map(|node| used(&readings[*node])).collect();
     let busiest = others.iter().copied().fold(0.0, f64::max);

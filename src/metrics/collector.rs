@@ -1,0 +1,78 @@
+//! What the parts of one reading of a store share: the window, the selections, and the table that they fill.
+
+use anyhow::Result;
+use futures::{StreamExt, TryStreamExt, stream};
+
+use super::answer::Sample;
+use super::promql::Query;
+use super::selection::Selection;
+use super::store::Store;
+use super::table::{ContainerId, Table};
+use crate::calc::agent::usage::attribution::pod_name_prefixes;
+use crate::model::usage::Window;
+use crate::output::progress::Progress;
+
+/// More would be faster only by taking the store from its other users.
+const QUERIES_AT_ONCE: usize = 3;
+
+pub struct Collector<'a> {
+    pub store: &'a Store<'a>,
+    pub window: Window,
+    pub percentile: f64,
+    /// The seconds over which a CPU rate is taken.
+    pub rate: u32,
+    /// Any series of this cluster.
+    pub cluster: Selection,
+    /// The series of the agents' pods.
+    pub pods: Selection,
+    /// The labels that are renamed in the series of kube-state-metrics.
+    pub exported: Vec<&'static str>,
+    pub table: Table<'a>,
+}
+
+/// A query, its series, and the period at whose end it is asked.
+pub type Request<'s> = (Query, &'s Selection, usize);
+
+impl<'a> Collector<'a> {
+    pub async fn ask(&self, query: Query, selection: &Selection) -> Result<Vec<Sample>> {
+        self.store.ask(query, selection, self.window.end.as_second()).await
+    }
+
+    /// Asks a few at once, and hands over the answers in their order.
+    pub async fn ask_all(
+        &mut self,
+        requests: Vec<Request<'_>>,
+        mut take: impl FnMut(&mut Table<'a>, (Query, usize), &[Sample]) -> Result<()>,
+    ) -> Result<()> {
+        let (store, window) = (self.store, self.window);
+        let (total, mut done, mut progress) = (requests.len(), 0, Progress::new("queries answered"));
+        let answers = stream::iter(requests).map(async |(query, selection, period)| {
+            anyhow::Ok(((query, period), store.ask(query, selection, window.end_of(period)).await?))
+        });
+        let mut answers = answers.buffered(QUERIES_AT_ONCE);
+        while let Some((request, samples)) = answers.try_next().await? {
+            take(&mut self.table, request, &samples)?;
+            done += 1;
+            progress.set(done, Some(total));
+        }
+        Ok(())
+    }
+
+    /// The same selection, for the series of kube-state-metrics.
+    pub fn in_state(&self, selection: &Selection) -> Selection {
+        selection.exporting(self.exported.iter().copied())
+    }
+
+    pub fn of_containers<'c>(&self, containers: impl IntoIterator<Item = &'c ContainerId> + Clone) -> Selection {
+        let agents = || containers.clone().into_iter().map(|(agent, _)| &self.table.agents[*agent]);
+        self.cluster
+            .with("namespace", agents().map(|agent| &agent.namespace))
+            .with_prefixes("pod", agents().flat_map(pod_name_prefixes))
+            .with("container", containers.clone().into_iter().map(|(_, name)| name))
+    }
+}
+
+/// To a thousandth of a millicore, which keeps a snapshot short.
+pub fn millicores(cores: f64) -> f64 {
+    (cores * 1e6).round() / 1e3
+}
