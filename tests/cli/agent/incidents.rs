@@ -25,8 +25,8 @@ mod live {
             let status = lab.run("status agent -o json").ok().json();
             let found = &status["incidents"][0];
             assert_eq!(
-                json!([status["oomKills"], found["group"], found["memoryLimit"], found["nodes"]]),
-                json!([14, "m5.2xlarge", 1527 << 20, ["m5.2xlarge-1"]])
+                json!([status["oomKills"], status["restarts"], found["group"], found["memoryLimit"], found["nodes"]]),
+                json!([1, 14, "m5.2xlarge", 1527 << 20, ["m5.2xlarge-1"]])
             );
             lab.run("status agent --fail-on-oom").exits(1).says("OOMKilled");
             lab.run("containers").ok().says("14         OOMKilled");
