@@ -306,7 +306,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__apply)
-            opts="-f -R -c -y -o -w -n -s -v -h --prune --only-group --owner --guard --no-guard --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-f -R -c -y -o -w -n -s -v -h --prune --only-group --owner --guard --no-guard --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -422,6 +422,10 @@ _kubectl__nodeagent() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --usage-from)
+                    COMPREPLY=($(compgen -W "prometheus kubelet metrics-server" -- "${cur}"))
+                    return 0
+                    ;;
                 --prometheus)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -446,6 +450,10 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --prometheus-token-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-aws-region)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -852,7 +860,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__diff)
-            opts="-o -f -R -c -n -s -v -h --output --prune --only-group --owner --guard --no-guard --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-o -f -R -c -n -s -v -h --output --prune --only-group --owner --guard --no-guard --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -976,6 +984,10 @@ _kubectl__nodeagent() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --usage-from)
+                    COMPREPLY=($(compgen -W "prometheus kubelet metrics-server" -- "${cur}"))
+                    return 0
+                    ;;
                 --prometheus)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1000,6 +1012,10 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --prometheus-token-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-aws-region)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1183,7 +1199,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__doctor)
-            opts="-A -o -n -s -v -h --all-namespaces --output --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help recommend groups render post-render diff apply status restart revert remove resize policy nodes containers workloads find-controller set-resources rebalance sync-nodes watch snapshot"
+            opts="-A -o -n -s -v -h --all-namespaces --output --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help recommend groups render post-render diff apply status restart revert remove resize policy kubelets store nodes containers workloads find-controller set-resources rebalance sync-nodes watch snapshot"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1195,6 +1211,76 @@ _kubectl__nodeagent() {
                     ;;
                 -o)
                     COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    return 0
+                    ;;
+                --usage-from)
+                    COMPREPLY=($(compgen -W "prometheus kubelet metrics-server" -- "${cur}"))
+                    return 0
+                    ;;
+                --prometheus)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-header)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-token-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --prometheus-token-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-aws-region)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --prometheus-selector)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --window)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --percentile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sample-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --snapshot)
@@ -1509,7 +1595,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__groups)
-            opts="-A -l -f -R -c -o -L -n -s -v -h --all-namespaces --selector --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --output --sort-by --reverse --no-headers --label-columns --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-A -l -f -R -c -o -L -n -s -v -h --all-namespaces --selector --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --output --sort-by --reverse --no-headers --label-columns --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1625,6 +1711,10 @@ _kubectl__nodeagent() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --usage-from)
+                    COMPREPLY=($(compgen -W "prometheus kubelet metrics-server" -- "${cur}"))
+                    return 0
+                    ;;
                 --prometheus)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1649,6 +1739,10 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --prometheus-token-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-aws-region)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2796,7 +2890,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__recommend)
-            opts="-A -o -n -s -v -h --all-namespaces --output --config --exit-code --group-by --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-A -o -n -s -v -h --all-namespaces --output --config --exit-code --group-by --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2849,6 +2943,10 @@ _kubectl__nodeagent() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --usage-from)
+                    COMPREPLY=($(compgen -W "prometheus kubelet metrics-server" -- "${cur}"))
+                    return 0
+                    ;;
                 --prometheus)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2873,6 +2971,10 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --prometheus-token-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-aws-region)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3219,7 +3321,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__render)
-            opts="-o -f -R -c -n -s -v -h --previous --prune --output --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-o -f -R -c -n -s -v -h --previous --prune --output --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3339,6 +3441,10 @@ _kubectl__nodeagent() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --usage-from)
+                    COMPREPLY=($(compgen -W "prometheus kubelet metrics-server" -- "${cur}"))
+                    return 0
+                    ;;
                 --prometheus)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -3363,6 +3469,10 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --prometheus-token-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-aws-region)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3546,7 +3656,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__resize)
-            opts="-l -c -y -o -w -n -s -v -h --only-group --selector --force --timeout --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-l -c -y -o -w -n -s -v -h --only-group --selector --force --timeout --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3639,6 +3749,10 @@ _kubectl__nodeagent() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --usage-from)
+                    COMPREPLY=($(compgen -W "prometheus kubelet metrics-server" -- "${cur}"))
+                    return 0
+                    ;;
                 --prometheus)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -3663,6 +3777,10 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --prometheus-token-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-aws-region)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -4414,7 +4532,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__snapshot)
-            opts="-o -A -n -s -v -h --include --output --all-namespaces --usage --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-o -A -n -s -v -h --include --output --all-namespaces --usage --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4430,6 +4548,10 @@ _kubectl__nodeagent() {
                     ;;
                 -o)
                     COMPREPLY=($(compgen -W "json yaml" -- "${cur}"))
+                    return 0
+                    ;;
+                --usage-from)
+                    COMPREPLY=($(compgen -W "prometheus kubelet metrics-server" -- "${cur}"))
                     return 0
                     ;;
                 --prometheus)
@@ -4456,6 +4578,10 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --prometheus-token-command)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --prometheus-aws-region)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -86,16 +86,20 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reco
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l usage-from -d 'Where to read usage [default: the first of these that the cluster has]' -r -f -a "prometheus\t'The history in a Prometheus-compatible store'
+kubelet\t'Each running container\'s peak and average since its start'
+metrics-server\t'What is used now'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-token-file -d 'A file that holds a bearer token for the store' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-token-command -d 'A shell command that prints such a token' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-aws-region -d 'Sign the requests for Amazon\'s managed Prometheus in this region [default: the region in its URL]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-ca -d 'The certificate authority of the store, in PEM' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l window -d 'How far back to look [default: 7d]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l sample-for -d 'Sample metrics-server for this long, in place of a store or the kubelets [default: 1m]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l context -d 'The kubeconfig context to use' -r
@@ -125,6 +129,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reco
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l exit-code -d 'Exit 1 if a size should change: from what --config says, or else from what is installed'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l lower-limits -d 'Also lower limits that are far above the peak'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-cluster-token -d 'Send the cluster\'s own token to the store that --prometheus names, or else to OpenShift\'s monitoring'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -150,16 +155,20 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand grou
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l usage-from -d 'Where to read usage [default: the first of these that the cluster has]' -r -f -a "prometheus\t'The history in a Prometheus-compatible store'
+kubelet\t'Each running container\'s peak and average since its start'
+metrics-server\t'What is used now'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-token-file -d 'A file that holds a bearer token for the store' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-token-command -d 'A shell command that prints such a token' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-aws-region -d 'Sign the requests for Amazon\'s managed Prometheus in this region [default: the region in its URL]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-ca -d 'The certificate authority of the store, in PEM' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l window -d 'How far back to look [default: 7d]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l sample-for -d 'Sample metrics-server for this long, in place of a store or the kubelets [default: 1m]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s o -l output -d 'wide, json, yaml, csv, name, jsonpath=TEMPLATE or custom-columns=HEADER:PATH,...' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l sort-by -d 'Sort by a field of `-o json`, such as .name or .requests.cpu' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s L -l label-columns -d 'Add a column for each of these labels' -r
@@ -193,6 +202,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand grou
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l exact -d 'Use no preset, even if the config or the stored rules have one'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l lower-limits -d 'Also lower limits that are far above the peak'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-cluster-token -d 'Send the cluster\'s own token to the store that --prometheus names, or else to OpenShift\'s monitoring'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l reverse -d 'Turn the order around'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l no-headers -d 'Print no headers and no total'
@@ -222,16 +232,20 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rend
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l usage-from -d 'Where to read usage [default: the first of these that the cluster has]' -r -f -a "prometheus\t'The history in a Prometheus-compatible store'
+kubelet\t'Each running container\'s peak and average since its start'
+metrics-server\t'What is used now'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-token-file -d 'A file that holds a bearer token for the store' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-token-command -d 'A shell command that prints such a token' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-aws-region -d 'Sign the requests for Amazon\'s managed Prometheus in this region [default: the region in its URL]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-ca -d 'The certificate authority of the store, in PEM' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l window -d 'How far back to look [default: 7d]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l sample-for -d 'Sample metrics-server for this long, in place of a store or the kubelets [default: 1m]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l context -d 'The kubeconfig context to use' -r
@@ -262,6 +276,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rend
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l exact -d 'Use no preset, even if the config or the stored rules have one'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l lower-limits -d 'Also lower limits that are far above the peak'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-cluster-token -d 'Send the cluster\'s own token to the store that --prometheus names, or else to OpenShift\'s monitoring'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -331,16 +346,20 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l usage-from -d 'Where to read usage [default: the first of these that the cluster has]' -r -f -a "prometheus\t'The history in a Prometheus-compatible store'
+kubelet\t'Each running container\'s peak and average since its start'
+metrics-server\t'What is used now'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-token-file -d 'A file that holds a bearer token for the store' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-token-command -d 'A shell command that prints such a token' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-aws-region -d 'Sign the requests for Amazon\'s managed Prometheus in this region [default: the region in its URL]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-ca -d 'The certificate authority of the store, in PEM' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l window -d 'How far back to look [default: 7d]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l sample-for -d 'Sample metrics-server for this long, in place of a store or the kubelets [default: 1m]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l context -d 'The kubeconfig context to use' -r
@@ -373,6 +392,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l exact -d 'Use no preset, even if the config or the stored rules have one'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l lower-limits -d 'Also lower limits that are far above the peak'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-cluster-token -d 'Send the cluster\'s own token to the store that --prometheus names, or else to OpenShift\'s monitoring'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -399,16 +419,20 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l usage-from -d 'Where to read usage [default: the first of these that the cluster has]' -r -f -a "prometheus\t'The history in a Prometheus-compatible store'
+kubelet\t'Each running container\'s peak and average since its start'
+metrics-server\t'What is used now'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-token-file -d 'A file that holds a bearer token for the store' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-token-command -d 'A shell command that prints such a token' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-aws-region -d 'Sign the requests for Amazon\'s managed Prometheus in this region [default: the region in its URL]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-ca -d 'The certificate authority of the store, in PEM' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l window -d 'How far back to look [default: 7d]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l sample-for -d 'Sample metrics-server for this long, in place of a store or the kubelets [default: 1m]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l max-unavailable -d 'Replace this many pods at a time over all groups [default: the DaemonSet\'s maxUnavailable or maxSurge]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
@@ -450,6 +474,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l exact -d 'Use no preset, even if the config or the stored rules have one'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l lower-limits -d 'Also lower limits that are far above the peak'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-cluster-token -d 'Send the cluster\'s own token to the store that --prometheus names, or else to OpenShift\'s monitoring'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force -d 'Accept the harm that a refusal names, such as a lower memory limit or a size that does not fit on a node'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l force-conflicts -d 'Overwrite edits by hand, and fields that other tools manage'
@@ -625,16 +650,20 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resi
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l cpu-price -d 'The price of a core for an hour [default: OpenCost\'s series, or else 0.031611]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l memory-price -d 'The price of a GiB for an hour [default: OpenCost\'s series, or else 0.004237]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l usage-from -d 'Where to read usage [default: the first of these that the cluster has]' -r -f -a "prometheus\t'The history in a Prometheus-compatible store'
+kubelet\t'Each running container\'s peak and average since its start'
+metrics-server\t'What is used now'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-token-file -d 'A file that holds a bearer token for the store' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-token-command -d 'A shell command that prints such a token' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-aws-region -d 'Sign the requests for Amazon\'s managed Prometheus in this region [default: the region in its URL]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-ca -d 'The certificate authority of the store, in PEM' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l window -d 'How far back to look [default: 7d]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l sample-for -d 'Sample metrics-server for this long, in place of a store or the kubelets [default: 1m]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
@@ -671,6 +700,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resi
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l exact -d 'Use no preset, even if the config or the stored rules have one'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l lower-limits -d 'Also lower limits that are far above the peak'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l add-limits -d 'Also give a memory limit to containers that have none'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-cluster-token -d 'Send the cluster\'s own token to the store that --prometheus names, or else to OpenShift\'s monitoring'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
@@ -877,16 +907,20 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l include -d 'More kinds to save, such as the custom resources that own pods' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s o -l output -d '[default: yaml for a .yaml or .yml file, else json, which is read much faster]' -r -f -a "json\t''
 yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l usage-from -d 'Where to read usage [default: the first of these that the cluster has]' -r -f -a "prometheus\t'The history in a Prometheus-compatible store'
+kubelet\t'Each running container\'s peak and average since its start'
+metrics-server\t'What is used now'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-token-file -d 'A file that holds a bearer token for the store\'s URL' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-token-file -d 'A file that holds a bearer token for the store' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-token-command -d 'A shell command that prints such a token' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-ca -d 'The certificate authority of the store\'s URL, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-aws-region -d 'Sign the requests for Amazon\'s managed Prometheus in this region [default: the region in its URL]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-ca -d 'The certificate authority of the store, in PEM' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l window -d 'How far back to look [default: 7d]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l sample-for -d 'Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l sample-for -d 'Sample metrics-server for this long, in place of a store or the kubelets [default: 1m]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l context -d 'The kubeconfig context to use' -r
@@ -913,12 +947,27 @@ false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s A -l all-namespaces -d 'Accepted out of habit: all namespaces are the default'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l usage -d 'Also save a summary of each agent\'s usage, for `recommend`. --prometheus and --sample-for imply it'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l usage -d 'Also save a summary of each agent\'s usage, for `recommend`. A flag that chooses its source implies it'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-cluster-token -d 'Send the cluster\'s own token to the store that --prometheus names, or else to OpenShift\'s monitoring'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand snapshot" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s o -l output -d 'Print the findings as data' -r -f -a "json\t''
 yaml\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l usage-from -d 'Where to read usage [default: the first of these that the cluster has]' -r -f -a "prometheus\t'The history in a Prometheus-compatible store'
+kubelet\t'Each running container\'s peak and average since its start'
+metrics-server\t'What is used now'"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l prometheus -d 'A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l prometheus-header -d 'A header for the store, such as \'X-Scope-OrgID: prod\'; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l prometheus-token-file -d 'A file that holds a bearer token for the store' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l prometheus-token-command -d 'A shell command that prints such a token' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l prometheus-aws-region -d 'Sign the requests for Amazon\'s managed Prometheus in this region [default: the region in its URL]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l prometheus-ca -d 'The certificate authority of the store, in PEM' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l prometheus-selector -d 'Only series with these labels, for a store that holds several clusters: cluster=prod' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l prometheus-timeout -d 'How long one query may take before it is asked in smaller parts' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l window -d 'How far back to look [default: 7d]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l percentile -d 'The percentile of CPU usage that a request covers [default: 95]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l sample-for -d 'Sample metrics-server for this long, in place of a store or the kubelets [default: 1m]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l context -d 'The kubeconfig context to use' -r
@@ -945,6 +994,8 @@ false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s A -l all-namespaces -d 'Check for work in every namespace, as with -A on those commands'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l prometheus-cluster-token -d 'Send the cluster\'s own token to the store that --prometheus names, or else to OpenShift\'s monitoring'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand doctor" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s l -l selector -d 'Only objects with these labels: key=value, key!=value, key in (a,b), key, !key' -r

@@ -1,9 +1,9 @@
 # What `--via policy` and `--guard` need, beside the roles of the command. Generated from the table that `doctor`
 # checks.
 #
-# RISK: whoever may write a MutatingAdmissionPolicy can change any pod in the cluster, and so can take the cluster
-# over. Whoever may write a ValidatingAdmissionPolicy can block any write. RBAC cannot narrow either, so grant this
-# as you would grant cluster-admin.
+# RISK: whoever may write a MutatingAdmissionPolicy can change any pod in the cluster, and so can take the cluster over.
+# Whoever may write a ValidatingAdmissionPolicy can block any write. RBAC cannot narrow either, so grant this as you
+# would grant cluster-admin.
 ---
 # Bind it with a ClusterRoleBinding.
 apiVersion: rbac.authorization.k8s.io/v1

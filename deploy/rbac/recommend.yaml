@@ -34,7 +34,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
-  # Optional: for sampling without Prometheus.
+  # Optional: for sampling metrics-server.
   - apiGroups: ["metrics.k8s.io"]
     resources: [pods]
     verbs: [list]

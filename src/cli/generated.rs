@@ -10,9 +10,10 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
 use super::{Cli, examples};
-use crate::calc::inventory::permissions::{COMMANDS, POLICY_ROLE, Rule, Scope};
+use crate::calc::inventory::permissions::{COMMANDS, KUBELETS_ROLE, POLICY_ROLE, Rule, STORE_ROLE, Scope};
 
 const NAME: &str = "kubectl-nodeagent";
+const GENERATED: &str = "Generated from the table that `doctor` checks.";
 /// This is how roff spells an empty argument.
 const BLANK: &str = r#""""#;
 
@@ -107,21 +108,34 @@ fn roles(command: &str, rules: &[Rule]) -> String {
             format!("---\n# Bind it with {binding}.\n{head}\n  name: {NAME}:{command}:{suffix}\nrules:\n{rules}");
         (!rules.is_empty()).then_some(role)
     };
-    let scopes = [
-        (Scope::Cluster, "cluster", "a ClusterRoleBinding"),
-        (Scope::Namespace, "namespace", "a RoleBinding in each namespace that the command works in"),
-    ];
+    let binding = match command {
+        STORE_ROLE => "a RoleBinding in the store's namespace",
+        _ => "a RoleBinding in each namespace that the command works in",
+    };
+    let scopes = [(Scope::Cluster, "cluster", "a ClusterRoleBinding"), (Scope::Namespace, "namespace", binding)];
     let roles: String = scopes.into_iter().filter_map(role).collect();
-    if command == POLICY_ROLE {
-        return format!(
-            "# What `--via policy` and `--guard` need, beside the roles of the command. Generated from the table that `doctor`\n\
-             # checks.\n#\n\
-             # RISK: whoever may write a MutatingAdmissionPolicy can change any pod in the cluster, and so can take the cluster\n\
-             # over. Whoever may write a ValidatingAdmissionPolicy can block any write. RBAC cannot narrow either, so grant this\n\
-             # as you would grant cluster-admin.\n{roles}"
-        );
-    }
-    format!("# What `kubectl nodeagent {command}` needs. Generated from the table that `doctor` checks.\n{roles}")
+    let (purpose, risk) = match command {
+        POLICY_ROLE => (
+            "What `--via policy` and `--guard` need, beside the roles of the command.",
+            "whoever may write a MutatingAdmissionPolicy can change any pod in the cluster, and so can take the cluster \
+             over. Whoever may write a ValidatingAdmissionPolicy can block any write. RBAC cannot narrow either, so grant \
+             this as you would grant cluster-admin.",
+        ),
+        KUBELETS_ROLE => (
+            "What reading usage from the kubelets needs, beside the roles of `recommend`.",
+            "`get` on nodes/proxy opens the kubelet's whole API, and that includes running a command in any pod, past \
+             admission control. RBAC cannot narrow it to metrics, so grant this as you would grant cluster-admin.",
+        ),
+        STORE_ROLE => (
+            "What a store in the cluster needs beside the roles of `recommend`, if it has shards, takes a token, or is \
+             out of the service proxy's reach.",
+            "it opens every port of every pod in the namespace, past any NetworkPolicy.",
+        ),
+        _ => return format!("# What `kubectl nodeagent {command}` needs. {GENERATED}\n{roles}"),
+    };
+    let comment =
+        |text: String| textwrap::fill(&text, textwrap::Options::new(120).initial_indent("# ").subsequent_indent("# "));
+    format!("{}\n#\n{}\n{roles}", comment(format!("{purpose} {GENERATED}")), comment(format!("RISK: {risk}")))
 }
 
 fn rule(Rule { verbs, group, resources, only_for, .. }: &Rule) -> String {

@@ -245,7 +245,7 @@ pub struct SnapshotArgs {
     /// Accepted out of habit: all namespaces are the default
     #[arg(short = 'A', long, hide = true)]
     pub all_namespaces: bool,
-    /// Also save a summary of each agent's usage, for `recommend`. --prometheus and --sample-for imply it
+    /// Also save a summary of each agent's usage, for `recommend`. A flag that chooses its source implies it
     #[arg(long)]
     pub usage: bool,
     #[command(flatten)]
@@ -263,4 +263,6 @@ pub struct DoctorArgs {
     /// Print the findings as data
     #[arg(short, long, value_name = "FORMAT")]
     pub output: Option<DataFormat>,
+    #[command(flatten)]
+    pub usage: Box<UsageArgs>,
 }

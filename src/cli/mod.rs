@@ -48,8 +48,9 @@ pub struct Cli {
 pub enum Command {
     /// Work out each agent's sizes from what it has really used
     ///
-    /// Reads the usage history from Prometheus, and says which agents are starved or oversized, on which nodes, and
-    /// what they should get. It changes nothing. `apply` gives an agent these sizes, and `-o config` saves them.
+    /// Reads the usage from Prometheus, or else from the kubelets. It says which agents are starved, leaking, undersized
+    /// or oversized, why, and what they should get. It changes nothing. `apply` gives an agent these sizes, and
+    /// `-o config` saves them.
     #[command(after_help = recommend::EXAMPLES)]
     Recommend(Box<recommend::RecommendArgs>),
     #[command(flatten)]

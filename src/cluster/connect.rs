@@ -4,8 +4,8 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use http::Uri;
 use http::header::AUTHORIZATION;
+use http::{HeaderValue, Uri};
 use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
 
@@ -44,6 +44,7 @@ pub(super) struct Session {
     pub client_certificate: Option<String>,
     /// The server's address, and the proxy's if there is one, since either may be at fault in an error.
     pub route: String,
+    authorization: Option<HeaderValue>,
     expires: Option<Timestamp>,
 }
 
@@ -78,6 +79,7 @@ impl Cluster {
                 client,
                 client_certificate: None,
                 route: String::new(),
+                authorization: None,
                 expires: None,
             })),
             oidc: Mutex::new(None),
@@ -113,6 +115,11 @@ impl Cluster {
         Ok(session.insert(self.new_session().await?).clone())
     }
 
+    /// The `Authorization` header, if the context logs in with a token.
+    pub async fn bearer_token(&self) -> Result<Option<HeaderValue>> {
+        Ok(self.session().await?.authorization.filter(|value| value.as_bytes().starts_with(b"Bearer ")))
+    }
+
     /// Makes the next request ask for credentials again. False if they cannot change.
     pub(super) async fn forget_credentials(&self) -> bool {
         *self.session.lock().await = None;
@@ -138,11 +145,11 @@ impl Cluster {
         let is_local = config.proxy_url.is_none() && proxy::is_loopback(&self.server);
         config.disable_compression = cluster.disable_compression.unwrap_or(is_local);
         config.headers = credentials::impersonation(user)?;
-        config.headers.extend(authorization.map(|value| (AUTHORIZATION, value)));
+        config.headers.extend(authorization.clone().map(|value| (AUTHORIZATION, value)));
         let client_certificate = identity.as_ref().map(Identity::name);
         let client = client::new(&config, Settings { trust, identity, server_name: cluster.tls_server_name.clone() })
             .with_context(|| format!("cannot use context {}", self.context()))?;
-        Ok(Session { client, client_certificate, route, expires })
+        Ok(Session { client, client_certificate, route, authorization, expires })
     }
 
     /// Whether the user asked for plain HTTP to this machine in so many words. Only then do tokens go unencrypted.

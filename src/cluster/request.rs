@@ -72,6 +72,7 @@ pub struct Request {
     /// The body of a watch may be silent for long, so `--request-timeout` covers only the headers.
     pub(super) is_watch: bool,
     pub(super) retries: bool,
+    pub(super) shows_warnings: bool,
 }
 
 impl Request {
@@ -87,6 +88,7 @@ impl Request {
             is_idempotent,
             is_watch: false,
             retries: true,
+            shows_warnings: true,
         }
     }
 
@@ -156,6 +158,11 @@ impl Request {
     /// For a request whose failure is itself the answer, or whose caller has a retry rule of its own.
     pub fn once(self) -> Self {
         Self { retries: false, ..self }
+    }
+
+    /// For a request whose warnings the user can do nothing about.
+    pub fn without_warnings(self) -> Self {
+        Self { shows_warnings: false, ..self }
     }
 
     pub fn uri(&self) -> String {

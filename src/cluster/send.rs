@@ -158,7 +158,7 @@ impl Cluster {
         let (head, body) = answer?.into_parts();
         self.has_answered.store(true, Ordering::Relaxed);
 
-        for warning in head.headers.get_all(WARNING) {
+        for warning in head.headers.get_all(WARNING).iter().filter(|_| request.shows_warnings) {
             if let Some((_, quoted)) = String::from_utf8_lossy(warning.as_bytes()).split_once(" \"") {
                 output::warn(quoted.strip_suffix('"').unwrap_or(quoted).replace("\\\"", "\""));
             }
@@ -180,7 +180,7 @@ impl Cluster {
         Err(ApiError::Refused(refusal))
     }
 
-    fn transport_error(error: &kube::Error, session: &Session) -> ApiError {
+    pub(super) fn transport_error(error: &kube::Error, session: &Session) -> ApiError {
         if let Some(failure) = TlsFailure::behind(error, session.client_certificate.as_deref()) {
             let hint = match failure.cause {
                 Cause::UnknownAuthority => {

@@ -12,13 +12,12 @@ use crate::calc::agent::installed::pods::agent_queries;
 use crate::calc::agent::installed::policies::Support;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::usage::agent::Agent;
-use crate::calc::agent::usage::attribution::Attribution;
 use crate::calc::agent::usage::stored;
 use crate::calc::inventory::limit_range::LimitRange;
 use crate::error::{hint, problem};
-use crate::metrics::options::{DEFAULT_PERCENTILE, UsageArgs};
-use crate::metrics::store::Store;
-use crate::metrics::{collect, connect, discovery, sampling};
+use crate::metrics::choice::Sources;
+use crate::metrics::options::UsageArgs;
+use crate::metrics::source::{Checked, Wanted};
 use crate::model::kind;
 use crate::model::node::Node;
 use crate::model::object::Json;
@@ -35,6 +34,14 @@ pub struct AgentsWithUsage {
     pub nodes: Vec<Node>,
 }
 
+/// Agents without their pods, and what is around them.
+struct Found {
+    agents: Vec<Agent>,
+    errors: Vec<anyhow::Error>,
+    daemon_sets: Vec<Value>,
+    nodes: Vec<Node>,
+}
+
 /// Reads the agents with these `names`, or without any all agents. Without a `namespace`, it looks in every one.
 /// Their policies are read only if `support` says that the server has them.
 pub async fn read(
@@ -44,8 +51,25 @@ pub async fn read(
     support: Support,
     args: &UsageArgs,
 ) -> Result<AgentsWithUsage> {
-    // A mistake in these flags is reported before the cluster is asked anything.
-    let store = open_store(source, args).await?;
+    let sources = Sources::new(args, source.live()).await?;
+    let Found { agents, errors, daemon_sets, nodes } = find(source, namespace, names, support).await?;
+    let agents = of_agents(source, &sources, args, agents, (daemon_sets.iter(), &nodes)).await?;
+    Ok(AgentsWithUsage { agents, errors, nodes })
+}
+
+/// Takes the steps that reading the agents' usage would take. Returns `None` if there are no agents.
+pub async fn check(source: &Source, namespace: Option<&str>, args: &UsageArgs) -> Result<Option<Checked>> {
+    let sources = Sources::new(args, source.live()).await?;
+    let Found { mut agents, nodes, .. } = find(source, namespace, &[], Support::Unknown).await?;
+    if agents.is_empty() {
+        return Ok(None);
+    }
+    add_pods_and_limit_ranges(source, &mut agents).await?;
+    let wanted = Wanted { agents: &agents, daemon_sets: &[], nodes: &nodes };
+    sources.first_usable(wanted, async |source| source.check(wanted).await).await.map(Some)
+}
+
+async fn find(source: &Source, namespace: Option<&str>, names: &[&str], support: Support) -> Result<Found> {
     // For a few named agents, the policies of all the others are not worth a request each.
     let for_all = if names.is_empty() { support } else { Support::Unknown };
     let AllAgents { agents: mut found, snapshot } =
@@ -61,20 +85,13 @@ pub async fn read(
             Err(error) => errors.push(error),
         }
     }
-    let agents = of_agents(source, store, args, agents, (daemon_sets.iter(), &snapshot.nodes)).await?;
-    Ok(AgentsWithUsage { agents, errors, nodes: snapshot.nodes })
-}
-
-/// The store that the user has named, if any.
-pub async fn open_store<'a>(source: &'a Source, args: &UsageArgs) -> Result<Option<Store<'a>>> {
-    let Some(address) = &args.prometheus else { return Ok(None) };
-    connect::open(address, args, source.live()).await.map(Some)
+    Ok(Found { agents, errors, daemon_sets, nodes: snapshot.nodes })
 }
 
 /// Adds their pods and their usage. `daemon_sets` are all those of their namespaces, whose pods must be told apart.
 pub async fn of_agents(
     source: &Source,
-    store: Option<Store<'_>>,
+    sources: &Sources<'_>,
     args: &UsageArgs,
     mut agents: Vec<Agent>,
     (daemon_sets, nodes): (impl Iterator<Item = &Value>, &[Node]),
@@ -85,7 +102,11 @@ pub async fn of_agents(
     add_pods_and_limit_ranges(source, &mut agents).await?;
     let all_names: Vec<_> =
         daemon_sets.map(|object| (object.namespace().to_owned(), object.name().to_owned())).collect();
-    let usage = read_usage(source, store, args, (&agents, Attribution::new(&agents, &all_names, nodes)), nodes).await?;
+    let wanted = Wanted { agents: &agents, daemon_sets: &all_names, nodes };
+    let usage = match sources.are_offline() {
+        true => read_saved(source, args, &agents).await?,
+        false => sources.first_usable(wanted, async |source| source.read(wanted).await).await?,
+    };
     usage.iter().flat_map(|usage| &usage.warnings).for_each(output::warn);
     Ok(agents.into_iter().zip(usage).collect())
 }
@@ -129,29 +150,6 @@ async fn add_pods_and_limit_ranges(source: &Source, agents: &mut [Agent]) -> Res
             ranges.iter().filter(|range| range.metadata.namespace == agent.namespace).cloned().collect();
     }
     Ok(())
-}
-
-async fn read_usage(
-    source: &Source,
-    store: Option<Store<'_>>,
-    args: &UsageArgs,
-    agents: (&[Agent], Attribution<'_>),
-    nodes: &[Node],
-) -> Result<Vec<AgentUsage>> {
-    if let Some(store) = store {
-        return collect::collect(&store, args, agents, nodes).await;
-    }
-    if source.live().is_none() && args.sample_for.is_none() {
-        return read_saved(source, args, agents.0).await;
-    }
-    let cluster = source.require_live("--sample-for")?;
-    if args.sample_for.is_none()
-        && let Some(store) = discovery::find(cluster, args).await?
-    {
-        return collect::collect(&store, args, agents, nodes).await;
-    }
-    let length = args.sample_for.unwrap_or(sampling::DEFAULT_LENGTH);
-    sampling::sample(cluster, agents, length, args.percentile.unwrap_or(DEFAULT_PERCENTILE)).await
 }
 
 async fn read_saved(source: &Source, args: &UsageArgs, agents: &[Agent]) -> Result<Vec<AgentUsage>> {

@@ -1,15 +1,8 @@
-//! Where usage comes from: a Prometheus-compatible store, or else metrics-server.
+//! Where usage comes from: a Prometheus-compatible store, the kubelets, or metrics-server.
 
-mod answer;
-mod causes;
-pub mod collect;
-mod collector;
-pub mod connect;
-pub mod discovery;
-mod kills;
+pub mod choice;
+mod kubelet;
+mod metrics_server;
 pub mod options;
-mod promql;
-pub mod sampling;
-mod selection;
-pub mod store;
-mod table;
+mod prometheus;
+pub mod source;

@@ -3,11 +3,15 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::error::problem;
 use crate::files::input::Input;
 use crate::model::duration::duration;
 
-pub const DEFAULT_WINDOW: Duration = Duration::from_hours(7 * 24);
-pub const DEFAULT_PERCENTILE: f64 = 95.0;
+const DEFAULT_WINDOW: Duration = Duration::from_hours(7 * 24);
+const DEFAULT_PERCENTILE: f64 = 95.0;
 const SHORTEST_WINDOW: Duration = Duration::from_mins(5);
 const LONGEST_WINDOW: Duration = Duration::from_hours(90 * 24);
 
@@ -15,22 +19,36 @@ const LONGEST_WINDOW: Duration = Duration::from_hours(90 * 24);
 #[derive(clap::Args)]
 #[command(next_help_heading = "Usage history")]
 pub struct UsageArgs {
+    /// Where to read usage [default: the first of these that the cluster has]
+    #[arg(long, value_name = "SOURCE")]
+    pub usage_from: Option<SourceKind>,
     /// A Prometheus-compatible store: a URL, or NAMESPACE/SERVICE:PORT[/PATH] [default: look for one in the cluster]
     #[arg(long, value_name = "ADDRESS")]
     pub prometheus: Option<String>,
     /// A header for the store, such as 'X-Scope-OrgID: prod'; repeatable
     #[arg(long, value_name = "NAME: VALUE")]
     pub prometheus_header: Vec<String>,
-    /// A file that holds a bearer token for the store's URL
+    /// A file that holds a bearer token for the store
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, requires = "prometheus")]
     pub prometheus_token_file: Option<Input>,
     /// A shell command that prints such a token
     #[arg(long, value_name = "COMMAND", requires = "prometheus", conflicts_with = "prometheus_token_file")]
     pub prometheus_token_command: Option<String>,
+    /// Send the cluster's own token to the store that --prometheus names, or else to OpenShift's monitoring
+    #[arg(long, conflicts_with_all = ["prometheus_token_file", "prometheus_token_command"])]
+    pub prometheus_cluster_token: bool,
+    /// Sign the requests for Amazon's managed Prometheus in this region [default: the region in its URL]
+    #[arg(
+        long,
+        value_name = "REGION",
+        requires = "prometheus",
+        conflicts_with_all = ["prometheus_token_file", "prometheus_token_command", "prometheus_cluster_token"]
+    )]
+    pub prometheus_aws_region: Option<String>,
     /// Send a token, a password or a secret header unencrypted, to a store that is not on this machine
     #[arg(long)]
     pub prometheus_allow_http: bool,
-    /// The certificate authority of the store's URL, in PEM
+    /// The certificate authority of the store, in PEM
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, requires = "prometheus")]
     pub prometheus_ca: Option<PathBuf>,
     /// Only series with these labels, for a store that holds several clusters: cluster=prod
@@ -45,9 +63,45 @@ pub struct UsageArgs {
     /// The percentile of CPU usage that a request covers [default: 95]
     #[arg(long, value_name = "N", value_parser = percentile)]
     pub percentile: Option<f64>,
-    /// Sample metrics-server for this long, in place of a store [default: 1m, if no store is found]
+    /// Sample metrics-server for this long, in place of a store or the kubelets [default: 1m]
     #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with_all = ["prometheus", "window"])]
     pub sample_for: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum SourceKind {
+    /// The history in a Prometheus-compatible store
+    Prometheus,
+    /// Each running container's peak and average since its start
+    Kubelet,
+    /// What is used now
+    MetricsServer,
+}
+
+impl UsageArgs {
+    /// The source that the flags choose, if they do.
+    pub fn source_kind(&self) -> Result<Option<SourceKind>> {
+        let implying = [
+            ("--prometheus", self.prometheus.is_some(), SourceKind::Prometheus),
+            ("--prometheus-cluster-token", self.prometheus_cluster_token, SourceKind::Prometheus),
+            ("--sample-for", self.sample_for.is_some(), SourceKind::MetricsServer),
+        ];
+        let mut chosen = self.usage_from.map(|kind| ("--usage-from", kind));
+        for (flag, _, kind) in implying.into_iter().filter(|(_, is_given, _)| *is_given) {
+            if let Some((other, _)) = chosen.replace((flag, kind)).filter(|(_, other)| *other != kind) {
+                return Err(problem(format!("{other} and {flag} choose different sources"), "leave one of them out"));
+            }
+        }
+        Ok(chosen.map(|(_, kind)| kind))
+    }
+
+    pub fn window(&self) -> Duration {
+        self.window.unwrap_or(DEFAULT_WINDOW)
+    }
+
+    pub fn percentile(&self) -> f64 {
+        self.percentile.unwrap_or(DEFAULT_PERCENTILE)
+    }
 }
 
 /// Any header may hold a credential, except those that choose a tenant or a format.

@@ -106,6 +106,9 @@ pub struct AgentUsage {
     /// Which percentile of CPU usage the periods hold, from 0 to 100.
     pub percentile: f64,
     pub containers: Vec<ContainerUsage>,
+    /// Whether the kubelets were read once, so that there is a [`Lifetime`] for each container and no history.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_from_kubelets: bool,
     /// What [`ContainerUsage::without_cache`] was worked out from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cache_series: Option<CacheSeries>,
@@ -124,8 +127,19 @@ pub struct AgentUsage {
 
 impl AgentUsage {
     pub fn new(source: String, window: Window, percentile: f64, containers: Vec<ContainerUsage>) -> Self {
-        let (cache_series, unknown, past_nodes, prices, warnings) = Default::default();
-        Self { source, window, percentile, containers, cache_series, unknown, past_nodes, prices, warnings }
+        let (is_from_kubelets, cache_series, unknown, past_nodes, prices, warnings) = Default::default();
+        Self {
+            source,
+            window,
+            percentile,
+            containers,
+            is_from_kubelets,
+            cache_series,
+            unknown,
+            past_nodes,
+            prices,
+            warnings,
+        }
     }
 }
 
@@ -159,6 +173,9 @@ pub struct ContainerUsage {
     /// Exits by SIGKILL that the runtime did not report as OOM kills.
     #[serde(skip_serializing_if = "is_default")]
     pub suspected_kills: u32,
+    /// With this, each period has the average of CPU and the present working set.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lifetime: Option<Lifetime>,
 
     // The rest is costly to read, so only a container that raises the question has it.
     /// The peak of memory in each period, without the page cache.
@@ -190,6 +207,19 @@ impl ContainerUsage {
     pub fn slots(&self) -> u32 {
         self.periods.iter().map(|period| period.seen.count_ones()).sum()
     }
+}
+
+/// What a kubelet knows of a running container's memory, beside its working set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Lifetime {
+    /// The highest usage since it started. Under cgroup v2, a kernel before 5.19 does not keep it.
+    pub peak: Option<f64>,
+    /// The present usage, which includes all page cache.
+    pub usage: f64,
+    /// The page cache and the files in tmpfs.
+    pub cache: Option<f64>,
+    pub active_file: Option<f64>,
 }
 
 /// The highs of a period without the first minutes after each start. They are `None` if it never got past those.

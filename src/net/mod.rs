@@ -5,6 +5,7 @@ pub mod client;
 mod connector;
 pub mod proxy;
 pub mod retry;
+pub mod signing;
 pub mod tls;
 pub mod tls_failure;
 pub mod url;

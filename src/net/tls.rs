@@ -111,7 +111,8 @@ impl Tls {
         }
     }
 
-    async fn handshake<S>(&self, host: &str, stream: S, only: Option<&X509>) -> Result<SslStream<S>, BoxError>
+    /// With `only`, that one authority is trusted.
+    pub async fn handshake<S>(&self, host: &str, stream: S, only: Option<&X509>) -> Result<SslStream<S>, BoxError>
     where
         S: Read + Write + Unpin,
     {

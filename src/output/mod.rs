@@ -8,6 +8,7 @@ pub mod page;
 pub mod progress;
 pub mod style;
 pub mod table;
+pub mod waiting;
 
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::Mutex;

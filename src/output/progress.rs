@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use tokio::time::sleep;
 
 use super::style::printable;
 
@@ -35,25 +36,37 @@ impl Progress {
         }
     }
 
+    /// For work that cannot be counted. It returns once the spinner is drawn.
+    pub async fn spinner(label: String) -> Self {
+        let mut progress = Self::new(label);
+        sleep(QUIET_START).await;
+        progress.show("{spinner} {elapsed} {msg}");
+        progress
+    }
+
     pub fn set(&mut self, done: usize, total: Option<usize>) {
         if self.started.elapsed() < QUIET_START {
             return;
         }
+        let bar = self.show(match total {
+            Some(_) => "{spinner} {bar:14.cyan} {human_pos}/{human_len} {elapsed} {msg}",
+            None => "{spinner} {human_pos} {elapsed} {msg}",
+        });
+        bar.set_length(total.unwrap_or(done) as u64);
+        bar.set_position(done as u64);
+    }
+
+    fn show(&mut self, template: &str) -> &ProgressBar {
         let bar = self.bar.get_or_insert_with(|| {
             let bar = BARS.add(ProgressBar::no_length());
             bar.enable_steady_tick(Duration::from_millis(120));
             bar
         });
-        let template = match total {
-            Some(_) => "{spinner} {bar:14.cyan} {human_pos}/{human_len} {elapsed} {msg}",
-            None => "{spinner} {human_pos} {elapsed} {msg}",
-        };
         if let Ok(style) = ProgressStyle::with_template(template) {
             bar.set_style(style);
         }
         bar.set_message(self.label.clone());
-        bar.set_length(total.unwrap_or(done) as u64);
-        bar.set_position(done as u64);
+        bar
     }
 }
 

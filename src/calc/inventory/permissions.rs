@@ -79,7 +79,7 @@ const REPLICATION_CONTROLLERS: Rule = namespace(LIST, "", &["replicationcontroll
 const FIND_STORE: Rule = cluster(LIST, "", &["services"]).only_for("finding Prometheus");
 /// This allows a GET to any Service, so a role of the user's own should name the one that is meant.
 const REACH_STORE: Rule = cluster(GET, "", &["services/proxy"]).only_for("a Prometheus without a URL");
-const SAMPLE_PODS: Rule = namespace(LIST, "metrics.k8s.io", &["pods"]).only_for("sampling without Prometheus");
+const SAMPLE_PODS: Rule = namespace(LIST, "metrics.k8s.io", &["pods"]).only_for("sampling metrics-server");
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
 const POLICIES: Words = &[
@@ -93,8 +93,11 @@ const SEE_POLICIES: Rule = READ_POLICIES.only_for("an agent that has a policy");
 const POLICY_LIMITS: Rule = namespace(LIST, "", &["limitranges"]).only_for("an agent that has a policy");
 const SIZE_LIMITS: Rule = namespace(LIST, "", &["limitranges"]).only_for("sizes that a LimitRange allows");
 const DAEMON_SETS: &str = "a DaemonSet";
-/// This is no command. Its rules add to those of `apply`, `revert`, `remove` and `status`.
+/// These are no commands. The rules of the first add to those of `apply`, `revert`, `remove` and `status`, and the
+/// others' to those of `recommend`. Each is powerful, so it is granted apart.
 pub const POLICY_ROLE: &str = "policy";
+pub const KUBELETS_ROLE: &str = "kubelets";
+pub const STORE_ROLE: &str = "store";
 
 /// deploy/rbac/ is generated from this.
 pub const COMMANDS: &[(&str, &[Rule])] = &[
@@ -222,6 +225,17 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             cluster(&["get", "list"], "", &["limitranges", "nodes"]).only_for("--via policy"),
             RESIZE_PODS.only_for("--via policy"),
             namespace(&["create"], "", &["pods"]).only_for("the dry run that proves a policy"),
+        ],
+    ),
+    (KUBELETS_ROLE, &[cluster(GET, "", &["nodes/proxy"]).only_for("usage without Prometheus")]),
+    (
+        STORE_ROLE,
+        &[
+            namespace(LIST, "", &["endpoints", "services"]).only_for("finding a store's pods"),
+            namespace(LIST, "discovery.k8s.io", &["endpointslices"]).only_for("finding a store's pods"),
+            namespace(GET, "", &["pods/proxy"]).only_for("asking each shard"),
+            // A WebSocket is opened by a GET, and newer servers ask for `create` as well.
+            namespace(&["get", "create"], "", &["pods/portforward"]).only_for("a store that the proxy cannot reach"),
         ],
     ),
     ("nodes", &[NODES, ALL_PODS, cluster(LIST, "metrics.k8s.io", &["nodes"]).only_for("--usage")]),

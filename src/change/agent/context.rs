@@ -43,6 +43,8 @@ pub struct Executor<'a> {
     pub stuck_pods: RefCell<BTreeSet<String>>,
     /// Whether a rollback has been completed.
     pub is_undone: Cell<bool>,
+    /// Whether the guard was written, and no dry run has shown it in force.
+    pub is_guard_unproven: Cell<bool>,
     /// What has become of each pod that was to be resized or replaced, by its name.
     pods: RefCell<BTreeMap<String, State>>,
     /// How far each object has come, and its latest version, by its reference.
@@ -57,7 +59,7 @@ impl<'a> Executor<'a> {
         forces_conflicts: bool,
         mode: Option<Mode<'a>>,
     ) -> Self {
-        let (failing_before, freed_pods, stuck_pods, is_undone, pods, objects) = Default::default();
+        let (failing_before, freed_pods, stuck_pods, is_undone, is_guard_unproven, pods, objects) = Default::default();
         Self {
             plan,
             planned_nodes,
@@ -68,6 +70,7 @@ impl<'a> Executor<'a> {
             freed_pods,
             stuck_pods,
             is_undone,
+            is_guard_unproven,
             pods,
             objects,
         }

@@ -73,11 +73,9 @@ pub async fn wait_for_policy(executor: &Executor<'_>, cluster: &Cluster) -> Resu
     }
 }
 
-/// Goes on after the timeout, so that the pods get their sizes all the same.
+/// Goes on after the timeout, so that the pods get their sizes all the same. The run then fails at its end.
 pub async fn wait_for_guard(executor: &Executor<'_>, cluster: &Cluster) -> Result<()> {
-    if !wait_until_original_is(true, executor, cluster).await? {
-        output::warn("no dry run has shown that the guard is in force, so a `helm upgrade` may still undo the split");
-    }
+    executor.is_guard_unproven.set(!wait_until_original_is(true, executor, cluster).await?);
     Ok(())
 }
 

@@ -20,6 +20,7 @@ use crate::model::object::Json;
 use crate::net::client::{self, root_cause};
 use crate::net::proxy;
 use crate::net::retry::{Retries, Retry, retry_after};
+use crate::net::signing::hex;
 use crate::output::log;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -101,7 +102,7 @@ impl<'a> Client<'a> {
                 .map_err(|_| anyhow!("no random numbers"))?
                 .expose();
             let silent = |_| problem(format!("{} gave no answer in {REQUEST_TIMEOUT:?}", self.host), "try again");
-            match timeout(REQUEST_TIMEOUT, self.attempt(query, &sign::hex(nonce))).await.map_err(silent)? {
+            match timeout(REQUEST_TIMEOUT, self.attempt(query, &hex(nonce))).await.map_err(silent)? {
                 Ok(page) => return Ok(page),
                 Err(failure) if !retries.pause(failure.retry).await => return Err(failure.error),
                 Err(_) => {}

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use percent_encoding::utf8_percent_encode;
-use ring::{digest, hmac};
 use secrecy::ExposeSecret;
 
 use super::credentials::Credentials;
 use crate::cluster::request::RESERVED;
+use crate::net::signing::{canonical_request, hex, hmac_sha256, sha256};
 
 const ALGORITHM: &str = "ACS3-HMAC-SHA256";
 const API_VERSION: &str = "2014-05-26";
@@ -32,14 +32,6 @@ pub fn query(parameters: &Parameters) -> String {
     pairs.collect::<Vec<_>>().join("&")
 }
 
-pub fn hex(bytes: impl AsRef<[u8]>) -> String {
-    bytes.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn sha256(text: &str) -> String {
-    hex(digest::digest(&digest::SHA256, text.as_bytes()))
-}
-
 /// Returns every header of the call, including `authorization`.
 pub fn headers(call: &Call, credentials: &Credentials) -> BTreeMap<&'static str, String> {
     let body_hash = sha256("");
@@ -54,11 +46,8 @@ pub fn headers(call: &Call, credentials: &Credentials) -> BTreeMap<&'static str,
     let token = credentials.token.as_ref().map(|token| ("x-acs-security-token", token.expose_secret()));
     let mut headers: BTreeMap<_, _> =
         always.into_iter().chain(token).map(|(name, value)| (name, value.to_owned())).collect();
-    let lines: String = headers.iter().flat_map(|(name, value)| [name, ":", value, "\n"]).collect();
-    let names = headers.keys().copied().collect::<Vec<_>>().join(";");
-    let request_hash = sha256(&["POST", "/", call.query, &lines, &names, &body_hash].join("\n"));
-    let key = hmac::Key::new(hmac::HMAC_SHA256, credentials.secret.expose_secret().as_bytes());
-    let signature = hex(hmac::sign(&key, format!("{ALGORITHM}\n{request_hash}").as_bytes()));
+    let (request_hash, names) = canonical_request("POST", "/", call.query, &headers);
+    let signature = hex(hmac_sha256(credentials.secret.expose_secret(), &format!("{ALGORITHM}\n{request_hash}")));
     let id = credentials.key_id.expose_secret();
     headers.insert("authorization", format!("{ALGORITHM} Credential={id},SignedHeaders={names},Signature={signature}"));
     headers

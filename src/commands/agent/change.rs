@@ -81,6 +81,13 @@ impl<'a> AgentChange<'a> {
     /// A run that had to skip a pod has done what it can, and fails all the same. So does its server dry run.
     pub async fn run(&self) -> Result<Outcome> {
         let outcome = driver::run(self, self.mode).await?;
+        if let Some(executor) = self.executors.iter().find(|executor| executor.is_guard_unproven.get()) {
+            let name = &executor.planned().agent.name;
+            return Err(problem(
+                format!("{name} has its sizes, but its guard is not in force, so a `helm upgrade` may undo the split"),
+                "see that the API server's admission plugin ValidatingAdmissionPolicy is on, and look at its log",
+            ));
+        }
         for Planned { plan, .. } in self.plans.iter().filter(|_| !self.is_repeated) {
             let skipped = plan.pods_to(PodAction::Skip).count();
             if skipped > 0 && self.mode.server().is_none() {

@@ -21,6 +21,7 @@ use crate::commands::usage;
 use crate::error::api::hint_of;
 use crate::error::hint::TypedFlags;
 use crate::error::problem;
+use crate::metrics::choice::Sources;
 use crate::model::kind;
 use crate::model::query::Query;
 use crate::model::words::{length_of_time, some_of};
@@ -120,9 +121,9 @@ impl<'a> Measurer<'a> {
         usage::require_label(options.group_by.as_deref(), &nodes)?;
         let key = |agent: &Agent| (agent.namespace.clone(), agent.name().to_owned());
         let keys: Vec<_> = agents.iter().map(key).collect();
-        let store = usage::open_store(source, &self.args.usage).await?;
+        let sources = Sources::new(&self.args.usage, source.live()).await?;
         let read = (daemon_sets.values().flatten(), &nodes[..]);
-        let measured = match usage::of_agents(source, store, &self.args.usage, agents, read).await {
+        let measured = match usage::of_agents(source, &sources, &self.args.usage, agents, read).await {
             Ok(measured) => measured,
             Err(error) => {
                 let hint = hint_of(&error).unwrap_or_default().to_owned();

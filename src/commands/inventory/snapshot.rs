@@ -58,7 +58,7 @@ pub async fn run(args: &SnapshotArgs, source: &Source) -> Result<Outcome> {
     let mut header = Header { namespaces: Vec::from_iter(namespace.map(str::to_owned)), ..Header::default() };
     let history = &args.history;
     let mut agent_usage = Part::default();
-    if args.usage || history.prometheus.is_some() || history.sample_for.is_some() {
+    if args.usage || history.source_kind()?.is_some() {
         let found =
             usage::read(source, namespace, &[], Support::Unknown, history).await.context("nothing was saved")?;
         found.errors.iter().for_each(|error| output::warn(format!("{error:#}, so its usage is left out")));

@@ -1,8 +1,9 @@
 //! Usage against node size, with the old and the new request drawn in. CPU and memory stand side by side.
 
-use super::text::used;
+use super::text::{headers, used};
 use crate::calc::agent::usage::report::{Amounts, Evidence};
 use crate::model::resources::{CPU, MEMORY};
+use crate::model::usage::AgentUsage;
 use crate::output::style::{self, Style};
 
 const WIDTH: usize = 27;
@@ -17,7 +18,7 @@ fn paint((symbol, style): (char, Style)) -> String {
 }
 
 /// The lines are styled. They hold no text from the cluster.
-pub fn lines(sizes: &[Evidence], percentile: f64) -> Vec<String> {
+pub fn lines(sizes: &[Evidence], usage: &AgentUsage) -> Vec<String> {
     let top = |resource| {
         let amounts = sizes.iter().map(|size| size.get(resource));
         amounts
@@ -28,15 +29,11 @@ pub fn lines(sizes: &[Evidence], percentile: f64) -> Vec<String> {
             .max(1)
     };
     let label_width = sizes.iter().map(|size| size.name.len()).max().unwrap_or(0).max("NODE SIZE".len());
-    let axis = |name: String, resource| {
+    let axis = |name: &str, resource| {
+        let name = format!("{name} {}", headers(usage, resource)[1]);
         format!("{name}{:>1$}", used(resource, top(resource)), WIDTH.saturating_sub(name.len()))
     };
-    let header = format!(
-        "{:label_width$}   {}   {}",
-        "NODE SIZE",
-        axis(format!("CPU P{percentile}"), CPU),
-        axis("MEMORY PEAK".into(), MEMORY)
-    );
+    let header = format!("{:label_width$}   {}   {}", "NODE SIZE", axis("CPU", CPU), axis("MEMORY", MEMORY));
     let mut lines = vec![style::paint(style::STRONG, &header)];
     for size in sizes {
         lines.push(format!(

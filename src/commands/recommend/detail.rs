@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::chart;
-use super::text::{backtest, explanations, money, used, verdict_style};
+use super::text::{self, backtest, explanations, money, used, verdict_style};
 use crate::calc::agent::usage::report::{Basis, ContainerReport, Evidence, Recommendation, in_words};
 use crate::model::quantity::exact;
 use crate::model::resources::{CPU, MEMORY};
@@ -33,7 +33,7 @@ pub fn show(page: Page, result: &Recommendation, usage: &AgentUsage) -> Result<(
             show_groups(page, container, resource, usage)?;
         }
         if container.node_sizes.len() > 1 && summary.hours > 0.0 {
-            page.preformatted(&chart::lines(&container.node_sizes, usage.percentile))?;
+            page.preformatted(&chart::lines(&container.node_sizes, usage))?;
         }
     }
     let bases = || {
@@ -68,16 +68,13 @@ fn mark(basis: Option<Basis>) -> &'static str {
 
 /// The CPU table says how much history there is, and the memory table has the kills.
 fn show_groups(page: Page, container: &ContainerReport, resource: &str, usage: &AgentUsage) -> Result<()> {
-    let percentile = format!("P{}", usage.percentile);
-    let evidence: &[&str] = if resource == CPU {
-        &["NODES", "PODS", "DAYS", "TYPICAL", &percentile]
-    } else {
-        &["KILLS", "TYPICAL", "PEAK"]
-    };
+    let [typical, high] = text::headers(usage, resource);
+    let evidence: &[&str] =
+        if resource == CPU { &["NODES", "PODS", "DAYS", &typical, &high] } else { &["KILLS", &typical, &high] };
     let has_limit = |group: &Evidence| group.get(resource).limit.or(group.get(resource).recommended_limit).is_some();
     let shows_limits = container.groups.iter().any(has_limit);
     let headers = [&["GROUP"][..], evidence, &["REQUEST"], if shows_limits { &["LIMIT"] } else { &[] }].concat();
-    let mut table = Table::new(headers).dropping(&["TYPICAL", "PODS", "NODES"]).shortening(&["GROUP"]);
+    let mut table = Table::new(headers).dropping(&[&typical, "PODS", "NODES"]).shortening(&["GROUP"]);
     for group in &container.groups {
         let amounts = group.get(resource);
         let measured = |amount: Option<i64>| Cell::from(amount.map_or("-".into(), |amount| used(resource, amount)));

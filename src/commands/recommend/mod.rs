@@ -57,7 +57,7 @@ pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
     }
     results.sort_by(Recommendation::worst_first);
 
-    let usage = agents.first().map(|(_, usage)| usage);
+    let usage = agents.iter().map(|(_, usage)| usage).rev().max_by_key(|usage| usage.window.seconds());
     if usage.is_none() {
         output::note(match args.all_namespaces {
             true => "There are no DaemonSets.".to_owned(),

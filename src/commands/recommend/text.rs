@@ -1,6 +1,7 @@
 //! The phrases that the views of `recommend` share.
 
 use crate::calc::agent::usage::agent::Agent;
+use crate::calc::agent::usage::causes::lifetime::BUSY_CPU;
 use crate::calc::agent::usage::cost::DEFAULT_PRICES;
 use crate::calc::agent::usage::options::Options;
 use crate::calc::agent::usage::report::{Backtest, Finding, Recommendation, Verdict, in_words, rounded};
@@ -19,6 +20,16 @@ pub fn verdict_style(verdict: Verdict) -> Style {
         Verdict::Undersized | Verdict::Oversized => style::CAUTION,
         Verdict::Fine => style::GOOD,
         Verdict::TooLittleData | Verdict::Skipped => style::FAINT,
+    }
+}
+
+/// The headers for the typical usage and for what a request covers.
+pub fn headers(usage: &AgentUsage, resource: &str) -> [String; 2] {
+    match (resource == CPU, usage.is_from_kubelets) {
+        (true, false) => ["TYPICAL".into(), format!("P{}", usage.percentile)],
+        (false, false) => ["TYPICAL", "PEAK"].map(String::from),
+        (true, true) => ["AVERAGE", "BUSY"].map(String::from),
+        (false, true) => ["NOW", "BUSY"].map(String::from),
     }
 }
 
@@ -96,14 +107,25 @@ pub fn method(usage: &AgentUsage, options: &Options) -> Vec<String> {
     let stated = format!("${} a core-hour and ${} a GiB-hour", price(CPU), price(MEMORY));
     let has_stored_prices =
         !usage.prices.is_empty() && (options.prices.cpu.is_none() || options.prices.memory.is_none());
-    let mut lines = vec![
-        format!("Usage is from {}, in a window of {}.", usage.source, length_of_time(usage.window.hours())),
-        format!(
-            "A request is the p{} of CPU plus {}%, and the peak of memory plus {}%.",
-            usage.percentile,
-            margin(options.margin.cpu),
-            margin(options.margin.memory)
+    let (source, cpu, memory) = (&usage.source, margin(options.margin.cpu), margin(options.margin.memory));
+    let (origin, rule) = match usage.is_from_kubelets {
+        true => (
+            format!("Usage is from {source}, for each running container since its start."),
+            format!(
+                "A request is {BUSY_CPU} times the average CPU plus {cpu}%, and the busy memory without cache plus {memory}%."
+            ),
         ),
+        false => (
+            format!("Usage is from {source}, in a window of {}.", length_of_time(usage.window.hours())),
+            format!(
+                "A request is the p{} of CPU plus {cpu}%, and the peak of memory plus {memory}%.",
+                usage.percentile
+            ),
+        ),
+    };
+    let mut lines = vec![
+        origin,
+        rule,
         if has_stored_prices {
             format!("Prices are OpenCost's, or else {stated}.")
         } else {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// The files that make a command, each with how many. The live test below has a situation for every one.
-const PLACES: [(&str, usize); 21] = [
+const PLACES: [(&str, usize); 22] = [
     ("calc/agent/delivery/policy/health.rs", 1),
     ("calc/agent/plan/account.rs", 1),
     ("calc/agent/plan/gate/policy.rs", 1),
@@ -26,6 +26,8 @@ const PLACES: [(&str, usize); 21] = [
     ("commands/usage.rs", 1),
     ("error/api.rs", 1),
     ("files/snapshot/mod.rs", 2),
+    // This one does not end by itself, so the test of the ways to a store checks its text.
+    ("metrics/prometheus/service.rs", 1),
 ];
 
 /// The text of the guard and the heading of a config are stored, so they cannot have one user's flags.

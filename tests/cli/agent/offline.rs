@@ -187,3 +187,15 @@ fn a_closed_pipe_is_quiet() {
     );
     assert_eq!(run.ok().stderr, "");
 }
+
+#[test]
+fn the_advice_under_karpenter_names_a_label_that_the_nodes_have() {
+    for cores in ["karpenter.k8s.aws/instance-cpu", "eks.amazonaws.com/instance-cpu", "karpenter.azure.com/sku-cpu"] {
+        let labels = json!({"metadata": {"labels": {"karpenter.sh/nodepool": "general", cores: "2"}}});
+        let sandbox = Sandbox::new();
+        sandbox.write_list("nodes.json", &[machines(&["m5.large"], 1).remove(0).with(labels)]);
+        sandbox.write("agent.json", agent("1").to_string());
+        let run = sandbox.run("groups -f agent.json --preset kubescape --snapshot nodes.json");
+        run.ok().says(&format!("--group-by {cores} --bands"));
+    }
+}

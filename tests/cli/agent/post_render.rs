@@ -80,6 +80,7 @@ mod live {
     use super::*;
     use crate::support::Run;
     use crate::support::plane::program;
+    use crate::support::proxy::{Fault, is_write};
     use crate::support::run::BINARY;
 
     #[test]
@@ -98,6 +99,20 @@ mod live {
         let objects = documents(&built.never_says("config.k8s.io").stdout);
         assert_eq!(objects.len(), 5);
         assert!(objects[1..].iter().all(|group| size(&group["spec"]["template"]["spec"]).starts_with("100m ")));
+    }
+
+    #[test]
+    fn a_guard_that_never_comes_into_force_fails_the_run_once_the_pods_have_their_sizes() {
+        let (lab, mut is_written) = (Lab::running(&agent("1")), false);
+        let without_plugin = lab.behind(move |request| {
+            let path = request.uri().path();
+            is_written |= is_write(request) && path.contains("/validatingadmissionpolicybindings");
+            let is_trial =
+                is_written && !is_write(request) && request.method() == "POST" && path.ends_with("/daemonsets");
+            if is_trial { Fault::Answer(json!({})) } else { Fault::None }
+        });
+        without_plugin.run(&format!("{APPLY} --guard")).exits(2).says("its guard is not in force");
+        lab.run("status agent").ok();
     }
 
     #[test]

@@ -2,17 +2,7 @@
 
 mod live {
     use super::super::*;
-    use crate::support::objects::is_ready;
     use crate::support::proxy::Fault;
-    use crate::support::{Lab, eventually};
-
-    fn running(agents: &[Value]) -> Lab {
-        let lab = Lab::new();
-        placements().for_each(|(node, instance_type, ..)| drop(lab.api.create(&machine(&node, instance_type))));
-        agents.iter().for_each(|agent| drop(lab.create(agent)));
-        eventually("the agents run", || lab.pods().iter().filter(|pod| is_ready(pod)).count() == 6 * agents.len());
-        lab
-    }
 
     /// The distinct requests of the containers and sidecars with this name.
     fn running_requests(lab: &Lab, name: &str) -> Vec<String> {
@@ -117,7 +107,8 @@ mod live {
     #[test]
     fn without_a_store_metrics_server_is_sampled_and_proves_little() {
         let lab = running(&[agent()]);
-        lab.run("recommend").exits(2).says("no Prometheus was found, and metrics-server is not installed");
+        let nothing = lab.run("recommend").exits(2).says("finding a source of usage failed");
+        nothing.says("no Prometheus was found").says("no kubelet gives usage").says("metrics-server is not installed");
         let used = json!([{"name": "app", "usage": {"cpu": "20000000n", "memory": "102400Ki"}}]);
         let items: Vec<Value> =
             lab.pods().iter().map(|pod| json!({"metadata": pod["metadata"], "containers": used})).collect();

@@ -4,15 +4,18 @@ mod applying;
 mod causes;
 mod faults;
 mod kills;
+mod kubelets;
+mod logins;
 mod offline;
+mod reaching;
 mod series;
 mod verdicts;
 
 use serde_json::{Value, json};
 
-use crate::support::objects::{With, machine, pod_template, workload};
+use crate::support::objects::{With, is_ready, machine, pod_template, workload};
 use crate::support::prometheus::{Labels, Minutes, Prometheus};
-use crate::support::{Run, Sandbox};
+use crate::support::{Lab, Run, Sandbox, eventually};
 
 const TWO_DAYS: Minutes = -2880..0;
 /// Two nodes of each of these types, named `TYPE-0` and `TYPE-1`, with the millicores and MiB that the agent uses.
@@ -44,6 +47,15 @@ fn write_history(prometheus: &Prometheus, namespace: &str, more: Labels) {
     for (node, _, pod, usage) in placements() {
         prometheus.write_usage(&container(namespace, &pod, &[&[("node", &*node)], more].concat()), TWO_DAYS, |_| usage);
     }
+}
+
+/// A cluster of the six nodes, on each of which these agents run.
+fn running(agents: &[Value]) -> Lab {
+    let lab = Lab::new();
+    placements().for_each(|(node, instance_type, ..)| drop(lab.api.create(&machine(&node, instance_type))));
+    agents.iter().for_each(|agent| drop(lab.create(agent)));
+    eventually("the agents run", || lab.pods().iter().filter(|pod| is_ready(pod)).count() == 6 * agents.len());
+    lab
 }
 
 /// A saved cluster with the six nodes and the agent, and a Prometheus beside it.

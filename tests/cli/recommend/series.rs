@@ -126,6 +126,47 @@ mod live {
             .says("has no series container_memory_working_set_bytes that match");
     }
 
+    /// One of the agent's pods, which has run for this long.
+    fn live_pod(hours: i64) -> Value {
+        let owner =
+            json!({"apiVersion": "apps/v1", "kind": "DaemonSet", "name": "agent", "uid": "u", "controller": true});
+        agent()["spec"]["template"].take().with(json!({
+            "apiVersion": "v1", "kind": "Pod", "spec": {"nodeName": "m5.large-0"},
+            "metadata": {"name": "agent-bcdf2", "namespace": "default", "ownerReferences": [owner]},
+            "status": {"phase": "Running", "startTime": jiff::Timestamp::now() - jiff::SignedDuration::from_hours(hours)},
+        }))
+    }
+
+    #[test]
+    fn another_cluster_s_series_do_not_count_where_ours_have_no_label() {
+        for pods in [&[live_pod(48)][..], &[]] {
+            let setup = Setup::with(Prometheus::start(50_000_000), pods);
+            write_history(&setup.prometheus, "default", &[]);
+            let other = [("cluster", "test"), ("node", "m5.large-0")];
+            setup.prometheus.write_usage(&container("default", "agent-zzzzz", &other), TWO_DAYS, |_| (70.0, 200.0));
+            match pods {
+                [] => drop(setup.run("").exits(2).says("several clusters").says("leave NAME out")),
+                _ => assert_eq!(requests(&setup.run("").ok().says("only cluster=\"\" counts")), REQUESTS),
+            }
+            assert_eq!(requests(&setup.run("--prometheus-selector cluster=").ok()), REQUESTS);
+        }
+    }
+
+    #[test]
+    fn series_that_waiting_will_not_mend_name_the_step_that_failed() {
+        let setup = Setup::with(Prometheus::start(50_000_000), &[live_pod(240)]);
+        let write = |case, labels: Labels, minutes| {
+            let common = [("case", case), ("namespace", "default"), ("node", "m5.large-0")];
+            setup.prometheus.write_usage(&[&common[..], labels].concat(), minutes, |_| (1.0, 1.0));
+            setup.run(&format!("--prometheus-selector case={case}"))
+        };
+        let whole_pods = write("dockerd", &[("pod", "agent-bcdf2")], TWO_DAYS).exits(2);
+        whole_pods.says("the check of labels failed").says("waiting will not help").says("cri-dockerd");
+        write("others", &[("pod", "web-bcdf2"), ("container", "app")], TWO_DAYS).exits(2).says("`pod` of these agents");
+        let short = write("short", &[("pod", "agent-bcdf2"), ("container", "app")], -120..0).ok();
+        short.says("the check of retention failed").says("up to 10 days").says("--usage-from kubelet");
+    }
+
     #[test]
     fn a_store_that_holds_only_another_cluster_is_refused() {
         let setup = Setup::new();

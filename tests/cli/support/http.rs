@@ -8,6 +8,8 @@ use std::thread;
 
 use openssl::ssl::{SslAcceptor, SslFiletype, SslMethod, SslStream};
 
+use super::api::Api;
+
 pub type Request = http::Request<Vec<u8>>;
 
 /// Serves until the test process ends. Returns the server's URL.
@@ -66,4 +68,26 @@ pub fn write_head(stream: &mut impl Write, status: u16, headers: &[(&str, &str)]
 pub fn respond(stream: &mut impl Write, status: u16, headers: &[(&str, &str)], body: &str) -> io::Result<()> {
     write_head(stream, status, &[headers, &[("content-length", &body.len().to_string())]].concat())?;
     stream.write_all(body.as_bytes())
+}
+
+/// Passes the request on. With `cut`, it hangs up halfway through the answer's first chunk.
+pub fn forward(api: &Api, mut request: Request, stream: &mut impl Write, cut: bool) -> io::Result<()> {
+    request.headers_mut().remove("host");
+    let answer = api.send(request).map_err(io::Error::other)?;
+    let passed = answer
+        .head
+        .headers
+        .iter()
+        .filter(|(name, _)| ["content-type", "warning", "retry-after"].contains(&name.as_str()));
+    let mut headers: Vec<_> = passed.map(|(name, value)| (name.as_str(), value.to_str().unwrap())).collect();
+    headers.push(("transfer-encoding", "chunked"));
+    write_head(stream, answer.head.status.as_u16(), &headers)?;
+    for chunk in answer.filter(|chunk| !chunk.is_empty()) {
+        let framed = [format!("{:x}\r\n", chunk.len()).as_bytes(), &chunk, b"\r\n"].concat();
+        if cut {
+            return stream.write_all(&framed[..framed.len() / 2]);
+        }
+        stream.write_all(&framed)?;
+    }
+    stream.write_all(b"0\r\n\r\n")
 }

@@ -1,11 +1,13 @@
 //! What the tests share.
 
 pub mod api;
+pub mod cadvisor;
 pub mod http;
 pub mod kubelet;
 pub mod lab;
 pub mod objects;
 pub mod plane;
+pub mod port_forward;
 pub mod prometheus;
 pub mod proxy;
 pub mod roles;

@@ -1,16 +1,14 @@
 //! A proxy in front of a real API server, for the faults that the server will not produce on demand.
 
-use std::io::{self, Read, Write};
-use std::net::TcpStream;
+use std::io::Read;
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::json;
 
-use super::api::Api;
-use super::http::{Request, respond, serve, write_head};
+use super::http::{Request, forward, respond, serve};
 use super::running::Running;
-use super::{Lab, Sandbox, eventually, objects};
+use super::{Lab, Sandbox, eventually, objects, port_forward};
 
 pub enum Fault {
     /// Pass the request on.
@@ -19,6 +17,10 @@ pub enum Fault {
     Status(u16, &'static str),
     /// Answer 200 with this body, without passing the request on.
     Answer(serde_json::Value),
+    /// Answer 200 with this text, as a kubelet does.
+    Text(String),
+    /// Be the kubelet's end of a port-forward.
+    PortForward,
     /// Answer 429 in plain text with `Retry-After`, as an overloaded server does.
     Throttle,
     /// Pass the request on once this is set.
@@ -59,6 +61,8 @@ impl Lab {
                 }
                 Fault::ResetMidBody => forward(&api, request, stream, true),
                 Fault::Answer(body) => respond(stream, 200, &[("content-type", "application/json")], &body.to_string()),
+                Fault::Text(body) => respond(stream, 200, &[("content-type", "text/plain")], &body),
+                Fault::PortForward => port_forward::answer(&request, stream.try_clone()?, stream),
                 Fault::Stall => stream.read(&mut [0]).map(drop),
                 Fault::Throttle => {
                     respond(stream, 429, &[("retry-after", "1")], "Too many requests, please try again later.\n")
@@ -104,25 +108,4 @@ impl Gate {
     pub fn open(&self) {
         self.opened.set(()).unwrap();
     }
-}
-
-fn forward(api: &Api, mut request: Request, stream: &mut TcpStream, cut: bool) -> io::Result<()> {
-    request.headers_mut().remove("host");
-    let answer = api.send(request).map_err(io::Error::other)?;
-    let passed = answer
-        .head
-        .headers
-        .iter()
-        .filter(|(name, _)| ["content-type", "warning", "retry-after"].contains(&name.as_str()));
-    let mut headers: Vec<_> = passed.map(|(name, value)| (name.as_str(), value.to_str().unwrap())).collect();
-    headers.push(("transfer-encoding", "chunked"));
-    write_head(stream, answer.head.status.as_u16(), &headers)?;
-    for chunk in answer.filter(|chunk| !chunk.is_empty()) {
-        let framed = [format!("{:x}\r\n", chunk.len()).as_bytes(), &chunk, b"\r\n"].concat();
-        if cut {
-            return stream.write_all(&framed[..framed.len() / 2]);
-        }
-        stream.write_all(&framed)?;
-    }
-    stream.write_all(b"0\r\n\r\n")
 }

@@ -13,6 +13,9 @@ use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::words::{count, some_of};
 
+/// The labels that count a node's cores: on AWS, under EKS Auto Mode, and on Azure.
+const KARPENTER_CORES: [&str; 3] =
+    ["karpenter.k8s.aws/instance-cpu", "eks.amazonaws.com/instance-cpu", "karpenter.azure.com/sku-cpu"];
 pub const KARPENTER_POOL: &str = "karpenter.sh/nodepool";
 /// A change in allocatable below this keeps the size. A new node image often causes one, and should restart nothing.
 const JITTER_PERCENT: i128 = 2;
@@ -124,8 +127,8 @@ fn advice(rules: &Rules, groups: &[Group], nodes: &[&Node]) -> Vec<String> {
     let mut advice: Vec<String> = by_formula.filter_map(|group| mixed_sizes(label, group)).collect();
     let from_karpenter = nodes.iter().filter(|node| node.label(KARPENTER_POOL).is_some()).count();
     if from_karpenter > 0 && label.ends_with("/instance-type") {
-        let is_on_azure = nodes.iter().any(|node| node.label("karpenter.azure.com/sku-cpu").is_some());
-        let cores = if is_on_azure { "karpenter.azure.com/sku-cpu" } else { "karpenter.k8s.aws/instance-cpu" };
+        let is_present = |label: &&str| nodes.iter().any(|node| node.label(label).is_some());
+        let cores = KARPENTER_CORES.into_iter().find(is_present).unwrap_or(KARPENTER_CORES[0]);
         advice.push(format!(
             "Karpenter made {}, and before 1.14 it reserves room on each new node for every group that could run in its \
              NodePool, and for the catch-all. --group-by {cores} --bands 4,16,64 makes that sum smaller; only a NodePool \

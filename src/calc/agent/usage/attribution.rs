@@ -114,7 +114,7 @@ impl<'a> Attribution<'a> {
     /// Whether a pod that has this owner can be the agent's. During a handover, a pod has none.
     pub fn could_own(&self, agent: &Agent, kind: &str, name: &str) -> bool {
         match kind {
-            "DaemonSet" => {
+            _ if kind.eq_ignore_ascii_case("DaemonSet") => {
                 own_names(agent).any(|own| own == name)
                     || !self.daemon_sets.contains(&(agent.namespace.clone(), name.to_owned()))
             }

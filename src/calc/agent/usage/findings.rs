@@ -3,7 +3,7 @@
 use super::layout::{LEAST_SAVING, Layout};
 use super::needs::Needs;
 use super::outliers::is_far_above;
-use super::readings;
+use super::readings::{self, NEARLY_ALL};
 use super::report::{Basis, Cause, in_words};
 use super::sizes::{Sizer, is_safe};
 use super::statistics::median;
@@ -18,6 +18,7 @@ use crate::model::words::{count, length_of_time, some_of};
 pub const BADLY_THROTTLED: f64 = 0.25;
 /// Memory whose daily peak has grown by this factor on most nodes is named.
 const GROWING: f64 = 1.2;
+const HOURS_OF_A_WEEK: f64 = 168.0;
 
 fn noun(resource: &str) -> &'static str {
     if resource == CPU { "CPU" } else { MEMORY }
@@ -77,7 +78,8 @@ pub fn warnings(sizer: &Sizer, usage: &AgentUsage, layout: &Layout) -> Vec<Strin
     }
     let lacks_history = |node: &usize| sizer.all_needs().all(|needs| needs.readings[*node].pods == 0);
     let unseen: Vec<&str> = nodes.live().filter(lacks_history).map(|node| &*nodes.all[node].name).collect();
-    if is_measured && !unseen.is_empty() {
+    // The kubelets that were not read are named once for all agents.
+    if is_measured && !unseen.is_empty() && !usage.is_from_kubelets {
         warnings.push(format!(
             "there is no history for {} ({}), so other nodes stand in",
             count(unseen.len(), "node"),
@@ -130,6 +132,11 @@ fn gaps(sizer: &Sizer, usage: &AgentUsage, is_upgraded: bool) -> Vec<String> {
     let (window, mut gaps) = (usage.window, Vec::new());
     let hours =
         |resource: &str| readings::hours(usage, sizer.needs.iter().flat_map(|needs| &needs.get(resource).readings));
+    if usage.is_from_kubelets {
+        let age = length_of_time(hours(MEMORY));
+        let gap = format!("no container has run for over {age}, so the busiest days may be missing");
+        return Vec::from_iter((hours(MEMORY) < NEARLY_ALL * HOURS_OF_A_WEEK).then_some(gap));
+    }
     let has_data = |period: &usize| usage.containers.iter().any(|used| used.periods[*period].seen != 0);
     let missing = (0..window.periods).rev().take_while(|period| !has_data(period)).count();
     if missing > 0 {

@@ -14,6 +14,7 @@ mod evidence;
 mod findings;
 mod fit;
 mod history;
+pub mod kubelets;
 mod layout;
 mod needs;
 mod nodes;

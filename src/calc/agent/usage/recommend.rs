@@ -124,7 +124,7 @@ pub fn recommend(
             Some(_) => findings::explain_layout(sizer, &layout, via).into_iter().chain(method).collect(),
         },
         containers: evidence::gather(sizer, usage, &layout, sizes, section.as_ref()),
-        backtest: sizes.and_then(|_| backtest::run(sizer, usage)),
+        backtest: sizes.filter(|_| !usage.is_from_kubelets).and_then(|_| backtest::run(sizer, usage)),
         warnings,
         section,
     })

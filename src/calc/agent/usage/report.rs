@@ -61,6 +61,8 @@ pub enum Cause {
     Upgrade,
     Leak,
     FillsLimit,
+    /// A kubelet's peak, of which it is not known whether it was a start.
+    PastPeak,
 }
 
 impl Cause {
@@ -72,6 +74,7 @@ impl Cause {
             Self::Upgrade => "new version",
             Self::Leak => "leak",
             Self::FillsLimit => "fills its limit",
+            Self::PastPeak => "past peak",
         }
     }
 }

@@ -169,7 +169,10 @@ impl Choice<'_> {
 
     fn request(&self) -> i64 {
         let Self { need, current, .. } = self;
-        let mut request = round_up(self.resource, need.level * self.sizer.request_factor(self.resource));
+        let covering = |usage: f64| round_up(self.resource, usage * self.sizer.request_factor(self.resource));
+        let floor =
+            current.request.filter(|_| need.keep.request_for_peak).map_or(0, |now| now.min(covering(need.peak)));
+        let mut request = covering(need.level).max(floor);
         if need.keep.request && covers(current.request, need) {
             request = current.request.unwrap_or(request);
         } else if !self.is_measured() {
@@ -178,6 +181,7 @@ impl Choice<'_> {
         let is_good = |earlier: &i64| {
             covers(Some(*earlier), need)
                 && self.is_near(*earlier, request)
+                && *earlier as f64 >= need.peak.min(floor as f64)
                 && (!need.keep.request || Some(*earlier) >= current.request)
         };
         let request = self.previous.request.filter(is_good).unwrap_or(request);
@@ -206,7 +210,7 @@ impl Choice<'_> {
         };
         let has_limit = current.limit.or(previous.limit).is_some()
             || sizer.is_guaranteed
-            || sizer.options.adds_limits && resource == MEMORY && self.is_measured();
+            || sizer.options.adds_limits && resource == MEMORY && self.is_measured() && !need.keep.limit;
         has_limit.then(|| previous.limit.into_iter().chain(current.limit).find(is_good).unwrap_or(new))
     }
 }

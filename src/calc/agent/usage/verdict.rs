@@ -100,6 +100,7 @@ fn worst_shortage(sizer: &Sizer) -> Option<(Verdict, String)> {
         }
     }
     let (shortage, (nodes, kills)) = found.pop_first()?;
+    let is_from_kubelets = sizer.diagnoses.iter().any(|diagnosis| diagnosis.history.usage.is_from_kubelets);
     let what = match shortage {
         Shortage::Killed => &count(kills, "OOM kill"),
         Shortage::SuspectedKills => &count(kills, "suspected kill"),
@@ -110,6 +111,7 @@ fn worst_shortage(sizer: &Sizer) -> Option<(Verdict, String)> {
         Shortage::NoMemoryRequest => "no memory request",
         Shortage::AboveMemoryRequest => "memory above request",
         Shortage::NoCpuRequest => "no CPU request",
+        Shortage::AboveCpuRequest if is_from_kubelets => "CPU likely above request",
         Shortage::AboveCpuRequest => "CPU above request",
         Shortage::NearCpuLimit => "near its CPU limit",
     };

@@ -27,9 +27,19 @@ pub fn is_suspected(series: CacheSeries, used: &ContainerUsage, sample: f64) -> 
     cache > LEAST_MEMORY.max((1.0 - 1.0 / NOTABLE) * 0.75 * working_set)
 }
 
+/// Whether the cache is worth a word, where it brings the memory from `rest` to `all`.
+pub fn is_notable(all: f64, rest: f64) -> bool {
+    is_above(all, rest, NOTABLE)
+}
+
+/// What is no cache, with the room for cache that a request has.
+pub fn with_room(rest: f64) -> f64 {
+    rest + LEAST_MEMORY.max(ROOM * rest)
+}
+
 pub fn set_aside(diagnosis: &mut Diagnosis) {
     let history = &diagnosis.history;
-    let has_cache = |life: &Life| peaks(life).is_some_and(|(all, rest)| is_above(all, rest, NOTABLE));
+    let has_cache = |life: &Life| peaks(life).is_some_and(|(all, rest)| is_notable(all, rest));
     let Some(series) = history.usage.cache_series.filter(|_| history.lives.iter().any(has_cache)) else { return };
     let hidden = match series {
         CacheSeries::ActiveFile => Ok(vec![Some(0.0); history.lives.len()]),
@@ -60,7 +70,13 @@ pub fn set_aside(diagnosis: &mut Diagnosis) {
         }
         keep_only_room_for_cache(&mut life.used, hidden);
     }
-    let Some((cache, all, index)) = fullest.filter(|(cache, ..)| *cache > LEAST_MEMORY) else { return };
+    if let Some((cache, all, index)) = fullest.filter(|(cache, ..)| *cache > LEAST_MEMORY) {
+        report(diagnosis, index, cache, all);
+    }
+}
+
+/// Names the pod with this index as the evidence.
+pub fn report(diagnosis: &mut Diagnosis, index: usize, cache: f64, all: f64) {
     let place = diagnosis.history.place(&diagnosis.history.lives[index]);
     let evidence = format!(
         "Of the {} that {place} held, {} was page cache, which the kernel takes back before it kills.",
@@ -78,7 +94,7 @@ fn peaks(life: &Life) -> Option<(f64, f64)> {
 /// `hidden` is what the series leaves out although it is no cache.
 fn keep_only_room_for_cache(used: &mut ContainerUsage, hidden: f64) {
     let lower = |working_set: &mut Option<f64>, rest: Option<f64>| {
-        let needed = rest.map(|rest| rest + hidden + LEAST_MEMORY.max(ROOM * (rest + hidden)));
+        let needed = rest.map(|rest| with_room(rest + hidden));
         *working_set = working_set.map(|all| needed.map_or(all, |needed| all.min(needed)));
     };
     // A pod that ends just inside a period can have a working set there and no sample of the difference.

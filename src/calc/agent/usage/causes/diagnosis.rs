@@ -1,15 +1,15 @@
 //! What the stages work on, and what they have found so far.
 
 use super::effects::Effects;
+use crate::calc::agent::rules::size::MEBIBYTE;
 use crate::calc::agent::usage::history::History;
 use crate::calc::agent::usage::report::{Cause, Finding};
 use crate::model::quantity::approximate;
 use crate::model::resources::MEMORY;
 use crate::model::usage::PerResource;
 
-const MEBIBYTE: f64 = (1 << 20) as f64;
 /// A cause that accounts for less memory than this is not worth telling apart.
-pub const LEAST_MEMORY: f64 = 16.0 * MEBIBYTE;
+pub const LEAST_MEMORY: f64 = (16 * MEBIBYTE) as f64;
 
 pub struct Diagnosis<'a> {
     /// What is left of it is what a settled pod needs.

@@ -12,14 +12,20 @@ const MARGIN: f64 = 1.1;
 pub struct Keep {
     pub request: bool,
     pub limit: bool,
+    /// The request may fall, but not below what would cover the peak.
+    pub request_for_peak: bool,
 }
 
 impl Keep {
-    pub const LIMIT: Self = Self { request: false, limit: true };
-    pub const BOTH: Self = Self { request: true, limit: true };
+    pub const LIMIT: Self = Self { request: false, limit: true, request_for_peak: false };
+    pub const BOTH: Self = Self { request: true, ..Self::LIMIT };
 
     pub fn or(self, other: Self) -> Self {
-        Self { request: self.request || other.request, limit: self.limit || other.limit }
+        Self {
+            request: self.request || other.request,
+            limit: self.limit || other.limit,
+            request_for_peak: self.request_for_peak || other.request_for_peak,
+        }
     }
 }
 

@@ -88,9 +88,10 @@ fn is_sustained(history: &History, terms: &[Term]) -> bool {
 pub fn set_aside(diagnosis: &mut Diagnosis) {
     let history = &diagnosis.history;
     let usual = PerResource::from_fn(|resource| usual_by_node(history, resource));
-    let terms =
-        Some(()).filter(|()| usual.memory.len() >= FEWEST_NODES).and_then(|()| find_terms(history, &usual.memory));
-    let Some(terms) = terms.filter(|terms| is_sustained(history, terms)) else { return };
+    if usual.memory.len() < FEWEST_NODES {
+        return;
+    }
+    let Some(terms) = find_terms(history, &usual.memory).filter(|terms| is_sustained(history, terms)) else { return };
     let Some(top) = terms.iter().max_by(|a, b| a.excess.total_cmp(&b.excess)) else { return };
     let nodes: BTreeSet<usize> = terms.iter().map(|term| history.lives[term.life].node).collect();
     // A node that stands out in nearly every period has not handed the role on.

@@ -10,6 +10,7 @@ pub mod effects;
 pub mod fills_limit;
 mod leader;
 pub mod leak;
+pub mod lifetime;
 mod manifest;
 pub mod startup;
 mod suspected_kills;
@@ -23,6 +24,7 @@ pub fn diagnose(history: History, min_hours: f64) -> Diagnosis {
     // Cache and starts would hide the difference between versions, a leak would hide the leader, and any of them can
     // fill a limit.
     let stages = [
+        lifetime::interpret,
         cache::set_aside,
         startup::set_aside,
         upgrade::set_aside,

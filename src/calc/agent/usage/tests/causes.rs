@@ -238,11 +238,10 @@ fn a_cpu_limit_falls_only_if_throttling_is_ruled_out() {
 
 #[test]
 fn every_size_is_within_the_limit_ranges_also_on_a_later_type() {
-    for rule in
+    for mut rule in
         [json!({"min": {"cpu": "50m"}, "max": {"memory": "1Gi"}}), json!({"maxLimitRequestRatio": {"memory": "2"}})]
     {
         let mut fleet = Fleet::new(PER_CORE).limited_to(1000);
-        let mut rule = rule;
         rule["type"] = "Container".into();
         fleet.limit_ranges = vec![decode(&json!({"spec": {"limits": [rule]}})).unwrap()];
         let config = fleet.config();

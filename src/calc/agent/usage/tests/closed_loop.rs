@@ -90,3 +90,33 @@ fn a_store_with_fewer_series_gives_sizes_that_are_as_safe() {
         run_all(series, 2, |fault| !fault.contains("changes a size"));
     }
 }
+
+/// The kubelets cannot show a leak, so those agents are left out.
+#[test]
+fn the_kubelets_alone_give_sizes_that_end_the_kills_and_chase_no_cache() {
+    let mut faults = Vec::new();
+    for (law, limit, habits, _) in agents().into_iter().filter(|(_, _, habits, _)| habits.leak == 0.0) {
+        for seed in 0..2 {
+            let mut world = World::new(law, limit, habits, None, seed);
+            for week in 1..=4 {
+                world.run_a_week();
+                world.read_kubelets();
+                let before = world.sizes();
+                world.apply(&world.fleet.config(), seed % 2 == 1);
+                let raises =
+                    before.iter().zip(world.sizes()).any(|(before, after)| after.memory.limit > before.memory.limit);
+                let is_greedy = habits.cache > 0.0 && habits.startup + habits.leader == 0.0 || habits.fills;
+                let checks = [
+                    (week == 1 || world.kills == 0, "has kills"),
+                    (week == 1 || world.above_request < 0.01, "is above its request"),
+                    (!raises || !is_greedy, "raises a limit"),
+                ];
+                let failed = checks.into_iter().filter(|(holds, _)| !holds);
+                faults.extend(
+                    failed.map(|(_, fault)| format!("{habits:?} under {limit}Mi, seed {seed}, week {week} {fault}")),
+                );
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}

@@ -9,6 +9,7 @@ use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::rules::file::ConfigFile;
 use crate::calc::agent::rules::input::RulesInput;
 use crate::calc::agent::usage::agent::Agent;
+use crate::calc::agent::usage::kubelets::{self, Counters, Running};
 use crate::calc::agent::usage::nodes::{AgentNodes, RequestAndLimit};
 use crate::calc::agent::usage::options::Options;
 use crate::calc::agent::usage::previous::sizes_under;
@@ -118,6 +119,14 @@ impl Fleet {
             }
         }
         fleet
+    }
+
+    /// Takes the usage from what the kubelets say about the container of each of these pods.
+    pub fn read_kubelets<'a>(&mut self, pods: impl Iterator<Item = (&'a Pod, Counters)>) {
+        let running = Vec::from_iter(pods.map(|(pod, counters)| Running { pod, container: "app", counters }));
+        let (window, containers) = kubelets::summarise(&running, self.usage.window.end, Duration::from_hours(7 * 24));
+        self.usage =
+            AgentUsage { is_from_kubelets: true, ..AgentUsage::new("a test".into(), window, 95.0, containers) };
     }
 
     pub fn set_previous(&mut self, config: &Value) {

@@ -1,6 +1,7 @@
 mod causes;
 mod closed_loop;
 mod fleet;
+mod kubelets;
 mod laws;
 mod pods;
 mod rules;

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::fleet::{Fleet, Law, MI};
 use crate::calc::agent::usage::causes::{leak, startup};
+use crate::calc::agent::usage::kubelets::Counters;
 use crate::calc::agent::usage::nodes::RequestAndLimit;
 use crate::calc::agent::usage::statistics::{highest, lowest, median};
 use crate::fixtures;
@@ -55,6 +56,9 @@ struct Place {
     size: PerResource<RequestAndLimit>,
     /// The steps since its container started.
     age: usize,
+    /// What its kubelet says, and at which step of this week the pod was last killed.
+    counters: Counters,
+    killed: Option<usize>,
 }
 
 pub struct World {
@@ -87,6 +91,8 @@ impl World {
                 phase: dice.f64(),
                 size,
                 age: DAY,
+                counters: Counters { cpu_time: Some(cpu / 1e3 * 86_400.0), ..Counters::default() },
+                killed: None,
             }
         };
         let places: Vec<Place> = fleet.nodes.iter().map(&mut place).collect();
@@ -113,7 +119,7 @@ impl World {
     }
 
     fn replace_pods(&mut self) {
-        self.places.iter_mut().for_each(|place| place.age = 0);
+        self.places.iter_mut().for_each(|place| (place.age, place.killed) = (0, None));
         (self.generation, self.leader) = (self.generation + 1, self.dice.usize(..self.places.len()));
     }
 
@@ -126,6 +132,7 @@ impl World {
         let stretches =
             if self.generation == 0 { vec![0..ROLLOUT, ROLLOUT..WEEK] } else { Vec::from_iter(Some(0..WEEK)) };
         let (mut lives, mut above) = (Vec::new(), 0);
+        self.places.iter_mut().for_each(|place| place.killed = None);
         for steps in stretches {
             if steps.start > 0 {
                 self.replace_pods();
@@ -149,6 +156,13 @@ impl World {
         self.fleet.pods = (0..self.places.len()).map(|node| fixtures::pod(self.pod(node))).collect();
     }
 
+    /// Puts in place of the store's usage what the kubelets would say now.
+    pub fn read_kubelets(&mut self) {
+        let pods = self.fleet.pods.clone();
+        let running = pods.iter().zip(&self.places).filter(|(_, place)| place.age > 0);
+        self.fleet.read_kubelets(running.map(|(pod, place)| (pod, place.counters)));
+    }
+
     fn pod_name(&self, node: usize) -> String {
         format!("agent-{}{node:04}", self.generation)
     }
@@ -160,10 +174,16 @@ impl World {
         });
         let age = Duration::from_secs(self.places[node].age as u64 * u64::from(STEP_SECONDS));
         let owner = json!({"apiVersion": "apps/v1", "kind": "DaemonSet", "name": "agent", "controller": true});
+        let kill = |step: usize| {
+            let at =
+                self.fleet.usage.window.end - Duration::from_secs((WEEK - 1 - step) as u64 * u64::from(STEP_SECONDS));
+            json!({"name": "app", "restartCount": 1, "lastState": {"terminated": {"reason": "OOMKilled", "finishedAt": at}}})
+        };
+        let statuses = Vec::from_iter(self.places[node].killed.map(kill));
         json!({
             "metadata": {"name": self.pod_name(node), "namespace": "ns", "ownerReferences": [owner]},
             "spec": {"nodeName": self.fleet.nodes[node].name, "containers": [{"name": "app", "image": self.image(), "resources": resources}]},
-            "status": {"phase": "Running", "startTime": self.fleet.usage.window.end - age},
+            "status": {"phase": "Running", "startTime": self.fleet.usage.window.end - age, "containerStatuses": statuses},
         })
     }
 
@@ -187,6 +207,15 @@ impl World {
         place.age = if is_killed { 0 } else { place.age + 1 };
         let cpu = place.usual.0 * factor * (1.0 + 0.35 * wave + 0.3 * noise + 1.5 * burst);
         let cache = (habits.cache * days).min(0.99 * limit - held);
+        let (before, usage) = (if is_starting { Counters::default() } else { place.counters }, (held + cache) * MI);
+        place.counters = Counters {
+            cpu_time: Some(before.cpu_time.unwrap_or(0.0) + cpu / 1e3 * f64::from(STEP_SECONDS)),
+            working_set: Some(usage),
+            max_usage: highest([before.max_usage, Some(usage)]),
+            active_file: Some(cache * MI),
+            ..before
+        };
+        place.killed = is_killed.then_some(step).or(place.killed);
         Sample { step, cpu, held: held * MI, cache: cache * MI, is_starting, is_killed }
     }
 

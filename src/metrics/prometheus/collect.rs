@@ -6,16 +6,15 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::answer::Sample;
-use super::collector::{Collector, Request, millicores};
-use super::discovery::require_usage;
-use super::options::{DEFAULT_PERCENTILE, DEFAULT_WINDOW, UsageArgs};
+use super::checks::Checks;
+use super::collector::{Collector, Request, millicores, pods_of};
 use super::promql::{CONTAINERS, CPU_SERIES, Family, INIT_CONTAINERS, Query};
 use super::selection::Selection;
-use super::store::Store;
-use super::table::{Table, raise};
+use super::table::{MixedClusters, Table, raise};
 use crate::calc::agent::usage::agent::Agent;
-use crate::calc::agent::usage::attribution::{Attribution, own_names, pod_name_prefixes};
-use crate::error::problem;
+use crate::calc::agent::usage::attribution::{Attribution, own_names};
+use crate::error::api::hint_of;
+use crate::metrics::source::{Step, Wanted};
 use crate::model::node::Node;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::usage::{AgentUsage, NodePrices, PastNode, Window};
@@ -28,28 +27,17 @@ const SHORTEST_RATE: u32 = 60;
 const DEFAULT_RATE: u32 = 300;
 
 /// The usage of each agent, in their order.
-pub async fn collect(
-    store: &Store<'_>,
-    args: &UsageArgs,
-    (agents, attribution): (&[Agent], Attribution<'_>),
-    nodes: &[Node],
-) -> Result<Vec<AgentUsage>> {
-    let window = Window::ending(Timestamp::now(), args.window.unwrap_or(DEFAULT_WINDOW));
-    let percentile = args.percentile.unwrap_or(DEFAULT_PERCENTILE);
-    let cluster = Selection::new(&args.prometheus_selector);
-    let pods = cluster
-        .with("namespace", agents.iter().map(|agent| &agent.namespace))
-        .with_prefixes("pod", agents.iter().flat_map(pod_name_prefixes));
-    let (table, exported) = (Table::new(agents, attribution, window.periods), Vec::new());
-    let mut collector = Collector { store, window, percentile, rate: DEFAULT_RATE, cluster, pods, exported, table };
-
-    collector.read_usage(agents, args).await?;
+pub async fn collect(checks: Checks<'_>, wanted: Wanted<'_>) -> Result<Vec<AgentUsage>> {
+    let (Wanted { agents, nodes, .. }, store) = (wanted, checks.store);
+    let mut collector = read_one_cluster(checks, wanted).await?;
+    let (window, percentile) = (collector.window, collector.percentile);
+    collector.read_usage(agents).await?;
     let has = |table: &mut Table, resource| {
         table.rows().any(|(_, row)| row.periods.iter().any(|period| period.high.get(resource).is_some()))
     };
     let (has_cpu, has_memory) = (has(&mut collector.table, CPU), has(&mut collector.table, MEMORY));
     if !has_memory {
-        require_usage(store, args).await?;
+        checks.require_labels(agents).await?;
     }
     let has_state = collector.find_state().await?;
     let has_sidecars =
@@ -64,7 +52,7 @@ pub async fn collect(
     let (past_nodes, prices) = (collector.read_past_nodes(nodes).await?, collector.read_prices().await);
     let past: BTreeSet<&str> = past_nodes.iter().map(|node| node.name.as_str()).collect();
     if has_memory && collector.table.rows().all(|(_, row)| past.contains(row.node.as_str())) {
-        return Err(problem(
+        return Err(Step::Labels.failed(
             format!("{} has these agents only on nodes that this cluster does not have: {}", store.name, some_of(past)),
             "check that it is this cluster's store, and choose the cluster in it with --prometheus-selector",
         ));
@@ -78,44 +66,89 @@ pub async fn collect(
     if has_memory && !has_cpu {
         warnings.push(format!("{} has no rate of {CPU_SERIES} for these pods, so CPU is not sized", store.name));
     }
+    let mut seen = vec![0; window.periods];
+    for (_, row) in collector.table.rows() {
+        seen.iter_mut().zip(&row.periods).for_each(|(all, period)| *all |= period.seen);
+    }
+    // The kills are worth a report all the same, and --min-history may be low enough.
+    if let Err(error) = checks.judge_retention(window.hours_seen(&seen), agents) {
+        warnings.push(format!("{error:#}; {}", hint_of(&error).unwrap_or_default()));
+    }
     let has_images = collector.table.rows().any(|(_, row)| !row.image.is_empty());
     let known =
         [(cache_series.is_some(), "page cache"), (has_state, "the kills of past pods"), (has_images, "versions")];
     let unknown: Vec<String> = known.iter().filter(|(is_known, _)| !is_known).map(|(_, what)| (*what).into()).collect();
     let usage = |containers| AgentUsage {
-        source: store.name.clone(),
-        window,
-        percentile,
-        containers,
         cache_series,
         unknown: unknown.clone(),
         past_nodes: past_nodes.clone(),
         prices: prices.clone(),
         warnings: warnings.clone(),
+        ..AgentUsage::new(store.name.clone(), window, percentile, containers)
     };
     Ok(collector.table.finish().map(usage).collect())
 }
 
+/// Reads the peaks of memory, which also say where each pod ran. If they are from several clusters, it reads them again
+/// for the one that has this cluster's pods.
+async fn read_one_cluster<'a>(Checks { store, args, window }: Checks<'a>, wanted: Wanted<'a>) -> Result<Collector<'a>> {
+    let (agents, window, percentile) = (wanted.agents, Window::ending(Timestamp::now(), window), args.percentile());
+    let mut cluster = Selection::new(&args.prometheus_selector);
+    let mut selected = Vec::from_iter(args.prometheus_selector.iter().map(|matcher| &*matcher.label));
+    loop {
+        let table = Table::new(agents, Attribution::new(agents, wanted.daemon_sets, wanted.nodes), window.periods);
+        let (pods, exported) = (pods_of(agents, &cluster), Vec::new());
+        let mut collector = Collector { store, window, percentile, rate: DEFAULT_RATE, cluster, pods, exported, table };
+        collector.read_peaks(agents).await?;
+        let Some(MixedClusters { label, all, ours }) =
+            collector.table.mixed_clusters(|label| selected.contains(&label))
+        else {
+            return Ok(collector);
+        };
+        let named = |values: &[String]| some_of(values.iter().map(|value| format!("{label}={value:?}")));
+        if ours.is_empty() {
+            let without =
+                if all.contains(&String::new()) { ", or leave NAME out for the series without it" } else { "" };
+            return Err(Step::Labels.failed(
+                format!("{} holds these agents for several clusters: {}", store.name, named(&all)),
+                format!("say which one this is with --prometheus-selector {label}=NAME{without}"),
+            ));
+        }
+        store.warn(format!("{} holds several clusters; only {} counts, which has our pods", store.name, named(&ours)));
+        cluster = collector.cluster.with(label, ours);
+        selected.push(label);
+    }
+}
+
 impl Collector<'_> {
+    fn containers(&self, agents: &[Agent]) -> Selection {
+        self.pods.with("container", agents.iter().flat_map(Agent::containers).map(|container| &container.name))
+    }
+
+    async fn read_peaks(&mut self, agents: &[Agent]) -> Result<()> {
+        let (containers, query) = (self.containers(agents), Query::MemoryPeak { period: self.window.period_seconds });
+        let questions = (0..self.window.periods).rev().map(|index| (query, &containers, index)).collect();
+        self.ask_all(questions, |table, (_, index), samples| {
+            table.add(samples, |row, value| raise(&mut row.periods[index].high.memory, value));
+            table.add_clusters(samples);
+        })
+        .await
+    }
+
     /// A rate needs two samples, so it is taken over a little more than two scrape intervals.
     async fn rate_seconds(&self, containers: &Selection) -> Result<u32> {
-        // This cheap question fails at once on a store that is down, where the others would be asked in parts first.
-        self.ask(Query::HasUsage, containers).await?;
         let question = Query::Samples { stretch: PROBE_SECONDS, period: self.window.period_seconds };
-        let samples = self.ask(question, containers).await.unwrap_or_default().first().and_then(Sample::value);
+        let samples = self.ask(question, containers).await.unwrap_or_default();
+        let samples = samples.iter().filter_map(Sample::value).reduce(f64::min);
         let rate = samples.filter(|samples| *samples >= 1.0).map(|samples| 2.5 * f64::from(PROBE_SECONDS) / samples);
         Ok(rate.map_or(DEFAULT_RATE, |rate| (rate as u32).clamp(SHORTEST_RATE, PROBE_SECONDS * 2)))
     }
 
-    async fn read_usage(&mut self, agents: &[Agent], args: &UsageArgs) -> Result<()> {
-        let containers =
-            self.pods.with("container", agents.iter().flat_map(Agent::containers).map(|container| &container.name));
-        let (store, window, period) = (self.store, self.window, self.window.period_seconds);
+    async fn read_usage(&mut self, agents: &[Agent]) -> Result<()> {
+        let (containers, window, period) = (self.containers(agents), self.window, self.window.period_seconds);
         self.rate = self.rate_seconds(&containers).await?;
         let (rate, percentile, last) = (self.rate, self.percentile, window.periods - 1);
-        // The peaks come first, since they say where each pod ran.
-        let each_period =
-            [Query::MemoryPeak { period }, Query::CpuPercentile { period, rate, percentile }, Query::Seen { period }];
+        let each_period = [Query::CpuPercentile { period, rate, percentile }, Query::Seen { period }];
         let mut questions: Vec<Request> = Vec::new();
         for question in each_period {
             questions.extend((0..window.periods).rev().map(|index| (question, &containers, index)));
@@ -140,7 +173,6 @@ impl Collector<'_> {
 
         self.ask_all(questions, |table, (question, index), samples| {
             table.add(samples, |row, value| match question {
-                Query::MemoryPeak { .. } => raise(&mut row.periods[index].high.memory, value),
                 Query::CpuPercentile { period, .. } if period == whole_window => {
                     raise(&mut row.cpu_in_window, millicores(value))
                 }
@@ -150,8 +182,6 @@ impl Collector<'_> {
                 Query::TypicalCpu { .. } => raise(&mut row.typical.cpu, millicores(value)),
                 _ => raise(&mut row.throttled, value),
             });
-            let is_selected = |label: &str| args.prometheus_selector.iter().any(|matcher| matcher.label == label);
-            table.require_one_cluster(&store.name, is_selected)
         })
         .await
     }

@@ -1,4 +1,6 @@
-//! `doctor`: the server's version, and which commands the user may run.
+//! `doctor`: the server's version, which commands the user may run, and whether usage can be read.
+
+mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,10 +9,12 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use self::steps::UsageReport;
 use crate::calc::inventory::permissions::{COMMANDS, Permission, Rule, Scope};
 use crate::cli::inventory::DoctorArgs;
 use crate::cluster::Cluster;
 use crate::cluster::request::{Path, Request};
+use crate::commands::usage;
 use crate::model::object::Json;
 use crate::outcome::Outcome;
 use crate::output::table::{Cell, Table};
@@ -30,6 +34,8 @@ struct Report<'a> {
     /// None means all namespaces.
     namespace: Option<&'a str>,
     items: Vec<Verdict>,
+    /// None unless `recommend` is among the commands.
+    usage: Option<UsageReport>,
 }
 
 #[derive(Serialize)]
@@ -49,6 +55,7 @@ struct Missing {
 
 pub async fn run(args: &DoctorArgs, source: &Source) -> Result<Outcome> {
     let (cluster, namespace) = (source.require_live("doctor")?, source.scope(args.all_namespaces));
+    let names_a_source = args.usage.source_kind()?.is_some();
     let version =
         cluster.call(&Request::get(Path::fixed("/version"))).await.context("cannot read the server's version")?;
     let identity =
@@ -68,6 +75,12 @@ pub async fn run(args: &DoctorArgs, source: &Source) -> Result<Outcome> {
         let missing: Vec<Missing> = all.filter(|entry| !granted[&entry.permission]).collect();
         Verdict { name, allowed: missing.iter().all(|entry| entry.only_for.is_some()), missing }
     };
+    let usage = match names_a_source || chosen().any(|(name, _)| *name == "recommend") {
+        true => Some(UsageReport::new(usage::check(source, namespace, &args.usage).await)),
+        false => None,
+    };
+    // A script may name its store only to `recommend`, so a failure counts only for a source that is named here.
+    let lacks_usage = names_a_source && usage.as_ref().is_some_and(|usage| usage.error.is_some());
     let report = Report {
         context: cluster.context(),
         server: cluster.address(),
@@ -75,12 +88,13 @@ pub async fn run(args: &DoctorArgs, source: &Source) -> Result<Outcome> {
         user: identity.text(&["status", "userInfo", "username"]),
         namespace,
         items: chosen().map(verdict).collect(),
+        usage,
     };
     match args.output {
         Some(format) => format.print(&report)?,
         None => print(&report)?,
     }
-    Ok(Outcome::found_if(report.items.iter().any(|verdict| !verdict.allowed)))
+    Ok(Outcome::found_if(lacks_usage || report.items.iter().any(|verdict| !verdict.allowed)))
 }
 
 async fn is_granted(cluster: &Cluster, permission: Permission, namespace: Option<&str>) -> Result<bool> {
@@ -125,7 +139,8 @@ fn print(report: &Report<'_>) -> Result<()> {
             table.row([Cell::blank(), Cell::blank(), line.into()]);
         }
     }
-    table.print()
+    table.print()?;
+    report.usage.as_ref().map_or(Ok(()), UsageReport::print)
 }
 
 /// Returns one line for each resource, such as `get, patch daemonsets.apps`.

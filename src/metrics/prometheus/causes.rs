@@ -88,7 +88,6 @@ impl Collector<'_> {
                     _ => {}
                 }
             });
-            Ok(())
         })
         .await
     }
@@ -146,7 +145,6 @@ impl Collector<'_> {
                     _ => raise(&mut settled.high.cpu, millicores(value)),
                 }
             });
-            Ok(())
         })
         .await
     }
@@ -176,7 +174,6 @@ impl Collector<'_> {
                     row.trace = Some(Trace { step_seconds: step, memory: sample.values().collect() });
                 }
             }
-            Ok(())
         })
         .await
     }

@@ -1,15 +1,11 @@
 //! Sorts the samples of many answers by agent, pod and container.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use anyhow::Result;
+use std::collections::BTreeMap;
 
 use super::answer::{Labels, Sample};
 use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::attribution::Attribution;
-use crate::error::problem;
 use crate::model::usage::{ContainerUsage, Period};
-use crate::model::words::some_of;
 
 /// The index of an agent, and the name of one of its containers.
 pub type ContainerId = (usize, String);
@@ -22,8 +18,16 @@ pub struct Table<'a> {
     rows: Vec<BTreeMap<(String, String), ContainerUsage>>,
     /// By node, where the series say it.
     pub instance_types: BTreeMap<String, String>,
-    /// The values of each label that names a cluster.
-    clusters: BTreeMap<&'static str, BTreeSet<String>>,
+    /// The values of each label that names a cluster, and for each whether a pod that runs here now has it.
+    clusters: BTreeMap<&'static str, BTreeMap<String, bool>>,
+}
+
+/// The values of a label that names a cluster. The empty one stands for the series without it.
+pub struct MixedClusters {
+    pub label: &'static str,
+    pub all: Vec<String>,
+    /// Those that this cluster's running pods have.
+    pub ours: Vec<String>,
 }
 
 /// Keeps the higher value, since the same container may come in several series.
@@ -79,21 +83,29 @@ impl<'a> Table<'a> {
                 let node = row.node.clone();
                 self.instance_types.insert(node, labels.instance_type().to_owned());
             }
+        }
+    }
+
+    /// Notes which clusters the samples are from. Only an answer that keeps those labels says so.
+    pub fn add_clusters(&mut self, samples: &[Sample]) {
+        for Sample { labels, .. } in samples {
+            if self.find(labels).is_none() {
+                continue;
+            }
+            let is_ours = self.attribution.node_of_live_pod(&labels.namespace, &labels.pod).is_some();
             for (label, cluster) in labels.clusters() {
-                self.clusters.entry(label).or_default().insert(cluster.to_owned());
+                *self.clusters.entry(label).or_default().entry(cluster.to_owned()).or_default() |= is_ours;
             }
         }
     }
 
-    /// Another cluster's pods have names like ours, so they would pass for pods that have been replaced.
-    pub fn require_one_cluster(&self, store: &str, is_selected: impl Fn(&str) -> bool) -> Result<()> {
-        match self.clusters.iter().find(|(label, values)| values.len() > 1 && !is_selected(label)) {
-            Some((label, values)) => Err(problem(
-                format!("{store} holds these agents for several clusters: {}", some_of(values)),
-                format!("say which one this is with --prometheus-selector {label}=NAME"),
-            )),
-            None => Ok(()),
-        }
+    /// A label by which some series are not known to be this cluster's. Another cluster's pods have names like ours, so
+    /// they would pass for pods that have been replaced.
+    pub fn mixed_clusters(&self, is_selected: impl Fn(&str) -> bool) -> Option<MixedClusters> {
+        let is_mixed = |values: &BTreeMap<String, bool>| values.len() > 1 && values.values().any(|is_ours| !is_ours);
+        let (label, values) = self.clusters.iter().find(|(label, values)| is_mixed(values) && !is_selected(label))?;
+        let ours = values.iter().filter(|(_, is_ours)| **is_ours).map(|(value, _)| value.clone());
+        Some(MixedClusters { label, all: values.keys().cloned().collect(), ours: ours.collect() })
     }
 
     /// Each row, with its agent's namespace.

@@ -28,8 +28,13 @@ impl Exits {
         (self.restarts[1] - self.restarts[0]) as u32
     }
 
+    /// Azure's managed Prometheus may change the case of a label's value.
+    fn has_reason(&self, reason: &str) -> bool {
+        self.reasons.iter().any(|own| own.eq_ignore_ascii_case(reason))
+    }
+
     fn was_killed(&self) -> bool {
-        self.reasons.contains(OOM_KILLED)
+        self.has_reason(OOM_KILLED)
     }
 
     /// The reason of the last exit stays for as long as the pod does, so it may be from before the window.
@@ -77,7 +82,7 @@ impl Collector<'_> {
         }
         let is_mixed = |exits: &Exits| exits.was_killed() && exits.reasons.len() > 1 && exits.restarts() > 0;
         self.fill(&mut all, Query::Kills { family, window }, is_mixed, |exits, value| exits.kills = value).await?;
-        let has_failed = |exits: &Exits| exits.reasons.contains(ERROR) && exits.restarts() > 0;
+        let has_failed = |exits: &Exits| exits.has_reason(ERROR) && exits.restarts() > 0;
         let suspected = Query::SuspectedKills { family, window };
         self.fill(&mut all, suspected, has_failed, |exits, value| exits.suspected_kills = value).await?;
         let was_resized = |exits: &Exits| exits.kills() > 0 && exits.limits[0] != exits.limits[1];

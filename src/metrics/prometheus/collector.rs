@@ -8,6 +8,7 @@ use super::promql::Query;
 use super::selection::Selection;
 use super::store::Store;
 use super::table::{ContainerId, Table};
+use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::attribution::pod_name_prefixes;
 use crate::model::usage::Window;
 use crate::output::progress::Progress;
@@ -42,7 +43,7 @@ impl<'a> Collector<'a> {
     pub async fn ask_all(
         &mut self,
         requests: Vec<Request<'_>>,
-        mut take: impl FnMut(&mut Table<'a>, (Query, usize), &[Sample]) -> Result<()>,
+        mut take: impl FnMut(&mut Table<'a>, (Query, usize), &[Sample]),
     ) -> Result<()> {
         let (store, window) = (self.store, self.window);
         let (total, mut done, mut progress) = (requests.len(), 0, Progress::new("queries answered"));
@@ -51,7 +52,7 @@ impl<'a> Collector<'a> {
         });
         let mut answers = answers.buffered(QUERIES_AT_ONCE);
         while let Some((request, samples)) = answers.try_next().await? {
-            take(&mut self.table, request, &samples)?;
+            take(&mut self.table, request, &samples);
             done += 1;
             progress.set(done, Some(total));
         }
@@ -64,12 +65,16 @@ impl<'a> Collector<'a> {
     }
 
     pub fn of_containers<'c>(&self, containers: impl IntoIterator<Item = &'c ContainerId> + Clone) -> Selection {
-        let agents = || containers.clone().into_iter().map(|(agent, _)| &self.table.agents[*agent]);
-        self.cluster
-            .with("namespace", agents().map(|agent| &agent.namespace))
-            .with_prefixes("pod", agents().flat_map(pod_name_prefixes))
-            .with("container", containers.clone().into_iter().map(|(_, name)| name))
+        let agents = Vec::from_iter(containers.clone().into_iter().map(|(agent, _)| &self.table.agents[*agent]));
+        pods_of(agents, &self.cluster).with("container", containers.clone().into_iter().map(|(_, name)| name))
     }
+}
+
+/// The series of these agents' pods, present and past, among those of `cluster`.
+pub fn pods_of<'a>(agents: impl IntoIterator<Item = &'a Agent> + Clone, cluster: &Selection) -> Selection {
+    cluster
+        .with("namespace", agents.clone().into_iter().map(|agent| &agent.namespace))
+        .with_prefixes("pod", agents.into_iter().flat_map(pod_name_prefixes))
 }
 
 /// To a thousandth of a millicore, which keeps a snapshot short.

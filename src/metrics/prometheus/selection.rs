@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::options::Matcher;
+use crate::metrics::options::Matcher;
 
 /// The last character of a pod's name is one of these.
 const ALPHABET: &str = "abcdefghijklmnopqrstuvwxyz0123456789";
@@ -39,6 +39,10 @@ impl Selection {
     pub fn new(matchers: &[Matcher]) -> Self {
         let text = |matcher: &Matcher| format!("{}{}{}", matcher.label, matcher.operator, quoted(&matcher.value));
         Self { given: matchers.iter().map(text).collect(), ..Self::default() }
+    }
+
+    pub fn equal(&self, label: &'static str, value: &str) -> Self {
+        self.matching(label, "=", value)
     }
 
     pub fn with<T: AsRef<str>>(&self, label: &'static str, values: impl IntoIterator<Item = T>) -> Self {

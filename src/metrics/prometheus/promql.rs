@@ -24,7 +24,9 @@ const LONGEST_AVERAGE: u32 = 100;
 const MEMORY_STEP: u32 = 120;
 /// Exits are counted at steps of this many seconds. A container that keeps failing restarts no more often.
 const EXIT_STEP: u32 = 300;
+const PRESENCE_MOMENTS: u64 = 14;
 
+pub const RESTARTS_SERIES: &str = "kube_pod_container_status_restarts_total";
 pub const RSS_SERIES: &str = "container_memory_rss";
 pub const CACHE_SERIES: &str = "container_memory_cache";
 pub const USAGE_SERIES: &str = "container_memory_usage_bytes";
@@ -47,8 +49,14 @@ pub enum Extreme {
 pub enum Query {
     /// Whether the store has the memory series now.
     HasUsage,
-    /// Whether it had them at one of a few moments in the window.
+    /// At how many moments of the window it had them.
     HadUsage {
+        window: u64,
+        moments: u32,
+    },
+    /// At how many of a few moments in the window each pod has this series.
+    Presence {
+        series: &'static str,
         window: u64,
     },
     /// How many samples a typical CPU series has in a stretch of this length, at its best in the period.
@@ -217,8 +225,12 @@ impl Query {
         let limits = |family: Family| selection.with("resource", ["memory"]).of(&format!("{family}_resource_limits"));
         match self {
             Self::HasUsage => format!("count({memory})"),
-            Self::HadUsage { window } => {
-                format!("count_over_time(count({memory})[{window}s:{}s])", window / u64::from(SLOTS))
+            Self::HadUsage { window, moments } => {
+                format!("count_over_time(count({memory})[{window}s:{}s])", (window / u64::from(moments)).max(1))
+            }
+            Self::Presence { series, window } => {
+                let pods = format!("max by ({namespace},{pod}) ({})", selection.of(series));
+                format!("count_over_time({pods}[{window}s:{}s]) or {pods} * 0 + 1", window / PRESENCE_MOMENTS)
             }
             Self::Samples { stretch, period } => {
                 format!(

@@ -23,6 +23,9 @@ pub struct Answer {
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Success,
+    /// This is how the API server says it.
+    #[serde(rename = "Failure")]
+    Failure,
     #[default]
     #[serde(other)]
     Other,
@@ -114,12 +117,9 @@ impl Labels {
         }
     }
 
-    /// Each label by which a shared store may tell clusters apart, with its value.
+    /// Each label by which a shared store may tell clusters apart, with its value, which is empty if it is missing.
     pub fn clusters(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let values = [&self.cluster, &self.cluster_name, &self.cluster_id, &self.k8s_cluster_name].map(String::as_str);
-        ["cluster", "cluster_name", "cluster_id", "k8s_cluster_name"]
-            .into_iter()
-            .zip(values)
-            .filter(|(_, value)| !value.is_empty())
+        ["cluster", "cluster_name", "cluster_id", "k8s_cluster_name"].into_iter().zip(values)
     }
 }
