@@ -107,6 +107,7 @@ fn worst_shortage(sizer: &Sizer) -> Option<(Verdict, String)> {
         Shortage::Stalled => "waits for memory",
         Shortage::Throttled => "throttled",
         Shortage::NearMemoryLimit => "near its memory limit",
+        Shortage::LimitBelowStartOrLeader if is_from_kubelets => "limit too low for its peak",
         Shortage::LimitBelowStartOrLeader => "limit too low to start or lead",
         Shortage::NoMemoryRequest => "no memory request",
         Shortage::AboveMemoryRequest => "memory above request",

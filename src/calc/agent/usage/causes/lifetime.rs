@@ -70,7 +70,7 @@ pub fn interpret(diagnosis: &mut Diagnosis) {
         let Some(lifetime) = life.used.lifetime else { continue };
         let (used, size) = (&mut life.used, nodes.all[life.node].in_effect[history.index]);
         let [cpu_limit, limit] = [size.cpu.limit, size.memory.limit].map(|limit| limit.map(|limit| limit as f64));
-        let is_full = limit.is_some_and(|limit| lifetime.usage >= FULL * limit);
+        let is_full = limit.is_some_and(|limit| used.typical.memory >= Some(FULL * limit));
         used.memory_stalled = used.memory_stalled.filter(|_| is_full);
         let memory = Memory::of(used, lifetime, has_tmpfs, limit);
         let cpu = used.typical.cpu.map(|average| busy_cpu(average, used.throttled, cpu_limit));
@@ -122,8 +122,8 @@ fn report_peaks(diagnosis: &mut Diagnosis, found: &[Found]) {
         diagnosis.effects.memory.starts.add(history.size_of(&history.lives[*index]), memory.peak, *need);
     }
     let evidence = format!(
-        "{} has used {} at some time, and uses {} now. That was its start or a burst, so its limit covers it, and its \
-         request does not fall below it.",
+        "{} has used {} at some time, and uses {} now. That was its start or a burst, so the limit covers it. The \
+         request neither rises to it nor falls below it.",
         history.place(&history.lives[*index]),
         bytes(memory.peak),
         bytes(memory.held)
