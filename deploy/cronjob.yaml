@@ -1,36 +1,85 @@
-# Gives new kinds of node a DaemonSet of their own size, once an hour. Apply rbac/apply.yaml first.
-# It follows the rules that are stored with the agent, so size the agent once by hand. After a `revert` it fails.
-# Replace the namespace `logging`, the agent `fluent-bit` and the image with your own.
+# Sizes every agent from its usage, once a week. Replace the image with your own, and apply these roles first:
+# rbac/apply.yaml, rbac/recommend.yaml and rbac/policy.yaml. Without Prometheus, apply rbac/kubelets.yaml too.
+#
+# RISK: the job may write any DaemonSet and any admission policy, which is as much as cluster-admin may. So it has a
+# namespace of its own, in which nobody else should be able to create pods.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: kubectl-nodeagent
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: kubectl-nodeagent
-  namespace: logging
+  namespace: kubectl-nodeagent
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: kubectl-nodeagent:apply:logging
+  name: kubectl-nodeagent:weekly:apply:cluster
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kubectl-nodeagent:apply:cluster"}
 subjects:
-  - {kind: ServiceAccount, name: kubectl-nodeagent, namespace: logging}
+  - {kind: ServiceAccount, name: kubectl-nodeagent, namespace: kubectl-nodeagent}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
+kind: ClusterRoleBinding
 metadata:
-  name: kubectl-nodeagent:apply
-  namespace: logging
+  name: kubectl-nodeagent:weekly:apply:namespace
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kubectl-nodeagent:apply:namespace"}
 subjects:
-  - {kind: ServiceAccount, name: kubectl-nodeagent, namespace: logging}
+  - {kind: ServiceAccount, name: kubectl-nodeagent, namespace: kubectl-nodeagent}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kubectl-nodeagent:weekly:recommend:cluster
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kubectl-nodeagent:recommend:cluster"}
+subjects:
+  - {kind: ServiceAccount, name: kubectl-nodeagent, namespace: kubectl-nodeagent}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kubectl-nodeagent:weekly:recommend:namespace
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kubectl-nodeagent:recommend:namespace"}
+subjects:
+  - {kind: ServiceAccount, name: kubectl-nodeagent, namespace: kubectl-nodeagent}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kubectl-nodeagent:weekly:policy:cluster
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kubectl-nodeagent:policy:cluster"}
+subjects:
+  - {kind: ServiceAccount, name: kubectl-nodeagent, namespace: kubectl-nodeagent}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kubectl-nodeagent:weekly:policy:namespace
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kubectl-nodeagent:policy:namespace"}
+subjects:
+  - {kind: ServiceAccount, name: kubectl-nodeagent, namespace: kubectl-nodeagent}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kubectl-nodeagent:weekly:kubelets:cluster
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "kubectl-nodeagent:kubelets:cluster"}
+subjects:
+  - {kind: ServiceAccount, name: kubectl-nodeagent, namespace: kubectl-nodeagent}
 ---
 apiVersion: batch/v1
 kind: CronJob
 metadata:
   name: kubectl-nodeagent
-  namespace: logging
+  namespace: kubectl-nodeagent
 spec:
-  schedule: "17 * * * *"
+  # On Tuesday morning, when someone is there to read the result.
+  schedule: "17 9 * * 2"
   concurrencyPolicy: Forbid
   jobTemplate:
     spec:
@@ -50,7 +99,7 @@ spec:
             - name: apply
               image: registry.example/kubectl-nodeagent:latest
               command: [kubectl-nodeagent]
-              args: [apply, daemonset/fluent-bit, --namespace=logging, --yes]
+              args: [apply, --all-namespaces, --from-usage, --yes]
               resources:
                 requests: {cpu: 100m, memory: 128Mi}
                 limits: {memory: 1Gi}

@@ -104,8 +104,9 @@ impl Bench<'_> {
             self.kubectl("set resources daemonset/agent --requests cpu=60m");
             self.kubectl("rollout status daemonset/agent");
         });
-        let ours = self
-            .measure(|| self.run(self.args.binary.clone(), "apply daemonset/agent --preset kubescape --yes --force"));
+        let ours = self.measure(|| {
+            self.run(self.args.binary.clone(), "apply daemonset/agent --preset kubescape --yes --force --verify 0")
+        });
         self.kubectl("delete daemonsets --all");
         eventually("the pods are gone", || self.plane.api.list(PODS).is_empty());
         (plain, ours)

@@ -90,6 +90,11 @@ impl Risks {
         self.obstacles.iter().any(|obstacle| obstacle.flag == Some(consent))
     }
 
+    /// The obstacles that these consents do not remove.
+    pub fn standing(&self, given: &[Consent]) -> impl Iterator<Item = &Obstacle> {
+        self.obstacles.iter().filter(|obstacle| obstacle.flag.is_none_or(|flag| !given.contains(&flag)))
+    }
+
     pub fn is_refused(&self) -> bool {
         self.obstacles.iter().any(|obstacle| obstacle.flag.is_none())
     }

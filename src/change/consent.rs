@@ -11,17 +11,24 @@ use crate::output::page::Page;
 /// Returns the obstacles that stand. A client dry run does not fail for lack of a flag. It names the flag in a warning.
 pub fn warn<'a>(risks: &'a Risks, given: &[Consent], mode: Mode) -> Vec<&'a Obstacle> {
     risks.warnings.iter().for_each(output::warn);
-    let mut standing = Vec::new();
+    let (standing, accepted) = judge(risks, given, mode.server().is_some());
+    accepted.iter().for_each(output::warn);
+    standing
+}
+
+/// Returns the obstacles that stand, and a warning for each of the others.
+pub fn judge<'a>(risks: &'a Risks, given: &[Consent], has_server: bool) -> (Vec<&'a Obstacle>, Vec<String>) {
+    let (mut standing, mut accepted) = (Vec::new(), Vec::new());
     for obstacle in &risks.obstacles {
         match obstacle.flag {
-            Some(consent) if given.contains(&consent) => output::warn(&obstacle.message),
-            Some(consent) if mode.server().is_none() => {
-                output::warn(format!("{}, which needs {}", obstacle.message, consent.flag()));
+            Some(consent) if given.contains(&consent) => accepted.push(obstacle.message.clone()),
+            Some(consent) if !has_server => {
+                accepted.push(format!("{}, which needs {}", obstacle.message, consent.flag()))
             }
             _ => standing.push(obstacle),
         }
     }
-    standing
+    (standing, accepted)
 }
 
 /// Repeats on standard output what has gone to standard error, since a pull request shows only the first.

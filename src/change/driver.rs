@@ -83,6 +83,11 @@ pub trait Change {
         Ok(())
     }
 
+    /// Carries out another change that this one needs first. It is called once the user has agreed.
+    async fn prepare(&self, _cluster: &Cluster) -> Result<()> {
+        Ok(())
+    }
+
     /// What is said before the server's reason, if it refuses an operation in the check.
     fn refusal(&self, operation: &Self::Operation) -> String {
         format!("nothing was changed: the server refuses to {operation}")
@@ -141,6 +146,9 @@ pub async fn run<C: Change>(change: &C, mode: Mode<'_>) -> Result<Outcome> {
     }
     mode.confirm(&change.question())?;
     report_unchanged()?;
+    if let Some(cluster) = mode.server() {
+        change.prepare(cluster).await?;
+    }
     match mode.server() {
         // Independent operations have not been checked yet. A server dry run walks them as the real run would.
         Some(cluster) if !mode.is_dry_run() || !C::IS_ALL_OR_NOTHING => carry_out(change, cluster, mode).await,
@@ -154,7 +162,8 @@ pub async fn run<C: Change>(change: &C, mode: Mode<'_>) -> Result<Outcome> {
     }
 }
 
-async fn check<C: Change>(change: &C, dry_run: &Writer<'_>) -> Result<()> {
+/// This and [`carry_out`] are public for a change that is a part of another, which has shown it and asked.
+pub async fn check<C: Change>(change: &C, dry_run: &Writer<'_>) -> Result<()> {
     change.check_contingencies(dry_run).await?;
     if !C::IS_ALL_OR_NOTHING {
         return Ok(());
@@ -165,7 +174,7 @@ async fn check<C: Change>(change: &C, dry_run: &Writer<'_>) -> Result<()> {
     checks.buffered(WRITES_AT_ONCE).try_collect().await
 }
 
-async fn carry_out<C: Change>(change: &C, cluster: &Cluster, mode: Mode<'_>) -> Result<Outcome> {
+pub async fn carry_out<C: Change>(change: &C, cluster: &Cluster, mode: Mode<'_>) -> Result<Outcome> {
     let writer = Writer::new(cluster, mode.is_dry_run());
     let mut states = vec![State::NotStarted; change.operations().len()];
     let result = tokio::select! {

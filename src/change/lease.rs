@@ -49,7 +49,7 @@ impl<'a> Lease<'a> {
         cluster: &'a Cluster,
         namespace: &str,
         agent: &str,
-        command: &str,
+        (command, batch): (&str, Option<Timestamp>),
         dry_run: bool,
     ) -> Result<Self> {
         let name = names::lease(agent);
@@ -70,7 +70,7 @@ impl<'a> Lease<'a> {
         }
         let earlier = Run::read(&json!(existing))?.filter(|run| run.command == command);
         let started = Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S%.3fZ").to_string();
-        let run = earlier.unwrap_or(Run { command: command.to_owned(), started });
+        let run = Run { command: command.to_owned(), started: earlier.map_or(started, |run| run.started), batch };
         let identity = format!("{:016x}", fastrand::u64(..));
         let resource_version =
             existing.as_ref().filter(|_| !dry_run).and_then(|lease| lease.metadata.resource_version.clone());

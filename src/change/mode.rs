@@ -7,7 +7,7 @@ use crate::cluster::Cluster;
 use crate::error::problem;
 use crate::outcome::Outcome;
 use crate::output;
-use crate::output::page::{PlanFormat, View};
+use crate::output::page::{Page, PlanFormat, View};
 use crate::source::Source;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -37,7 +37,9 @@ pub struct ChangeArgs {
 
 #[derive(Clone, Copy)]
 pub struct Mode<'a> {
+    pub source: &'a Source,
     args: &'a ChangeArgs,
+    is_quiet: bool,
     cluster: Option<&'a Cluster>,
     dry_run: DryRun,
 }
@@ -62,7 +64,16 @@ impl<'a> Mode<'a> {
                 DryRun::Client
             }
         };
-        Ok(Self { args, cluster, dry_run })
+        Ok(Self { source, args, is_quiet: false, cluster, dry_run })
+    }
+
+    /// For one of many changes. Only `-o wide` prints its result lines.
+    pub fn quietly(self) -> Self {
+        Self { is_quiet: self.args.output != Some(PlanFormat::Wide), ..self }
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        self.is_quiet
     }
 
     pub fn is_dry_run(&self) -> bool {
@@ -96,7 +107,9 @@ impl<'a> Mode<'a> {
             DryRun::Server => " (server dry run)",
         };
         let line = format!("{}{suffix}", line.as_ref());
-        if self.args.output.is_none() {
+        if self.is_quiet {
+            return Ok(());
+        } else if self.view() == View::Page(Page::Terminal) {
             return output::line(line);
         }
         output::note(line);

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde_json::Value;
 use tokio::time::sleep;
 
@@ -72,8 +73,8 @@ impl<'a> Writer<'a> {
     }
 
     /// The driver renews the Lease from now on, and releases it if the run fails.
-    pub async fn acquire_lease(&self, namespace: &str, agent: &str, command: &str) -> Result<()> {
-        let lease = Lease::acquire(self.cluster, namespace, agent, command, self.is_dry_run).await?;
+    pub async fn acquire_lease(&self, namespace: &str, agent: &str, run: (&str, Option<Timestamp>)) -> Result<()> {
+        let lease = Lease::acquire(self.cluster, namespace, agent, run, self.is_dry_run).await?;
         if !self.is_dry_run {
             self.lease.replace(Some(lease.into()));
             self.writes_before_lease.set(self.writes.get());
@@ -98,7 +99,16 @@ impl<'a> Writer<'a> {
         self.lease().map(|lease| lease.run.started.clone())
     }
 
-    pub(super) fn has_written(&self) -> bool {
+    pub fn writes(&self) -> usize {
+        self.writes.get()
+    }
+
+    /// Says that all writes after the first `count` have been undone.
+    pub fn forget_writes_after(&self, count: usize) {
+        self.writes.set(count);
+    }
+
+    pub fn has_written(&self) -> bool {
         !self.is_dry_run && self.writes.get() > 0
     }
 

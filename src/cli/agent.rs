@@ -44,14 +44,17 @@ pub enum Command {
     /// Show what apply would change; exit 1 if anything
     #[command(after_help = "Examples:
   kubectl nodeagent diff --demo
+  kubectl nodeagent diff -A --demo
   kubectl nodeagent diff -f agent.yaml --config sizes.yaml --prune")]
     Diff(DiffArgs),
-    /// Give the agent its size on each node
+    /// Give an agent, or all of them, its size on each node
     ///
     /// The sizes come from the flags and the config, then from the rules that are stored with the agent, and otherwise
     /// from its usage. They reach the pods through a DaemonSet for each group of nodes, or through a policy.
+    /// A lower limit goes to one node of each group first. If pods fail for their size, the earlier sizes are put back.
     #[command(after_help = "Examples:
-  kubectl nodeagent apply --demo
+  kubectl nodeagent apply -A --demo
+  kubectl nodeagent apply -A --from-usage
   kubectl nodeagent apply daemonset/fluent-bit -n logging
   kubectl nodeagent apply daemonset/fluent-bit -n logging --requests memory=keep+2Mi/core --via policy
   kubectl nodeagent apply -f agent.yaml --config sizes.yaml --only-group m5.large
@@ -71,6 +74,14 @@ pub enum Command {
   kubectl nodeagent restart log-shipper --demo
   kubectl nodeagent restart fluent-bit -n logging")]
     Restart(RestartArgs),
+    /// Go back to the sizes before the last change
+    ///
+    /// `status NAME` lists the last ten sets of sizes. A second undo goes on further back. No undo changes an image.
+    #[command(after_help = "Examples:
+  kubectl nodeagent undo fluent-bit -n logging
+  kubectl nodeagent undo fluent-bit -n logging --to-revision 3
+  kubectl nodeagent undo -A --dry-run")]
+    Undo(UndoArgs),
     /// Go back to the single, original DaemonSet and its size
     ///
     /// It undoes a split, a policy or a resize. A pod that cannot be resized back is replaced within the budget.
@@ -153,7 +164,14 @@ pub struct DiffArgs {
 
 /// What `diff` and `apply` aim for.
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("batch").args(["all_namespaces", "all", "selector"]).multiple(true)
+    .conflicts_with_all(["live", "filename", "template", "only_group", "owner"])))]
 pub struct WantedArgs {
+    #[command(flatten)]
+    pub batch: BatchArgs,
+    /// Measure again, and replace the stored rules wherever their values are no longer good
+    #[arg(long, conflicts_with_all = ["requests", "limits", "preset", "exact"])]
+    pub from_usage: bool,
     /// Delete the groups that have no nodes, and what the template no longer renders
     #[arg(long)]
     pub prune: bool,
@@ -171,6 +189,26 @@ pub struct WantedArgs {
     pub sizing: SizingArgs,
     #[command(flatten)]
     pub measure: Box<MeasureArgs>,
+}
+
+/// Chooses several agents in place of one.
+#[derive(clap::Args)]
+pub struct BatchArgs {
+    /// Every agent of every namespace
+    #[arg(short = 'A', long)]
+    pub all_namespaces: bool,
+    /// Every agent of the namespace
+    #[arg(long)]
+    pub all: bool,
+    /// The agents whose DaemonSet has these labels
+    #[arg(short = 'l', long)]
+    pub selector: Option<Selector>,
+}
+
+impl BatchArgs {
+    pub fn is_given(&self) -> bool {
+        self.all_namespaces || self.all || self.selector.is_some()
+    }
 }
 
 #[derive(clap::Args)]
@@ -191,12 +229,15 @@ impl GuardArgs {
 
 #[derive(clap::Args)]
 pub struct ApplyArgs {
+    /// Evict the fewest replicas that let the new size fit, if each is sure to find another node
+    #[arg(long, conflicts_with = "watch")]
+    pub make_room: bool,
     #[command(flatten)]
     pub wanted: WantedArgs,
     #[command(flatten)]
     pub consents: ConsentArgs,
     #[command(flatten)]
-    pub rollout: RolloutArgs,
+    pub rollout: SizeRolloutArgs,
     #[command(flatten)]
     pub change: ChangeArgs,
     #[command(flatten)]
@@ -249,7 +290,34 @@ pub struct RolloutArgs {
 impl RolloutArgs {
     pub fn options(self) -> RolloutOptions {
         let max_unavailable = self.max_unavailable.map(NonZeroUsize::get);
-        RolloutOptions { parallel: self.parallel, max_unavailable, skips_waiting: self.timeout.is_zero() }
+        RolloutOptions {
+            parallel: self.parallel,
+            max_unavailable,
+            skips_waiting: self.timeout.is_zero(),
+            ..RolloutOptions::default()
+        }
+    }
+}
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct VerifyArgs {
+    /// Watch a lower limit on one node of each group for this long, before the others get it. 0 skips that
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = duration)]
+    pub verify: std::time::Duration,
+}
+
+/// How a change of size reaches the pods.
+#[derive(clap::Args, Clone, Copy)]
+pub struct SizeRolloutArgs {
+    #[command(flatten)]
+    pub pace: RolloutArgs,
+    #[command(flatten)]
+    pub proof: VerifyArgs,
+}
+
+impl SizeRolloutArgs {
+    pub fn options(self) -> RolloutOptions {
+        RolloutOptions { verify: self.proof.verify, ..self.pace.options() }
     }
 }
 
@@ -291,6 +359,29 @@ pub struct RestartArgs {
 }
 
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("batch").args(["all_namespaces", "all", "selector"]).multiple(true)
+    .conflicts_with_all(["name", "to_revision", "template"])))]
+pub struct UndoArgs {
+    /// The agent: NAME or daemonset/NAME. With -A, --all or -l, the last run over several agents is undone
+    #[arg(value_name = "NAME", required_unless_present = "batch")]
+    pub name: Option<Reference>,
+    /// The sizes to go back to, as `status NAME` numbers them
+    #[arg(long, value_name = "N")]
+    pub to_revision: Option<u32>,
+    /// The template that the agent was made from, if it was
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    pub template: Option<Input>,
+    #[command(flatten)]
+    pub batch: BatchArgs,
+    #[command(flatten)]
+    pub consents: ConsentArgs,
+    #[command(flatten)]
+    pub rollout: SizeRolloutArgs,
+    #[command(flatten)]
+    pub change: ChangeArgs,
+}
+
+#[derive(clap::Args)]
 pub struct RevertArgs {
     #[command(flatten)]
     pub agent: AgentName,
@@ -303,7 +394,7 @@ pub struct RevertArgs {
     #[command(flatten)]
     pub sync: SyncArgs,
     #[command(flatten)]
-    pub rollout: RolloutArgs,
+    pub rollout: SizeRolloutArgs,
     #[command(flatten)]
     pub change: ChangeArgs,
 }
@@ -334,6 +425,8 @@ pub struct ResizeArgs {
     /// Stop waiting for the kubelets after this long without progress. 0 does not wait
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = duration)]
     pub timeout: std::time::Duration,
+    #[command(flatten)]
+    pub proof: VerifyArgs,
     #[command(flatten)]
     pub sizing: SizingArgs,
     #[command(flatten)]

@@ -138,8 +138,9 @@ fn roles(command: &str, rules: &[Rule]) -> String {
     format!("{}\n#\n{}\n{roles}", comment(format!("{purpose} {GENERATED}")), comment(format!("RISK: {risk}")))
 }
 
-fn rule(Rule { verbs, group, resources, only_for, .. }: &Rule) -> String {
+fn rule(Rule { verbs, group, resources, name, only_for, .. }: &Rule) -> String {
     let remark = only_for.map(|purpose| format!("  # Optional: for {purpose}.\n")).unwrap_or_default();
     let (resources, verbs) = (resources.join(", "), verbs.join(", "));
-    format!("{remark}  - apiGroups: [{group:?}]\n    resources: [{resources}]\n    verbs: [{verbs}]\n")
+    let name = name.map(|name| format!("    resourceNames: [{name}]\n")).unwrap_or_default();
+    format!("{remark}  - apiGroups: [{group:?}]\n    resources: [{resources}]\n{name}    verbs: [{verbs}]\n")
 }

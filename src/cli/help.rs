@@ -6,7 +6,7 @@ use super::Cli;
 
 /// The main path comes first.
 const JOBS: [(&str, &[&str]); 6] = [
-    ("Size an agent", &["status", "recommend", "diff", "apply", "revert"]),
+    ("Size an agent", &["status", "recommend", "diff", "apply", "undo", "revert"]),
     ("Fix an incident", &["set-resources", "resize", "restart"]),
     ("Work with manifests", &["groups", "render", "post-render", "remove"]),
     ("Look at the cluster", &["nodes", "containers", "workloads", "find-controller", "watch"]),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 
-use super::agent::{ConsentArgs, GuardArgs, RolloutArgs};
+use super::agent::{ConsentArgs, GuardArgs, SizeRolloutArgs};
 use super::values::{Reference, ScopeArgs, label_key};
 use crate::calc::inventory::permissions::COMMANDS;
 use crate::calc::inventory::set_resources::{Setting, Wanted};
@@ -228,7 +228,7 @@ pub struct OnlyGroupArgs {
     #[command(flatten)]
     pub consents: ConsentArgs,
     #[command(flatten)]
-    pub rollout: RolloutArgs,
+    pub rollout: SizeRolloutArgs,
 }
 
 #[derive(clap::Args)]

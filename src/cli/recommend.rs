@@ -59,6 +59,7 @@ impl MeasureArgs {
             group_by,
             prices: PerResource { cpu: method.cpu_price, memory: method.memory_price },
             previous: None,
+            scales_from_zero: false,
         }
     }
 }

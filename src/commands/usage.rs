@@ -6,14 +6,16 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::agent::named::find_agent;
-use super::agent::policies;
+use super::agent::{node_autoscalers, policies};
 use super::all_agents::{self, AllAgents};
 use crate::calc::agent::installed::pods::agent_queries;
 use crate::calc::agent::installed::policies::Support;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::usage::agent::Agent;
+use crate::calc::agent::usage::options::Options;
 use crate::calc::agent::usage::stored;
 use crate::calc::inventory::limit_range::LimitRange;
+use crate::cli::recommend::MeasureArgs;
 use crate::error::{hint, problem};
 use crate::metrics::choice::Sources;
 use crate::metrics::options::UsageArgs;
@@ -111,8 +113,16 @@ pub async fn of_agents(
     Ok(agents.into_iter().zip(usage).collect())
 }
 
+/// The flags, and what the cluster's autoscalers add to them.
+pub async fn options(source: &Source, args: &MeasureArgs, group_by: Option<String>, nodes: &[Node]) -> Result<Options> {
+    require_label(group_by.as_deref(), nodes)?;
+    let autoscalers = node_autoscalers::read(source, nodes).await?;
+    let options = args.options(group_by.or(autoscalers.required_grouping()));
+    Ok(Options { scales_from_zero: autoscalers.scales_from_zero(), ..options })
+}
+
 /// Refuses a label to group by that no node has.
-pub fn require_label(label: Option<&str>, nodes: &[Node]) -> Result<()> {
+fn require_label(label: Option<&str>, nodes: &[Node]) -> Result<()> {
     let Some(label) = label.filter(|label| nodes.iter().all(|node| node.label(label).is_none())) else { return Ok(()) };
     let listing = hint::nodeagent(&["nodes", "-o", "yaml"]);
     Err(problem(format!("no node has the label {label}"), format!("{listing} shows their labels")))

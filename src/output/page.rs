@@ -24,12 +24,14 @@ pub enum PlanFormat {
     Json,
     Yaml,
     Markdown,
+    /// For several agents, the whole plan of each
+    Wide,
 }
 
 impl From<Option<PlanFormat>> for View {
     fn from(format: Option<PlanFormat>) -> Self {
         match format {
-            None => Self::Page(Page::Terminal),
+            None | Some(PlanFormat::Wide) => Self::Page(Page::Terminal),
             Some(PlanFormat::Markdown) => Self::Page(Page::Markdown),
             Some(PlanFormat::Json) => Self::Data(DataFormat::Json),
             Some(PlanFormat::Yaml) => Self::Data(DataFormat::Yaml),

@@ -53,11 +53,13 @@ impl Request {
     pub fn parse(&self) -> (Command, tempfile::TempDir) {
         thread_local!(static PARSER: RefCell<clap::Command> = Cli::command().into());
         let flags = match self.line.split(' ').next().unwrap() {
-            "apply" | "revert" => "--force --force-conflicts --sync-paused --timeout 20s",
+            "apply" | "revert" | "undo" => "--force --force-conflicts --sync-paused --timeout 20s",
             "remove" => "--sync-paused",
             _ => "--force --timeout 20s",
         };
-        let line = format!("nodeagent {} {flags} --yes -o json", self.line);
+        let has_no_canary = ["restart", "remove", "--verify"].iter().any(|word| self.line.contains(word));
+        let verify = if has_no_canary { "" } else { "--verify 2s" };
+        let line = format!("nodeagent {} {flags} {verify} --yes -o json", self.line);
         let (mut words, folder) =
             (Vec::from_iter(line.split_whitespace().map(String::from)), tempfile::tempdir().unwrap());
         for (flag, content) in &self.files {
@@ -226,7 +228,7 @@ impl Server<'_> {
             return Ok(world.cluster.answer(call));
         }
         seen.writes += 1;
-        seen.has_changed_the_agent |= call.resource != "leases";
+        seen.has_changed_the_agent |= !call.name.starts_with("kubectl-nodeagent-");
         Ok(world.checked("the command", |cluster| cluster.answer(call)))
     }
 

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::calc::agent::installed::node_autoscalers;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Scope {
@@ -20,6 +22,8 @@ pub struct Rule {
     pub group: &'static str,
     /// Such as `pods` or `pods/eviction`.
     pub resources: &'static [&'static str],
+    /// The one object that it is limited to, if it is.
+    pub name: Option<&'static str>,
     /// If the command can run without this rule, this names what is lost.
     pub only_for: Option<&'static str>,
 }
@@ -27,7 +31,7 @@ pub struct Rule {
 type Words = &'static [&'static str];
 
 const fn cluster(verbs: Words, group: &'static str, resources: Words) -> Rule {
-    Rule { scope: Scope::Cluster, verbs, group, resources, only_for: None }
+    Rule { scope: Scope::Cluster, verbs, group, resources, name: None, only_for: None }
 }
 
 const fn namespace(verbs: Words, group: &'static str, resources: Words) -> Rule {
@@ -63,6 +67,14 @@ const WRITE_AGENTS: Rule = namespace(&["get", "list", "create", "patch", "delete
 const HAND_OVER_PODS: Rule = namespace(&["list", "patch"], "", &["pods"]);
 const CLEAR_REVISIONS: Rule =
     namespace(&["delete"], "apps", &["controllerrevisions"]).only_for("clearing old revisions");
+
+const HISTORY: &str = "the history of sizes";
+const SEE_HISTORY: Rule = REVISIONS.only_for(HISTORY);
+const WRITE_HISTORY: Rule = namespace(&["create"], "apps", &["controllerrevisions"]).only_for(HISTORY);
+const NODE_GROUPS: Rule = Rule {
+    name: Some(node_autoscalers::STATUS.1),
+    ..cluster(GET, "", &["configmaps"]).only_for("node groups that scale from zero")
+};
 
 const LIMITS: Rule = namespace(LIST, "", &["limitranges", "resourcequotas"]);
 const AUTOSCALERS: Rule = namespace(LIST, "autoscaling.k8s.io", &["verticalpodautoscalers"]);
@@ -103,7 +115,18 @@ pub const STORE_ROLE: &str = "store";
 pub const COMMANDS: &[(&str, &[Rule])] = &[
     (
         "recommend",
-        &[NODES, AGENTS, PODS, FIND_STORE, REACH_STORE, SAMPLE_PODS, SEE_POLICIES, SEE_AUTOSCALERS, SIZE_LIMITS],
+        &[
+            NODES,
+            AGENTS,
+            PODS,
+            FIND_STORE,
+            REACH_STORE,
+            SAMPLE_PODS,
+            SEE_POLICIES,
+            SEE_AUTOSCALERS,
+            SIZE_LIMITS,
+            NODE_GROUPS,
+        ],
     ),
     ("groups", &[NODES, AGENTS.only_for("a live agent"), SEE_POLICIES]),
     ("render", &[NODES, AGENTS.only_for("a live agent"), SEE_POLICIES]),
@@ -120,6 +143,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             SEE_POLICIES,
             POLICY_LIMITS,
             SEE_AUTOSCALERS,
+            NODE_GROUPS,
         ],
     ),
     (
@@ -145,9 +169,35 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             AUTOSCALERS,
             MEND_PODS,
             DELETE_PODS,
+            WRITE_HISTORY,
+            NODE_GROUPS,
         ],
     ),
-    ("status", &[NODES, AGENTS, PODS, SEE_LOCK, SEE_POLICIES, POLICY_LIMITS, SEE_AUTOSCALERS]),
+    (
+        "undo",
+        &[
+            NODES,
+            WRITE_AGENTS,
+            HAND_OVER_PODS,
+            REVISIONS,
+            LOCK,
+            CLEAR_REVISIONS,
+            LIMITS,
+            TRY_PODS,
+            REPLICA_SETS,
+            REPLICATION_CONTROLLERS,
+            ROOM,
+            PRIORITIES,
+            EVENTS,
+            STUCK_EVENTS,
+            READ_POLICIES,
+            AUTOSCALERS,
+            MEND_PODS,
+            DELETE_PODS,
+            WRITE_HISTORY,
+        ],
+    ),
+    ("status", &[NODES, AGENTS, PODS, SEE_HISTORY, SEE_LOCK, SEE_POLICIES, POLICY_LIMITS, SEE_AUTOSCALERS]),
     (
         "restart",
         &[
@@ -198,6 +248,8 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             namespace(&["patch"], "apps", &["daemonsets"]).only_for("an unfinished handover"),
             EVENTS,
             SEE_POLICIES,
+            SEE_HISTORY,
+            CLEAR_REVISIONS,
         ],
     ),
     (
@@ -347,14 +399,16 @@ pub struct Permission {
     pub verb: &'static str,
     pub group: &'static str,
     pub resource: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<&'static str>,
 }
 
 impl Rule {
     pub fn permissions(&self) -> impl Iterator<Item = Permission> {
-        let Self { scope, group, resources, .. } = *self;
-        self.verbs
-            .iter()
-            .flat_map(move |verb| resources.iter().map(move |resource| Permission { scope, verb, group, resource }))
+        let Self { scope, group, resources, name, .. } = *self;
+        self.verbs.iter().flat_map(move |verb| {
+            resources.iter().map(move |resource| Permission { scope, verb, group, resource, name })
+        })
     }
 }
 

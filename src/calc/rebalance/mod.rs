@@ -8,6 +8,7 @@ mod plan;
 mod planner;
 mod protection;
 mod replacement;
+pub mod room;
 mod spread;
 #[cfg(test)]
 mod tests;

@@ -21,8 +21,8 @@ const MOST_TARGETS_LISTED: usize = 100;
 /// An eviction, with every node on which the replacement may land.
 pub struct Prediction<'a> {
     pub pod: &'a Pod,
-    source: NodeId,
-    targets: Vec<NodeId>,
+    pub source: NodeId,
+    pub targets: Vec<NodeId>,
 }
 
 impl Prediction<'_> {
@@ -53,7 +53,7 @@ impl From<String> for NoMove {
 
 pub struct Mover<'a> {
     pub spread: Spread,
-    replacement: PreparedPod,
+    pub replacement: PreparedPod,
     has_grace_period: bool,
     /// For each node, the pods that may be evicted, newest last, or the reason why none may be.
     evictable: BTreeMap<NodeId, Result<Vec<&'a Pod>, String>>,
@@ -116,10 +116,25 @@ impl<'a> Mover<'a> {
         self.tried_last = self.evictable.keys().copied().filter(|node| Some(*node) != first).collect();
     }
 
+    pub fn evictable_on(&self, node: NodeId) -> &[&'a Pod] {
+        self.evictable.get(&node).and_then(|pods| pods.as_deref().ok()).unwrap_or_default()
+    }
+
+    /// Returns the eviction if the replacement is sure to land on a node that `is_wanted`, and otherwise the failed one.
+    pub fn predict(
+        &self,
+        scheduler: &Scheduler,
+        (source, pod): (NodeId, &'a Pod),
+        is_wanted: &[bool],
+    ) -> Result<Prediction<'a>, Prediction<'a>> {
+        let prediction = Prediction { pod, source, targets: self.targets(scheduler, pod, is_wanted) };
+        let is_sure = !prediction.targets.is_empty() && prediction.targets.iter().all(|node| is_wanted[*node]);
+        if is_sure { Ok(prediction) } else { Err(prediction) }
+    }
+
     /// Returns the newest pod on the node that may be evicted.
     fn next_pod_on(&self, node: NodeId) -> Option<&'a Pod> {
-        let Some(Ok(pods)) = self.evictable.get(&node) else { return None };
-        pods.last().copied()
+        self.evictable_on(node).last().copied()
     }
 
     /// Returns the nodes that have a replica too many, fullest first. Among equally full nodes, those in
@@ -145,12 +160,10 @@ impl<'a> Mover<'a> {
         let pods = sources.iter().filter_map(|node| Some((*node, self.next_pod_on(*node)?)));
         let mut first_rejected = None;
         for (source, pod) in pods.take(MOST_SOURCES_TRIED) {
-            let is_better = self.spread.better_than(source);
-            let prediction = Prediction { pod, source, targets: self.targets(scheduler, pod, &is_better) };
-            if !prediction.targets.is_empty() && prediction.targets.iter().all(|node| is_better[*node]) {
-                return Ok(prediction);
-            }
-            first_rejected.get_or_insert(prediction);
+            match self.predict(scheduler, (source, pod), &self.spread.better_than(source)) {
+                Ok(prediction) => return Ok(prediction),
+                Err(prediction) => first_rejected.get_or_insert(prediction),
+            };
         }
         if let Some(prediction) = first_rejected {
             return Err(NoMove {
@@ -233,7 +246,7 @@ impl<'a> Mover<'a> {
         self.spread.shift(*source, target);
         self.receivers.insert(target);
         if let Some(Ok(pods)) = self.evictable.get_mut(source) {
-            pods.pop();
+            pods.retain(|other| other.uid != pod.uid);
         }
     }
 }

@@ -110,7 +110,7 @@ pub fn recheck(snapshot: &Snapshot, workload: &Replicas, planned: &[Move], optio
     })
 }
 
-fn replacement_and_spread(scheduler: &mut Scheduler, workload: &Replicas) -> (PodSpec, Spread) {
+pub(super) fn replacement_and_spread(scheduler: &mut Scheduler, workload: &Replicas) -> (PodSpec, Spread) {
     let spec = replacement::spec(workload);
     let mut counts = BTreeMap::new();
     for node in workload.pods.iter().filter_map(|pod| scheduler.node_of(pod)) {
@@ -120,7 +120,7 @@ fn replacement_and_spread(scheduler: &mut Scheduler, workload: &Replicas) -> (Po
     (spec, Spread { counts, eligibility })
 }
 
-fn unchanged(scheduler: &Scheduler, workload: &Replicas, spread: &Spread) -> WorkloadPlan {
+pub(super) fn unchanged(scheduler: &Scheduler, workload: &Replicas, spread: &Spread) -> WorkloadPlan {
     let replica_set = &workload.replica_set;
     WorkloadPlan {
         namespace: workload.namespace().to_owned(),

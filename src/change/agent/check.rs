@@ -15,7 +15,7 @@ use crate::calc::agent::plan::operation::Operation;
 use crate::calc::agent::plan::pace::Pace;
 use crate::calc::agent::plan::pod_change::PodAction;
 use crate::calc::agent::plan::policy_change::can_be_tried;
-use crate::calc::agent::plan::replacement;
+use crate::calc::agent::plan::replacement::{self, ReplaceBy};
 use crate::change::writer::Writer;
 use crate::cluster::write::Dependents;
 use crate::error::api::{ErrorKind, kind_of};
@@ -34,9 +34,7 @@ pub async fn operation(
     let has_finalizer =
         |change: &ObjectChange| live(change).list(&["metadata", "finalizers"]).contains(&NAME_FINALIZER.into());
     match operation {
-        Operation::AcquireLease => {
-            writer.acquire_lease(&planned.namespace, &planned.agent.name, &executor.plan.command.to_string()).await
-        }
+        Operation::AcquireLease => executor.acquire_lease(writer).await,
         Operation::Apply(change) if !can_be_tried(change, &planned.policies) => Ok(()),
         Operation::Apply(change) => write(executor, change, Pace::AsWritten, has_read_quotas, writer).await,
         Operation::ApplyHeld(change) => write(executor, change, Pace::Held, has_read_quotas, writer).await,
@@ -62,6 +60,11 @@ pub async fn operation(
                 None => Ok(()),
             }
         }
+        Operation::TryOnCanaries(nodes) => {
+            let mut replaced = executor.plan.pods_to(PodAction::RollOut).filter(|change| nodes.contains(&change.node));
+            let Some(pod) = replaced.find_map(|change| change.pod.as_ref()) else { return Ok(()) };
+            replace::send(pod, ReplaceBy::Marking, writer).await
+        }
         Operation::ReplacePods(_) => {
             let pod = executor.plan.pods_to(PodAction::Replace).find_map(|change| change.pod.as_ref());
             let owner = pod.and_then(|pod| planned.agent.members.iter().find(|member| member.owns(pod)));
@@ -71,12 +74,18 @@ pub async fn operation(
         // The resizes were tried for the plan.
         Operation::ResizePods(_) => Ok(()),
         // The run goes on without these if they are refused.
-        Operation::HoldName(_) | Operation::DeleteOrphanedRevisions | Operation::UnmarkPods => Ok(()),
+        Operation::RecordRevisions(_)
+        | Operation::DeleteRevisions(_)
+        | Operation::HoldName(_)
+        | Operation::DeleteOrphanedRevisions
+        | Operation::UnmarkPods => Ok(()),
         // These delete what the run itself will have written.
         Operation::ReleaseName(_) | Operation::DeleteJournal | Operation::DeleteLease => Ok(()),
         // These only read.
         Operation::RequireUnchanged
         | Operation::RequireSizes
+        | Operation::WatchCanaries(_)
+        | Operation::WatchPods(_)
         | Operation::RequireNoAdopter
         | Operation::RequireHandedOver
         | Operation::WaitForController

@@ -2,12 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::Value;
 
 use crate::calc::agent::installed::agent::InstalledAgent;
+use crate::calc::agent::installed::history::Batch;
 use crate::calc::agent::installed::pods::agent_queries;
 use crate::calc::agent::installed::policies::Purpose;
 use crate::calc::agent::installed::state::AgentState;
@@ -33,10 +35,18 @@ pub struct Executor<'a> {
     pub timeout: Duration,
     /// Whether a write may take fields from other field managers.
     pub forces_conflicts: bool,
+    /// The run over several agents that this one is a part of.
+    pub batch: Option<Batch>,
     /// Where result lines go. A rollback has none, and records no Events either.
     mode: Option<Mode<'a>>,
     /// The nodes that had no ready agent just before the first write.
     pub failing_before: RefCell<BTreeSet<String>>,
+    /// The agent's pods just before the first write.
+    pub pods_before: RefCell<Vec<Pod>>,
+    /// The revisions that this run has added, and which of the run's writes those were.
+    pub recorded: RefCell<(Vec<Value>, Range<usize>)>,
+    /// Whether the agent has its earlier sizes again.
+    pub is_put_back: Cell<bool>,
     /// The pods as they were just before they lost their owner.
     pub freed_pods: RefCell<Vec<Pod>>,
     /// The UIDs of the pods that were still terminating when a wait for them ended.
@@ -59,21 +69,35 @@ impl<'a> Executor<'a> {
         forces_conflicts: bool,
         mode: Option<Mode<'a>>,
     ) -> Self {
-        let (failing_before, freed_pods, stuck_pods, is_undone, is_guard_unproven, pods, objects) = Default::default();
+        let state = &plan.diff.state;
         Self {
             plan,
             planned_nodes,
             timeout,
             forces_conflicts,
+            batch: None,
             mode,
-            failing_before,
-            freed_pods,
-            stuck_pods,
-            is_undone,
-            is_guard_unproven,
-            pods,
-            objects,
+            failing_before: RefCell::default(),
+            pods_before: Vec::from_iter(state.pods.iter().filter(|pod| state.agent.has(pod)).cloned()).into(),
+            recorded: RefCell::default(),
+            is_put_back: false.into(),
+            freed_pods: RefCell::default(),
+            stuck_pods: RefCell::default(),
+            is_undone: false.into(),
+            is_guard_unproven: false.into(),
+            pods: RefCell::default(),
+            objects: RefCell::default(),
         }
+    }
+
+    pub async fn acquire_lease(&self, writer: &Writer<'_>) -> Result<()> {
+        let ((namespace, agent), batch) = (self.planned().id(), self.batch.as_ref().map(|batch| batch.started));
+        writer.acquire_lease(namespace, agent, (&self.plan.command.to_string(), batch)).await
+    }
+
+    /// Whether this is one of many changes, whose steps are not told.
+    pub fn is_quiet(&self) -> bool {
+        self.mode.is_none_or(|mode| mode.is_quiet())
     }
 
     pub fn is_rollback(&self) -> bool {

@@ -56,12 +56,18 @@ async fn roll_back(
     output::note(format!("The handover cannot be finished. Putting back the {what}."));
     executor.forget_progress();
     let rollback = Executor::new(&plan, &nodes, executor.timeout, true, None);
-    rollback.stuck_pods.replace(executor.stuck_pods.take());
-    for step in &plan.steps {
-        log::decision(format_args!("Rollback: {}", step.operation));
-        run::operation(&rollback, &step.operation, writer).await?;
-    }
+    carry_out(&rollback, executor, writer).await?;
     executor.is_undone.set(true);
+    Ok(())
+}
+
+/// Carries out a plan that undoes the work of the `failed` one.
+pub async fn carry_out(rollback: &Executor<'_>, failed: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
+    rollback.stuck_pods.replace(failed.stuck_pods.take());
+    for step in &rollback.plan.steps {
+        log::decision(format_args!("Rollback: {}", step.operation));
+        run::operation(rollback, &step.operation, writer).await?;
+    }
     Ok(())
 }
 
@@ -81,6 +87,9 @@ pub fn event(executor: &Executor, operation: &Operation, error: &anyhow::Error) 
 }
 
 pub async fn account(executor: &Executor<'_>, has_started: bool, cluster: &Cluster) -> Vec<String> {
+    if executor.is_put_back.get() {
+        return vec![format!("{} is as it was before, with its earlier sizes.", executor.planned().agent.name)];
+    }
     let mut lines = account::unfinished_objects(executor.plan, |change| executor.reached(change));
     if !has_started {
         return lines;

@@ -211,9 +211,19 @@ pub async fn wait_for_adoption(executor: &Executor<'_>, cluster: &Cluster) -> Re
     }
 }
 
-pub async fn mark_pods_up_to_date(
+/// Which of a held DaemonSet's pods its controller should take for up to date.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Marked {
+    /// Those that need no restart.
+    Unchanged,
+    /// The others too, so that it replaces only the pods that we choose.
+    All,
+}
+
+pub async fn mark_pods(
     executor: &Executor<'_>,
     changes: &[Rc<ObjectChange>],
+    marked: Marked,
     writer: &Writer<'_>,
 ) -> Result<()> {
     let held = |agent: &InstalledAgent| -> Vec<Member> {
@@ -242,7 +252,9 @@ pub async fn mark_pods_up_to_date(
         let Some(current) = current_revision(member, &revisions) else { continue };
         let unchanged = handover::unchanged_pods(member, current, &snapshot.pods, &executor.plan.diff.template_hashes);
         log::decision(format_args!("{} keeps {} of its pods", member.name(), unchanged.len()));
-        up_to_date.push((member.name(), unchanged.len()));
+        let others = handover::generation_labels(member, &snapshot.pods, &unchanged, marked == Marked::All);
+        up_to_date.push((member.name(), unchanged.len() + if marked == Marked::All { others.len() } else { 0 }));
+        marks.extend(others);
         let labels = LabelChanges::from([(REVISION_LABEL.to_owned(), Some(current.to_owned()))]);
         marks.extend(
             unchanged.into_iter().filter(|pod| revision_of(pod) != Some(current)).map(|pod| (pod, labels.clone())),

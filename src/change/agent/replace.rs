@@ -7,13 +7,15 @@ use serde_json::json;
 
 use super::context::Executor;
 use super::handover::label_request;
+use super::proof::require_no_failure;
 use super::resize::wrong_pods;
 use super::rollout::{GRACE, Observer, with_causes};
-use crate::calc::agent::installed::pods::{GENERATION_LABEL, REVISION_LABEL, node_of};
+use crate::calc::agent::installed::pods::{GENERATION_LABEL, OUTDATED_REVISION, REVISION_LABEL, node_of};
+use crate::calc::agent::plan::failures::Due;
 use crate::calc::agent::plan::handover::LabelChanges;
 use crate::calc::agent::plan::pod_change::PodAction;
 use crate::calc::agent::plan::progress::{NodeProgress, NodeState};
-use crate::calc::agent::plan::replacement::{self, OUTDATED_REVISION, ReplaceBy};
+use crate::calc::agent::plan::replacement::{self, ReplaceBy};
 use crate::change::progress::State;
 use crate::change::stop::ensure_not_stopped;
 use crate::change::wait::Wait;
@@ -38,11 +40,14 @@ pub async fn send(pod: &Pod, way: ReplaceBy, writer: &Writer<'_>) -> Result<()> 
 }
 
 pub async fn replace_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
-    let (plan, options) = (executor.plan, executor.plan.options);
-    let (planned, budget) = (plan.nodes_with(&[PodAction::Replace]), plan.budget());
-    let wrong = wrong_pods(executor, writer.cluster).await?.into_iter();
-    let mut awaited: Vec<Pod> =
-        wrong.filter(|change| planned.contains(change.node.as_str())).flat_map(|change| change.pod).collect();
+    let (planned, wrong) =
+        (executor.plan.nodes_with(&[PodAction::Replace]), wrong_pods(executor, writer.cluster).await?);
+    let pods = wrong.into_iter().filter(|change| planned.contains(change.node.as_str())).flat_map(|change| change.pod);
+    replace(executor, pods.collect(), writer).await
+}
+
+pub async fn replace(executor: &Executor<'_>, mut awaited: Vec<Pod>, writer: &Writer<'_>) -> Result<()> {
+    let (budget, options) = (executor.plan.budget(), executor.plan.options);
     let (total, mut observer) = (awaited.len(), Observer::new(executor));
     let mut wait = Wait::new(executor.timeout).with_progress_bar("pods replaced");
     loop {
@@ -82,6 +87,7 @@ pub async fn replace_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Resul
         }
         wait.set_remaining(awaited.len());
         if !wait.pause().await {
+            require_no_failure(executor, &observer.pods, Due::All, writer.cluster).await?;
             let cause =
                 if causes.is_empty() { "the DaemonSet controller does not replace them".into() } else { causes };
             return Err(problem(

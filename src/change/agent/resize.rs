@@ -9,7 +9,9 @@ use futures::{StreamExt, stream};
 use serde_json::json;
 
 use super::context::Executor;
+use super::proof::require_no_failure;
 use crate::calc::agent::delivery::in_place::{Verdict, resources_patch};
+use crate::calc::agent::plan::failures::Due;
 use crate::calc::agent::plan::pod_change::{PodAction, PodChange};
 use crate::change::driver::WRITES_AT_ONCE;
 use crate::change::progress::State;
@@ -29,6 +31,16 @@ use crate::output;
 /// counts only after nothing has happened for this long.
 const SETTLE_TIME: Duration = Duration::from_secs(3);
 
+/// Marks the error of a run whose pods end with other sizes than planned. It holds the agent's name.
+#[derive(Debug)]
+pub struct WrongSizes(String);
+
+impl std::fmt::Display for WrongSizes {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 /// Returns false if the pod is gone.
 pub async fn send(change: &PodChange, writer: &Writer<'_>) -> Result<bool> {
     let Some(pod) = &change.pod else { return Ok(false) };
@@ -44,6 +56,7 @@ pub fn is_about_the_pod(error: &anyhow::Error) -> bool {
 /// The pods that have the wrong size now, apart from those that the plan leaves so.
 pub async fn wrong_pods(executor: &Executor<'_>, cluster: &Cluster) -> Result<Vec<PodChange>> {
     let (now, nodes) = executor.read_state(cluster, &[kind::NODE, kind::POD]).await?;
+    require_no_failure(executor, &now.pods, Due::None, cluster).await?;
     let (plan, resized) = (executor.plan, executor.plan.nodes_with(&[PodAction::Resize]));
     let left = plan.nodes_with(&[PodAction::Skip, PodAction::WhenDeleted]);
     // If new pods do not get the sizes, the plan says nothing about other nodes.
@@ -53,12 +66,14 @@ pub async fn wrong_pods(executor: &Executor<'_>, cluster: &Cluster) -> Result<Ve
     Ok(changes)
 }
 
-/// One pod that the server refuses does not stop the others.
-pub async fn resize_pods(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
-    let mut pending = match executor.plan.diff.method.sizes_new_pods() {
-        false => executor.plan.pods.clone(),
+/// Resizes the pods on the `first` nodes, or else all the others. One pod that the server refuses does not stop the rest.
+pub async fn resize_pods(executor: &Executor<'_>, first: Option<&[String]>, writer: &Writer<'_>) -> Result<()> {
+    let planned = executor.plan.pods.iter();
+    let mut pending: Vec<PodChange> = match first {
+        Some(nodes) => planned.filter(|change| nodes.contains(&change.node)).cloned().collect(),
         // Pods may have been born or replaced since the plan was made.
-        true => wrong_pods(executor, writer.cluster).await?,
+        None if executor.plan.diff.method.sizes_new_pods() => wrong_pods(executor, writer.cluster).await?,
+        None => planned.filter(|change| executor.pod_state(change.name()) != State::Done).cloned().collect(),
     };
     let replaced = executor.plan.nodes_with(&[PodAction::Replace]);
     pending.retain(|change| change.action == PodAction::Resize && !replaced.contains(change.node.as_str()));
@@ -109,6 +124,7 @@ async fn wait_for_kubelets(
     let (mut wait, mut verdicts) = (Wait::new(executor.timeout).with_progress_bar("resized"), Vec::new());
     while !patched.is_empty() {
         let listed = executor.read(cluster, &[kind::POD]).await?;
+        require_no_failure(executor, &listed.pods, Due::None, cluster).await?;
         let pods: BTreeMap<&str, &Pod> = listed.pods.iter().map(|pod| (pod.name.as_str(), pod)).collect();
         verdicts = patched.iter().map(|change| Verdict::of(&change.after, pods.get(change.name()).copied())).collect();
         let open = || verdicts.iter().filter(|verdict| matches!(verdict, Verdict::NotApplied(_)));
@@ -154,8 +170,8 @@ pub async fn require_sizes(executor: &Executor<'_>, cluster: &Cluster) -> Result
     if wrong.is_empty() {
         return Ok(());
     }
-    Err(problem(
-        format!("{agent}: {} did not get the planned size{}", count(wrong.len(), "pod"), described(&wrong)),
-        "run the command again; if a pod was not just replaced, look for a webhook or an autoscaler that sizes it too",
-    ))
+    let hint =
+        "run the command again; if a pod was not just replaced, look for a webhook or an autoscaler that sizes it too";
+    let message = format!("{} did not get the planned size{}", count(wrong.len(), "pod"), described(&wrong));
+    Err(problem(message, hint).context(WrongSizes(agent.clone())))
 }

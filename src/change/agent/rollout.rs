@@ -10,10 +10,12 @@ use tokio::time::Instant;
 
 use super::apply::{apply, paced_patch, restart_request};
 use super::context::Executor;
+use super::proof::require_no_failure;
 use super::verify::{require_not_overwritten, require_single_write};
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::manifest::TEMPLATE_GENERATION;
 use crate::calc::agent::plan::account::Reached;
+use crate::calc::agent::plan::failures::Due;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::pace::{Decision, Pace, Rollout};
 use crate::calc::agent::plan::progress::{self, GroupProgress, NodeProgress};
@@ -99,6 +101,7 @@ pub async fn roll_out(
         let (done, total) = rollout.pods_rolled_out(&observed);
         wait.set_progress(done, total);
         if has_timed_out && wait.has_timed_out() {
+            require_no_failure(executor, &observer.pods, Due::All, writer.cluster).await?;
             let error = stalled(executor, &rollout, &observed, writer.cluster).await;
             carry_out(rollout.release_blocked(&observed)).await?;
             return Err(error);
@@ -135,6 +138,7 @@ pub async fn write(executor: &Executor<'_>, change: &ObjectChange, pace: Pace, w
 }
 
 /// Reads the DaemonSets and the pods at each look, and the nodes and the revisions only when they may have changed.
+/// A look fails if a pod has failed for its size.
 pub struct Observer<'a> {
     executor: &'a Executor<'a>,
     /// The pods of the last look.
@@ -173,6 +177,7 @@ impl<'a> Observer<'a> {
             self.revisions_of = agent.members.iter().all(|member| member.is_observed()).then_some(generations);
         }
         self.pods = self.executor.read(cluster, &[kind::POD]).await?.pods;
+        require_no_failure(self.executor, &self.pods, Due::None, cluster).await?;
         Ok(progress::observe(&agent, &self.pods, &self.revisions, &self.nodes, Timestamp::now()))
     }
 }

@@ -6,8 +6,10 @@ use anyhow::{Context, Result};
 
 use super::apply::apply;
 use super::context::Executor;
-use super::{handover, policy, replace, resize, rollout, verify};
+use super::handover::Marked;
+use super::{canary, handover, history, policy, proof, replace, resize, rollout, verify};
 use crate::calc::agent::plan::account::Reached;
+use crate::calc::agent::plan::failures::Due;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::operation::Operation;
 use crate::calc::agent::plan::pace::Pace;
@@ -23,12 +25,15 @@ use crate::model::object::Json;
 const QUOTA_LAG: Duration = Duration::from_secs(5);
 
 pub async fn operation(executor: &Executor<'_>, operation: &Operation, writer: &Writer<'_>) -> Result<()> {
-    let (planned, cluster) = (executor.planned(), writer.cluster);
+    let cluster = writer.cluster;
     let cannot = || format!("cannot {operation}");
     match operation {
-        Operation::AcquireLease => {
-            writer.acquire_lease(&planned.namespace, &planned.agent.name, &executor.plan.command.to_string()).await?;
-        }
+        Operation::AcquireLease => executor.acquire_lease(writer).await?,
+        Operation::RecordRevisions(revisions) => history::record(executor, revisions, writer).await?,
+        Operation::DeleteRevisions(objects) => history::delete(objects, writer).await?,
+        Operation::TryOnCanaries(nodes) => canary::try_on(executor, nodes, writer).await?,
+        Operation::WatchCanaries(time) => proof::watch(executor, *time, Due::Canaries, cluster).await?,
+        Operation::WatchPods(time) => proof::watch(executor, *time, Due::None, cluster).await?,
         Operation::RequireUnchanged => verify::require_unchanged(executor, cluster).await?,
         Operation::RequireNoAdopter => verify::require_no_adopter(executor, cluster).await?,
         Operation::RequireHandedOver => verify::require_handed_over(executor, writer).await?,
@@ -49,13 +54,15 @@ pub async fn operation(executor: &Executor<'_>, operation: &Operation, writer: &
             handover::release_name(executor, change, writer).await.with_context(cannot)?
         }
         Operation::WaitForAdoption => handover::wait_for_adoption(executor, cluster).await?,
-        Operation::MarkPodsUpToDate(changes) => handover::mark_pods_up_to_date(executor, changes, writer).await?,
+        Operation::MarkPodsUpToDate(changes) => {
+            handover::mark_pods(executor, changes, Marked::Unchanged, writer).await?
+        }
         // The rollout reports each DaemonSet as soon as that one is done.
         Operation::RollOut { changes, watched } => return rollout::roll_out(executor, changes, watched, writer).await,
         Operation::WaitForPolicy => policy::wait_for_policy(executor, cluster).await?,
         Operation::WaitForGuard => policy::wait_for_guard(executor, cluster).await?,
         Operation::WaitForGuardRemoval => policy::wait_for_guard_removal(executor, cluster).await?,
-        Operation::ResizePods(_) => resize::resize_pods(executor, writer).await?,
+        Operation::ResizePods(_) => resize::resize_pods(executor, None, writer).await?,
         Operation::ReplacePods(_) => replace::replace_pods(executor, writer).await?,
         Operation::RequireSizes => resize::require_sizes(executor, cluster).await?,
         Operation::UnmarkPods => policy::unmark_pods(executor, writer).await?,

@@ -45,6 +45,7 @@ pub async fn require_unchanged(executor: &Executor<'_>, cluster: &Cluster) -> Re
     let now = AgentState { agent, pods: std::mem::take(&mut nodes.pods), ..AgentState::default() };
     let failing = now.nodes_without_ready_agent(&nodes);
     executor.failing_before.replace(failing.iter().map(|node| node.name.clone()).collect());
+    executor.pods_before.replace(now.pods.iter().filter(|pod| now.agent.has(pod)).cloned().collect());
     outdated::require_same_handover(executor.plan, &now, &nodes, &daemon_sets)
 }
 

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::change::AgentChange;
 use super::input::{AgentInput, require_unmasked};
+use super::make_room::{self, Moves};
 use super::measure::{Measurer, Purpose};
 use super::planning::{Planned, Planner};
 use super::read::{RenderOptions, read_and_render, require_daemon_set};
@@ -33,7 +34,7 @@ pub async fn run(args: &ApplyArgs, source: &Source) -> Result<Outcome> {
     let (agent, sizing) = (&args.wanted.agent, &args.wanted.sizing);
     let repeat = Repeat::begin(&args.repeat, &args.change, source, &AgentInput::files(agent, sizing))?;
     let read = || {
-        let input = AgentInput::read(agent, sizing, source)?;
+        let input = read_input(&args.wanted, source)?;
         input.namespaces(source).map(|namespaces| (input, namespaces))
     };
     let (input, namespaces) = read()?;
@@ -56,6 +57,12 @@ pub async fn run(args: &ApplyArgs, source: &Source) -> Result<Outcome> {
     repeat.recursive(agent.recursive).run(&watched, again).await
 }
 
+pub fn read_input(args: &WantedArgs, source: &Source) -> Result<AgentInput> {
+    let mut input = AgentInput::read(&args.agent, &args.sizing, source)?;
+    input.rules.measures_again = args.from_usage;
+    Ok(input)
+}
+
 /// What `apply` and `diff` plan from, apart from the files.
 pub struct Request<'a> {
     pub args: &'a WantedArgs,
@@ -72,7 +79,8 @@ async fn pass(
     mode: Mode<'_>,
 ) -> Result<Outcome> {
     let planner = Planner::for_change(source, mode, args.rollout.options());
-    let (mut plans, observed) = plan(request, input, &planner).await?;
+    let mut moves = Moves::if_wanted(args, mode);
+    let (mut plans, observed) = plan(request, input, &planner, moves.as_mut()).await?;
     if let Some(watch) = request.watch {
         // Only now is it known which command holds an agent's Lease.
         plans.retain(|planned| !watch.leaves_alone(&planned.plan.diff.state));
@@ -80,7 +88,12 @@ async fn pass(
             return Ok(Outcome::Done);
         }
     }
-    let outcome = AgentChange::new(&plans, &observed, request.consents, args.rollout.timeout, mode).run().await?;
+    let change = AgentChange::new(&plans, &observed, request.consents, args.rollout.pace.timeout, mode);
+    let outcome = change
+        .after(moves.as_ref())
+        .run()
+        .await
+        .inspect_err(|error| request.watch.iter().for_each(|watch| watch.saw_failure(error)))?;
     if let Some(watch) = request.watch.filter(|_| !mode.is_dry_run()) {
         plans.iter().for_each(|planned| watch.saw_sized(&planned.plan.diff.state));
     }
@@ -90,13 +103,20 @@ async fn pass(
 pub fn choices<'a>(args: &'a WantedArgs, consents: &[Consent]) -> Choices<'a> {
     let preference = if args.guard.wanted().is_some() || consents.contains(&Consent::SyncPaused) {
         Preference::Split
-    } else if !args.only_group.is_empty() || args.owner.is_some() {
+    } else if args.owner.is_some() {
         Preference::AsInstalled
     } else {
         Preference::Suitable
     };
     let may_lower_limits = consents.contains(&Consent::Force);
-    Choices { prune: args.prune, only_groups: &args.only_group, is_canary: true, preference, may_lower_limits }
+    Choices {
+        prune: args.prune,
+        only_groups: &args.only_group,
+        is_canary: true,
+        preference,
+        may_lower_limits,
+        ..Choices::default()
+    }
 }
 
 /// Returns a plan for each agent in the input, with the warnings about its sizes and rules.
@@ -104,6 +124,7 @@ pub async fn plan(
     request: &Request<'_>,
     input: &AgentInput,
     planner: &Planner<'_>,
+    moves: Option<&mut Moves<'_>>,
 ) -> Result<(Vec<Planned>, Observed)> {
     let args = request.args;
     let options = RenderOptions {
@@ -121,39 +142,49 @@ pub async fn plan(
     }
     let mut wanted = Vec::new();
     for agent in agents(&items) {
-        check_flags(args, agent)?;
-        let options = ApplyOptions {
-            prune: args.prune,
-            is_canary: !args.only_group.is_empty(),
-            owners: owner_references(args.owner.as_ref(), &agent.namespace, planner.source).await?,
-            guard: args.guard.wanted(),
-            joins_helm_release: !planner.is_for_diff,
-        };
-        wanted.push(Wanted::rendered(Command::Apply, agent, options));
+        wanted.push(wanted_for(args, agent, planner).await?);
     }
-    let mut plans = planner.plan(&wanted, &mut observed).await?;
-    for (agent, Planned { plan, review }) in agents(&items).zip(&mut plans) {
-        let risks = &mut plan.risks;
-        risks.warnings.extend(review.warnings(!agent.rules.config.has_preset()));
-        check_file(args, agent, risks)?;
-        if !risks.requires(Consent::Force) {
-            risks.warnings.extend(review.lower_memory_limit());
-        }
-        risks.warnings.extend(warnings::of_rules(agent));
-        risks.warnings.extend(warnings::of_canary(agent, &args.only_group));
+    let mut plans = make_room::plan(planner, &wanted, &mut observed, (moves, request.consents)).await?;
+    for (agent, planned) in agents(&items).zip(&mut plans) {
+        add_risks(args, agent, planned)?;
     }
     Ok((plans, observed))
+}
+
+pub async fn wanted_for(args: &WantedArgs, agent: &RenderedAgent, planner: &Planner<'_>) -> Result<Wanted> {
+    check_flags(args, agent)?;
+    let options = ApplyOptions {
+        prune: args.prune,
+        is_canary: !args.only_group.is_empty(),
+        owners: owner_references(args.owner.as_ref(), &agent.namespace, planner.source).await?,
+        guard: args.guard.wanted(),
+        joins_helm_release: !planner.is_for_diff,
+    };
+    Ok(Wanted::rendered(Command::Apply, agent, options))
+}
+
+pub fn add_risks(args: &WantedArgs, agent: &RenderedAgent, Planned { plan, review }: &mut Planned) -> Result<()> {
+    let risks = &mut plan.risks;
+    // The table of a batch shows the growth of each agent.
+    risks.warnings.extend(if args.batch.is_given() {
+        review.warnings_of_harm()
+    } else {
+        review.warnings(!agent.rules.config.has_preset())
+    });
+    check_file(args, agent, risks)?;
+    if !risks.requires(Consent::Force) {
+        risks.warnings.extend(review.lower_memory_limit());
+    }
+    risks.warnings.extend(warnings::of_rules(agent));
+    risks.warnings.extend(warnings::of_canary(agent, &args.only_group));
+    Ok(())
 }
 
 fn check_flags(args: &WantedArgs, agent: &RenderedAgent) -> Result<()> {
     if agent.delivery.method().writes_template() {
         return require_unmasked(&agent.manifest.object);
     }
-    let flags = [
-        (!args.only_group.is_empty(), "--only-group"),
-        (args.owner.is_some(), "--owner"),
-        (args.guard.guard, "--guard"),
-    ];
+    let flags = [(args.owner.is_some(), "--owner"), (args.guard.guard, "--guard")];
     if let Some((_, flag)) = flags.iter().find(|(is_given, _)| *is_given) {
         let message = format!("{flag} is for a split, and {} is sized by a policy", agent.name());
         return Err(problem(message, "leave it out, or pass --via split"));

@@ -4,9 +4,15 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::Result;
+use tokio::sync::Mutex;
 
+use super::make_room::Moves;
 use super::planning::Planned;
+use super::put_back::put_back;
+use super::report::Others;
 use super::show;
+use crate::calc::agent::installed::history::Batch;
+use crate::calc::agent::plan::failures::SizeFailure;
 use crate::calc::agent::plan::object_change::{Action, ObjectChange};
 use crate::calc::agent::plan::observed::Observed;
 use crate::calc::agent::plan::pod_change::PodAction;
@@ -14,16 +20,18 @@ use crate::calc::agent::plan::steps::{Phase, Step};
 use crate::calc::agent::plan::wanted::Command;
 use crate::calc::risks::{Consent, Risks};
 use crate::change::agent::context::Executor;
-use crate::change::agent::{check, failure, run};
-use crate::change::driver::{self, Change, Done};
+use crate::change::agent::{check, failure, history, run};
+use crate::change::driver::{self, CLEANUP_TIMEOUT, Change, Done};
 use crate::change::event::Event;
 use crate::change::mode::Mode;
 use crate::change::progress::{Progress, State};
+use crate::change::stop::Stopped;
 use crate::change::writer::Writer;
 use crate::cluster::Cluster;
 use crate::error::problem;
 use crate::model::words::count;
 use crate::outcome::Outcome;
+use crate::output;
 use crate::output::page::View;
 
 pub struct AgentChange<'a> {
@@ -35,6 +43,10 @@ pub struct AgentChange<'a> {
     show: Option<&'a dyn Fn(View) -> Result<()>>,
     /// Whether this is one pass of a watch, which tries a skipped pod again later.
     is_repeated: bool,
+    /// The evictions that make room first.
+    moves: Option<&'a Moves<'a>>,
+    /// In a batch, whichever agent restarts pods holds this.
+    turn: Option<&'a Mutex<()>>,
     /// One for each plan.
     executors: Vec<Executor<'a>>,
     steps: Vec<AgentStep<'a>>,
@@ -67,7 +79,18 @@ impl<'a> AgentChange<'a> {
             executors.push(Executor::new(plan, &observed.nodes, timeout, forces_conflicts, Some(mode)));
             steps.extend(plan.steps.iter().map(|step| AgentStep { agent, step }));
         }
-        Self { plans, observed, consents, mode, show: None, is_repeated: false, executors, steps }
+        Self {
+            plans,
+            observed,
+            consents,
+            mode,
+            show: None,
+            is_repeated: false,
+            moves: None,
+            turn: None,
+            executors,
+            steps,
+        }
     }
 
     pub fn shown_by(self, show: &'a dyn Fn(View) -> Result<()>) -> Self {
@@ -78,9 +101,22 @@ impl<'a> AgentChange<'a> {
         Self { is_repeated: true, ..self }
     }
 
-    /// A run that had to skip a pod has done what it can, and fails all the same. So does its server dry run.
+    pub fn after(self, moves: Option<&'a Moves<'a>>) -> Self {
+        Self { moves, ..self }
+    }
+
+    /// For one agent of many. Whatever it fails of, it is left as it was.
+    pub fn in_batch(mut self, batch: Option<&Batch>, turn: &'a Mutex<()>) -> Self {
+        self.executors.iter_mut().for_each(|executor| executor.batch = batch.cloned());
+        Self { turn: Some(turn), ..self }
+    }
+
     pub async fn run(&self) -> Result<Outcome> {
-        let outcome = driver::run(self, self.mode).await?;
+        self.conclude(driver::run(self, self.mode).await?)
+    }
+
+    /// A run that had to skip a pod has done what it can, and fails all the same. So does its server dry run.
+    pub fn conclude(&self, outcome: Outcome) -> Result<Outcome> {
         if let Some(executor) = self.executors.iter().find(|executor| executor.is_guard_unproven.get()) {
             let name = &executor.planned().agent.name;
             return Err(problem(
@@ -103,6 +139,20 @@ impl<'a> AgentChange<'a> {
         }
         Ok(outcome)
     }
+
+    async fn clean_up(&self, executor: &Executor<'_>, step: &Step, error: &anyhow::Error, writer: &Writer<'_>) {
+        failure::roll_back_if_needed(executor, step, error, writer).await;
+        // What stays here is no harm: the run counts as unfinished, and the next one takes it over.
+        let _ = tokio::time::timeout(CLEANUP_TIMEOUT, history::take_back(executor, writer)).await;
+        let is_given_up =
+            self.turn.is_some() && writer.has_written() && step.phase != Phase::Cleanup && !error.is::<Stopped>();
+        if error.is::<SizeFailure>() || is_given_up {
+            output::note(format!("Putting back the earlier sizes of {}.", executor.planned().agent.name));
+            if let Err(error) = Box::pin(put_back(executor, self.mode, self.turn, writer)).await {
+                output::error(&error.context("cannot put the earlier sizes back"));
+            }
+        }
+    }
 }
 
 impl<'a> Change for AgentChange<'a> {
@@ -118,7 +168,9 @@ impl<'a> Change for AgentChange<'a> {
         match self.show {
             _ if self.is_repeated && self.steps.is_empty() => Ok(()),
             Some(show) => show(view),
-            None => show::plans(self.plans, view),
+            None => {
+                show::run(self.plans, &Others { moves: self.moves.map_or(&[], Moves::plans), left_out: None }, view)
+            }
         }
     }
 
@@ -129,6 +181,7 @@ impl<'a> Change for AgentChange<'a> {
     fn question(&self) -> String {
         let plan = &self.plans[0].plan;
         match plan.command {
+            Command::Undo => "Undo this".into(),
             Command::Apply => "Apply this".into(),
             Command::Revert => "Revert this".into(),
             Command::Resize => "Resize them".into(),
@@ -141,6 +194,7 @@ impl<'a> Change for AgentChange<'a> {
     fn risks(&self) -> (Risks, &[Consent]) {
         let mut risks = Risks::default();
         self.plans.iter().for_each(|planned| risks.extend(planned.plan.risks.clone()));
+        self.moves.iter().for_each(|moves| risks.extend(moves.risks.clone()));
         (risks, self.consents)
     }
 
@@ -162,10 +216,15 @@ impl<'a> Change for AgentChange<'a> {
         Ok(None)
     }
 
+    async fn prepare(&self, cluster: &Cluster) -> Result<()> {
+        let Some(moves) = self.moves else { return Ok(()) };
+        moves.carry_out(cluster).await
+    }
+
     async fn execute(&self, AgentStep { agent, step }: &AgentStep<'a>, writer: &Writer<'_>) -> Result<Option<Done>> {
         let executor = &self.executors[*agent];
         if let Err(error) = run::operation(executor, &step.operation, writer).await {
-            failure::roll_back_if_needed(executor, step, &error, writer).await;
+            self.clean_up(executor, step, &error, writer).await;
             return Err(error);
         }
         Ok(Some(Done::default()))

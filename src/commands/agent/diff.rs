@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use super::apply::{self, Request};
-use super::input::AgentInput;
 use super::measure::{Measurer, Purpose};
 use super::planning::Planner;
 use super::show;
@@ -24,10 +23,10 @@ use crate::output::page::PlanFormat;
 use crate::source::Source;
 
 pub async fn run(args: &DiffArgs, source: &Source) -> Result<Outcome> {
-    let input = AgentInput::read(&args.wanted.agent, &args.wanted.sizing, source)?;
+    let input = apply::read_input(&args.wanted, source)?;
     let measurer = &Measurer::new(&args.wanted.measure, Purpose::Install);
     let request = Request { args: &args.wanted, consents: &[], measurer, watch: None };
-    let (plans, _) = apply::plan(&request, &input, &Planner::for_diff(source)).await?;
+    let (plans, _) = apply::plan(&request, &input, &Planner::for_diff(source), None).await?;
     let changes = || plans.iter().flat_map(|planned| planned.plan.diff.changes());
     match args.output {
         Some(_) => show::plans(&plans, args.output.into())?,

@@ -61,9 +61,12 @@ impl AgentInput {
     }
 
     pub fn require_manifest(&self) -> Result<&Manifest> {
-        self.manifest
-            .as_ref()
-            .ok_or_else(|| problem("no agent is given", "pass -f FILE, daemonset/NAME or --template FILE"))
+        self.manifest.as_ref().ok_or_else(|| {
+            problem(
+                "no agent is given",
+                "pass -f FILE, daemonset/NAME or --template FILE; `apply` and `diff` also take -A",
+            )
+        })
     }
 
     /// The namespaces that the agents are in.

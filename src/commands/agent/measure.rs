@@ -39,13 +39,17 @@ pub enum Purpose {
     Print,
     /// It is left alone, unless its manifest has changed.
     Install,
+    /// Likewise, and nothing is said about it here, since it gets a row in a table.
+    Batch,
 }
 
 /// Why an agent's usage gives no size, and what to do about that.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct NoSize {
-    cause: String,
-    hint: String,
+pub struct NoSize {
+    pub cause: String,
+    pub hint: String,
+    /// Nothing has gone wrong, and time will mend it.
+    pub is_too_early: bool,
 }
 
 pub struct Measurer<'a> {
@@ -70,9 +74,9 @@ impl<'a> Measurer<'a> {
         daemon_sets: &BTreeMap<String, Vec<Value>>,
     ) -> Result<Vec<anyhow::Error>> {
         let needs_usage = |found: &&FoundAgent| rules.needs_usage(found.stored.clone());
-        if !TypedFlags::get().usage.is_empty() {
+        if !TypedFlags::get().usage.is_empty() && self.purpose != Purpose::Batch {
             for found in agents(items).filter(|found| !needs_usage(found)) {
-                let way = if rules.names_sizes() { "" } else { "; --keep-rules=false measures it again" };
+                let way = if rules.names_sizes() { "" } else { "; --from-usage measures it again" };
                 output::warn(format!("{} has rules, so its usage is not read{way}", found.state.agent.name));
             }
         }
@@ -89,7 +93,7 @@ impl<'a> Measurer<'a> {
             match item {
                 Item::Agent(found) if needs_usage(&&*found) => {
                     let name = found.state.agent.name.clone();
-                    match self.settle(found)? {
+                    match self.settle(found, rules)? {
                         Ok(item) => items.push(item),
                         Err(failure) => failures.entry(failure).or_default().push(name),
                     }
@@ -97,12 +101,18 @@ impl<'a> Measurer<'a> {
                 other => items.push(other),
             }
         }
-        let error = |(NoSize { cause, hint }, names): (NoSize, Vec<String>)| {
+        let error = |(NoSize { cause, hint, .. }, names): (NoSize, Vec<String>)| {
             let has = if names.len() == 1 { "has" } else { "have" };
             let ways = [hint.as_str(), GIVE_SIZES].into_iter().filter(|way| !way.is_empty()).collect::<Vec<_>>();
-            problem(format!("{} {has} no sizing rules, and {cause}", some_of(names)), ways.join("; or "))
+            let lack = if rules.measures_again { "to be measured again" } else { "no sizing rules" };
+            problem(format!("{} {has} {lack}, and {cause}", some_of(names)), ways.join("; or "))
         };
         Ok(failures.into_iter().map(error).collect())
+    }
+
+    /// What the usage of an agent has given, if it was measured.
+    pub fn result(&self, (namespace, name): (&str, &str)) -> Option<Result<Recommendation, NoSize>> {
+        self.results.borrow().get(&(namespace.to_owned(), name.to_owned())).cloned()
     }
 
     async fn measure(
@@ -117,8 +127,8 @@ impl<'a> Measurer<'a> {
         }
         // The command may have read only some nodes, and the usage of the others counts too.
         let nodes = source.read(&[Query::all(kind::NODE)]).await?.nodes;
-        let options = self.args.options(rules.flags.group_by.clone().filter(|_| rules.flags.bands.is_empty()));
-        usage::require_label(options.group_by.as_deref(), &nodes)?;
+        let group_by = rules.flags.group_by.clone().filter(|_| rules.flags.bands.is_empty());
+        let options = usage::options(source, self.args, group_by, &nodes).await?;
         let key = |agent: &Agent| (agent.namespace.clone(), agent.name().to_owned());
         let keys: Vec<_> = agents.iter().map(key).collect();
         let sources = Sources::new(&self.args.usage, source.live()).await?;
@@ -127,13 +137,20 @@ impl<'a> Measurer<'a> {
             Ok(measured) => measured,
             Err(error) => {
                 let hint = hint_of(&error).unwrap_or_default().to_owned();
-                let failure = NoSize { cause: format!("no usage could be read: {error:#}"), hint };
+                let failure = NoSize { cause: format!("no usage could be read: {error:#}"), hint, is_too_early: false };
                 self.results.borrow_mut().extend(keys.into_iter().map(|key| (key, Err(failure.clone()))));
                 return Ok(());
             }
         };
         for (agent, usage) in &measured {
-            let result = recommend(agent, usage, &nodes, &options)?;
+            let result = match recommend(agent, usage, &nodes, &options) {
+                Err(error) if self.purpose == Purpose::Batch => {
+                    let (cause, hint) = (format!("{error:#}"), hint_of(&error).unwrap_or_default().to_owned());
+                    self.results.borrow_mut().insert(key(agent), Err(NoSize { cause, hint, is_too_early: false }));
+                    continue;
+                }
+                result => result?,
+            };
             let (name, summary) = (agent.name(), &result.summary);
             if summary.verdict == Verdict::TooLittleData {
                 let way = if summary.hours > 0.0 {
@@ -141,32 +158,58 @@ impl<'a> Measurer<'a> {
                 } else {
                     "name its store with --prometheus"
                 };
-                let failure = NoSize { cause: format!("too little usage: {}", summary.reason), hint: way.into() };
+                let failure = NoSize {
+                    cause: format!("too little usage: {}", summary.reason),
+                    hint: way.into(),
+                    is_too_early: true,
+                };
                 self.results.borrow_mut().insert(key(agent), Err(failure));
                 continue;
             }
             let reason = if summary.reason.is_empty() { String::new() } else { format!(" ({})", summary.reason) };
-            output::note(format!(
-                "{name} has no rules. By {} of usage from {}, it is {}{reason}.",
-                length_of_time(summary.hours),
-                usage.source,
-                summary.verdict.text()
-            ));
-            result.warnings.iter().for_each(|warning| output::warn(about(name, warning)));
+            if self.purpose != Purpose::Batch {
+                let lead = if rules.measures_again {
+                    format!("{name} is measured again")
+                } else {
+                    format!("{name} has no rules")
+                };
+                let (time, verdict) = (length_of_time(summary.hours), summary.verdict.text());
+                output::note(format!("{lead}. By {time} of usage from {}, it is {verdict}{reason}.", usage.source));
+                result.warnings.iter().for_each(|warning| output::warn(about(name, warning)));
+            }
             self.results.borrow_mut().insert(key(agent), Ok(result));
         }
         Ok(())
     }
 
-    fn settle<'f>(&self, mut found: Box<FoundAgent<'f>>) -> Result<Result<Item<FoundAgent<'f>>, NoSize>> {
+    fn settle<'f>(
+        &self,
+        mut found: Box<FoundAgent<'f>>,
+        rules: &RulesInput,
+    ) -> Result<Result<Item<FoundAgent<'f>>, NoSize>> {
+        let stored = found
+            .stored
+            .as_ref()
+            .filter(|_| !rules.starts_afresh)
+            .map(|stored| Config { via: None, ..stored.config.clone() });
         let section = match self.results.borrow().get(&key(&found)) {
             None => {
-                return Ok(Err(NoSize { cause: "no usage, since it is not installed".into(), hint: String::new() }));
+                return Ok(Err(NoSize {
+                    cause: "no usage, since it is not installed".into(),
+                    hint: String::new(),
+                    is_too_early: false,
+                }));
+            }
+            Some(Err(failure)) if failure.is_too_early && stored.is_some() && self.purpose == Purpose::Batch => {
+                stored.clone()
             }
             Some(Err(failure)) => return Ok(Err(failure.clone())),
             // The method is chosen later, when it is known what the command prefers.
             Some(Ok(result)) => result.section.clone().map(|section| Config { via: None, ..section }),
         };
+        if rules.measures_again && stored.is_some() && section == stored {
+            return Ok(Ok(Item::Agent(found)));
+        }
         found.measured = match (&found.manifest, section) {
             (Manifest::Template(_), section) => {
                 to_measure(&found)?.map(|agent| section::for_template(&agent, section.unwrap_or_default()))
@@ -183,7 +226,9 @@ impl<'a> Measurer<'a> {
         if found.measured.is_some() {
             return Ok(Ok(Item::Agent(found)));
         }
-        output::note(format!("{} is left as it is.", found.state.agent.name));
+        if self.purpose != Purpose::Batch {
+            output::note(format!("{} is left as it is.", found.state.agent.name));
+        }
         Ok(Ok(found.skipped()))
     }
 }

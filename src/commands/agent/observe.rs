@@ -6,27 +6,35 @@ use anyhow::Result;
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use super::read::{Depth, read_companions, read_state};
+use super::node_autoscalers;
+use super::read::{Depth, read_companions, read_history, read_state};
 use crate::calc::agent::delivery::method::{Delivery, OneSize};
 use crate::calc::agent::installed::autoscalers;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::observed::{ADOPTING_KINDS, Namespace, Observed, Part};
-use crate::calc::agent::plan::wanted::{Goal, Wanted};
+use crate::calc::agent::plan::wanted::{Command, Goal, Wanted};
 use crate::error::api::ErrorKind;
 use crate::model::kind::{self, Kind};
 use crate::model::query::Query;
 use crate::source::Source;
 
-/// Adds each agent's pods and what its namespace says about them. `wanted` has the order of `observed.agents`.
+/// Adds each agent's pods and what its namespace says about them.
 /// Without a server, the plan makes do with what the user may read.
 pub async fn complete(source: &Source, observed: &mut Observed, wanted: &[Wanted], has_server: bool) -> Result<()> {
-    let agents = observed.agents.iter_mut().zip(wanted).map(|(state, wanted)| agent(source, state, wanted, has_server));
-    let namespaces = observed.namespaces.iter_mut().map(|(name, parts)| namespace(source, name, parts));
+    let agents = observed.agents.iter_mut().filter_map(|state| {
+        let wanted = wanted.iter().find(|wanted| state.id() == (&wanted.namespace, &wanted.agent))?;
+        Some(agent(source, state, wanted, has_server))
+    });
+    let needed =
+        observed.namespaces.iter_mut().filter(|(name, _)| wanted.iter().any(|wanted| wanted.namespace == **name));
+    let namespaces = needed.map(|(name, parts)| namespace(source, name, parts));
     let server_minor = async {
         let Some(cluster) = source.live() else { return Ok(None) };
         Ok(cluster.minor_version().await?)
     };
-    (_, _, observed.server_minor) = tokio::try_join!(try_join_all(agents), try_join_all(namespaces), server_minor)?;
+    let autoscalers = node_autoscalers::read(source, &observed.nodes.nodes);
+    (_, _, observed.server_minor, observed.node_autoscalers) =
+        tokio::try_join!(try_join_all(agents), try_join_all(namespaces), server_minor, autoscalers)?;
     Ok(())
 }
 
@@ -36,12 +44,16 @@ async fn agent(source: &Source, state: &mut AgentState, wanted: &Wanted, has_ser
         Goal::Deliver(Delivery::OneSize(OneSize::Original) | Delivery::Policy(_)) => {
             state.agent.is_split() || state.agent.members.iter().any(|member| member.is_held())
         }
+        Goal::Restore(found) => found.is_written || found.is_patched,
         Goal::Deliver(Delivery::InPlace(_)) | Goal::Restart | Goal::Remove => false,
     };
     let split = wanted.delivery().and_then(Delivery::daemon_sets);
     let groups = split.iter().flat_map(|split| &split.rendered).map(|rendered| &rendered.daemon_set);
     let selectors = state.agent.selectors(groups.chain(&wanted.manifest));
     read_state(source, state, &selectors, Depth { revisions: compares_templates, is_optional: !has_server }).await?;
+    if !matches!(wanted.command, Command::Resize | Command::Restart) {
+        state.history = read_history(source, state.id()).await?;
+    }
     if compares_templates {
         read_companions(source, state, split.map_or(&[], |split| &split.companions)).await?;
     }

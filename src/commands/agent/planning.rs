@@ -11,7 +11,7 @@ use crate::calc::agent::plan::make;
 use crate::calc::agent::plan::observed::Observed;
 use crate::calc::agent::plan::steps::Plan;
 use crate::calc::agent::plan::wanted::{RolloutOptions, Wanted};
-use crate::calc::agent::review::Review;
+use crate::calc::agent::review::{Review, overhead};
 use crate::change::mode::Mode;
 use crate::cluster::Cluster;
 use crate::source::Source;
@@ -25,7 +25,7 @@ pub struct Planned {
 pub struct Planner<'a> {
     pub source: &'a Source,
     /// The server that is asked for dry runs.
-    server: Option<&'a Cluster>,
+    pub server: Option<&'a Cluster>,
     /// `diff` only compares. It makes do with what the user may read, and skips the checks before a run.
     pub is_for_diff: bool,
     options: RolloutOptions,
@@ -41,7 +41,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Each plan shows what else must be read or tried, so it is made again until it has no open question.
-    /// `observed` has the nodes, and the DaemonSets and policies of the agents in the order of `wanted`.
+    /// `observed` has the nodes, and the DaemonSets and policies of the agents.
     pub async fn plan(&self, wanted: &[Wanted], observed: &mut Observed) -> Result<Vec<Planned>> {
         let is_checked = self.server.is_some() && !self.is_for_diff;
         observe::complete(self.source, observed, wanted, is_checked).await?;
@@ -61,7 +61,10 @@ impl<'a> Planner<'a> {
                 None => false,
             };
             if unread.is_empty() && !has_asked {
-                let with_review = |plan| Planned { review: Review::of_plan(&plan, &observed.nodes), plan };
+                let with_review = |plan| {
+                    let overhead = overhead::describe(&plan, &observed.nodes.nodes, &observed.node_autoscalers);
+                    Planned { review: Review { overhead, ..Review::of_plan(&plan, &observed.nodes) }, plan }
+                };
                 return Ok(plans.into_iter().map(with_review).collect());
             }
             read.extend(unread);

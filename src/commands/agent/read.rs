@@ -8,10 +8,11 @@ use serde_json::Value;
 use super::input::{AgentInput, Manifest, daemon_set_name};
 use super::measure::Measurer;
 use super::named::find_agent;
-use super::policies;
-use crate::calc::agent::delivery::agents::{Choices, RenderedAgent, Renderer};
+use super::{node_autoscalers, policies};
+use crate::calc::agent::delivery::agents::{Choices, Preference, RenderedAgent, Renderer};
 use crate::calc::agent::delivery::found::{self, AgentSource, Finder, Item, agents};
 use crate::calc::agent::installed::agent::agent_of;
+use crate::calc::agent::installed::history::{HISTORY_LABEL, History};
 use crate::calc::agent::installed::names;
 use crate::calc::agent::installed::pods::agent_queries;
 use crate::calc::agent::installed::policies::Policies;
@@ -89,7 +90,11 @@ pub async fn read_and_render(input: &AgentInput, source: &Source, options: &Rend
     if let Some(measurer) = options.measurer {
         fail_with_all(measurer.complete(&mut found, rules, source, &daemon_sets).await?)?;
     }
-    let items = Renderer { rules, nodes: &nodes.nodes, choices: options.choices }.render(found)?;
+    let mut choices = options.choices;
+    if choices.preference == Preference::Suitable {
+        choices.scales_from_zero = node_autoscalers::read(source, &[]).await?.scales_from_zero();
+    }
+    let items = Renderer { rules, nodes: &nodes.nodes, choices }.render(found)?;
     Ok(finish_render(items, nodes, daemon_sets))
 }
 
@@ -202,7 +207,7 @@ pub async fn read_agent(name: &str, source: &Source) -> Result<(AgentState, Obse
 }
 
 /// The DaemonSets by namespace. Each of `namespaces` has an entry, even if it has none.
-fn by_namespace(snapshot: &Snapshot, namespaces: BTreeSet<String>) -> Result<BTreeMap<String, Vec<Value>>> {
+pub fn by_namespace(snapshot: &Snapshot, namespaces: BTreeSet<String>) -> Result<BTreeMap<String, Vec<Value>>> {
     let mut daemon_sets: BTreeMap<String, Vec<Value>> = namespaces.into_iter().map(|name| (name, Vec::new())).collect();
     for object in snapshot.all::<Value>(&kind::DAEMON_SET)? {
         daemon_sets.entry(object.namespace().to_owned()).or_default().push(object);
@@ -248,6 +253,14 @@ pub async fn read_run(source: &Source, namespace: &str, agent: &str) -> Result<O
     }
 }
 
+pub async fn read_history(source: &Source, (namespace, agent): (&str, &str)) -> Result<History> {
+    let ours = Selector::of(HISTORY_LABEL, &names::agent_label(agent));
+    let listed =
+        source.read(&[Query::all(kind::CONTROLLER_REVISION).within(namespace).labelled(ours).optional()]).await?;
+    let history = History::read(&listed.all(&kind::CONTROLLER_REVISION)?)?;
+    Ok(History { is_unknown: listed.was_refused(&kind::CONTROLLER_REVISION), ..history })
+}
+
 /// Adds the live companions to `state`, and the kinds of the `wanted` ones.
 pub async fn read_companions(source: &Source, state: &mut AgentState, wanted: &[Value]) -> Result<()> {
     let mut names: BTreeSet<(String, String)> =
@@ -273,6 +286,7 @@ pub async fn read_companions(source: &Source, state: &mut AgentState, wanted: &[
     }
     let mut ours = Selector::of(AGENT_LABEL, &names::agent_label(&state.agent.name));
     ours.match_labels.insert(NAMESPACE_LABEL.into(), state.namespace.clone());
+    state.companions.clear();
     for kind in &kinds {
         let listed =
             source.read(&[Query::all(kind.clone()).within(state.namespace.as_str()).labelled(ours.clone())]).await?;

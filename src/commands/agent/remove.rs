@@ -10,7 +10,7 @@ use super::input::daemon_set_name;
 use super::named::find_agent;
 use super::planning::Planned;
 use super::policies;
-use super::read::{Depth, read_companions, read_run, read_state};
+use super::read::{Depth, read_companions, read_history, read_run, read_state};
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::answers::Answers;
@@ -54,5 +54,6 @@ async fn read(args: &RemoveArgs, source: &Source) -> Result<AgentState> {
     let mut state = AgentState { namespace: namespace.to_owned(), agent, policies, ..AgentState::default() };
     read_state(source, &mut state, &selectors, Depth::default()).await?;
     read_companions(source, &mut state, &[]).await?;
+    state.history = read_history(source, state.id()).await?;
     Ok(state)
 }

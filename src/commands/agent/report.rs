@@ -15,6 +15,7 @@ use crate::calc::agent::plan::steps::Plan;
 use crate::calc::agent::plan::wanted::Command;
 use crate::calc::agent::review::Reservation;
 use crate::calc::agent::rules::config::Via;
+use crate::calc::rebalance::WorkloadPlan;
 use crate::calc::risks::Obstacle;
 use crate::model::object::Json;
 use crate::model::resources::{Requirements, as_amounts};
@@ -25,6 +26,31 @@ use crate::output::data::{DataFormat, Items};
 struct Report<'a> {
     items: Vec<ObjectItem<'a>>,
     agents: Vec<AgentItem<'a>>,
+    #[serde(flatten)]
+    others: &'a Others<'a>,
+}
+
+/// What a run has besides the plans of its agents.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Others<'a> {
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub moves: &'a [WorkloadPlan],
+    /// Only a batch has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<&'a [LeftOut]>,
+}
+
+/// An agent of a batch that has no plan.
+#[derive(Serialize)]
+pub struct LeftOut {
+    pub namespace: String,
+    pub name: String,
+    pub reason: String,
+    /// Whether it makes the exit code 2.
+    pub failed: bool,
+    #[serde(skip)]
+    pub error: Option<anyhow::Error>,
 }
 
 #[derive(Serialize)]
@@ -57,6 +83,9 @@ struct AgentItem<'a> {
     handover: bool,
     restarts: usize,
     max_unavailable: usize,
+    /// The nodes that get a lower limit first.
+    canaries: &'a BTreeSet<String>,
+    overhead: &'a [String],
     misfits: Vec<&'a Misfit>,
     warnings: &'a [String],
     obstacles: &'a [Obstacle],
@@ -93,8 +122,8 @@ struct RemoveItem<'a> {
     action: Action,
 }
 
-pub fn print(plans: &[Planned], format: DataFormat) -> Result<()> {
-    let [Planned { plan, .. }] = plans else { return format.print(&report(plans)) };
+pub fn print(plans: &[Planned], others: &Others, format: DataFormat) -> Result<()> {
+    let [Planned { plan, .. }] = plans else { return format.print(&report(plans, others)) };
     let (diff, namespace) = (&plan.diff, plan.diff.state.namespace.as_str());
     match plan.command {
         Command::Restart => {
@@ -112,7 +141,9 @@ pub fn print(plans: &[Planned], format: DataFormat) -> Result<()> {
             format.print(&Items { items: items.collect::<Vec<_>>() })
         }
         Command::Resize => format.print(&Items { items: pods(plan) }),
-        Command::Apply | Command::Revert | Command::SetResources => format.print(&report(plans)),
+        Command::Apply | Command::Revert | Command::Undo | Command::SetResources => {
+            format.print(&report(plans, others))
+        }
     }
 }
 
@@ -152,8 +183,8 @@ fn size(change: &ObjectChange, diff: &Diff) -> Option<Requirements> {
     Some(Requirements::sum(containers.iter().map(|container| &container.resources)))
 }
 
-fn report(plans: &[Planned]) -> Report<'_> {
-    let mut report = Report { items: Vec::new(), agents: Vec::new() };
+fn report<'a>(plans: &'a [Planned], others: &'a Others) -> Report<'a> {
+    let mut report = Report { items: Vec::new(), agents: Vec::new(), others };
     for Planned { plan, review } in plans {
         let Plan { diff, risks, .. } = plan;
         let (agent, namespace) = (diff.state.agent.name.as_str(), diff.state.namespace.as_str());
@@ -182,6 +213,8 @@ fn report(plans: &[Planned]) -> Report<'_> {
             handover: diff.handover.is_some(),
             restarts: plan.restarts(),
             max_unavailable: plan.budget().max_unavailable(),
+            canaries: &plan.proof.canaries,
+            overhead: &review.overhead,
             misfits: plan.pods.iter().flat_map(|change| &change.misfit).collect(),
             warnings: &risks.warnings,
             obstacles: &risks.obstacles,

@@ -95,7 +95,11 @@ async fn pass(
     }
     let has_preset = rules.config.has_preset();
     let wanted = Wanted::new(Command::Resize, &state, Goal::Deliver(Delivery::InPlace(in_place.into())));
-    let options = RolloutOptions { skips_waiting: args.timeout.is_zero(), ..RolloutOptions::default() };
+    let options = RolloutOptions {
+        skips_waiting: args.timeout.is_zero(),
+        verify: args.proof.verify,
+        ..RolloutOptions::default()
+    };
     let mut plans = Planner::for_change(source, mode, options).plan(&[wanted], &mut observed).await?;
     for Planned { plan, review } in &mut plans {
         if plan.pods.is_empty() && !(args.selector.is_empty() && args.only_group.is_empty()) {
@@ -106,7 +110,8 @@ async fn pass(
     }
     let consents = Consent::given([(Consent::Force, args.force)]);
     let change = AgentChange::new(&plans, &observed, &consents, args.timeout, mode);
-    if args.repeat.watch { change.repeated().run().await } else { change.run().await }
+    let Some(watch) = watch else { return change.run().await };
+    change.repeated().run().await.inspect_err(|error| watch.saw_failure(error))
 }
 
 /// The rules skip an agent that is fine as it is.
@@ -130,7 +135,7 @@ pub fn in_place(args: &ResizeArgs, input: &RulesInput, state: &AgentState) -> Re
     let stored = state.agent.stored_rules(&state.policies)?;
     let has_preset = input.flags.has_preset() || stored.as_ref().is_some_and(|stored| stored.config.has_preset());
     let stands_alone = input.flags.preset == Some(Preset::None) || input.flags.names_a_size() && !has_preset;
-    let canary = state.agent.catch_all_record().map(|record| record.canary).unwrap_or_default();
+    let canary = state.canary();
     if !canary.is_empty() && !stands_alone && input.config.is_none() && args.only_group.is_empty() {
         let message = format!(
             "{} has a canary on {}, whose rules this would take to every group",

@@ -36,5 +36,5 @@ pub async fn run(args: &RevertArgs, source: &Source) -> Result<Outcome> {
         (Consent::ForceConflicts, args.force_conflicts),
         (Consent::SyncPaused, args.sync.sync_paused),
     ]);
-    AgentChange::new(&plans, &observed, &consents, args.rollout.timeout, mode).run().await
+    AgentChange::new(&plans, &observed, &consents, args.rollout.pace.timeout, mode).run().await
 }

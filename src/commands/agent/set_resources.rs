@@ -2,7 +2,7 @@
 //! last. Any other DaemonSet is patched.
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::change::AgentChange;
 use super::planning::{Planned, Planner};
@@ -10,9 +10,10 @@ use super::read::read_agent;
 use super::show;
 use crate::calc::agent::delivery::agents::{Choices, Renderer};
 use crate::calc::agent::delivery::found::{self, AgentSource, agents};
-use crate::calc::agent::delivery::in_place::resources_patch;
+use crate::calc::agent::delivery::in_place::template_patch;
 use crate::calc::agent::delivery::method::{Delivery, OneSize};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::history::SizeSource;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::observed::Observed;
 use crate::calc::agent::plan::wanted::{ApplyOptions, Command, Goal, ResourceField, Wanted};
@@ -28,7 +29,6 @@ use crate::cli::inventory::SetResourcesArgs;
 use crate::error::problem;
 use crate::files::template::TemplateFile;
 use crate::model::kind;
-use crate::model::object::Json;
 use crate::model::words::some_of;
 use crate::outcome::Outcome;
 use crate::output;
@@ -51,7 +51,7 @@ pub async fn run(args: &SetResourcesArgs, name: &str, source: &Source, mode: Mod
     let mut plans = planner.plan(std::slice::from_ref(&wanted), &mut observed).await?;
     plans.iter_mut().for_each(|planned| add_risks(&wanted, &edit, planned));
     let consents = args.group.consents.given();
-    let change = AgentChange::new(&plans, &observed, &consents, args.group.rollout.timeout, mode);
+    let change = AgentChange::new(&plans, &observed, &consents, args.group.rollout.pace.timeout, mode);
     let groups = match &edit {
         Edit::Patch(edit) => return change.shown_by(&|view| show_patch(edit, &plans, view)).run().await,
         Edit::Rules { groups } => groups,
@@ -91,8 +91,7 @@ fn patch(args: &SetResourcesArgs, live: &DaemonSet, state: &AgentState) -> Resul
     let edit = set_resources::plan(&kind::DAEMON_SET, &live.object, &args.wanted(), &[])?;
     let mut object = live.object.clone();
     json_patch::merge(&mut object, &edit.patch);
-    let pod = resources_patch(&live.template.spec, &DaemonSet::new(object.clone())?.template.spec);
-    let patch = json!({"metadata": {"uid": object.uid()}, "spec": {"template": {"spec": pod}}});
+    let (patch, _) = template_patch(live, &object)?;
     let goal = Goal::Deliver(Delivery::OneSize(OneSize::Patched { patch, object }));
     let named = Some(named(args, &choose_containers(&live.object, &live.template.spec, &args.containers)?));
     Ok((Wanted { named, ..Wanted::new(Command::SetResources, state, goal) }, Edit::Patch(edit)))
@@ -142,7 +141,7 @@ fn edit_rules(
         guard: args.group.guard.wanted(),
         ..ApplyOptions::default()
     };
-    Ok(Wanted { named, ..Wanted::rendered(Command::SetResources, rendered, options) })
+    Ok(Wanted { named, source: SizeSource::SetResources, ..Wanted::rendered(Command::SetResources, rendered, options) })
 }
 
 fn show_patch(edit: &set_resources::Plan, plans: &[Planned], view: View) -> Result<()> {

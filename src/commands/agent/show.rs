@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::planning::Planned;
-use super::report;
+use super::report::{self, Others};
 use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::installed::policies::Purpose;
 use crate::calc::agent::plan::compare;
@@ -19,11 +19,12 @@ use crate::calc::agent::plan::wanted::Command;
 use crate::calc::agent::review::{Review, group_of};
 use crate::calc::inventory::set_resources;
 use crate::calc::mask::mask;
+use crate::calc::rebalance::{Move, WorkloadPlan};
 use crate::model::group;
 use crate::model::kind;
 use crate::model::quantity::exact;
 use crate::model::resources::{Requirements, Resources};
-use crate::model::words::{count, some_of};
+use crate::model::words::{count, length_of_time, some_of};
 use crate::output;
 use crate::output::diff::Difference;
 use crate::output::page::{Page, View};
@@ -33,8 +34,12 @@ use crate::output::{data, style};
 const MOST_MISFITS: usize = 10;
 
 pub fn plans(plans: &[Planned], view: View) -> Result<()> {
+    run(plans, &Others::default(), view)
+}
+
+pub fn run(plans: &[Planned], others: &Others, view: View) -> Result<()> {
     let page = match view {
-        View::Data(format) => return report::print(plans, format),
+        View::Data(format) => return report::print(plans, others, format),
         View::Page(page) => page,
     };
     let shown = plans.iter().filter(|planned| {
@@ -48,13 +53,28 @@ pub fn plans(plans: &[Planned], view: View) -> Result<()> {
             Command::Restart => restart(page, &planned.plan)?,
             Command::Remove => removal(page, &planned.plan.diff)?,
             Command::Resize => resizes(page, planned)?,
-            Command::Apply | Command::Revert | Command::SetResources => sizes(page, planned)?,
+            Command::Apply | Command::Revert | Command::Undo | Command::SetResources => sizes(page, planned)?,
         }
     }
-    Ok(())
+    moves(page, others.moves)
 }
 
-fn has_work(plan: &Plan) -> bool {
+/// The evictions of `--make-room`.
+pub fn moves(page: Page, plans: &[WorkloadPlan]) -> Result<()> {
+    if plans.is_empty() {
+        return Ok(());
+    }
+    let mut table = Table::new(["NAMESPACE", "POD", "FROM", "TO"]).shortening(&["TO", "POD"]);
+    for (plan, Move { pod, from, targets, .. }) in
+        plans.iter().flat_map(|plan| plan.moves.iter().map(move |next| (plan, next)))
+    {
+        table.row([plan.namespace.as_str(), pod, from, &some_of(targets)]);
+    }
+    page.heading("These pods are evicted first, to make room")?;
+    page.table(table)
+}
+
+pub fn has_work(plan: &Plan) -> bool {
     !plan.steps.is_empty() || plan.has_changes()
 }
 
@@ -168,6 +188,7 @@ fn notes(Planned { plan, review }: &Planned) -> Vec<String> {
     if hands_over {
         lines.push("Running pods are handed over to their new DaemonSet first, without stopping.".into());
     }
+    lines.extend(review.overhead.iter().cloned());
     lines.extend(pod_notes(plan));
     lines
 }
@@ -179,13 +200,18 @@ pub fn pod_notes(plan: &Plan) -> Vec<String> {
     let replaced =
         reasons.iter().map(|(reason, pods)| format!("{} cannot be resized in place: {reason}.", count(*pods, "pod")));
     let mut misfits = plan.pods.iter().flat_map(|change| &change.misfit);
-    let mut lines: Vec<String> = replaced.chain([restart_summary(plan)]).collect();
+    let mut lines: Vec<String> = replaced.chain(canaries(plan)).chain([restart_summary(plan)]).collect();
     lines.extend(misfits.by_ref().take(MOST_MISFITS).map(|misfit| format!("Does not fit: {misfit}.")));
     let more = Some(misfits.count()).filter(|more| *more > 0);
     lines.extend(
         more.map(|more| format!("It does not fit on {} either; -o json lists all.", count(more, "other node"))),
     );
     lines
+}
+
+fn canaries(Plan { proof, options, .. }: &Plan) -> Option<String> {
+    let (nodes, time) = (some_of(&proof.canaries), length_of_time(options.verify.as_secs_f64() / 3600.0));
+    (!nodes.is_empty()).then(|| format!("Lower limits are watched for {time} first, on {nodes}."))
 }
 
 fn restart_summary(plan: &Plan) -> String {
@@ -218,7 +244,8 @@ fn resizes(page: Page, Planned { plan, review }: &Planned) -> Result<()> {
         );
     }
     page.table(table)?;
-    page.statements(&Vec::from_iter(review.describe_containers().into_iter().chain([total(review), summary])))
+    let notes = review.describe_containers().into_iter().chain([total(review)]).chain(review.overhead.clone());
+    page.statements(&Vec::from_iter(notes.chain(canaries(plan)).chain([summary])))
 }
 
 /// The table of `set-resources`, for any workload.

@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 
+use crate::calc::rebalance::WorkloadPlan;
 use crate::calc::rebalance::workload::Replicas;
-use crate::calc::rebalance::{self, Options, WorkloadPlan};
 use crate::calc::risks::{Consent, Risks};
 use crate::change::agent::policy::create_in_dry_run;
 use crate::change::driver::WRITES_AT_ONCE;
@@ -32,11 +32,11 @@ pub async fn plan(
     server: Option<&Cluster>,
     snapshot: &Snapshot,
     workloads: &mut [Replicas<'_>],
-    options: &Options,
+    make_plans: impl Fn(&[Replicas]) -> Result<Vec<WorkloadPlan>>,
 ) -> Result<(Vec<WorkloadPlan>, Risks)> {
     let (mut tried, mut is_unchecked) = (BTreeSet::new(), false);
     loop {
-        let plans = rebalance::plan(snapshot, workloads, options)?;
+        let plans = make_plans(workloads)?;
         let moving = plans.iter().filter(|plan| !plan.moves.is_empty());
         let untried: Vec<_> = moving.filter(|plan| tried.insert(plan.replica_set_uid.clone())).collect();
         let trials = stream::iter(

@@ -70,12 +70,12 @@ impl<'a> Change for Rebalance<'a> {
     }
 
     fn risks(&self) -> (Risks, &[Consent]) {
-        (self.risks.clone(), if self.mover.args.force { &[Consent::Force] } else { &[] })
+        (self.risks.clone(), if self.mover.settings.force { &[Consent::Force] } else { &[] })
     }
 
     /// A run that could not record a bad move would make it again each time.
     async fn check_contingencies(&self, writer: &Writer<'_>) -> Result<()> {
-        let length = self.mover.args.cooldown;
+        let length = self.mover.settings.cooldown;
         if length.is_zero() {
             return Ok(());
         }
@@ -122,7 +122,7 @@ impl<'a> Change for Rebalance<'a> {
     /// a replica from every workload in turn.
     fn concurrency(&self, _: &&WorkloadPlan) -> usize {
         // One at a time keeps the lines of a dry run in the plan's order.
-        if self.mover.mode.is_dry_run() { 1 } else { self.mover.args.parallel.get() - self.left_short.get() }
+        if self.mover.mode.is_dry_run() { 1 } else { self.mover.settings.parallel - self.left_short.get() }
     }
 
     /// The server is out of reach, or no longer accepts the credentials.
@@ -135,7 +135,7 @@ impl<'a> Change for Rebalance<'a> {
         if progress.is_dry_run {
             return progress.summary("workload", self.moving.iter().map(|plan| plan.name.as_str()));
         }
-        let (mut lines, parallel) = (Vec::new(), self.mover.args.parallel.get());
+        let (mut lines, parallel) = (Vec::new(), self.mover.settings.parallel);
         if progress.is_stopped {
             lines.push("Interrupted: nothing more is evicted.".to_owned());
         } else if self.left_short.get() == parallel && progress.states.contains(&State::NotStarted) {

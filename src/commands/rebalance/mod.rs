@@ -6,6 +6,7 @@ mod ledger;
 mod moves;
 mod read;
 mod requests;
+pub mod room;
 mod show;
 mod view;
 
@@ -13,9 +14,10 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use self::change::Rebalance;
-use self::moves::Mover;
+use self::moves::{Mover, Settings};
 use self::view::View;
-use crate::calc::rebalance::{Allowed, Options};
+use crate::calc::rebalance::workload::Replicas;
+use crate::calc::rebalance::{self, Allowed, Options};
 use crate::calc::scheduler::Version;
 use crate::change::driver;
 use crate::change::mode::Mode;
@@ -30,14 +32,18 @@ pub async fn run(args: RebalanceArgs, source: &Source) -> Result<Outcome> {
     let view = View::read(source, read::queries(namespace)).await?;
     let mut workloads = read::select(&view.snapshot, namespace, named.as_ref(), &args.scope.selector)?;
     let options = options(&args, read::scheduler_version(source, &view.snapshot).await);
-    let (plans, risks) = admission::plan(mode.server(), &view.snapshot, &mut workloads, &options).await?;
+    let plan = |workloads: &[Replicas]| rebalance::plan(&view.snapshot, workloads, &options);
+    let (plans, risks) = admission::plan(mode.server(), &view.snapshot, &mut workloads, plan).await?;
     let examined = workloads.len();
     drop(workloads);
     if source.live().is_none() && !source.is_demo && plans.iter().any(|plan| !plan.moves.is_empty()) {
         read::warn_of_unseen_pods(&view.snapshot);
         read::warn_of_unseen_budgets(&view.snapshot);
     }
-    driver::run(&Rebalance::new(&plans, risks, examined, namespace, Mover::new(&args, options, view, mode)), mode).await
+    let RebalanceArgs { timeout, cooldown, parallel, force, .. } = args;
+    let settings = Settings { timeout, cooldown, parallel: parallel.get(), force, room: None };
+    driver::run(&Rebalance::new(&plans, risks, examined, namespace, Mover::new(settings, options, view, mode)), mode)
+        .await
 }
 
 fn options(args: &RebalanceArgs, version: Version) -> Options {

@@ -10,12 +10,12 @@ use tokio::sync::{Mutex, MutexGuard};
 use super::ledger::{Ledger, PodState};
 use super::requests;
 use super::view::View;
+use crate::calc::rebalance::room::{self, Needs};
 use crate::calc::rebalance::workload::{Replicas, counted_by, workloads};
 use crate::calc::rebalance::{Move, Next, Options, WorkloadPlan, narrows, recheck};
 use crate::change::mode::Mode;
 use crate::change::wait::Wait;
 use crate::change::writer::Writer;
-use crate::cli::rebalance::RebalanceArgs;
 use crate::error::api::{ApiError, ErrorKind};
 use crate::error::{hint, problem};
 use crate::model::pod::Pod;
@@ -27,9 +27,19 @@ const SCHEDULING_TIMEOUT: Duration = Duration::from_secs(15);
 /// A shorter wait is not mentioned. A disruption budget always needs a moment to see that a replacement is Ready.
 const QUIET_WAIT: Duration = Duration::from_secs(3);
 
+/// The flags that say how moves are carried out.
+pub struct Settings<'a> {
+    pub timeout: Duration,
+    pub cooldown: Duration,
+    pub parallel: usize,
+    pub force: bool,
+    /// With this, the moves are to make room, and not to spread the replicas.
+    pub room: Option<&'a Needs>,
+}
+
 /// What the moves of all workloads share.
 pub struct Mover<'a> {
-    pub args: &'a RebalanceArgs,
+    pub settings: Settings<'a>,
     pub mode: Mode<'a>,
     pub ledger: Ledger,
     options: Options,
@@ -39,8 +49,8 @@ pub struct Mover<'a> {
 }
 
 impl<'a> Mover<'a> {
-    pub fn new(args: &'a RebalanceArgs, options: Options, view: View, mode: Mode<'a>) -> Self {
-        Self { args, mode, ledger: Ledger::default(), options, view: Mutex::new(view), is_halted: Cell::new(false) }
+    pub fn new(settings: Settings<'a>, options: Options, view: View, mode: Mode<'a>) -> Self {
+        Self { settings, mode, ledger: Ledger::default(), options, view: Mutex::new(view), is_halted: Cell::new(false) }
     }
 
     /// No further eviction starts after this.
@@ -104,7 +114,7 @@ impl<'a> Moves<'a, '_> {
 
     /// Returns the eviction with the view still locked, or `None` if the workload is to be left as it is.
     async fn evict_when_possible(&self) -> Result<Option<(Eviction, MutexGuard<'a, View>)>> {
-        let (timeout, mut wait, mut has_told) = (self.mover.args.timeout, None, false);
+        let (timeout, mut wait, mut has_told) = (self.mover.settings.timeout, None, false);
         loop {
             let mut view = self.mover.view.lock().await;
             if self.mover.is_halted.get() {
@@ -142,7 +152,11 @@ impl<'a> Moves<'a, '_> {
         view.update(self.plan, &current.pods);
         let Some(workload) = self.find(&current)? else { return Ok(Attempt::Stop("it has been deleted".into())) };
         let was_evicted = |pod: &Pod| pod.terminating && ledger.get(&pod.uid).is_some();
-        let planned = match recheck(&view.snapshot, &workload, &self.plan.moves, options)? {
+        let next = match self.mover.settings.room {
+            Some(needs) => room::recheck(&view.snapshot, &workload, &self.plan.moves, needs, options)?,
+            None => recheck(&view.snapshot, &workload, &self.plan.moves, options)?,
+        };
+        let planned = match next {
             Next::Evict(planned) => planned,
             Next::NoGain(reason) if view.snapshot.pods.iter().any(was_evicted) => return Ok(Attempt::Crowded(reason)),
             Next::NoGain(reason) | Next::Stop(reason) => return Ok(Attempt::Stop(reason)),
@@ -179,7 +193,7 @@ impl<'a> Moves<'a, '_> {
     async fn wait_for_replacement(&self, eviction: &Eviction, view: MutexGuard<'_, View>) -> Result<bool> {
         let (ledger, planned) = (&self.mover.ledger, &eviction.planned);
         let mut wait =
-            Wait::new(self.mover.args.timeout + eviction.min_ready).with_progress_bar(&self.plan.reference());
+            Wait::new(self.mover.settings.timeout + eviction.min_ready).with_progress_bar(&self.plan.reference());
         let (mut view, mut ready_since, mut has_helped) = (Some(view), None, true);
         loop {
             wait.pause().await;
@@ -202,7 +216,11 @@ impl<'a> Moves<'a, '_> {
                 && let Some(node) = pod.node_name()
             {
                 ready_since = pod.ready.then(|| ready_since.unwrap_or_else(Instant::now));
-                if has_helped && !narrows(eviction.replicas_on(&planned.from), eviction.replicas_on(node)) {
+                let helps = match self.mover.settings.room {
+                    Some(_) => node != planned.from,
+                    None => narrows(eviction.replicas_on(&planned.from), eviction.replicas_on(node)),
+                };
+                if has_helped && !helps {
                     has_helped = false;
                     self.landed_badly(planned, node).await?;
                 }
@@ -228,7 +246,7 @@ impl<'a> Moves<'a, '_> {
     }
 
     async fn never_ready(&self, replacement: Option<&Pod>) -> anyhow::Error {
-        let (timeout, namespace) = (self.mover.args.timeout, &self.plan.namespace);
+        let (timeout, namespace) = (self.mover.settings.timeout, &self.plan.namespace);
         let (reason, object) = match replacement {
             Some(pod) => {
                 let reason = pod.waiting_reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
@@ -246,7 +264,7 @@ impl<'a> Moves<'a, '_> {
     }
 
     async fn cool_down(&self, reason: &str) -> Result<()> {
-        let length = self.mover.args.cooldown;
+        let length = self.mover.settings.cooldown;
         if length.is_zero() {
             return Ok(());
         }

@@ -29,13 +29,12 @@ use crate::source::Source;
 /// An agent that cannot be read is reported as an error, and the others still get their sizes.
 pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
     let previous = args.config.as_ref().map(config::read).transpose()?;
-    let options = Options { previous, ..args.measure.options(args.group_by.clone()) };
     let names: Vec<&str> = args.live.iter().map(daemon_set_name).collect::<Result<_>>()?;
     let scope = source.scope(args.all_namespaces);
     let (support, autoscalers) = tokio::try_join!(policies::support(source), read_autoscalers(source, scope))?;
     let AgentsWithUsage { agents, mut errors, nodes } =
         usage::read(source, scope, &names, support, &args.measure.usage).await?;
-    usage::require_label(options.group_by.as_deref(), &nodes)?;
+    let options = Options { previous, ..usage::options(source, &args.measure, args.group_by.clone(), &nodes).await? };
     let (mut sized, mut results) = (Vec::new(), Vec::new());
     for (agent, usage) in &agents {
         match recommend(agent, usage, &nodes, &options) {
@@ -87,7 +86,7 @@ pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
             page.paragraph(&text::method(usage, &options))?;
             match page {
                 Page::Markdown => page.list(usage.warnings.iter().cloned().chain(warnings))?,
-                Page::Terminal => text::next_step(&results, &agents, args).into_iter().for_each(output::note),
+                Page::Terminal => text::next_step(&results, args).into_iter().for_each(output::note),
             }
         }
     }

@@ -1,6 +1,5 @@
 //! The phrases that the views of `recommend` share.
 
-use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::causes::lifetime::BUSY_CPU;
 use crate::calc::agent::usage::cost::DEFAULT_PRICES;
 use crate::calc::agent::usage::options::Options;
@@ -139,16 +138,18 @@ pub fn method(usage: &AgentUsage, options: &Options) -> Vec<String> {
     lines
 }
 
-/// The commands that give the worst agent its sizes. None of them overwrites a file.
-pub fn next_step(results: &[Recommendation], agents: &[(Agent, AgentUsage)], args: &RecommendArgs) -> Option<String> {
+/// The command that gives the agents their sizes. None of them overwrites a file.
+pub fn next_step(results: &[Recommendation], args: &RecommendArgs) -> Option<String> {
     let is_wrong = |result: &&Recommendation| {
         result.summary.needs_action
             || result.summary.recommended.is_some_and(|recommended| recommended != result.summary.reserved)
     };
     let worst = &results.iter().find(is_wrong)?.summary;
-    let (agent, _) =
-        agents.iter().find(|(agent, _)| (&agent.namespace, agent.name()) == (&worst.namespace, &worst.name))?;
-    let apply = |flags: &[&str]| hint::for_agent("apply", (&worst.namespace, &worst.name), flags);
+    let scope = if args.all_namespaces { "-A" } else { "--all" };
+    let apply = |flags: &[&str]| match args.live.is_empty() {
+        true => hint::nodeagent(&[&["apply", scope], flags].concat()).with_typed_namespace(),
+        false => hint::for_agent("apply", (&worst.namespace, &worst.name), flags),
+    };
     let grouping = Vec::from_iter(args.group_by.iter().flat_map(|label| ["--group-by", label]));
     let commands = match args.config.as_ref().map(|file| (file, file.0.to_string_lossy())) {
         Some((_, file)) if results.iter().all(|result| !result.summary.needs_action) => {
@@ -163,15 +164,12 @@ pub fn next_step(results: &[Recommendation], agents: &[(Agent, AgentUsage)], arg
                 hint::nodeagent(&Vec::from_iter(words.chain(grouping))).with_typed_namespace().with_usage_flags();
             format!("{}\n  {}", save.line_into(&new), apply(&["--config", &new]).line())
         }
-        None => {
-            let is_sized = agent.installed.is_split() || agent.policies.sizing().is_some();
-            let flags = Vec::from_iter(is_sized.then_some("--keep-rules=false").into_iter().chain(grouping));
-            apply(&flags).with_usage_flags().line()
-        }
+        None => apply(&[&["--from-usage"], &grouping[..]].concat()).with_usage_flags().line(),
     };
     let withheld = Some(some_of(&TypedFlags::get().withheld)).filter(|flags| !flags.is_empty());
     let withheld = withheld.map(|flags| format!("\nAdd the credentials of {flags} again.")).unwrap_or_default();
-    Some(format!("\nTo give {} these sizes:\n  {commands}{withheld}", worst.name))
+    let whom = if args.live.is_empty() && results.len() > 1 { "them" } else { &worst.name };
+    Some(format!("\nTo give {whom} these sizes:\n  {commands}{withheld}"))
 }
 
 /// A name in the working folder that no file has. `> FILE` would empty the config before it is read.

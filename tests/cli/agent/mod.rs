@@ -31,6 +31,7 @@ mod status;
 mod templates;
 mod versions;
 mod watching;
+mod whole_cluster;
 
 use std::collections::BTreeMap;
 

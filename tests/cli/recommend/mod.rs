@@ -10,6 +10,7 @@ mod offline;
 mod reaching;
 mod series;
 mod verdicts;
+mod weekly;
 
 use serde_json::{Value, json};
 

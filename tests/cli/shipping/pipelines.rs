@@ -1,8 +1,6 @@
-//! The CronJob and the CI steps in deploy/.
+//! The CI steps in deploy/.
 
 mod live {
-    use serde_json::Value;
-
     use super::super::{await_pods, installed, project, with_running_agent};
     use crate::support::objects::machine;
     use crate::support::{Lab, Run, eventually};
@@ -10,31 +8,6 @@ mod live {
     fn step(lab: &Lab, name: &str, arguments: &str) -> Run {
         let script = project(&format!("deploy/ci/{name}"));
         Run::of(&mut installed(lab.program(script, &format!("{} {arguments}", lab.namespace))))
-    }
-
-    #[test]
-    fn the_cron_job_makes_a_restricted_pod_whose_command_works_as_its_account() {
-        let lab = with_running_agent();
-        lab.run("apply daemonset/agent --preset kubescape --yes").ok();
-        lab.api.create(&machine("c", "c6i.4xlarge"));
-        await_pods(&lab, 3);
-        let read = |name| std::fs::read_to_string(project(name)).unwrap();
-        lab.write("roles.yaml", read("deploy/rbac/apply.yaml"));
-        lab.write(
-            "job.yaml",
-            read("deploy/cronjob.yaml").replace("logging", &lab.namespace).replace("fluent-bit", "agent"),
-        );
-        lab.kubectl(&format!("label namespace {} pod-security.kubernetes.io/warn=restricted", lab.namespace)).ok();
-        lab.kubectl("apply --validate=strict --warnings-as-errors -f roles.yaml -f job.yaml").ok();
-
-        let job = lab.kubectl("get cronjob kubectl-nodeagent -o json").ok().json();
-        let pod = &job["spec"]["jobTemplate"]["spec"]["template"]["spec"];
-        let account =
-            format!("system:serviceaccount:{}:{}", lab.namespace, pod["serviceAccountName"].as_str().unwrap());
-        eventually("the roles count", || lab.run(&format!("doctor apply --as {account}")).code == 0);
-        let arguments = pod["containers"][0]["args"].as_array().unwrap().iter().filter_map(Value::as_str);
-        Run::of(lab.command(&format!("--as {account}")).args(arguments)).ok().says("agent-c6i-4xlarge");
-        lab.run(&format!("doctor apply -n kube-system --as {account}")).exits(1);
     }
 
     #[test]

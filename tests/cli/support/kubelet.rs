@@ -1,4 +1,5 @@
 //! Stands in for every node's kubelet. A bound pod turns Ready, unless one of its images is tagged `:broken`.
+//! One whose memory limit is below its [`NEED`] is killed.
 //! A deleted pod is removed. A node's [`HEALTH`] annotation makes its kubelet misbehave.
 
 use std::sync::Weak;
@@ -16,6 +17,9 @@ const SHUTDOWN: Duration = Duration::from_millis(400);
 /// With the value `dead`, the kubelet does nothing. With `failing`, it starts pods that never get Ready.
 pub const HEALTH: &str = "tests.example/kubelet";
 
+/// A pod's annotation with the mebibytes that its first container uses.
+pub const NEED: &str = "tests.example/mebibytes";
+
 pub fn start(api: Api, running: Weak<()>) {
     thread::spawn(move || {
         while running.strong_count() > 0 {
@@ -32,7 +36,12 @@ pub fn start(api: Api, running: Weak<()>) {
 /// Failed writes are ignored. They mean that the pod has changed again, so another event follows.
 fn sync_pod(api: &Api, pod: Value) {
     let is_deleted = pod["metadata"]["deletionTimestamp"].is_string();
-    if !is_deleted && pod["status"]["phase"] != "Pending" {
+    let (is_killed, was_killed) = (
+        is_over_its_limit(&pod),
+        pod["status"]["containerStatuses"][0]["state"]["waiting"]["reason"] == "CrashLoopBackOff",
+    );
+    let has_changed = pod["metadata"]["annotations"][NEED].is_string() && is_killed != was_killed;
+    if !is_deleted && pod["status"]["phase"] != "Pending" && !has_changed {
         return;
     }
     let node = api.try_get(&format!("/api/v1/nodes/{}", pod["spec"]["nodeName"].as_str().unwrap())).unwrap_or_default();
@@ -50,14 +59,32 @@ fn sync_pod(api: &Api, pod: Value) {
     } else {
         let containers = pod["spec"]["containers"].as_array().unwrap();
         let broken = health == "failing"
+            || is_killed
             || containers.iter().any(|container| container["image"].as_str().unwrap().ends_with(":broken"));
         let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
         let conditions = [("PodScheduled", "True"), ("Ready", if broken { "False" } else { "True" })]
             .map(|(name, status)| json!({"type": name, "status": status, "lastTransitionTime": now}));
-        let running = json!({
+        let mut running = json!({
             "metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]},
             "status": {"phase": "Running", "startTime": now, "conditions": conditions},
         });
+        if has_changed {
+            let restarts =
+                pod["status"]["containerStatuses"][0]["restartCount"].as_u64().unwrap_or(0) + u64::from(is_killed);
+            let state =
+                if is_killed { json!({"waiting": {"reason": "CrashLoopBackOff"}}) } else { json!({"running": {}}) };
+            running["status"]["containerStatuses"] = json!([{
+                "name": containers[0]["name"], "image": containers[0]["image"], "imageID": "", "ready": !is_killed,
+                "restartCount": restarts, "state": state,
+                "lastState": {"terminated": {"reason": "OOMKilled", "exitCode": 137, "finishedAt": now}},
+            }]);
+        }
         let _ = api.try_call("PATCH", &format!("{}/status", path_of(&pod)), MERGE, &running);
     }
+}
+
+fn is_over_its_limit(pod: &Value) -> bool {
+    let mebibytes = |text: &Value| text.as_str()?.trim_end_matches("Mi").parse::<u64>().ok();
+    let limit = mebibytes(&pod["spec"]["containers"][0]["resources"]["limits"]["memory"]);
+    limit.zip(mebibytes(&pod["metadata"]["annotations"][NEED])).is_some_and(|(limit, need)| limit < need)
 }

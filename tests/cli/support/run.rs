@@ -12,6 +12,8 @@ use super::plane::PROGRAMS;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_kubectl-nodeagent");
 
+const WITH_CANARY: [&str; 5] = ["apply", "undo", "revert", "resize", "set-resources"];
+
 /// Puts kubectl and both of our binaries on the command's PATH.
 pub fn installed(mut command: Command) -> Command {
     let ours = [Path::new(BINARY).parent().unwrap().to_owned(), PROGRAMS.clone()];
@@ -65,8 +67,11 @@ impl Sandbox {
         command
     }
 
+    /// A change of size has no canary unless the test gives it `--verify`, since the default is to wait two minutes.
     pub fn command(&self, arguments: &str) -> Command {
-        self.program(BINARY, arguments)
+        let changes_sizes = arguments.split(' ').next().is_some_and(|verb| WITH_CANARY.contains(&verb));
+        let would_wait = changes_sizes && arguments.contains(" --yes") && !arguments.contains("--verify");
+        self.program(BINARY, &format!("{arguments}{}", if would_wait { " --verify 0" } else { "" }))
     }
 
     pub fn run(&self, arguments: &str) -> Run {

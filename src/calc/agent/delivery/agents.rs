@@ -12,10 +12,12 @@ use super::split::render::{self, Split, SplitInput};
 use super::split::template;
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::history::SizeSource;
 use crate::calc::agent::installed::policies::Policies;
 use crate::calc::agent::installed::record::NamedRecord;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::rules::config::Via;
+use crate::calc::agent::rules::groups::require_known;
 use crate::calc::agent::rules::input::RulesInput;
 use crate::calc::agent::rules::resolved::Rules;
 use crate::error::problem;
@@ -32,6 +34,8 @@ pub struct Choices<'a> {
     pub preference: Preference,
     /// Whether a policy may give a node that joins later a lower memory limit than the manifest's.
     pub may_lower_limits: bool,
+    /// Whether a node group can grow from no nodes. A policy would then mislead cluster-autoscaler.
+    pub scales_from_zero: bool,
 }
 
 /// The method that a command leans to. `--via` wins over it.
@@ -54,6 +58,7 @@ pub struct RenderedAgent {
     pub policies: Policies,
     pub installed: InstalledAgent,
     pub rules: Rules,
+    pub source: SizeSource,
     /// Whether this run gave sizing flags or a config.
     pub are_rules_given: bool,
     /// Whether `--via` or the config has chosen the method.
@@ -108,6 +113,12 @@ impl Renderer<'_> {
     }
 
     fn agent(&self, mut found: FoundAgent) -> Result<RenderedAgent> {
+        let source = match &found.measured {
+            Some(_) => SizeSource::Usage,
+            None if self.rules.config.is_some() => SizeSource::Config,
+            None if self.rules.is_given() => SizeSource::Flags,
+            None => SizeSource::Stored,
+        };
         let rules = match found.measured.take() {
             Some(section) => self.rules.for_measured(section)?,
             None => found.take_rules(self.rules)?,
@@ -121,6 +132,7 @@ impl Renderer<'_> {
             delivery,
             policies,
             installed,
+            source,
             are_rules_given: self.rules.is_given(),
             is_method_named: self.rules.via.or(rules.config.via).is_some(),
             rules,
@@ -143,11 +155,13 @@ impl Renderer<'_> {
             (None, _, Some(via)) => (via, None),
             (None, _, None) if is_template => (Via::Split, None),
             (None, _, None) if has_policy => (Via::Policy, None),
-            (None, Preference::Suitable, None) => match advice::choose(agent, policies, self.nodes)? {
-                // The gate says what a split means for the owner.
-                (Via::Split, _) => (Via::Split, None),
-                (Via::Policy, reason) => (Via::Policy, reason),
-            },
+            (None, Preference::Suitable, None) => {
+                match advice::choose(agent, policies, self.nodes, self.choices.scales_from_zero)? {
+                    // The gate says what a split means for the owner.
+                    (Via::Split, _) => (Via::Split, None),
+                    (Via::Policy, reason) => (Via::Policy, reason),
+                }
+            }
             (None, Preference::AsInstalled | Preference::Split, None) => (Via::Split, None),
         })
     }
@@ -163,6 +177,9 @@ impl Renderer<'_> {
                 let mut policy = SizingPolicy::new(rules, manifest);
                 policy.rules.keeps_memory_limits = !self.choices.may_lower_limits
                     && policy.should_keep_memory_limits(found.policy.as_ref(), manifest, self.nodes)?;
+                if !self.choices.only_groups.is_empty() {
+                    self.limit_to_canary(&mut policy, found, manifest)?;
+                }
                 let by_policy = ByPolicy::new(policy, manifest, self.nodes)?;
                 return Ok((by_policy.manifest.clone(), Delivery::Policy(by_policy.into())));
             }
@@ -170,6 +187,16 @@ impl Renderer<'_> {
             (Via::Split, Manifest::Template(template)) => template::split(*template, &input, &found.state.namespace)?,
         };
         self.as_daemon_sets(split, &found.state.agent, &input)
+    }
+
+    fn limit_to_canary(&self, policy: &mut SizingPolicy, found: &FoundAgent, manifest: &DaemonSet) -> Result<()> {
+        if found.state.agent.is_split() {
+            return Err(problem("ending a split moves every node, so it has no canary", "leave out --only-group"));
+        }
+        let eligible = self.nodes.iter().filter(|node| manifest.is_for(node));
+        let groups = eligible.filter_map(|node| policy.rules.grouping.key_of(node)).map(|key| key.label());
+        require_known(&found.state.agent.name, self.choices.only_groups, groups)?;
+        policy.limit_to(self.choices.only_groups, found.policy.as_ref())
     }
 
     fn as_daemon_sets(

@@ -116,6 +116,14 @@ pub fn resources_patch(before: &PodSpec, after: &PodSpec) -> Value {
     patch
 }
 
+/// The patch that gives a `live` DaemonSet the resources that `wanted` has, and the DaemonSet after that patch.
+pub fn template_patch(live: &DaemonSet, wanted: &Value) -> Result<(Value, Value)> {
+    let pod = resources_patch(&live.template.spec, &DaemonSet::new(wanted.clone())?.template.spec);
+    let mut object = live.object.clone();
+    *object.make(&["spec", "template"]) = wanted.at(&["spec", "template"]).clone();
+    Ok((json!({"metadata": {"uid": object.uid()}, "spec": {"template": {"spec": pod}}}), object))
+}
+
 /// Why a pod cannot be resized in place.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ResizeBlocker {

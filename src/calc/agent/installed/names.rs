@@ -1,4 +1,4 @@
-//! Names for the groups' DaemonSets: valid, distinct, short, and never changed once names.
+//! Names for the groups' DaemonSets: valid, distinct, short, and never changed once given.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -53,6 +53,11 @@ pub fn journal_holder(agent: &str) -> String {
 /// The name of the Lease that a command holds while it changes the agent.
 pub fn lease(agent: &str) -> String {
     format!("kubectl-nodeagent-{}", agent_label(agent))
+}
+
+/// The name of the ControllerRevision that holds one set of the agent's sizes.
+pub fn revision(agent: &str, number: u32) -> String {
+    format!("{}-{number}", lease(agent))
 }
 
 /// Returns a name for each key. A key in `names` keeps the one that it has, and `name(key, attempt)` proposes one for

@@ -16,6 +16,8 @@ use crate::model::selector::Selector;
 pub const REVISION_LABEL: &str = "controller-revision-hash";
 /// The controller also takes a pod for up to date if this label equals its DaemonSet's template generation.
 pub const GENERATION_LABEL: &str = "pod-template-generation";
+/// No ControllerRevision has this hash.
+pub const OUTDATED_REVISION: &str = "nodeagent-outdated";
 
 /// Whether a DaemonSet made the pod, and no controller owns it now.
 pub fn is_orphan(pod: &Pod) -> bool {

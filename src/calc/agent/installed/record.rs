@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::calc::agent::rules::amount::Allocatable;
 use crate::calc::agent::rules::grouping::GroupKey;
-use crate::calc::agent::rules::resolved::Rules;
+use crate::calc::agent::rules::resolved::{Canary, Rules};
 use crate::error::problem;
 use crate::model::object::{Json, is_default};
 
@@ -148,6 +149,8 @@ pub struct PolicyRecord {
     /// Whether no pod gets a lower memory limit than its manifest has.
     #[serde(default, skip_serializing_if = "is_default")]
     pub keeps_memory_limits: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub canary: Option<Canary>,
     /// The digest of the expressions, which the policy leaves on each pod that it sizes.
     pub digest: String,
 }
@@ -275,6 +278,9 @@ pub struct Run {
     #[serde(rename = "operation")]
     pub command: String,
     pub started: String,
+    /// For a run over several agents, when that was first started.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub batch: Option<Timestamp>,
 }
 
 impl Stored for Run {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::agent::InstalledAgent;
+use super::history::{History, Sizing};
 use super::pods::node_of;
 use super::policies::Policies;
 use super::record::{Kills, Run, Stored};
@@ -30,6 +31,7 @@ pub struct AgentState {
     /// The kinds of the companions that are wanted.
     pub companion_kinds: Vec<Kind>,
     pub policies: Policies,
+    pub history: History,
 }
 
 impl AgentState {
@@ -41,6 +43,22 @@ impl AgentState {
     /// Whether a split or a policy of ours sizes it.
     pub fn is_sized(&self) -> bool {
         self.agent.is_split() || self.policies.sizing().is_some()
+    }
+
+    /// Such as `logging/fluent-bit`.
+    pub fn qualified_name(&self) -> String {
+        format!("{}/{}", self.namespace, self.agent.name)
+    }
+
+    /// `None` if it has the sizes of its manifest.
+    pub fn sizing(&self) -> Result<Option<Sizing>> {
+        let of_split = || self.agent.records().into_iter().find_map(|named| Sizing::of_split(named.record));
+        Ok(self.policies.record()?.map(Sizing::of_policy).or_else(of_split))
+    }
+
+    /// The groups of `apply --only-group`, until an `apply` takes the change to the others.
+    pub fn canary(&self) -> BTreeSet<String> {
+        self.sizing().ok().flatten().map(|sizing| sizing.canary).unwrap_or_default()
     }
 
     /// The kills that earlier runs have stored, and those that the running pods show.
@@ -76,7 +94,7 @@ impl AgentState {
 /// Says what an earlier command has left unfinished, if anything.
 pub fn unfinished(agent: &InstalledAgent, run: Option<&Run>) -> Option<String> {
     let held = agent.members.iter().filter(|member| member.is_held()).count();
-    if let Some(Run { command, started }) = run {
+    if let Some(Run { command, started, .. }) = run {
         Some(format!("`{command}`, started {started}, is unfinished; unless it is still running, run it again"))
     } else if agent.journal.is_some() {
         Some("a handover is unfinished; run its `apply` or `revert` again".into())

@@ -12,9 +12,10 @@ use super::policy_change;
 use crate::calc::agent::delivery::method::Method;
 use crate::calc::agent::installed::agent::Member;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::history::Sizing;
 use crate::calc::agent::installed::pods::{is_orphan, node_of, revision_of};
 use crate::calc::agent::installed::policies::Purpose;
-use crate::calc::agent::installed::record::{GROUP_LABEL, Held, Journal, Original};
+use crate::calc::agent::installed::record::{GROUP_LABEL, Held, Journal, Original, PolicyRecord, Record, Stored};
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::installed::{digest, managers};
 use crate::model::kind::{self, Kind};
@@ -285,6 +286,17 @@ impl Diff {
     pub fn pod_sources(&self) -> Vec<&DaemonSet> {
         let wanted = self.wanted_daemon_sets();
         if wanted.is_empty() { self.manifest.iter().collect() } else { wanted }
+    }
+
+    /// What sizes the agent afterwards. It is `None` if only its manifest does.
+    pub fn sizing(&self) -> Result<Option<Sizing>> {
+        for change in self.policies.iter().filter(|change| change.action != Action::Delete) {
+            if let Some(record) = PolicyRecord::read(change.object())? {
+                return Ok(Some(Sizing::of_policy(record)));
+            }
+        }
+        let records = self.wanted_daemon_sets().into_iter().map(|wanted| Record::read(&wanted.object));
+        Ok(records.collect::<Result<Vec<_>>>()?.into_iter().flatten().find_map(Sizing::of_split))
     }
 
     /// Whether a policy that sizes pods is written or deleted.

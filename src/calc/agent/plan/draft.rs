@@ -8,10 +8,12 @@ use serde_json::Value;
 use super::answers::{Answers, Trial};
 use super::desired::DesiredState;
 use super::diff::Diff;
+use super::object_change::Action;
 use super::observed::{Namespace, Observed};
 use super::policy_change;
 use super::sizer::{Scope, Sizer, fields_of};
-use super::wanted::{Goal, Wanted};
+use super::wanted::{AsFound, Goal, Wanted};
+use crate::calc::agent::delivery::in_place::template_patch;
 use crate::calc::agent::delivery::method::{ByPolicy, Delivery, Method, OneSize};
 use crate::calc::agent::delivery::policy::pods::Admission;
 use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
@@ -19,8 +21,8 @@ use crate::calc::agent::delivery::policy::{advice, guard};
 use crate::calc::agent::delivery::split::render::Split;
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
-use crate::calc::agent::installed::managers;
 use crate::calc::agent::installed::state::AgentState;
+use crate::calc::agent::installed::{managers, manifest};
 use crate::error::problem;
 use crate::model::snapshot::Snapshot;
 
@@ -61,11 +63,20 @@ pub fn draft(wanted: &Wanted, observed: &Observed, answers: &Answers) -> Result<
         Goal::Deliver(Delivery::InPlace(in_place)) => {
             (Diff::left_alone(state.clone(), None, nodes), earlier.clone(), Scope::Rules(in_place.clone()))
         }
+        Goal::Restore(found) => {
+            let policy = found.state.policies.record()?.as_ref().map(SizingPolicy::from_record);
+            (restored(found, state, nodes)?, policy, Scope::Earlier(found.sizes.clone()))
+        }
         Goal::Restart => (Diff::for_restart(state.clone(), nodes)?, earlier.clone(), Scope::Nothing),
         Goal::Remove => (Diff::for_remove(state.clone()), None, Scope::Nothing),
     };
     // `restart` and `remove` work on the DaemonSets, whatever else sizes the pods.
-    let installed = if state.agent.is_split() { Method::Split } else { Method::OneSize };
+    let installed = match &wanted.goal {
+        Goal::Restore(_) if policy.is_some() => Method::Policy,
+        Goal::Restore(found) if found.state.agent.is_split() => Method::Split,
+        Goal::Restart | Goal::Remove if state.agent.is_split() => Method::Split,
+        Goal::Restore(_) | Goal::Restart | Goal::Remove | Goal::Deliver(_) => Method::OneSize,
+    };
     let (method, manifest) = (wanted.delivery().map_or(installed, Delivery::method), wanted.manifest.clone());
     let predict = |change: &_| answers.prediction(change);
     let diff = Diff { method, manifest, ..diff }.finish(predict, wanted.options.joins_helm_release, nodes);
@@ -131,6 +142,26 @@ fn single(state: &AgentState, manifest: Option<&DaemonSet>, policies: Vec<Value>
         true => Diff::draft(DesiredState::for_revert(agent, &nodes.nodes, &state.namespace)?, state.clone(), nodes)?,
         false => Diff::left_alone(state.clone(), manifest, nodes),
     };
+    Ok(Diff { policies, ..diff })
+}
+
+/// The change that gives the agent's objects back as a run found them.
+fn restored(found: &AsFound, state: &AgentState, nodes: &Snapshot) -> Result<Diff> {
+    let (agent, policies) = (&found.state.agent, found.state.policies.objects.iter().map(manifest::cleaned).collect());
+    let diff = match agent.catch_all().zip(state.agent.catch_all()) {
+        Some((before, now)) if found.is_patched => {
+            let (patch, object) = template_patch(now, &before.object)?;
+            Diff::for_patch(state.clone(), &patch, &object, nodes)?
+        }
+        _ if found.is_written => Diff::draft(DesiredState::as_installed(agent, &nodes.nodes)?, state.clone(), nodes)?,
+        _ => Diff::left_alone(state.clone(), None, nodes),
+    };
+    let mut policies = policy_change::objects(&state.policies, policies, false);
+    for change in &mut policies {
+        if change.live.as_ref().is_some_and(|live| found.state.policies.objects.contains(live)) {
+            (change.action, change.wanted) = (Action::Unchanged, None);
+        }
+    }
     Ok(Diff { policies, ..diff })
 }
 

@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 use super::object_change::ObjectChange;
 use crate::calc::agent::installed::agent::{InstalledAgent, Member};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::manifest::TEMPLATE_GENERATION;
 use crate::calc::agent::installed::pods::{
-    GENERATION_LABEL, REVISION_LABEL, current_revision, is_orphan, node_of, revision_of,
+    GENERATION_LABEL, OUTDATED_REVISION, REVISION_LABEL, current_revision, is_orphan, node_of, revision_of,
 };
 use crate::calc::agent::installed::record::{AGENT_LABEL, GROUP_LABEL, Journal, NAME_FINALIZER, Original, Stored};
 use crate::calc::agent::installed::{digest, managers, manifest, names};
@@ -205,6 +206,25 @@ pub fn unchanged_pods<'a>(
     let is_unchanged =
         |revision: &str| revision == current_revision || template_hashes.get(revision) == Some(&wanted_hash);
     pods.iter().filter(|pod| daemon_set.owns(pod) && revision_of(pod).is_some_and(is_unchanged)).collect()
+}
+
+/// A controller spares a pod that has its template's generation as a label. This gives that label to the DaemonSet's
+/// pods other than the `unchanged` ones, or takes it away. Their revision still says which template they have.
+pub fn generation_labels<'a>(
+    daemon_set: &DaemonSet,
+    pods: &'a [Pod],
+    unchanged: &[&Pod],
+    are_spared: bool,
+) -> Vec<(&'a Pod, LabelChanges)> {
+    let Some(generation) = daemon_set.object.annotation(TEMPLATE_GENERATION) else { return Vec::new() };
+    let unchanged = BTreeSet::from_iter(unchanged.iter().map(|pod| &pod.uid));
+    let outdated = pods.iter().filter(|pod| daemon_set.owns(pod) && !pod.terminating && !unchanged.contains(&pod.uid));
+    let is_relabelled = |pod: &&Pod| match are_spared {
+        true => revision_of(pod) != Some(OUTDATED_REVISION),
+        false => pod.labels.get(GENERATION_LABEL).is_some_and(|label| label == generation),
+    };
+    let labels = LabelChanges::from([(GENERATION_LABEL.to_owned(), are_spared.then(|| generation.to_owned()))]);
+    outdated.filter(is_relabelled).map(|pod| (pod, labels.clone())).collect()
 }
 
 /// The DaemonSet that holds the journal and the original. Its node selector matches no node, so it has no pods.

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::calc::agent::installed::node_autoscalers::NodeAutoscalers;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::inventory::limit_range::LimitRange;
 use crate::model::kind::{self, Kind};
@@ -66,6 +67,9 @@ pub struct Observed {
     /// The pods of all namespaces. They are costly, so they are read only for a plan that needs room.
     pub all_pods: Part<Pod>,
     pub priority_classes: Part<PriorityClass>,
+    /// The node that each pod goes to which `--make-room` moves first, by the pod's UID.
+    pub moved: BTreeMap<String, String>,
+    pub node_autoscalers: NodeAutoscalers,
 }
 
 #[derive(Default)]

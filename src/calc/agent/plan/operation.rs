@@ -2,12 +2,14 @@
 
 use std::fmt;
 use std::rc::Rc;
+use std::time::Duration;
 
 use serde_json::Value;
 
 use super::object_change::{Action, ObjectChange};
+use crate::calc::agent::installed::history::Revision;
 use crate::model::object::Json;
-use crate::model::words::some_of;
+use crate::model::words::{length_of_time, some_of};
 
 #[derive(Clone, Debug)]
 pub enum Operation {
@@ -15,6 +17,8 @@ pub enum Operation {
     AcquireLease,
     /// Fails if the cluster has changed, since the plan was made, in a way that makes the plan unsafe.
     RequireUnchanged,
+    /// Adds these to the agent's history, so that `undo` can go back wherever the run ends.
+    RecordRevisions(Vec<Revision>),
     /// Writes the object as it is wanted, with server-side apply.
     Apply(Rc<ObjectChange>),
     /// Writes a DaemonSet with `OnDelete` in place of its update strategy, so that it restarts no pod yet.
@@ -50,6 +54,12 @@ pub enum Operation {
     MarkPodsUpToDate(Vec<Rc<ObjectChange>>),
     /// Fails if something else has adopted or deleted the freed pods, or has written one of the DaemonSets.
     RequireHandedOver,
+    /// Gives the pods on these nodes their new size, within the budget, and leaves all others as they are.
+    TryOnCanaries(Vec<String>),
+    /// Watches the canaries for this long, and fails as soon as one restarts or is not ready.
+    WatchCanaries(Duration),
+    /// Watches all the pods whose limit has fallen, since the last of them have only just got it.
+    WatchPods(Duration),
     /// Writes each of `changes` when the budget allows, and waits until their pods and those of `watched` are ready.
     /// [`super::pace`] decides when, and with which `maxUnavailable`.
     RollOut {
@@ -74,6 +84,8 @@ pub enum Operation {
     UnmarkPods,
     /// Deletes the DaemonSet that holds the journal.
     DeleteJournal,
+    /// Takes these out of the agent's history.
+    DeleteRevisions(Vec<Value>),
     DeleteLease,
 }
 
@@ -107,9 +119,15 @@ impl Operation {
 impl fmt::Display for Operation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = |changes: &[Rc<ObjectChange>]| some_of(changes.iter().map(|change| change.name()));
+        let length = |length: &Duration| length_of_time(length.as_secs_f64() / 3600.0);
         match self {
             Self::AcquireLease => write!(f, "take the agent's Lease"),
             Self::RequireUnchanged => write!(f, "check that the plan still holds"),
+            Self::RecordRevisions(_) => write!(f, "add the sizes to the agent's history"),
+            Self::DeleteRevisions(_) => write!(f, "delete revisions from the agent's history"),
+            Self::TryOnCanaries(nodes) => write!(f, "give the new size to the pods on {} first", some_of(nodes)),
+            Self::WatchCanaries(time) => write!(f, "watch the canaries for {}", length(time)),
+            Self::WatchPods(time) => write!(f, "watch the pods for {}", length(time)),
             Self::Apply(change) => write!(f, "write {}", change.reference()),
             Self::ApplyHeld(change) => write!(f, "write {} as OnDelete", change.reference()),
             Self::Delete(change) => write!(f, "delete {}", change.reference()),

@@ -9,8 +9,10 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
+use super::diff::Diff;
 use super::object_change::{Action, ObjectChange};
 use super::progress::{GroupProgress, NodeProgress, NodeState};
+use super::wanted::RolloutOptions;
 use crate::calc::agent::installed::record::Held;
 use crate::model::words::count;
 use crate::model::workload::UpdateStrategy;
@@ -24,6 +26,10 @@ pub struct Budget {
 }
 
 impl Budget {
+    pub fn of(Diff { strategy, nodes, .. }: &Diff, options: RolloutOptions) -> Self {
+        Self { pods: options.max_unavailable.unwrap_or(strategy.pods_at_once(*nodes)), surges: strategy.surges() }
+    }
+
     /// How many nodes may lack an available agent.
     pub fn max_unavailable(self) -> usize {
         if self.surges { 0 } else { self.pods }

@@ -55,6 +55,8 @@ pub struct PodChange {
     pub node: String,
     /// The DaemonSet that has the node afterwards.
     pub daemon_set: String,
+    /// The node's group, by the rules that size it. It is empty for a node that is in none.
+    pub group: String,
     pub pod: Option<Pod>,
     pub action: PodAction,
     /// Why it is not resized in place.
@@ -88,7 +90,7 @@ impl PodChange {
         let (may_replace, may_outgrow_go_mem_limit) = match &sizer.scope {
             Scope::Rules(in_place) => (false, !in_place.rules.config.has_preset()),
             // A pod stays in spite of a NoSchedule taint, but no other would follow it.
-            Scope::Nothing | Scope::Amounts(_) | Scope::Containers(_) => (owner.is_for(node), true),
+            Scope::Nothing | Scope::Amounts(_) | Scope::Containers(_) | Scope::Earlier(_) => (owner.is_for(node), true),
         };
         let is_right = target.spec == *pod.spec;
         let checked = match pod.allocation.resize.as_ref().filter(|_| !target.containers.is_empty()) {
@@ -104,6 +106,7 @@ impl PodChange {
         Ok(Some(Self {
             node: node.name.clone(),
             daemon_set: owner.name().to_owned(),
+            group: String::new(),
             pod: Some(pod.clone()),
             action: checked.clone().unwrap_or(fallback),
             blocker: checked.err(),

@@ -16,6 +16,7 @@ use super::sizer::{Scope, Sizer, fields_of, with_amounts};
 use crate::calc::agent::delivery::in_place::ResizeBlocker;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::pods::{current_revision, revision_of};
+use crate::calc::agent::rules::grouping::Grouping;
 use crate::model::node::Node;
 use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
@@ -46,11 +47,23 @@ pub fn plan(
             live => live.map(|live| old_pods.on(live, Some(node))).transpose()?,
         };
         let (daemon_set, after) = (owner.name().to_owned(), next.clone());
-        let without_pod =
-            PodChange { node: node.name.clone(), daemon_set, after, next_before, next, ..Default::default() };
+        let without_pod = PodChange {
+            node: node.name.clone(),
+            daemon_set,
+            after,
+            next_before,
+            next,
+            is_node_ready: node.is_ready(),
+            ..Default::default()
+        };
         for pod in running.map_or(vec![None], |pods| pods.iter().copied().map(Some).collect()) {
             changes.extend(planner.on_node(without_pod.clone(), pod, owner, node)?);
         }
+    }
+    let grouping = grouping(diff, after)?;
+    for change in &mut changes {
+        let key = observed.nodes.node(&change.node).and_then(|node| grouping.key_of(node));
+        change.group = key.map(|key| key.label()).unwrap_or_default();
     }
     for change in diff.changed_daemon_sets().filter(|change| change.nodes().is_empty()) {
         if let Some((wanted, live)) = change.wanted_daemon_set().zip(state.agent.member(change.name())) {
@@ -59,6 +72,14 @@ pub fn plan(
         }
     }
     Ok(changes)
+}
+
+/// That of the rules which size the pods afterwards, or else of those which did before.
+fn grouping(diff: &Diff, after: &Sizer) -> Result<Grouping> {
+    if let Scope::Rules(in_place) = &after.scope {
+        return Ok(in_place.rules.grouping.clone());
+    }
+    Ok(diff.sizing()?.or(diff.state.sizing()?).map(|sizing| sizing.rules).unwrap_or_default().grouping)
 }
 
 /// Calculates each new pod once. Without a policy, all pods of a DaemonSet are the same.
@@ -153,7 +174,7 @@ impl Planner<'_> {
         let current = live.and_then(|live| current_revision(live, &self.diff.state.revisions));
         let is_outdated = current.is_none() || change.pod.as_ref().and_then(revision_of) != current;
         // `revert` and the end of a policy give every pod its size, even one whose template is outdated.
-        let waits_for_template = is_outdated && !matches!(self.sizer.scope, Scope::Containers(_));
+        let waits_for_template = is_outdated && !matches!(self.sizer.scope, Scope::Containers(_) | Scope::Earlier(_));
         let template_decides = self.diff.method.writes_template() && (is_written || waits_for_template);
         if template_decides && owner.strategy.is_on_delete() {
             if change.action != PodAction::Unchanged || is_written {

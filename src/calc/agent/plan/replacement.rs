@@ -9,11 +9,8 @@ use super::pace::Budget;
 use super::progress::{GroupProgress, NodeState};
 use super::wanted::RolloutOptions;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
-use crate::calc::agent::installed::pods::{node_of, revision_of};
+use crate::calc::agent::installed::pods::{OUTDATED_REVISION, node_of, revision_of};
 use crate::model::pod::Pod;
-
-/// No ControllerRevision has this hash.
-pub const OUTDATED_REVISION: &str = "nodeagent-outdated";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ReplaceBy {

@@ -1,4 +1,4 @@
-//! When a failed handover is undone, and what it goes back to.
+//! When a failed run is undone, and what it goes back to.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -7,10 +7,13 @@ use anyhow::Result;
 
 use super::desired::DesiredState;
 use super::diff::Diff;
+use super::observed::Observed;
 use super::operation::Operation;
 use super::steps::{Phase, Plan, Step};
-use super::wanted::Command;
+use super::undo;
+use super::wanted::{AsFound, Command, Goal, Wanted};
 use crate::calc::agent::installed::state::AgentState;
+use crate::error::problem;
 use crate::model::snapshot::Snapshot;
 
 /// Why a step failed. The operation that knows it adds it to its error.
@@ -46,12 +49,38 @@ pub enum Target {
     Original,
 }
 
+/// A run that continues an earlier one has not found a state that is worth going back to.
+fn is_sound(AgentState { agent, .. }: &AgentState) -> bool {
+    agent.journal.is_none() && !agent.members.iter().any(|member| member.is_held())
+}
+
+/// What gives an agent the sizes back that it had before the `failed` plan. `observed` has the agent as it is now.
+pub fn earlier_sizes(failed: &Plan, observed: &Observed) -> Result<Wanted> {
+    let (found, now) = (&failed.diff.state, &observed.agents[0]);
+    if let Some(earlier) = undo::before_unfinished_run(found) {
+        return undo::wanted(now, earlier.as_target(), None, observed);
+    }
+    if !is_sound(found) {
+        return Err(problem(
+            "this run took over an unfinished one, and has not seen them",
+            "`apply` the last sizes that worked",
+        ));
+    }
+    let sizes = failed.pods.iter().filter_map(|change| Some((change.node.clone(), change.before.clone()?)));
+    // Where only some pods are resized, the plan says nothing about the others.
+    let running =
+        found.agent.pods_by_node(&found.pods).into_iter().map(|(node, pods)| (node.to_owned(), pods[0].spec.clone()));
+    let is_patched = failed.diff.changed_daemon_sets().any(|change| change.patch.is_some());
+    let is_written = !is_patched && failed.diff.changed_daemon_sets().next().is_some();
+    let found = AsFound { state: found.clone(), sizes: running.chain(sizes).collect(), is_written, is_patched };
+    Ok(Wanted::new(Command::Undo, now, Goal::Restore(found.into())))
+}
+
 /// The states to go back to. The second is tried only if the server refuses the first.
 /// There are none if the run should stop where it is.
 pub fn targets(plan: &Plan, step: &Step, cause: Cause) -> Vec<Target> {
     let found = &plan.diff.state.agent;
-    // A run that continues an earlier one has not found a state that is worth going back to.
-    let was_sound = found.journal.is_none() && !found.members.iter().any(|member| member.is_held());
+    let was_sound = is_sound(&plan.diff.state);
     let is_needed = match (&step.operation, cause) {
         (Operation::WaitForController, Cause::ControllerIsDown) => was_sound,
         (Operation::RollOut { .. }, Cause::EarlierFailures) => was_sound && plan.command != Command::Revert,

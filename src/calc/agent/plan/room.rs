@@ -14,6 +14,8 @@ use crate::model::resources::{PODS, Resources};
 /// The priority of system-cluster-critical. From here on, a kubelet takes a pod for critical.
 pub const CRITICAL_PRIORITY: i32 = 2_000_000_000;
 
+pub const MAKE_ROOM_HINT: &str = "--make-room moves other pods away, where they have somewhere to go";
+
 pub struct Room<'a> {
     /// The pods that hold room, by node name.
     pods: BTreeMap<&'a str, Vec<&'a Pod>>,
@@ -41,11 +43,21 @@ pub fn shortfall(node: &Node, mut taken: Resources, asked: &Resources) -> Resour
     taken.beyond(&node.allocatable).iter().filter(|(resource, _)| is_asked(resource)).collect()
 }
 
+/// The room that the node must have free for this pod's change. With `surges`, a new pod starts beside the old one.
+pub fn needed(change: &PodChange, surges: bool) -> Resources {
+    let (mut peak, held) = change.peak(requests);
+    if change.action == PodAction::Skip && change.misfit.is_some() {
+        peak.raise_to(&requests(&change.after));
+    }
+    if change.is_bound() && !(surges && change.restarts()) { peak.beyond(&held) } else { peak }
+}
+
 impl<'a> Room<'a> {
     pub fn new(observed: &'a Observed) -> Self {
         let mut pods = BTreeMap::<_, Vec<_>>::new();
         for pod in observed.all_pods.known().iter().filter(|pod| pod.is_active()) {
-            pod.node_name().into_iter().for_each(|node| pods.entry(node).or_default().push(pod));
+            let node = observed.moved.get(&pod.uid).map(String::as_str).or(pod.node_name());
+            node.into_iter().for_each(|node| pods.entry(node).or_default().push(pod));
         }
         Self { pods, classes: observed.priority_classes.known(), growth: BTreeMap::new() }
     }
@@ -83,9 +95,7 @@ impl<'a> Room<'a> {
     /// Counts what one agent's plan adds, for the agents that follow it.
     pub fn reserve(&mut self, changes: &[PodChange]) {
         for change in changes.iter().filter(|change| change.is_touched()) {
-            let (peak, held) = change.peak(requests);
-            let growth = if change.is_bound() { peak.beyond(&held) } else { peak };
-            self.growth.entry(change.node.clone()).or_default().add(&growth);
+            self.growth.entry(change.node.clone()).or_default().add(&needed(change, false));
         }
     }
 

@@ -1,6 +1,7 @@
 //! The size that each pod should have. The plan, the run's last check and `status` all ask this.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -42,6 +43,8 @@ pub enum Scope {
     Containers(BTreeSet<String>),
     /// The rules size the pod itself, and a new pod does not matter.
     Rules(Box<InPlace>),
+    /// By node, the sizes that a pod gets back. On any other node, it gets those of a new pod.
+    Earlier(BTreeMap<String, Arc<PodSpec>>),
 }
 
 /// A running pod as it should be.
@@ -112,7 +115,7 @@ impl Sizer {
         match &self.scope {
             Scope::Amounts(by_daemon_set) => by_daemon_set.get(daemon_set).cloned().unwrap_or_default(),
             Scope::Containers(names) => fields_of(names),
-            Scope::Nothing | Scope::Rules(_) => Vec::new(),
+            Scope::Nothing | Scope::Rules(_) | Scope::Earlier(_) => Vec::new(),
         }
     }
 
@@ -124,6 +127,12 @@ impl Sizer {
                 containers: sizes.iter().map(|size| size.container.clone()).collect(),
                 overridden: sizes.into_iter().flat_map(|size| size.overridden).collect(),
             }));
+        }
+        if let Scope::Earlier(sizes) = &self.scope {
+            let containers = BTreeSet::from_iter(pod.spec.lasting_containers().map(|container| container.name.clone()));
+            let spec =
+                with_amounts(&pod.spec, sizes.get(&node.name).map_or(next, Arc::as_ref), &fields_of(&containers));
+            return Ok(Some(Target { spec, containers, overridden: Vec::new() }));
         }
         let amounts = self.amounts(owner.name());
         let mut spec = with_amounts(&pod.spec, next, &amounts);

@@ -4,12 +4,17 @@
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::time::Duration;
 
+use anyhow::Result;
+
+use super::canary::Proof;
 use super::diff::Diff;
 use super::object_change::{Action, ObjectChange};
 use super::operation::Operation;
 use super::pace::Budget;
 use super::pod_change::{PodAction, PodChange};
+use super::revisions::Revisions;
 use super::room;
 use super::sizer::Sizer;
 use super::wanted::{Command, RolloutOptions};
@@ -20,6 +25,9 @@ use crate::calc::agent::installed::policies::{Purpose, is_binding};
 use crate::calc::agent::installed::record::NAME_FINALIZER;
 use crate::calc::risks::Risks;
 
+/// A limit that kills at once shows within this time.
+const LAST_WATCH: Duration = Duration::from_secs(10);
+
 pub struct Plan {
     pub command: Command,
     pub diff: Diff,
@@ -27,6 +35,7 @@ pub struct Plan {
     pub pods: Vec<PodChange>,
     pub sizer: Sizer,
     pub options: RolloutOptions,
+    pub proof: Proof,
     /// Empty if there is nothing to do.
     pub steps: Vec<Step>,
     /// What the gate says.
@@ -51,15 +60,26 @@ pub enum Phase {
 }
 
 impl Plan {
-    pub fn new(command: Command, diff: Diff, pods: Vec<PodChange>, sizer: Sizer, options: RolloutOptions) -> Self {
-        let plan = Self { command, diff, pods, sizer, options, steps: Vec::new(), risks: Risks::default() };
+    pub fn new(
+        command: Command,
+        mut diff: Diff,
+        (pods, sizer): (Vec<PodChange>, Sizer),
+        revisions: Revisions,
+        options: RolloutOptions,
+    ) -> Result<Self> {
+        let proof = Proof::plan(command, &diff, &pods, options)?;
+        for change in &mut diff.daemon_sets {
+            change.is_held_first |= proof.first.iter().any(|node| change.restarting.contains(node));
+        }
+        let plan = Self { command, diff, pods, sizer, options, proof, steps: Vec::new(), risks: Risks::default() };
         let (diff, mut steps) = (&plan.diff, Steps::default());
         let is_unfinished = diff.handover.is_some() || diff.state.run.is_some();
         let has_pods = !plan.nodes_with(&[PodAction::Resize, PodAction::Replace, PodAction::Await]).is_empty();
         match diff.method {
             Method::InPlace if has_pods => {
+                steps.try_on_canaries(&plan);
                 steps.resize(&plan);
-                steps.add(Phase::Safe, (!options.skips_waiting).then_some(Operation::RequireSizes));
+                steps.require_sizes(&plan);
             }
             Method::OneSize | Method::Split | Method::Policy if diff.has_changes() || is_unfinished || has_pods => {
                 // One patch leaves nothing unfinished, and the namespace of an agent without DaemonSets may be gone.
@@ -68,24 +88,29 @@ impl Plan {
                 let takes_lease = is_unfinished || !is_one_step;
                 steps.add(Phase::Safe, takes_lease.then_some(Operation::AcquireLease));
                 steps.add(Phase::Safe, [Operation::RequireUnchanged]);
+                let Revisions { added, deleted } = revisions;
+                steps.add(Phase::Safe, (!added.is_empty()).then_some(Operation::RecordRevisions(added)));
                 match command {
                     Command::Restart => steps.roll_out(&plan),
                     Command::Remove => steps.remove(diff),
-                    Command::Apply | Command::Revert | Command::Resize | Command::SetResources => steps.converge(&plan),
+                    Command::Apply | Command::Revert | Command::Undo | Command::Resize | Command::SetResources => {
+                        steps.converge(&plan)
+                    }
                 }
+                steps.add(Phase::Cleanup, (!deleted.is_empty()).then_some(Operation::DeleteRevisions(deleted)));
                 steps.add(Phase::Cleanup, takes_lease.then_some(Operation::DeleteLease));
             }
             Method::OneSize | Method::Split | Method::Policy | Method::InPlace => {}
         }
-        Self { steps: steps.0, ..plan }
+        Ok(Self { steps: steps.0, ..plan })
     }
 
     /// Puts DaemonSets back after a failed run, which still holds the Lease. It restarts next to no pod, so it
     /// neither paces nor waits.
     pub fn for_rollback(diff: Diff) -> Self {
-        let options = RolloutOptions { parallel: true, max_unavailable: None, skips_waiting: true };
-        let (pods, sizer, steps, risks) = Default::default();
-        let plan = Self { command: Command::Revert, diff, pods, sizer, options, steps, risks };
+        let options = RolloutOptions { parallel: true, skips_waiting: true, ..RolloutOptions::default() };
+        let (pods, sizer, proof, steps, risks) = Default::default();
+        let plan = Self { command: Command::Revert, diff, pods, sizer, options, proof, steps, risks };
         let mut steps = Steps::default();
         steps.converge(&plan);
         // The failed run has stored the journal, and may have failed because no controller responds.
@@ -93,6 +118,15 @@ impl Plan {
         // A rollback goes on even if these checks would fail.
         steps.0.retain(|step| !matches!(step.operation, Operation::RequireNoAdopter | Operation::RequireHandedOver));
         Self { steps: steps.0, ..plan }
+    }
+
+    /// For a plan that takes back what a run has done, under that run's Lease. Its sizes need no proof.
+    pub fn within_failed_run(mut self) -> Self {
+        use Operation::{AcquireLease, DeleteLease, DeleteRevisions, RecordRevisions};
+        self.steps.retain(|step| {
+            !matches!(step.operation, AcquireLease | DeleteLease | RecordRevisions(_) | DeleteRevisions(_))
+        });
+        Self { proof: Proof::default(), ..self }
     }
 
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
@@ -148,11 +182,7 @@ impl Plan {
     }
 
     pub fn budget(&self) -> Budget {
-        let Diff { strategy, nodes, .. } = &self.diff;
-        Budget {
-            pods: self.options.max_unavailable.unwrap_or(strategy.pods_at_once(*nodes)),
-            surges: strategy.surges(),
-        }
+        Budget::of(&self.diff, self.options)
     }
 }
 
@@ -167,6 +197,12 @@ impl Steps {
     /// A change of size, from the first write to the last.
     fn converge(&mut self, plan: &Plan) {
         let (command, diff) = (plan.command, &plan.diff);
+        // A resize needs no policy, so until the canaries have passed, no new pod gets the size.
+        let are_resized = plan.pods.iter().all(|change| !change.restarts() || !plan.proof.first.contains(&change.node));
+        let tries_first = are_resized && diff.method.sizes_at_admission();
+        if tries_first {
+            self.try_on_canaries(plan);
+        }
         self.prepare_policies(diff);
         // Companions come first, because a new pod may mount one.
         let written = select(&diff.companions, is_written);
@@ -196,6 +232,9 @@ impl Steps {
         self.add(Phase::Safe, bindings.into_iter().map(Operation::Delete));
         self.add(Phase::Safe, is_removed.then_some(Operation::WaitForPolicy));
 
+        if !tries_first {
+            self.try_on_canaries(plan);
+        }
         self.roll_out(plan);
 
         // What is left restarts no pod, such as a change to the catch-all's record.
@@ -207,11 +246,25 @@ impl Steps {
         self.resize(plan);
         let replaced = plan.names(PodAction::Replace);
         self.add(Phase::Safe, (!replaced.is_empty()).then_some(Operation::ReplacePods(replaced)));
-        self.add(Phase::Safe, (!plan.options.skips_waiting).then_some(Operation::RequireSizes));
+        self.require_sizes(plan);
         let is_marked = command == Command::Revert && diff.state.pods.iter().any(health::was_sized);
         self.add(Phase::Safe, (is_removed || is_marked).then_some(Operation::UnmarkPods));
         self.add(Phase::Safe, policies.into_iter().map(Operation::Delete));
         self.add(Phase::Cleanup, delete_journal);
+    }
+
+    fn try_on_canaries(&mut self, Plan { proof, options, .. }: &Plan) {
+        let first = Vec::from_iter(proof.first.iter().cloned());
+        self.add(Phase::Safe, (!first.is_empty()).then_some(Operation::TryOnCanaries(first)));
+        self.add(Phase::Safe, (!proof.canaries.is_empty()).then_some(Operation::WatchCanaries(options.verify)));
+    }
+
+    fn require_sizes(&mut self, Plan { proof, options, .. }: &Plan) {
+        let has_others =
+            proof.suspects.iter().any(|(node, suspect)| !suspect.lowered.is_empty() && !proof.canaries.contains(node));
+        let watch =
+            (has_others && !proof.canaries.is_empty()).then_some(Operation::WatchPods(options.verify.min(LAST_WATCH)));
+        self.add(Phase::Safe, (!options.skips_waiting).then_some(Operation::RequireSizes).into_iter().chain(watch));
     }
 
     /// A guard would refuse the original, and a policy must be in force before any pod is replaced.

@@ -1,6 +1,7 @@
 //! What a change does to the sizes of an agent's pods, in the terms in which a person judges it.
 
 pub mod listing;
+pub mod overhead;
 pub mod side_effects;
 #[cfg(test)]
 mod tests;
@@ -19,7 +20,6 @@ use super::installed::record::{AGENT_LABEL, GROUP_LABEL};
 use super::plan::object_change::Action;
 use super::plan::pod_change::{PodAction, PodChange};
 use super::plan::steps::Plan;
-use super::plan::wanted::Command;
 use super::rules::amount::SIZED_RESOURCES;
 use crate::model::object::Json;
 use crate::model::pod_spec::PodSpec;
@@ -52,6 +52,8 @@ pub struct Review {
     pub transitions: Vec<Transition>,
     /// None if warnings must not advise the amount `keep`: for a template, or a command that does not accept it.
     pub keep_source: Option<KeepSource>,
+    /// What the autoscalers will assume for a new node, in sentences.
+    pub overhead: Vec<String>,
 }
 
 /// Where the amount `keep`, as in `--limits cpu=keep`, takes its value from.
@@ -144,7 +146,7 @@ impl Review {
                 // The original has no groups, so its rows are named by the groups that the nodes leave.
                 let left = |node: &str| {
                     let on_node = |member: &&Member| nodes.node(node).is_some_and(|node| member.selects(node));
-                    agent.members.iter().find(on_node).filter(|_| *command == Command::Revert)?.group()
+                    agent.members.iter().find(on_node).filter(|_| command.goes_back())?.group()
                 };
                 self.add_group(rendered, left, |node| {
                     let (mut before, pod) = (running_on(agent, node, nodes).or(written).cloned(), pods.get(node));
@@ -308,7 +310,7 @@ impl Reservation {
         format!("CPU {}, memory {}", self.describe_one(CPU), self.describe_one(MEMORY))
     }
 
-    fn describe_one(&self, resource: &str) -> String {
+    pub fn describe_one(&self, resource: &str) -> String {
         let after = self.after.amount(resource);
         let text = |amount| approximate(resource, amount);
         match self.before.as_ref().map(|before| before.amount(resource)) {

@@ -30,8 +30,17 @@ impl Threshold {
 impl Review {
     /// `is_measured` says that no preset has guessed the amounts, so that the user needs no advice on where to get them.
     pub fn warnings(&self, is_measured: bool) -> Vec<String> {
-        let found = [self.large_growth(is_measured), self.new_qos_class(), self.lower_limit(CPU)];
-        found.into_iter().flatten().map(|warning| format!("{}: {warning}", self.agent)).collect()
+        let growth = self.large_growth(is_measured).map(|warning| format!("{}: {warning}", self.agent));
+        growth.into_iter().chain(self.warnings_of_harm()).collect()
+    }
+
+    /// The same, without the one about growth.
+    pub fn warnings_of_harm(&self) -> Vec<String> {
+        [self.new_qos_class(), self.lower_limit(CPU)]
+            .into_iter()
+            .flatten()
+            .map(|warning| format!("{}: {warning}", self.agent))
+            .collect()
     }
 
     /// This is apart from the other warnings, because for a running agent the demand for --force says the same.

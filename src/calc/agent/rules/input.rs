@@ -18,6 +18,8 @@ pub struct RulesInput {
     pub via: Option<Via>,
     /// `--keep-rules=false`: the rules that are stored with the agent do not count.
     pub starts_afresh: bool,
+    /// `--from-usage`: the stored rules count only as far as the usage shows them to be good.
+    pub measures_again: bool,
     /// The preset that the template is written for. It applies unless another is named or stored.
     pub implied_preset: Option<Preset>,
 }
@@ -86,7 +88,14 @@ impl RulesInput {
 
     /// Whether nothing says how large the agent should be, so that only its usage can.
     pub fn needs_usage(&self, stored: Option<Rules>) -> bool {
-        !self.names_sizes() && self.kept(stored).is_none()
+        !self.names_sizes() && (self.measures_again || self.kept(stored).is_none())
+    }
+
+    /// Whether the config says how large this agent should be, or that it should be left alone.
+    pub fn configures(&self, namespace: &str, name: &str) -> bool {
+        self.config
+            .as_ref()
+            .is_some_and(|file| !file.skips_others || file.top_level.skip || file.section_of(namespace, name).is_some())
     }
 
     /// The rules for an agent whose usage has given this section. The grouping label was a part of that measurement.

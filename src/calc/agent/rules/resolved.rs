@@ -1,5 +1,7 @@
 //! The sizing rules of one agent: which containers are sized, and by which sections of the config.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -28,6 +30,18 @@ pub struct Rules {
     pub grouping: Grouping,
     /// Whether no memory limit goes below the manifest's. Only a policy sets this, and stores it in its own record.
     pub keeps_memory_limits: bool,
+    /// Only a policy sets this too. A split has a DaemonSet for each group, and leaves the others unwritten.
+    pub canary: Option<Box<Canary>>,
+}
+
+/// Limits rules to some groups.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Canary {
+    pub groups: BTreeSet<String>,
+    /// The rules that all other nodes keep. Without any, they have the manifest's size.
+    pub others: Option<Rules>,
+    pub others_keep_memory_limits: bool,
 }
 
 impl Rules {
@@ -39,7 +53,8 @@ impl Rules {
     fn unchecked(mut config: Config, defaults: Defaults) -> Self {
         config.preset.get_or_insert(Preset::None);
         let label = config.group_by.as_ref().unwrap_or(&defaults.group_by).clone();
-        Self { grouping: Grouping { label, bands: config.bands.clone() }, config, defaults, keeps_memory_limits: false }
+        let grouping = Grouping { label, bands: config.bands.clone() };
+        Self { grouping, config, defaults, keeps_memory_limits: false, canary: None }
     }
 
     /// Rules that leave the agent as its manifest has it, in one DaemonSet.
@@ -98,8 +113,36 @@ impl Rules {
         (!fixed.is_empty()).then(|| Self::unchecked(config, self.defaults.clone()))
     }
 
+    /// The groups that may be sized otherwise than the rest.
+    pub fn named_groups(&self) -> BTreeSet<&str> {
+        let of_canary = self.canary.iter().flat_map(|canary| {
+            canary.groups.iter().chain(canary.others.iter().flat_map(|others| others.config.groups.keys()))
+        });
+        self.config.groups.keys().chain(of_canary).map(String::as_str).collect()
+    }
+
     /// The containers to size in a group, each with its rules.
     pub fn containers(&self, group: Option<&str>, pod: &ContainerNames) -> Vec<(String, ContainerRules)> {
+        let Some(canary) = &self.canary else { return self.own_containers(group, pod) };
+        let of_others = |group| {
+            let mut sized = canary.others.as_ref().map(|others| others.own_containers(group, pod)).unwrap_or_default();
+            sized.iter_mut().for_each(|(_, rules)| rules.keeps_memory_limit = canary.others_keep_memory_limits);
+            sized
+        };
+        if group.is_none_or(|group| !canary.groups.contains(group)) {
+            return of_others(group);
+        }
+        // A policy would give a container that has no rules in its group those of the other nodes.
+        let mut sized = self.own_containers(group, pod);
+        for (name, _) in of_others(None) {
+            if sized.iter().all(|(own, _)| *own != name) {
+                sized.push((name, ContainerRules::default()));
+            }
+        }
+        sized
+    }
+
+    fn own_containers(&self, group: Option<&str>, pod: &ContainerNames) -> Vec<(String, ContainerRules)> {
         let config = &self.config;
         let group = group.and_then(|name| config.groups.get(name));
         let default = (config.container.is_empty() && config.containers.is_empty()).then_some(&pod.default);

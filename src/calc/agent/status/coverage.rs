@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::incidents::{Fix, Incident, Incidents};
 use crate::calc::agent::delivery::policy::{advice, health};
 use crate::calc::agent::installed::agent::{InstalledAgent, Member};
+use crate::calc::agent::installed::history::Revision;
 use crate::calc::agent::installed::pods::{is_orphan, why_no_agent};
 use crate::calc::agent::installed::record::Record;
 use crate::calc::agent::installed::state::{AgentState, unfinished};
@@ -58,6 +59,9 @@ pub struct Status {
     pub suspected_kills: u32,
     pub incidents: Vec<Incident>,
     pub fixes: Vec<Fix>,
+    /// Its last sets of sizes, oldest first. They are read only for an agent that is named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revisions: Option<Vec<Revision>>,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }

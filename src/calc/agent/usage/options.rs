@@ -5,6 +5,8 @@ use crate::model::usage::PerResource;
 
 #[derive(Clone)]
 pub struct Options {
+    /// Whether a node group can grow from no nodes, which bears on the method.
+    pub scales_from_zero: bool,
     /// What a request adds to the need, such as 0.1.
     pub margin: PerResource<f64>,
     /// Nodes of one size count as measured once their history covers this many hours.

@@ -82,7 +82,7 @@ pub fn recommend(
         nodes.live().map(|node| prices.monthly(&nodes.all[node].name, pod_requests(agent, &sizes[node]))).sum()
     };
     let grouping = layout.grouping.clone().filter(|_| sizes.is_some());
-    let (via, method) = advice::choose(&agent.installed, &agent.policies, cluster_nodes)?;
+    let (via, method) = advice::choose(&agent.installed, &agent.policies, cluster_nodes, options.scales_from_zero)?;
     // A snapshot holds no policies, but the pods show one.
     let has_unseen_policy = !matches!(agent.policies.support, Support::Served(_)) || agent.policies.is_unknown;
     let is_marked = !agent.installed.is_split() && agent.pods.iter().any(health::was_sized);

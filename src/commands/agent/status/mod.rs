@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::observe::read_autoscalers;
 use super::policies;
-use super::read::{Depth, read_named, read_run, read_state};
+use super::read::{Depth, read_history, read_named, read_run, read_state};
 use crate::calc::agent::delivery::policy::health;
 use crate::calc::agent::delivery::policy::pods::Admission;
 use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
@@ -42,7 +42,11 @@ pub async fn run(args: &StatusArgs, source: &Source) -> Result<Outcome> {
         tokio::try_join!(read_named(name, source), read_autoscalers(source, Some(source.namespace())))?;
     let selectors = state.agent.selectors([]);
     read_state(source, &mut state, &selectors, Depth::default()).await?;
-    let status = check(&state, &observed.nodes, autoscalers.known(), source).await?;
+    let (mut status, history) = tokio::try_join!(
+        check(&state, &observed.nodes, autoscalers.known(), source),
+        read_history(source, state.id())
+    )?;
+    status.revisions = (!history.is_unknown).then_some(history.revisions);
     match args.output {
         Some(format) => format.print(&status)?,
         None => show::one(&status)?,

@@ -3,13 +3,14 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
+use crate::calc::agent::installed::history::{Revision, SizeSource};
 use crate::calc::agent::rules::config::Via;
 use crate::calc::agent::status::coverage::Status;
 use crate::calc::agent::status::incidents::Incident;
 use crate::calc::risks::about;
 use crate::error::hint;
-use crate::model::quantity::exact;
-use crate::model::resources::MEMORY;
+use crate::model::quantity::{approximate, exact};
+use crate::model::resources::{CPU, MEMORY};
 use crate::model::words::{count, length_of_time, some_of};
 use crate::output;
 use crate::output::style;
@@ -44,6 +45,7 @@ pub fn one(status: &Status) -> Result<()> {
     }
     status.problems.iter().try_for_each(output::line)?;
     incidents(&status.incidents)?;
+    revisions(status.revisions.as_deref().unwrap_or_default())?;
     fixes(status)
 }
 
@@ -76,6 +78,33 @@ fn incidents(incidents: &[Incident]) -> Result<()> {
             incident.memory_limit.map_or("-".into(), |limit| exact(MEMORY, limit)).into(),
             format!("{}{when}", incident.last_reason).into(),
             Cell::from(&incident.last_node),
+        ]);
+    }
+    output::line("")?;
+    table.print()
+}
+
+fn revisions(revisions: &[Revision]) -> Result<()> {
+    if revisions.is_empty() {
+        return Ok(());
+    }
+    let mut table =
+        Table::new(["REVISION", "TIME", "SOURCE", "METHOD", "RESERVED", "KILLS-BEFORE"]).dropping(&["KILLS-BEFORE"]);
+    for revision @ Revision { number, time, sizing, reserved, before, .. } in revisions {
+        let is_found = revision.source == SizeSource::Found;
+        let method = match sizing {
+            None => "-",
+            Some(sizing) if sizing.via == Via::Policy => "policy",
+            Some(sizing) if sizing.rules.config.is_split() => "split",
+            Some(_) => "one size",
+        };
+        table.row([
+            Cell::from(number.to_string()),
+            if is_found { "earlier".into() } else { time.strftime("%Y-%m-%d %H:%M UTC").to_string().into() },
+            revision.describe_source().into(),
+            method.into(),
+            format!("{}/{}", approximate(CPU, reserved.cpu), approximate(MEMORY, reserved.memory)).into(),
+            if is_found { "-".into() } else { kills(before.oom_kills, before.restarts) },
         ]);
     }
     output::line("")?;

@@ -101,7 +101,7 @@ async fn is_granted(cluster: &Cluster, permission: Permission, namespace: Option
     let (resource, subresource) = permission.resource.split_once('/').unwrap_or((permission.resource, ""));
     let spec = json!({"resourceAttributes": {
         "namespace": namespace.filter(|_| permission.scope == Scope::Namespace), "verb": permission.verb,
-        "group": permission.group, "resource": resource, "subresource": subresource,
+        "group": permission.group, "resource": resource, "subresource": subresource, "name": permission.name,
     }});
     let answer = review(cluster, "authorization.k8s.io/v1", "SelfSubjectAccessReview", spec).await;
     Ok(answer.context("cannot ask the server about your permissions")?.at(&["status", "allowed"]) == true)

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::managers;
+use crate::calc::agent::installed::node_autoscalers::made_by_karpenter;
 use crate::calc::agent::installed::policies::{BETA, Policies, STABLE, Support};
 use crate::calc::agent::rules::config::Via;
-use crate::calc::agent::rules::groups::KARPENTER_POOL;
 use crate::error::problem;
 use crate::model::node::Node;
 use crate::model::object::Json;
@@ -40,7 +40,7 @@ pub fn api_version(support: Support, nodes: &[Node]) -> Result<&'static str> {
 /// The reasons why a split would serve this cluster better than a policy.
 pub fn against_policy(nodes: &[Node]) -> Vec<String> {
     let mut reasons = Vec::new();
-    let from_karpenter = nodes.iter().filter(|node| node.label(KARPENTER_POOL).is_some()).count();
+    let from_karpenter = nodes.iter().filter(|node| made_by_karpenter(node)).count();
     if from_karpenter > 0 {
         reasons.push(format!(
             "Karpenter made {}. It takes a DaemonSet's newest pod for the overhead of every new node, so a large pod can \
@@ -64,7 +64,13 @@ pub fn suits_policy(support: Support, nodes: &[Node]) -> bool {
 }
 
 /// The method that suits an agent, and a sentence that says why if another tool owns it.
-pub fn choose(agent: &InstalledAgent, policies: &Policies, nodes: &[Node]) -> Result<(Via, Option<String>)> {
+/// For a node group that `scales_from_zero`, cluster-autoscaler reads the DaemonSet and would not see a policy.
+pub fn choose(
+    agent: &InstalledAgent,
+    policies: &Policies,
+    nodes: &[Node],
+    scales_from_zero: bool,
+) -> Result<(Via, Option<String>)> {
     if policies.record()?.is_some() {
         return Ok((Via::Policy, None));
     }
@@ -72,7 +78,7 @@ pub fn choose(agent: &InstalledAgent, policies: &Policies, nodes: &[Node]) -> Re
         return Ok((Via::Split, None));
     };
     let is_helm = owner == HELM;
-    Ok(match suits_policy(policies.support, nodes) {
+    Ok(match suits_policy(policies.support, nodes) && !scales_from_zero {
         true => {
             (Via::Policy, Some(format!("It belongs to {owner}, so a policy sizes it and leaves the DaemonSet alone.")))
         }

@@ -18,12 +18,13 @@ use crate::calc::agent::installed::policies::Purpose;
 use crate::calc::agent::installed::record::{PolicyRecord, Stored};
 use crate::calc::agent::rules::config::EVERY_CONTAINER;
 use crate::calc::agent::rules::grouping::Grouping;
-use crate::calc::agent::rules::resolved::{ContainerNames, Rules};
+use crate::calc::agent::rules::resolved::{Canary, ContainerNames, Rules};
 use crate::calc::agent::rules::size;
 use crate::calc::risks::lowered_limits;
 use crate::error::problem;
 use crate::model::node::Node;
 use crate::model::object::Json;
+use crate::model::words::some_of;
 
 const DIGEST_DIGITS: usize = 12;
 /// Each container adds to the cost of an expression, which the server limits. The number of groups adds little.
@@ -65,7 +66,39 @@ impl SizingPolicy {
 
     pub fn from_record(record: &PolicyRecord) -> Self {
         let names = ContainerNames { default: record.default_container.clone(), all: record.containers.clone() };
-        Self { rules: Rules { keeps_memory_limits: record.keeps_memory_limits, ..record.rules.clone() }, names }
+        let (keeps_memory_limits, canary) = (record.keeps_memory_limits, record.canary.clone().map(Box::new));
+        Self { rules: Rules { keeps_memory_limits, canary, ..record.rules.clone() }, names }
+    }
+
+    /// Gives the rules only to the `chosen` groups, and to those of an `earlier` canary that has them already.
+    pub fn limit_to(&mut self, chosen: &[String], earlier: Option<&PolicyRecord>) -> Result<()> {
+        let groups = BTreeSet::from_iter(chosen.iter().cloned());
+        let mut canary = Canary { groups, others: None, others_keep_memory_limits: false };
+        match earlier.map(|earlier| (earlier, earlier.canary.clone())) {
+            None => {}
+            Some((earlier, _)) if earlier.rules.grouping != self.rules.grouping => {
+                return Err(problem(
+                    "a change of grouping moves every group, so it has no canary",
+                    "leave out --only-group",
+                ));
+            }
+            Some((earlier, None)) if earlier.rules == self.rules => return Ok(()),
+            Some((earlier, None)) => {
+                (canary.others, canary.others_keep_memory_limits) =
+                    (Some(earlier.rules.clone()), earlier.keeps_memory_limits)
+            }
+            Some((earlier, Some(running)))
+                if earlier.rules == self.rules || running.groups.is_subset(&canary.groups) =>
+            {
+                canary = Canary { groups: &running.groups | &canary.groups, ..running }
+            }
+            Some((_, Some(running))) => {
+                let message = format!("it has a canary with other rules on {}", some_of(running.groups));
+                return Err(problem(message, "name those groups too, or end that canary with `apply` or `undo`"));
+            }
+        }
+        self.rules.canary = Some(canary.into());
+        Ok(())
     }
 
     /// Nobody sees the plan for a node that joins later, so there the manifest's memory limit is the least. Rules that
@@ -98,7 +131,7 @@ impl SizingPolicy {
 
     /// The containers that it sizes in any group.
     pub fn containers(&self) -> BTreeSet<String> {
-        let groups = self.rules.config.groups.keys().map(|name| Some(name.as_str())).chain([None]);
+        let groups = self.rules.named_groups().into_iter().map(Some).chain([None]);
         groups.flat_map(|group| self.rules.containers(group, &self.names)).map(|(name, _)| name).collect()
     }
 
@@ -121,10 +154,12 @@ impl SizingPolicy {
 
     fn record(&self, variables: &[Value]) -> PolicyRecord {
         let (rules, ContainerNames { default, all }) = (self.rules.clone(), self.names.clone());
-        let containers =
-            if self.rules.config.container.iter().any(|name| name == EVERY_CONTAINER) { all } else { Vec::new() };
+        let canary = rules.canary.as_deref().cloned();
+        let every_rules = [&rules].into_iter().chain(canary.iter().flat_map(|canary| &canary.others));
+        let sizes_all = every_rules.flat_map(|rules| &rules.config.container).any(|name| name == EVERY_CONTAINER);
+        let containers = if sizes_all { all } else { Vec::new() };
         let (keeps_memory_limits, digest) = (rules.keeps_memory_limits, digest(variables));
-        PolicyRecord { rules, default_container: default, containers, keeps_memory_limits, digest }
+        PolicyRecord { rules, default_container: default, containers, keeps_memory_limits, canary, digest }
     }
 
     /// The server would repeat a whole expression in its refusal, and says nothing if a policy costs too much to run.

@@ -53,7 +53,7 @@ fn rows(rules: &Rules, names: &ContainerNames) -> Result<Vec<Row>> {
     };
     let common = rows_of(None)?;
     let mut rows = common.clone();
-    for group in rules.config.groups.keys() {
+    for group in rules.named_groups() {
         rows.extend(rows_of(Some(group))?.into_iter().filter(|row| common.iter().all(|other| other[1..] != row[1..])));
     }
     Ok(rows)

@@ -10,6 +10,7 @@ use crate::calc::agent::plan::room::Room;
 use crate::calc::agent::plan::steps::Plan;
 use crate::calc::risks::Risks;
 
+#[derive(Clone)]
 pub struct Gate<'a> {
     observed: &'a Observed,
     answers: &'a Answers,

@@ -31,7 +31,7 @@ pub fn check(plan: &Plan, nodes: &Snapshot, namespace: &Namespace, all_risks: &m
         risks.warnings.extend(surge_cannot_finish(last, &diff.state.agent.name));
     }
     match plan.command {
-        Command::Apply | Command::Revert | Command::Resize | Command::SetResources => {
+        Command::Apply | Command::Revert | Command::Undo | Command::Resize | Command::SetResources => {
             check_kept_companions(plan, &mut risks);
             check_names(diff, &namespace.daemon_sets, &mut risks);
             check_handover(diff, nodes, namespace.daemon_sets.iter().chain(namespace.adopters.known()), &mut risks);
@@ -40,6 +40,9 @@ pub fn check(plan: &Plan, nodes: &Snapshot, namespace: &Namespace, all_risks: &m
                 check_object(change, diff, &mut risks);
             }
             check_coverage(diff, nodes, &mut risks);
+            if plan.command == Command::Undo {
+                check_images(diff, nodes, &mut risks);
+            }
             if plan.command == Command::Revert && !loses_an_edit_to_the_catch_all(diff) {
                 // Going back undoes edits to groups by its nature.
                 let is_expected = |consent| matches!(consent, Some(Consent::Force | Consent::ForceConflicts));
@@ -252,6 +255,27 @@ fn check_coverage(diff: &Diff, nodes: &Snapshot, risks: &mut Risks) {
             Consent::Force,
             format!("this takes the agent off {}: {}", count(dropped.len(), "node"), some_of(&dropped)),
             "check the manifest's nodeSelector, affinity and tolerations, or accept it with --force",
+        );
+    }
+}
+
+/// An undo changes sizes only, whatever consent is given.
+fn check_images(diff: &Diff, nodes: &Snapshot, risks: &mut Risks) {
+    let (wanted, mut changed) = (diff.wanted_daemon_sets(), BTreeSet::new());
+    for live in &diff.state.agent.members {
+        let on_its_nodes = nodes.nodes.iter().filter(|node| live.is_for(node));
+        let successors = on_its_nodes.filter_map(|node| handover::selecting(&wanted, Some(node)));
+        for successor in successors.chain(wanted.iter().copied().filter(|wanted| wanted.name() == live.name())) {
+            for old in live.template.spec.all_containers() {
+                let new = successor.template.spec.container(&old.name).filter(|new| new.image != old.image);
+                changed.extend(new.map(|new| format!("{} to {}", old.image, new.image)));
+            }
+        }
+    }
+    if !changed.is_empty() {
+        risks.refuse(
+            format!("an undo never changes an image, and this one would change {}", some_of(changed)),
+            "`apply -f` the manifest that should run on every node, then undo",
         );
     }
 }

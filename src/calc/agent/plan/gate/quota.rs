@@ -19,7 +19,7 @@ use crate::model::quantity::Quantity;
 use crate::model::resources::{PODS, Resources};
 
 /// What the plans that were judged so far add to each quota, by its namespace and name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Quotas(BTreeMap<(String, String), Resources>);
 
 impl Quotas {
@@ -44,10 +44,7 @@ impl Quotas {
                 let Some(own) = for_objects.or(for_pods.get(key)) else { continue };
                 let (used, needed) =
                     (quota.status.used.get(key).unwrap_or_default(), own + earlier.get(key).unwrap_or_default());
-                // A run gives its Lease back before the next agent's turn.
-                if !key.contains(kind::LEASE.plural.as_ref()) {
-                    earlier.set(key, needed);
-                }
+                earlier.set(key, needed);
                 if used + needed <= hard {
                     continue;
                 }
@@ -81,6 +78,7 @@ fn peak_object_counts(plan: &Plan) -> Resources {
     for step in &plan.steps {
         match &step.operation {
             Operation::AcquireLease if state.run.is_none() => add(&kind::LEASE, 1),
+            Operation::RecordRevisions(revisions) => add(&kind::CONTROLLER_REVISION, revisions.len() as i64),
             Operation::StoreJournal(_) if state.agent.journal.is_none() => {
                 add(&kind::DAEMON_SET, 1);
                 add(&kind::CONTROLLER_REVISION, 1);

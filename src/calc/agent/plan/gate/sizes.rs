@@ -8,10 +8,11 @@ use super::objects::loses_an_edit_to_the_catch_all;
 use crate::calc::agent::installed::autoscalers;
 use crate::calc::agent::plan::observed::Namespace;
 use crate::calc::agent::plan::pod_change::{PodAction, PodChange};
-use crate::calc::agent::plan::room::{requests, shortfall};
+use crate::calc::agent::plan::room::{MAKE_ROOM_HINT, requests, shortfall};
 use crate::calc::agent::plan::steps::Plan;
 use crate::calc::agent::plan::wanted::Command;
 use crate::calc::risks::{Consent, Risks, lowered_limits};
+use crate::error::hint;
 use crate::model::pod_spec::PodSpec;
 use crate::model::quantity::exact;
 use crate::model::resources::{MEMORY, Resources};
@@ -58,17 +59,20 @@ fn check_limits(plan: &Plan, risks: &mut Risks) -> Result<()> {
         }
     }
     match plan.command {
-        Command::Revert if !killed.is_empty() => risks.require(
+        command if command.goes_back() && !killed.is_empty() => risks.require(
             Consent::Force,
             format!(
                 "this lowers the memory limit of {}, and it has run out of memory before: {}",
                 some_of(lowered),
                 some_of(killed)
             ),
-            "raise the limit in its manifest first, or go ahead with --force",
+            match command {
+                Command::Undo => "choose other sizes with --to-revision, or go ahead with --force",
+                _ => "raise the limit in its manifest first, or go ahead with --force",
+            },
         ),
-        // Going back to the original's size is what the user has asked for, unless an upgrade has replaced that.
-        Command::Revert if !lowered.is_empty() && !loses_an_edit_to_the_catch_all(&plan.diff) => {
+        // Going back to the earlier size is what the user has asked for, unless an upgrade has replaced that.
+        command if command.goes_back() && !lowered.is_empty() && !loses_an_edit_to_the_catch_all(&plan.diff) => {
             risks.warn(format!("this lowers the memory limit of {}", some_of(lowered)));
         }
         _ => risks.require_force_for_lower_limits(lowered),
@@ -155,8 +159,34 @@ pub fn check_room(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
         (harmful(false), "the new size does not fit, so the agent's next pod would stay Pending on"),
     ] {
         if !nodes.is_empty() {
-            let hint = "make room there or choose a smaller size, or go ahead with --force";
-            risks.require(Consent::Force, format!("{harm} {nodes}"), hint);
+            risks.require(Consent::Force, format!("{harm} {nodes}"), room_hint(plan));
         }
+    }
+}
+
+/// A higher limit reserves nothing, so it can end the kills while there is no room for a higher request.
+fn room_hint(plan: &Plan) -> String {
+    if plan.command != Command::Apply {
+        return "make room there or choose a smaller size, or go ahead with --force".into();
+    }
+    let mut highest = BTreeMap::<&str, i64>::new();
+    for change in &plan.pods {
+        for container in change.after.lasting_containers() {
+            let old =
+                change.before.as_ref().and_then(|before| before.container(&container.name)?.resources.limit(MEMORY));
+            if let Some((_, new)) = old.zip(container.resources.limit(MEMORY)).filter(|(old, new)| new > old) {
+                highest.entry(&container.name).and_modify(|highest| *highest = new.max(*highest)).or_insert(new);
+            }
+        }
+    }
+    let via = if plan.diff.method.sizes_at_admission() { "--via=policy" } else { "--via=split" };
+    let command = |(container, limit): (&str, i64)| {
+        let limit = format!("--limits={MEMORY}={}", exact(MEMORY, limit));
+        hint::for_agent("apply", plan.diff.state.id(), &[via, "-c", container, &limit]).to_string()
+    };
+    let ways = format!("{MAKE_ROOM_HINT}. You can also choose a smaller size, or go ahead with --force");
+    match Vec::from_iter(highest.into_iter().filter(|_| !plan.diff.is_from_template).map(command)).join(" and ") {
+        commands if commands.is_empty() => ways,
+        commands => format!("{ways}. The limits alone need no room: {commands}"),
     }
 }

@@ -90,6 +90,7 @@ impl Fleet {
             }),
             usage: AgentUsage::new("a test".into(), window, 95.0, containers),
             options: Options {
+                scales_from_zero: false,
                 margin: PerResource { cpu: 0.1, memory: 0.1 },
                 min_hours: 24.0,
                 lowers_limits: false,
