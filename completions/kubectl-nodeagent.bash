@@ -76,6 +76,9 @@ _kubectl__nodeagent() {
             kubectl__nodeagent,sync-nodes)
                 cmd="kubectl__nodeagent__subcmd__sync__subcmd__nodes"
                 ;;
+            kubectl__nodeagent,undo)
+                cmd="kubectl__nodeagent__subcmd__undo"
+                ;;
             kubectl__nodeagent,watch)
                 cmd="kubectl__nodeagent__subcmd__watch"
                 ;;
@@ -142,6 +145,9 @@ _kubectl__nodeagent() {
             kubectl__nodeagent__subcmd__help,sync-nodes)
                 cmd="kubectl__nodeagent__subcmd__help__subcmd__sync__subcmd__nodes"
                 ;;
+            kubectl__nodeagent__subcmd__help,undo)
+                cmd="kubectl__nodeagent__subcmd__help__subcmd__undo"
+                ;;
             kubectl__nodeagent__subcmd__help,watch)
                 cmd="kubectl__nodeagent__subcmd__help__subcmd__watch"
                 ;;
@@ -155,7 +161,7 @@ _kubectl__nodeagent() {
 
     case "${cmd}" in
         kubectl__nodeagent)
-            opts="-n -s -v -h -V --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help --version recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help"
+            opts="-n -s -v -h -V --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help --version recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -306,12 +312,20 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__apply)
-            opts="-f -R -c -y -o -w -n -s -v -h --prune --only-group --owner --guard --no-guard --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-A -l -f -R -c -y -o -w -n -s -v -h --make-room --all-namespaces --all --selector --from-usage --prune --only-group --owner --guard --no-guard --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --verify --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --selector)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -l)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --only-group)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -500,16 +514,20 @@ _kubectl__nodeagent() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --verify)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --dry-run)
                     COMPREPLY=($(compgen -W "none client server" -- "${cur}"))
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 --interval)
@@ -860,18 +878,26 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__diff)
-            opts="-o -f -R -c -n -s -v -h --output --prune --only-group --owner --guard --no-guard --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-o -A -l -f -R -c -n -s -v -h --output --all-namespaces --all --selector --from-usage --prune --only-group --owner --guard --no-guard --filename --recursive --template --via --keep-rules --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
+                    return 0
+                    ;;
+                --selector)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -l)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --only-group)
@@ -1199,7 +1225,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__doctor)
-            opts="-A -o -n -s -v -h --all-namespaces --output --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help recommend groups render post-render diff apply status restart revert remove resize policy kubelets store nodes containers workloads find-controller set-resources rebalance sync-nodes watch snapshot"
+            opts="-A -o -n -s -v -h --all-namespaces --output --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help recommend groups render post-render diff apply undo status restart revert remove resize policy kubelets store nodes containers workloads find-controller set-resources rebalance sync-nodes watch snapshot"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1946,7 +1972,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__help)
-            opts="recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help"
+            opts="recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2226,6 +2252,20 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__help__subcmd__sync__subcmd__nodes)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kubectl__nodeagent__subcmd__help__subcmd__undo)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -2738,11 +2778,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 --snapshot)
@@ -3169,11 +3209,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 --snapshot)
@@ -3656,7 +3696,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__resize)
-            opts="-l -c -y -o -w -n -s -v -h --only-group --selector --force --timeout --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-l -c -y -o -w -n -s -v -h --only-group --selector --force --timeout --verify --requests --limits --min --max --group-by --bands --container --preset --exact --config --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --yes --dry-run --exit-code --output --watch --interval --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3675,6 +3715,10 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --verify)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3824,11 +3868,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 --interval)
@@ -3999,11 +4043,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 --snapshot)
@@ -4151,7 +4195,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__revert)
-            opts="-y -o -n -s -v -h --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --yes --dry-run --exit-code --output --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-y -o -n -s -v -h --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --verify --yes --dry-run --exit-code --output --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4165,16 +4209,20 @@ _kubectl__nodeagent() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --verify)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --dry-run)
                     COMPREPLY=($(compgen -W "none client server" -- "${cur}"))
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 --snapshot)
@@ -4322,7 +4370,7 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__set__subcmd__resources)
-            opts="-c -y -o -n -s -v -h --requests --limits --replicas --container --yes --dry-run --exit-code --output --only-group --template --guard --no-guard --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-c -y -o -n -s -v -h --requests --limits --replicas --container --yes --dry-run --exit-code --output --only-group --template --guard --no-guard --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --verify --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4353,11 +4401,11 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 --only-group)
@@ -4384,6 +4432,10 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --max-unavailable)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --verify)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -4971,15 +5023,217 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml markdown" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 --interval)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --snapshot)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -n)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kubeconfig)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cluster)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --user)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --server)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -s)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --token)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --username)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --password)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --as)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --as-uid)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --as-group)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --as-user-extra)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --certificate-authority)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --client-certificate)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --client-key)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --insecure-skip-tls-verify)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --tls-server-name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --request-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disable-compression)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --cache-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --v)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -v)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kubectl__nodeagent__subcmd__undo)
+            opts="-A -l -y -o -n -s -v -h --to-revision --template --all-namespaces --all --selector --force --force-conflicts --sync-paused --timeout --parallel --max-unavailable --verify --yes --dry-run --exit-code --output --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --to-revision)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --template)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --selector)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -l)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-unavailable)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --verify)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --dry-run)
+                    COMPREPLY=($(compgen -W "none client server" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -W "json yaml markdown wide" -- "${cur}"))
                     return 0
                     ;;
                 --snapshot)

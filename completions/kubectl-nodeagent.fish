@@ -57,9 +57,10 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a 
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "render" -d 'Print manifests with each DaemonSet split into one per group'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "post-render" -d 'Keep a split agent split through Helm or kustomize'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "diff" -d 'Show what apply would change; exit 1 if anything'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "apply" -d 'Give the agent its size on each node'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "apply" -d 'Give an agent, or all of them, its size on each node'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "status" -d 'Show each agent\'s coverage, restarts and OOM kills'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "restart" -d 'Replace all of the agent\'s pods, within one budget'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "undo" -d 'Go back to the sizes before the last change'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "revert" -d 'Go back to the single, original DaemonSet and its size'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "remove" -d 'Uninstall the agent: all its DaemonSets, and their pods'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "resize" -d 'Resize running pods in place, without a restart'
@@ -322,7 +323,9 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand post-render" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request, instead of a diff' -r -f -a "json\t''
 yaml\t''
-markdown\t''"
+markdown\t''
+wide\t'For several agents, the whole plan of each'"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s l -l selector -d 'The agents whose DaemonSet has these labels' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l only-group -d 'Change only this group, as a canary; repeatable' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l owner -d 'Make this object own the DaemonSets, so that they go when it goes; `none` takes the owner away' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
@@ -385,6 +388,9 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s A -l all-namespaces -d 'Every agent of every namespace'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l all -d 'Every agent of the namespace'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l from-usage -d 'Measure again, and replace the stored rules wherever their values are no longer good'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l guard -d 'Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l no-guard -d 'Split without that policy, and delete it if it is there'
@@ -396,6 +402,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prometheus-allow-http -d 'Send a token, a password or a secret header unencrypted, to a store that is not on this machine'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s l -l selector -d 'The agents whose DaemonSet has these labels' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l only-group -d 'Change only this group, as a canary; repeatable' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l owner -d 'Make this object own the DaemonSets, so that they go when it goes; `none` takes the owner away' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
@@ -435,12 +442,14 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l sample-for -d 'Sample metrics-server for this long, in place of a store or the kubelets [default: 1m]' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l max-unavailable -d 'Replace this many pods at a time over all groups [default: the DaemonSet\'s maxUnavailable or maxSurge]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l verify -d 'Watch a lower limit on one node of each group for this long, before the others get it. 0 skips that' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
 yaml\t''
-markdown\t''"
+markdown\t''
+wide\t'For several agents, the whole plan of each'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l interval -d 'With --watch, also run this long after the last run' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s n -l namespace -d 'The namespace to work in' -r
@@ -467,6 +476,10 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l make-room -d 'Evict the fewest replicas that let the new size fit, if each is sure to find another node'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s A -l all-namespaces -d 'Every agent of every namespace'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l all -d 'Every agent of the namespace'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l from-usage -d 'Measure again, and replace the stored rules wherever their values are no longer good'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l guard -d 'Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l no-guard -d 'Split without that policy, and delete it if it is there'
@@ -523,7 +536,8 @@ client\t''
 server\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
 yaml\t''
-markdown\t''"
+markdown\t''
+wide\t'For several agents, the whole plan of each'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l context -d 'The kubeconfig context to use' -r
@@ -555,14 +569,64 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rest
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand restart" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l to-revision -d 'The sizes to go back to, as `status NAME` numbers them' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l template -d 'The template that the agent was made from, if it was' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -s l -l selector -d 'The agents whose DaemonSet has these labels' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l max-unavailable -d 'Replace this many pods at a time over all groups [default: the DaemonSet\'s maxUnavailable or maxSurge]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l verify -d 'Watch a lower limit on one node of each group for this long, before the others get it. 0 skips that' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
+client\t''
+server\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
+yaml\t''
+markdown\t''
+wide\t'For several agents, the whole plan of each'"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -s n -l namespace -d 'The namespace to work in' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l context -d 'The kubeconfig context to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l kubeconfig -d 'The kubeconfig file to use. kubectl\'s other connection flags, such as --as and --token, work too' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l cluster -d 'The kubeconfig cluster to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l user -d 'The kubeconfig user to use' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -s s -l server -d 'The address of the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l token -d 'A bearer token for the API server' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l username -d 'A name for basic authentication, which a gateway in front of the API server may ask for' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l password -d 'The password for --username' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l as -d 'A user or service account to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l as-uid -d 'A UID to impersonate' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l as-group -d 'A group to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l as-user-extra -d 'A user extra to impersonate; repeatable' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l certificate-authority -d 'The certificate of the authority that signed the server\'s' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l client-certificate -d 'A client certificate for TLS' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l client-key -d 'The key of the client certificate' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l insecure-skip-tls-verify -d 'Do not check the server\'s certificate' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l tls-server-name -d 'The name that the server\'s certificate must have' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l request-timeout -d 'The longest that one request may take, such as 30s. By default one fails after 65s of silence' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l disable-compression -d 'Do not ask for compressed answers' -r -f -a "true\t''
+false\t''"
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -s A -l all-namespaces -d 'Every agent of every namespace'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l all -d 'Every agent of the namespace'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l force -d 'Accept the harm that a refusal names, such as a lower memory limit or a size that does not fit on a node'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l force-conflicts -d 'Overwrite edits by hand, and fields that other tools manage'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l sync-paused -d 'Say that Argo CD, Flux or the operator that manages the DaemonSet is paused'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l parallel -d 'Let all groups roll at once, each with a maxUnavailable of its own'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -s y -l yes -d 'Go ahead without asking'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -l demo -d 'Use a small built-in cluster and agent'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand undo" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l max-unavailable -d 'Replace this many pods at a time over all groups [default: the DaemonSet\'s maxUnavailable or maxSurge]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l verify -d 'Watch a lower limit on one node of each group for this long, before the others get it. 0 skips that' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l dry-run -d 'Only show the plan; with `server`, also have the server check it' -r -f -a "none\t''
 client\t''
 server\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
 yaml\t''
-markdown\t''"
+markdown\t''
+wide\t'For several agents, the whole plan of each'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand revert" -l context -d 'The kubeconfig context to use' -r
@@ -601,7 +665,8 @@ client\t''
 server\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
 yaml\t''
-markdown\t''"
+markdown\t''
+wide\t'For several agents, the whole plan of each'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remove" -l context -d 'The kubeconfig context to use' -r
@@ -635,6 +700,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand remo
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l only-group -d 'Only the pods in this group; repeatable' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s l -l selector -d 'Only the pods on nodes with these labels' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l timeout -d 'Stop waiting for the kubelets after this long without progress. 0 does not wait' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l verify -d 'Watch a lower limit on one node of each group for this long, before the others get it. 0 skips that' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l requests -d 'A share of the node (2%), an amount (250m), a sum (100Mi+8Mi/core+1Mi/pod, keep+2Mi/core), keep or none' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l limits -d 'Likewise. What neither flag names stays as it is' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l min -d 'The least that a request or limit can be; keep is the manifest\'s value' -r
@@ -669,7 +735,8 @@ client\t''
 server\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
 yaml\t''
-markdown\t''"
+markdown\t''
+wide\t'For several agents, the whole plan of each'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l interval -d 'With --watch, also run this long after the last run' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand resize" -s n -l namespace -d 'The namespace to work in' -r
@@ -864,11 +931,13 @@ client\t''
 server\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
 yaml\t''
-markdown\t''"
+markdown\t''
+wide\t'For several agents, the whole plan of each'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l only-group -d 'Change a DaemonSet only on the nodes of this group, for good; repeatable' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l template -d 'The template, if the agent was made from one' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l timeout -d 'Give up after this long without progress. 0 does not wait, and needs --parallel if pods restart' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l max-unavailable -d 'Replace this many pods at a time over all groups [default: the DaemonSet\'s maxUnavailable or maxSurge]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l verify -d 'Watch a lower limit on one node of each group for this long, before the others get it. 0 skips that' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l context -d 'The kubeconfig context to use' -r
@@ -1012,7 +1081,8 @@ client\t''
 server\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
 yaml\t''
-markdown\t''"
+markdown\t''
+wide\t'For several agents, the whole plan of each'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -s n -l namespace -d 'The namespace to work in' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand rebalance" -l context -d 'The kubeconfig context to use' -r
@@ -1057,7 +1127,8 @@ client\t''
 server\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s o -l output -d 'Print the plan as data, or as Markdown for a pull request' -r -f -a "json\t''
 yaml\t''
-markdown\t''"
+markdown\t''
+wide\t'For several agents, the whole plan of each'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l interval -d 'With --watch, also run this long after the last run' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -l snapshot -d 'Read the cluster from what `kubectl get -o json|yaml` or `snapshot` wrote; `-` is standard input' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand sync-nodes" -s n -l namespace -d 'The namespace to work in' -r
@@ -1134,25 +1205,26 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watc
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s y -l yes -d 'Allow the writes of --condition and --apply'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand watch" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "recommend" -d 'Work out each agent\'s sizes from what it has really used'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "groups" -d 'Show the node groups, and the agent\'s size on each'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "render" -d 'Print manifests with each DaemonSet split into one per group'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "post-render" -d 'Keep a split agent split through Helm or kustomize'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "diff" -d 'Show what apply would change; exit 1 if anything'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "apply" -d 'Give the agent its size on each node'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "status" -d 'Show each agent\'s coverage, restarts and OOM kills'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "restart" -d 'Replace all of the agent\'s pods, within one budget'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "revert" -d 'Go back to the single, original DaemonSet and its size'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "remove" -d 'Uninstall the agent: all its DaemonSets, and their pods'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "resize" -d 'Resize running pods in place, without a restart'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "nodes" -d 'Show how full each node is'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "containers" -d 'List containers with their resources, restarts and owner'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "workloads" -d 'List workloads with their resources, per pod and in total'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "find-controller" -d 'Show the controllers above a pod or any other object'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "set-resources" -d 'Change a workload\'s requests, limits or replicas'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "snapshot" -d 'Save what the other commands read, for use with --snapshot'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "doctor" -d 'Show the server\'s version, and which commands you may run'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "rebalance" -d 'Spread replicas that have piled up on a few nodes'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "sync-nodes" -d 'Match nodes to their cloud instances'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "watch" -d 'Print what changes, or run a command for each change'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "recommend" -d 'Work out each agent\'s sizes from what it has really used'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "groups" -d 'Show the node groups, and the agent\'s size on each'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "render" -d 'Print manifests with each DaemonSet split into one per group'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "post-render" -d 'Keep a split agent split through Helm or kustomize'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "diff" -d 'Show what apply would change; exit 1 if anything'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "apply" -d 'Give an agent, or all of them, its size on each node'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "status" -d 'Show each agent\'s coverage, restarts and OOM kills'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "restart" -d 'Replace all of the agent\'s pods, within one budget'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "undo" -d 'Go back to the sizes before the last change'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "revert" -d 'Go back to the single, original DaemonSet and its size'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "remove" -d 'Uninstall the agent: all its DaemonSets, and their pods'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "resize" -d 'Resize running pods in place, without a restart'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "nodes" -d 'Show how full each node is'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "containers" -d 'List containers with their resources, restarts and owner'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "workloads" -d 'List workloads with their resources, per pod and in total'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "find-controller" -d 'Show the controllers above a pod or any other object'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "set-resources" -d 'Change a workload\'s requests, limits or replicas'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "snapshot" -d 'Save what the other commands read, for use with --snapshot'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "doctor" -d 'Show the server\'s version, and which commands you may run'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "rebalance" -d 'Spread replicas that have piled up on a few nodes'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "sync-nodes" -d 'Match nodes to their cloud instances'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "watch" -d 'Print what changes, or run a command for each change'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand help; and not __fish_seen_subcommand_from recommend groups render post-render diff apply status restart undo revert remove resize nodes containers workloads find-controller set-resources snapshot doctor rebalance sync-nodes watch help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

@@ -24,6 +24,11 @@ rules:
   - apiGroups: ["admissionregistration.k8s.io"]
     resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
     verbs: [get]
+  # Optional: for node groups that scale from zero.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [get]
 ---
 # Bind it with a RoleBinding in each namespace that the command works in.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -83,3 +88,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [delete]
+  # Optional: for the history of sizes.
+  - apiGroups: ["apps"]
+    resources: [controllerrevisions]
+    verbs: [create]

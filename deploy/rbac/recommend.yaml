@@ -21,6 +21,11 @@ rules:
   - apiGroups: ["admissionregistration.k8s.io"]
     resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
     verbs: [get]
+  # Optional: for node groups that scale from zero.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [get]
 ---
 # Bind it with a RoleBinding in each namespace that the command works in.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -38,3 +38,11 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # Optional: for the history of sizes.
+  - apiGroups: ["apps"]
+    resources: [controllerrevisions]
+    verbs: [list]
+  # Optional: for clearing old revisions.
+  - apiGroups: ["apps"]
+    resources: [controllerrevisions]
+    verbs: [delete]

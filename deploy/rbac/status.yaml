@@ -26,6 +26,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
+  # Optional: for the history of sizes.
+  - apiGroups: ["apps"]
+    resources: [controllerrevisions]
+    verbs: [list]
   # Optional: for seeing a run under way.
   - apiGroups: ["coordination.k8s.io"]
     resources: [leases]

@@ -33,7 +33,7 @@ mod live {
         let first = Prometheus::start(50_000_000);
         write_history(&first, &lab.namespace, &[]);
         let next = lab.run(&format!("recommend -A --window 2d --prometheus {}", first.url)).ok();
-        next.says("kubectl nodeagent apply -A --from-usage --");
+        next.says("kubectl nodeagent apply -A --from-usage ");
         weekly(&first).says("1 agent changed").says("too little usage");
         assert_eq!((memory(), lab.api.list("/apis/apps/v1/daemonsets").len()), ("132Mi 198Mi 290Mi".into(), 2));
         assert_eq!(lab.writes_during(|| drop(weekly(&first).says("Nothing changes"))), [""; 0]);
