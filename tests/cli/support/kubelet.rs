@@ -71,8 +71,7 @@ fn sync_pod(api: &Api, pod: Value) {
         if has_changed {
             let restarts =
                 pod["status"]["containerStatuses"][0]["restartCount"].as_u64().unwrap_or(0) + u64::from(is_killed);
-            let state =
-                if is_killed { json!({"waiting": {"reason": "CrashLoopBackOff"}}) } else { json!({}) };
+            let state = if is_killed { json!({"waiting": {"reason": "CrashLoopBackOff"}}) } else { json!({}) };
             running["status"]["containerStatuses"] = json!([{
                 "name": containers[0]["name"], "image": containers[0]["image"], "imageID": "", "ready": !is_killed,
                 "restartCount": restarts, "state": state,

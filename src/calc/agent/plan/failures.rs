@@ -139,3 +139,87 @@ impl Case<'_> {
         exit.at.is_some_and(|at| self.now.duration_since(at) < RECENTLY)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use serde_json::json;
+
+    use super::*;
+    use crate::calc::agent::plan::wanted::ResourceField;
+    use crate::fixtures;
+    use crate::model::pod::{ERROR, OOM_KILLED};
+
+    const NOW: Timestamp = Timestamp::constant(1_000_000, 0);
+
+    fn pod(uid: &str, request: &str, limit: &str) -> Pod {
+        let resources = json!({"requests": {"memory": request}, "limits": {"memory": limit}});
+        let spec = json!({"nodeName": "n1", "containers": [{"name": "agent", "resources": resources}]});
+        Pod { ready: true, ..fixtures::pod(json!({"metadata": {"name": uid, "uid": uid}, "spec": spec})) }
+    }
+
+    fn exited(pod: Pod, (reason, code): (&str, i32), restarts: u32, minutes_ago: i64) -> Pod {
+        let at = Some(NOW - SignedDuration::from_mins(minutes_ago));
+        Pod { exits: [Exit { container: "agent".into(), restarts, reason: reason.into(), code, at }].into(), ..pod }
+    }
+
+    fn waiting(pod: Pod, reason: &str) -> Pod {
+        Pod { ready: false, waiting_reason: Some(Arc::new(reason.into())), ..pod }
+    }
+
+    fn evidence(suspect: Suspect, is_canary: bool, old: Pod, new: Pod, due: Due) -> String {
+        let canaries = is_canary.then(|| "n1".to_owned()).into_iter().collect();
+        let proof = Proof { suspects: [("n1".to_owned(), suspect)].into(), canaries, ..Proof::default() };
+        find(&proof, &[old], &[new], due, NOW).into_iter().map(|failure| failure.evidence).collect()
+    }
+
+    #[test]
+    fn only_a_new_failure_under_the_lower_limit_counts() {
+        let (kill, crash) = ((OOM_KILLED, 137), (ERROR, 1));
+        let (old, new, resized) =
+            (|| pod("old", "10Mi", "1Gi"), || pod("new", "10Mi", "20Mi"), || pod("old", "10Mi", "20Mi"));
+        let (killed, crashed) = (
+            "agent was OOMKilled at the memory limit of 20Mi",
+            "agent exited with the code 1 at the memory limit of 20Mi",
+        );
+        let limit = ResourceField { container: "agent".into(), side: "limits", resource: MEMORY.into() };
+        let suspect = Suspect { size: new().spec, lowered: vec![limit], grows: false, keeps_images: true, since: None };
+        // The last two columns are the evidence against any pod, and against a canary.
+        for (case, before, after, due, expected) in [
+            ("well", old(), new(), Due::All, ["", ""]),
+            ("killed", old(), exited(new(), kill, 1, 0), Due::None, [killed, killed]),
+            ("killed at the old limit", old(), exited(old(), kill, 1, 0), Due::All, ["", ""]),
+            ("killed before too", exited(old(), kill, 3, 5), exited(new(), kill, 1, 0), Due::All, ["", ""]),
+            ("killed long ago", exited(old(), kill, 3, 900), exited(new(), kill, 1, 0), Due::None, [killed, killed]),
+            ("an old kill", exited(old(), kill, 3, 900), exited(resized(), kill, 3, 900), Due::All, ["", ""]),
+            ("crashed, now killed", exited(old(), crash, 3, 5), exited(new(), kill, 1, 0), Due::None, [killed, killed]),
+            ("crashed once", old(), exited(new(), crash, 1, 0), Due::None, ["", crashed]),
+            ("crashed twice", old(), exited(new(), crash, 2, 0), Due::None, [crashed, crashed]),
+            ("once more", exited(old(), crash, 7, 900), exited(resized(), crash, 8, 0), Due::None, ["", crashed]),
+            ("starting", old(), waiting(new(), "ErrImagePull"), Due::None, ["", ""]),
+            ("no image", old(), waiting(new(), "ErrImagePull"), Due::All, ["", "is not Ready (ErrImagePull)"]),
+            ("not Ready before", waiting(old(), "ErrImagePull"), waiting(new(), "ErrImagePull"), Due::All, ["", ""]),
+        ] {
+            let found =
+                [false, true].map(|is_canary| evidence(suspect.clone(), is_canary, before.clone(), after.clone(), due));
+            assert_eq!(found, expected, "{case}");
+        }
+    }
+
+    #[test]
+    fn a_larger_pod_gets_some_time_to_be_scheduled() {
+        let larger = pod("new", "4Gi", "4Gi");
+        let suspect =
+            Suspect { size: larger.spec.clone(), lowered: Vec::new(), grows: true, keeps_images: true, since: None };
+        for (reason, seconds, has_failed) in
+            [("Insufficient memory", 5, false), ("Insufficient memory", 60, true), ("no free ports", 60, false)]
+        {
+            let created = Some(NOW - SignedDuration::from_secs(seconds));
+            let pending =
+                Pod { node: None, pinned_node: larger.node.clone(), created, ..waiting(larger.clone(), reason) };
+            let found = evidence(suspect.clone(), false, pod("old", "10Mi", "4Gi"), pending, Due::None);
+            assert_eq!(found.starts_with("has no room"), has_failed, "{reason} after {seconds} s: {found}");
+        }
+    }
+}
