@@ -246,7 +246,7 @@ impl<'a> Mover<'a> {
         self.spread.shift(*source, target);
         self.receivers.insert(target);
         if let Some(Ok(pods)) = self.evictable.get_mut(source) {
-            pods.retain(|other| other.uid != pod.uid);
+            pods.retain(|other| other.name != pod.name);
         }
     }
 }

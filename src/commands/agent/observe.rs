@@ -32,7 +32,13 @@ pub async fn complete(source: &Source, observed: &mut Observed, wanted: &[Wanted
         let Some(cluster) = source.live() else { return Ok(None) };
         Ok(cluster.minor_version().await?)
     };
-    let autoscalers = node_autoscalers::read(source, &observed.nodes.nodes);
+    // They bear on the choice of a method, which only `apply` makes.
+    let autoscalers = async {
+        match wanted.iter().any(|wanted| wanted.command == Command::Apply) {
+            true => node_autoscalers::read(source, &observed.nodes.nodes).await,
+            false => Ok(Default::default()),
+        }
+    };
     (_, _, observed.server_minor, observed.node_autoscalers) =
         tokio::try_join!(try_join_all(agents), try_join_all(namespaces), server_minor, autoscalers)?;
     Ok(())

@@ -99,7 +99,7 @@ mod live {
         lab.run(&format!("{BARE_APPLY} {store}")).ok().says("oversized");
         lab.assert_sizes(6, |_| "11m 33Mi 250m 180Mi");
         assert_eq!(lab.writes_during(|| drop(lab.run(BARE_APPLY).ok())), [""; 0]);
-        lab.run(&format!("diff daemonset/agent {store} --memory-margin 100%")).ok().says("--keep-rules=false");
+        lab.run(&format!("diff daemonset/agent {store} --memory-margin 100%")).ok().says("--from-usage");
     }
 
     #[test]

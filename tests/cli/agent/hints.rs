@@ -4,16 +4,20 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// The files that make a command, each with how many. The live test below has a situation for every one.
-const PLACES: [(&str, usize); 22] = [
+const PLACES: [(&str, usize); 25] = [
     ("calc/agent/delivery/policy/health.rs", 1),
     ("calc/agent/plan/account.rs", 1),
     ("calc/agent/plan/gate/policy.rs", 1),
+    // The test of full nodes runs this one.
+    ("calc/agent/plan/gate/sizes.rs", 1),
+    ("calc/agent/plan/undo.rs", 3),
     ("calc/agent/review/warnings.rs", 1),
     ("calc/agent/status/coverage.rs", 1),
     ("calc/agent/status/incidents.rs", 1),
     ("change/agent/failure.rs", 1),
     ("cluster/discovery.rs", 1),
     ("cluster/kubeconfig/mod.rs", 1),
+    ("commands/agent/batch/run.rs", 2),
     ("commands/agent/named.rs", 1),
     ("commands/agent/read.rs", 1),
     ("commands/agent/status/show.rs", 1),
@@ -22,7 +26,7 @@ const PLACES: [(&str, usize); 22] = [
     ("commands/inventory/workloads.rs", 2),
     ("commands/rebalance/moves.rs", 2),
     ("commands/rebalance/read.rs", 2),
-    ("commands/recommend/text.rs", 2),
+    ("commands/recommend/text.rs", 3),
     ("commands/usage.rs", 1),
     ("error/api.rs", 1),
     ("files/snapshot/mod.rs", 2),
@@ -190,6 +194,22 @@ mod live {
     }
 
     #[test]
+    fn the_hints_about_an_undo_run_as_printed() {
+        let lab = Lab::with_machines(&["m5.large"], 1);
+        lab.run_original(&agent("1"));
+        let shell = Shell::beside(&lab, &lab);
+        shell.sandbox.write("sizes.yaml", "{version: 3, agents: {agent: {requests: {cpu: 70m}}}}");
+        shell.follow("apply --all --config sizes.yaml --yes", "nodeagent undo");
+        lab.run("apply daemonset/agent --requests cpu=80m --yes").ok();
+        shell.follow("undo --all --yes", "nodeagent undo");
+        lab.run("undo agent --to-revision 1 --yes").ok();
+        shell.follow("undo agent --yes", "nodeagent status");
+        lab.run("apply daemonset/agent --requests cpu=80m --yes").ok();
+        lab.kubectl("delete controllerrevisions -l kubectl-nodeagent/history").ok();
+        shell.follow("undo agent --yes", "nodeagent revert");
+    }
+
+    #[test]
     fn the_hints_after_a_failed_run_run_as_printed() {
         let lab = Lab::with_machines(&["m5.large"], 1);
         lab.run_original(&agent("1"));
@@ -198,7 +218,8 @@ mod live {
         let mended = Arc::clone(&is_mended);
         let failing = lab.behind(move |request| {
             let path = request.uri().path();
-            writes += usize::from(is_write(request) && !path.contains("/leases") && !path.ends_with("/events"));
+            let is_record = ["/leases", "/events", "/controllerrevisions"].iter().any(|kind| path.contains(kind));
+            writes += usize::from(is_write(request) && !is_record);
             let fails = writes >= 2 && !path.contains("/leases") && !mended.load(Ordering::Relaxed);
             if fails { Fault::Status(400, "no") } else { Fault::None }
         });

@@ -172,8 +172,8 @@ mod live {
     fn a_run_that_is_killed_just_after_deleting_the_original_can_be_repeated_at_once() {
         let lab = Lab::running(&agent("1"));
         lab.assert_within_budget(1, || {
-            // The Lease, the journal, six labels, the finalizer and the deletion.
-            assert!(kill_at_write(&lab, APPLY, 10));
+            // The Lease, two revisions, the journal, six labels, the finalizer and the deletion.
+            assert!(kill_at_write(&lab, APPLY, 12));
             assert!(lab.daemon_set("agent")["metadata"]["deletionTimestamp"].is_string());
             lab.run(APPLY).ok();
         });

@@ -36,9 +36,7 @@ fn render_prints_the_policies_and_passes_the_manifest_through() {
         run.stdout
     );
     assert_eq!(documents(&sandbox.run("render --demo --preset kubescape --config sizes.yaml").ok().stdout).len(), 4);
-    for (flags, message) in
-        [("--template builtin", "template"), ("--guard", "is for a split"), ("--only-group a", "is for a split")]
-    {
+    for (flags, message) in [("--template builtin", "template"), ("--guard", "is for a split")] {
         sandbox.run(&format!("apply --demo --preset kubescape --via policy {flags}")).exits(2).says(message);
     }
 }

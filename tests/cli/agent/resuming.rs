@@ -145,7 +145,7 @@ mod live {
         let lab = Lab::with_machines(&["m5.large", "m5.2xlarge"], 1);
         lab.run_original(&agent("1"));
         // After the groups are made, before the catch-all is.
-        assert!(kill_at_write(&lab, "apply daemonset/agent --preset kubescape --yes", 10));
+        assert!(kill_at_write(&lab, "apply daemonset/agent --preset kubescape --yes", 12));
         eventually("the groups own the pods", || {
             lab.pods().iter().all(|pod| pod["metadata"]["ownerReferences"].is_array())
         });

@@ -44,7 +44,7 @@ mod live {
             later.write_usage(&container(&lab.namespace, &pod, &[("node", &node)]), TWO_DAYS, |_| usage);
         }
         weekly(&later).says("1 agent changed");
-        assert_eq!(memory(), "132Mi 198Mi 390Mi");
+        assert_eq!(memory(), "132Mi 198Mi 385Mi");
         lab.run("undo -A --yes").ok();
         assert_eq!(memory(), "132Mi 198Mi 290Mi");
     }

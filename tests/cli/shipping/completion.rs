@@ -34,7 +34,7 @@ fn commands_flags_and_values_come_from_the_definition() {
         ("apply --prune --only", ":4"),
         ("apply --cont", "--container --context :4"),
         ("apply --dry-run=", "none client server :4"),
-        ("apply -yo ", "json yaml markdown :4"),
+        ("apply -yo ", "json yaml markdown wide :4"),
         ("apply --requests cpu=1%,m", "cpu=1%,memory= :6"),
         ("apply --timeout ", ":4"),
         ("groups -o=js", "json jsonpath= :4"),

@@ -79,8 +79,8 @@ fn the_demos_in_the_help_run() {
     let commands: Vec<_> = listed.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
     assert_eq!(
         commands.join(" "),
-        "status recommend diff apply revert set-resources resize restart groups render post-render remove nodes \
-         containers workloads find-controller watch rebalance sync-nodes doctor snapshot"
+        "status recommend diff apply undo revert set-resources resize restart groups render post-render remove \
+         nodes containers workloads find-controller watch rebalance sync-nodes doctor snapshot"
     );
     for command in commands {
         let help = sandbox.run(&format!("{command} --help")).ok().stdout;

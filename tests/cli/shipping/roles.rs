@@ -31,7 +31,7 @@ mod live {
         let (mut lines, mut kept) = (text.lines(), String::new());
         while let Some(line) = lines.next() {
             if grant == Grant::Required && line.contains("# Optional") {
-                lines.nth(2);
+                lines.find(|line| line.contains("verbs:"));
             } else {
                 kept.extend([line, "\n"]);
             }
@@ -93,6 +93,10 @@ mod live {
         run("diff -f agent.json").ok();
         run("status agent").ok();
         run("restart agent --yes").ok().says("restarted");
+        if grant == Grant::Whole {
+            run("apply -f agent.json --requests cpu=77m --yes").ok();
+            run("undo agent --yes").ok();
+        }
         run("revert agent --yes --force").ok();
         await_pods(&lab, 2);
         run("remove agent --yes").ok().says("deleted");

@@ -19,6 +19,8 @@ const RECENTLY: SignedDuration = SignedDuration::from_hours(1);
 const SCHEDULING_TIME: SignedDuration = SignedDuration::from_secs(45);
 /// Among many pods, one may restart once for any reason. A canary may not.
 const REPEATED_RESTARTS: u32 = 2;
+/// A canary may be killed this often before it has its size back. That must not excuse a kill in the next try.
+const RESTARTS_OF_A_CANARY: u32 = 2;
 
 /// The error of a run whose sizes must be taken back.
 #[derive(Debug)]
@@ -125,7 +127,7 @@ impl Case<'_> {
         let size = format!("the {} limit of {}", limit.resource, exact(&limit.resource, limit.of(&suspect.size)?));
         if limit.resource == MEMORY && exit.is_oom_kill() {
             return was_failing
-                .is_none_or(|earlier| !is_kill(earlier))
+                .is_none_or(|earlier| !is_kill(earlier) || old.ready && earlier.restarts <= RESTARTS_OF_A_CANARY)
                 .then(|| format!("{name} was OOMKilled at {size}"));
         }
         let restarts = exit.restarts.saturating_sub(of_this_pod.map_or(0, |earlier| earlier.restarts));
@@ -191,6 +193,7 @@ mod tests {
             ("killed", old(), exited(new(), kill, 1, 0), Due::None, [killed, killed]),
             ("killed at the old limit", old(), exited(old(), kill, 1, 0), Due::All, ["", ""]),
             ("killed before too", exited(old(), kill, 3, 5), exited(new(), kill, 1, 0), Due::All, ["", ""]),
+            ("a canary before", exited(old(), kill, 1, 5), exited(resized(), kill, 2, 0), Due::None, [killed, killed]),
             ("killed long ago", exited(old(), kill, 3, 900), exited(new(), kill, 1, 0), Due::None, [killed, killed]),
             ("an old kill", exited(old(), kill, 3, 900), exited(resized(), kill, 3, 900), Due::All, ["", ""]),
             ("crashed, now killed", exited(old(), crash, 3, 5), exited(new(), kill, 1, 0), Due::None, [killed, killed]),

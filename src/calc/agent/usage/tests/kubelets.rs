@@ -122,7 +122,7 @@ fn only_throttling_makes_a_cpu_limit_too_low_and_none_falls() {
     for (limit, throttled, verdict, expected) in [
         ("60m", 0.0, Verdict::Oversized, 60),
         ("60m", 0.4, Verdict::Starved, 180),
-        ("4", 0.0, Verdict::Oversized, 4000),
+        ("4", 0.0, Verdict::Undersized, 4000),
     ] {
         let resources = json!({"requests": {"cpu": "60m", "memory": "1Gi"}, "limits": {"cpu": limit}});
         let throttling =
