@@ -75,6 +75,8 @@ pub struct Refusal {
     pub retry_after: Option<Duration>,
     /// The body was protobuf, which is not decoded. Asking again for JSON gives the message.
     pub is_protobuf: bool,
+    /// The body was a `Status` in JSON. What the API server only passes on, as from a kubelet, is none.
+    pub is_status: bool,
 }
 
 /// A Kubernetes `Status`, with the fields that we read.
@@ -111,15 +113,19 @@ pub struct FieldConflict {
 impl Refusal {
     /// Reads the body of an error answer. Proxies and an overloaded server send plain text in place of a `Status`.
     pub fn from_body(code: u16, body: &[u8], is_read: bool) -> Self {
-        let status = match serde_json::from_slice::<Status>(body) {
-            Ok(status) if !status.message.is_empty() => status,
+        let (status, is_status) = match serde_json::from_slice::<Status>(body) {
+            Ok(status) if !status.message.is_empty() => (status, true),
             _ => {
                 let text = String::from_utf8_lossy(body);
                 let line: String = text.trim().lines().next().unwrap_or_default().chars().take(200).collect();
-                Status { message: format!("the server answered {code}: {line}"), ..Status::default() }
+                (Status { message: format!("the server answered {code}: {line}"), ..Status::default() }, false)
             }
         };
-        Self { is_protobuf: body.starts_with(b"k8s\0"), ..Self::from_status(Status { code, ..status }, is_read) }
+        Self {
+            is_protobuf: body.starts_with(b"k8s\0"),
+            is_status,
+            ..Self::from_status(Status { code, ..status }, is_read)
+        }
     }
 
     /// `is_read` says that the request was a GET, which admission control never sees.
@@ -138,7 +144,16 @@ impl Refusal {
             }
         };
         let Status { code, details, .. } = status;
-        Self { kind, message, hint, causes: details.causes, code, retry_after: None, is_protobuf: false }
+        Self {
+            kind,
+            message,
+            hint,
+            causes: details.causes,
+            code,
+            retry_after: None,
+            is_protobuf: false,
+            is_status: true,
+        }
     }
 }
 

@@ -12,9 +12,18 @@ const BETWEEN_LINES: Duration = Duration::from_secs(20);
 
 /// Shows that the work is under way: by a spinner on a terminal, and elsewhere by a line now and then.
 pub async fn while_waiting_for<T>(what: &str, work: impl Future<Output = T>) -> T {
+    waiting_for(what, std::io::stderr().is_terminal(), work).await
+}
+
+/// A program may ask something on the terminal, which a spinner would draw over.
+pub async fn while_waiting_for_program<T>(what: &str, work: impl Future<Output = T>) -> T {
+    waiting_for(what, false, work).await
+}
+
+async fn waiting_for<T>(what: &str, has_spinner: bool, work: impl Future<Output = T>) -> T {
     let show = async {
         let started = Instant::now();
-        if std::io::stderr().is_terminal() {
+        if has_spinner {
             let _spinner = Progress::spinner(format!("waiting for {what}")).await;
             return std::future::pending().await;
         }

@@ -156,7 +156,7 @@ impl<'a> Measurer<'a> {
                 let way = if summary.hours > 0.0 {
                     "wait, or lower --min-history"
                 } else {
-                    "name its store with --prometheus"
+                    "name a store that has its history with --prometheus, or pass --usage-from kubelet"
                 };
                 let failure = NoSize {
                     cause: format!("too little usage: {}", summary.reason),

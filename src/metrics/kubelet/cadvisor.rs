@@ -6,8 +6,10 @@ use memchr::{memchr, memchr2};
 
 use crate::calc::agent::usage::kubelets::Counters;
 
-/// By namespace, pod and container.
+/// By namespace, pod and container. The container [`WHOLE_POD`] is the sum of the pod's, past and present.
 pub type Containers = BTreeMap<[String; 3], Counters>;
+
+pub const WHOLE_POD: &str = "";
 
 type Field = fn(&mut Counters) -> &mut Option<f64>;
 const CPU_TIME: &[u8] = b"container_cpu_usage_seconds_total";
@@ -67,12 +69,11 @@ pub struct Reader<'a> {
     pods: &'a [(&'a str, &'a str)],
     /// By the pod's index, the container and the cgroup.
     runs: BTreeMap<(usize, Vec<u8>, Vec<u8>), Counters>,
-    has_whole_pods: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(pods: &'a [(&'a str, &'a str)]) -> Self {
-        Self { pods, runs: BTreeMap::new(), has_whole_pods: false }
+        Self { pods, runs: BTreeMap::new() }
     }
 
     /// A line that is no sample of ours is passed over.
@@ -82,13 +83,10 @@ impl<'a> Reader<'a> {
         let is_owner =
             |(namespace, pod): &(&str, &str)| (pod.as_bytes(), namespace.as_bytes()) == (owner.pod, owner.namespace);
         let pod = self.pods.iter().position(is_owner)?;
-        if matches!(owner.container, b"" | b"POD") {
-            self.has_whole_pods = true;
-            return None;
-        }
+        let container = if owner.container == b"POD" { WHOLE_POD.as_bytes() } else { owner.container };
         let mut numbers = str::from_utf8(rest).ok()?.split_ascii_whitespace().map(|text| text.parse::<f64>().ok());
         let value = numbers.next()?.filter(|value| value.is_finite() && *value >= 0.0)?;
-        let counters = self.runs.entry((pod, owner.container.to_vec(), owner.id.to_vec())).or_default();
+        let counters = self.runs.entry((pod, container.to_vec(), owner.id.to_vec())).or_default();
         if series == CPU_TIME {
             // Under cgroup v1, there may be a sample for each core.
             *field(counters).get_or_insert(0.0) += value;
@@ -99,11 +97,6 @@ impl<'a> Reader<'a> {
         Some(())
     }
 
-    /// Whether a wanted pod has series for all of its containers together.
-    pub fn has_whole_pods(&self) -> bool {
-        self.has_whole_pods
-    }
-
     /// The latest run of each container. One that has ended can be listed for a while.
     pub fn finish(self) -> Containers {
         let mut containers = Containers::new();
@@ -111,7 +104,9 @@ impl<'a> Reader<'a> {
             let (namespace, pod) = self.pods[pod];
             let key = [namespace.to_owned(), pod.to_owned(), String::from_utf8_lossy(&container).into_owned()];
             let latest = containers.entry(key).or_insert(counters);
-            if counters.started > latest.started {
+            // The pod's sandbox has no name either, and holds less than the pod.
+            let rank = |run: &Counters| if container.is_empty() { run.usage } else { run.started };
+            if rank(&counters) > rank(latest) {
                 *latest = counters;
             }
         }
@@ -138,7 +133,8 @@ container_cpu_usage_seconds_total{container="app",cpu="cpu00",id="/b",namespace=
 container_cpu_usage_seconds_total{container="app",cpu="cpu01",id="/b",namespace="ns",pod="agent"} 2 1700000060000
 container_cpu_usage_seconds_total{container="app",cpu="cpu00",id="/c",namespace="ns",pod="agent"} 99 1700000060000
 container_memory_cache{container="app",id="/b",image="a\",pod=\"x\\",namespace="ns",pod="agent",} 1.048576e+06
-container_memory_cache{container="",id="/",namespace="ns",pod="agent"} 7
+container_memory_usage_bytes{container="",id="/pod",namespace="ns",pod="agent"} 7
+container_memory_usage_bytes{container="",id="/pod/sandbox",namespace="ns",pod="agent"} 1
 container_memory_cache{container="app",id="/b",namespace="other",pod="agent"} 7
 container_memory_usage_bytes{container="app",id="/b",namespace="ns",pod="agent"} NaN
 container_memory_usage_bytes_more{container="app",id="/b",namespace="ns",pod="agent"} 7
@@ -148,7 +144,9 @@ container_start_time_seconds{container="app",id="/c",namespace="ns",pod="agent"}
         let (started, read_at) = (Some(1.7e9), Some(1.7e9 + 60.0));
         let counters =
             Counters { started, read_at, cpu_time: Some(3.5), cache: Some(1_048_576.0), ..Counters::default() };
-        assert_eq!(read(text.as_bytes()), [(["ns", "agent", "app"].map(String::from), counters)].into());
+        let expected = [("app", counters), (WHOLE_POD, Counters { usage: Some(7.0), ..Counters::default() })];
+        let expected = expected.map(|(container, counters)| (["ns", "agent", container].map(String::from), counters));
+        assert_eq!(read(text.as_bytes()), expected.into());
     }
 
     proptest! {

@@ -1,7 +1,6 @@
 //! Amazon's managed Prometheus: its addresses, the credentials for it, and Signature Version 4.
 
 use std::collections::BTreeMap;
-use std::process::Stdio;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -9,6 +8,7 @@ use percent_encoding::utf8_percent_encode;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
+use super::issuer;
 use crate::cluster::request::RESERVED;
 use crate::metrics::source::Step;
 use crate::net::signing::{canonical_request, hex, hmac_sha256};
@@ -44,21 +44,15 @@ impl Credentials {
 
     /// The command line knows the rest of the usual chain: profiles, single sign-on, web identities and roles.
     async fn from_command_line() -> Result<Self> {
-        let failed = |what: String| {
-            let hint = "log in with version 2.9 or later of the AWS command line, or set AWS_ACCESS_KEY_ID and \
-                        AWS_SECRET_ACCESS_KEY";
-            Step::LoggingIn.failed(format!("`aws configure export-credentials` {what}"), hint)
-        };
-        let program = which::which("aws").map_err(|_| failed("cannot be run, since aws is not on the PATH".into()))?;
+        const NAME: &str = "`aws configure export-credentials`";
+        const HINT: &str = "log in with version 2.9 or later of the AWS command line, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+        let failed = |what: &str| Step::LoggingIn.failed(format!("{NAME} {what}"), HINT);
+        let program = which::which("aws").map_err(|_| failed("cannot be run, since aws is not on the PATH"))?;
         let mut command = tokio::process::Command::new(program);
-        command.args(["configure", "export-credentials", "--format", "process"]).stdout(Stdio::piped());
-        let child = command.kill_on_drop(true).spawn().map_err(|error| failed(format!("cannot be run: {error}")))?;
-        let output = child.wait_with_output().await?;
-        if !output.status.success() {
-            return Err(failed(format!("failed ({})", output.status)));
-        }
+        let answer =
+            issuer::run(command.args(["configure", "export-credentials", "--format", "process"]), NAME, HINT).await?;
         // The parser's message is not shown, because it could quote a credential.
-        serde_json::from_slice(&output.stdout).map_err(|_| failed("printed no credentials".into()))
+        serde_json::from_slice(&answer).map_err(|_| failed("printed no credentials"))
     }
 }
 

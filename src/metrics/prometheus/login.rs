@@ -1,13 +1,12 @@
 //! What a store is sent beside the query: the user's headers, and a token, a password or a signature.
 
-use std::process::Stdio;
-
 use anyhow::{Context, Result};
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use jiff::Timestamp;
 
 use super::aws::{self, Signer};
+use super::issuer;
 use crate::cluster::Cluster;
 use crate::error::problem;
 use crate::metrics::options::{UsageArgs, is_secret_header};
@@ -146,12 +145,8 @@ async fn cluster_token(cluster: Option<&Cluster>) -> Result<HeaderValue> {
 
 async fn run(command: &str) -> Result<String> {
     let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let child =
-        tokio::process::Command::new(shell).args([flag, command]).stdout(Stdio::piped()).kill_on_drop(true).spawn();
-    let output = child.context("cannot run --prometheus-token-command")?.wait_with_output().await?;
-    if !output.status.success() {
-        let message = format!("--prometheus-token-command failed ({})", output.status);
-        return Err(Step::LoggingIn.failed(message, "run it by hand to see why"));
-    }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    let mut shell = tokio::process::Command::new(shell);
+    let token =
+        issuer::run(shell.args([flag, command]), "--prometheus-token-command", "run it by hand to see why").await?;
+    Ok(String::from_utf8_lossy(&token).into_owned())
 }

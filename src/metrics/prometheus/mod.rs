@@ -12,6 +12,7 @@ mod collector;
 pub mod connect;
 mod discovery;
 mod endpoints;
+mod issuer;
 mod kills;
 mod login;
 mod promql;

@@ -171,7 +171,9 @@ impl<'a> Service<'a, '_> {
         let ServiceAddress { namespace, name, port, prefix } = self.address;
         let mut lines: Vec<String> = attempts.iter().map(|(way, failure)| format!("{way} {}", failure.what)).collect();
         if attempts.len() < 1 + usize::from(self.can_take(Way::ServiceProxy)) {
-            lines.push("a port-forward needs a ready pod, and the Service has none that you may see".into());
+            lines.push(
+                "no port-forward was tried: the Service has no ready pod, or you may not list its endpoints".into(),
+            );
         }
         let by_hand =
             hint::kubectl(&["port-forward", "-n", namespace, &format!("service/{name}"), &format!("9090:{port}")]);

@@ -264,6 +264,9 @@ mod live {
             lab.run(&format!("{BARE_APPLY} --via policy --limits memory=5% {flag}")).ok();
             lab.add_machines(&["t3.medium"], 1);
             lab.await_agents(2);
+            // On a busy server, the first pod can be created before admission has seen its node.
+            lab.kubectl("delete pods --field-selector spec.nodeName=t3.medium-0").ok();
+            lab.await_agents(2);
             lab.run("status agent").ok();
             lab.run("diff daemonset/agent").ok();
             lab.run(&format!("{BARE_APPLY} --requests cpu=20m")).ok();

@@ -67,6 +67,7 @@ mod live {
         let run = cluster.run("recommend -o json --lower-limits").ok().says("Waiting for the kubelets");
         assert_eq!(requests(&run), FROM_KUBELETS);
         assert!(groups(&run).iter().all(|group| group["memory"]["recommendedLimit"] == 512 << 20), "{run}");
+        cluster.run("doctor recommend").ok().says("to 3 nodes").says("not m5.large-0: no answer");
         run.says("(m5.large-0): no answer in 15s")
             .says("(m5.2xlarge-0): error trying to reach service: no route to host")
             .says("(c6i.4xlarge-0): cAdvisor has no series");
@@ -84,6 +85,30 @@ mod live {
         whole_pods.run("doctor recommend").ok().says("no kubelet gives usage");
         let checked = whole_pods.run("doctor recommend --usage-from kubelet -o json").exits(1).json();
         assert_eq!(checked["usage"]["failedStep"], "labels");
+    }
+
+    #[test]
+    fn an_agent_that_is_killed_is_starved_even_if_no_container_runs_and_a_restart_hides_no_peak() {
+        let lab = running(&[agent()]);
+        let whole = |own: &Cgroup| Cgroup { container: String::new(), ..own.clone() };
+        let exit = |reason: &str, code: u8| {
+            let last =
+                json!({"terminated": {"reason": reason, "exitCode": code, "finishedAt": jiff::Timestamp::now()}});
+            let status = json!({"name": "app", "image": "a", "imageID": "", "ready": true, "restartCount": 1, "lastState": last});
+            for pod in lab.pods() {
+                let path =
+                    format!("/api/v1/namespaces/{}/pods/{}", lab.namespace, pod["metadata"]["name"].as_str().unwrap());
+                lab.api.patch(&format!("{path}/status"), &json!({"status": {"containerStatuses": [status]}}));
+            }
+        };
+        exit("Error", 1);
+        let restarted = kubelets(&lab, move |_, own| {
+            Fault::Text(cadvisor::text(&[whole(&own), Cgroup { held: 1.0, peak: 2.0, ..own }]))
+        });
+        assert_eq!(requests(&restarted.run("recommend -o json").ok()), FROM_KUBELETS);
+        exit("OOMKilled", 137);
+        let in_back_off = kubelets(&lab, move |_, own| Fault::Text(cadvisor::text(&[whole(&own)])));
+        in_back_off.run("recommend").ok().says("starved").says("no usage from 6 nodes").never_says("cri-dockerd");
     }
 
     #[test]

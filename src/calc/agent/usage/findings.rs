@@ -1,5 +1,7 @@
 //! Puts into words why an agent has its groups, and where its new sizes should not be trusted.
 
+use std::collections::BTreeSet;
+
 use super::layout::{LEAST_SAVING, Layout};
 use super::needs::Needs;
 use super::outliers::is_far_above;
@@ -43,6 +45,9 @@ pub fn explain_layout(sizer: &Sizer, layout: &Layout, via: Via) -> Vec<String> {
         None if !sizer.all_needs().any(|needs| needs.is_measured) => {
             vec!["One size, until there is more history.".into()]
         }
+        None if sizer.all_needs().any(|needs| !needs.unknown.is_empty()) => {
+            vec!["One size, until every kind of node has a history.".into()]
+        }
         None if sizer.all_needs().all(|needs| needs.fit.is_none()) => {
             vec!["A split is not worth it: its usage does not follow the node.".into()]
         }
@@ -78,13 +83,18 @@ pub fn warnings(sizer: &Sizer, usage: &AgentUsage, layout: &Layout) -> Vec<Strin
     }
     let lacks_history = |node: &usize| sizer.all_needs().all(|needs| needs.readings[*node].pods == 0);
     let unseen: Vec<&str> = nodes.live().filter(lacks_history).map(|node| &*nodes.all[node].name).collect();
-    // The kubelets that were not read are named once for all agents.
+    // The kubelets that were not read are named with the reason, and a sample leaves out most on purpose.
     if is_measured && !unseen.is_empty() && !usage.is_from_kubelets {
         warnings.push(format!(
             "there is no history for {} ({}), so other nodes stand in",
             count(unseen.len(), "node"),
             some_of(&unseen)
         ));
+    }
+    let unknown = BTreeSet::from_iter(sizer.all_needs().flat_map(|needs| &needs.unknown));
+    if !unknown.is_empty() {
+        let names = some_of(unknown.into_iter().map(|node| &nodes.all[*node].name));
+        warnings.push(format!("no node like {names} has enough history, so no request or limit falls there"));
     }
     if let Some(nodes) = sizer.all_needs().map(|needs| needs.left_out).max().filter(|nodes| *nodes > 0) {
         warnings

@@ -22,6 +22,12 @@ pub fn running_pods(agent: &Agent) -> impl Iterator<Item = &Pod> {
     agent.pods.iter().filter(|pod| pod.phase == Phase::Running && pod.node.is_some())
 }
 
+/// Nodes that agree in this can stand in for each other.
+pub fn group_of(node: &Node) -> (&str, &str, i64) {
+    let machine = Machine::of(node);
+    (machine.pool, machine.instance_type, node.capacity.amount(CPU))
+}
+
 /// The nodes to read, with the groups taking turns. `nodes` are sorted by name.
 ///
 /// A sample has the oldest pods of each agent in each pool and instance type, since those have the most history.
@@ -32,9 +38,7 @@ pub fn choose_nodes<'a>(agents: &[Agent], nodes: &'a [Node]) -> Vec<&'a Node> {
         agents.iter().enumerate().flat_map(|(index, agent)| running_pods(agent).map(move |pod| (index, pod)))
     {
         let Ok(at) = nodes.binary_search_by_key(&pod.node_name(), |node| Some(&*node.name)) else { continue };
-        let (node, machine) = (&nodes[at], Machine::of(&nodes[at]));
-        let group = (machine.pool, machine.instance_type, node.capacity.amount(CPU));
-        groups.entry(group).or_default().entry(index).or_default().push((pod, node));
+        groups.entry(group_of(&nodes[at])).or_default().entry(index).or_default().push((pod, &nodes[at]));
         all.insert(at);
     }
     let wanted = if all.len() <= MOST_NODES { usize::MAX } else { (MOST_NODES / groups.len()).max(FEWEST_OF_A_GROUP) };
@@ -71,6 +75,25 @@ pub struct Counters {
     pub max_usage: Option<f64>,
     pub cache: Option<f64>,
     pub active_file: Option<f64>,
+}
+
+impl Counters {
+    /// A restart begins the counters anew, but those of the whole pod go on. They still have the earlier run's peak, and
+    /// what it has left in a tmpfs. All that the pod's `other` containers do not hold now is taken to be this one's.
+    pub fn after_restart(self, pod: &Self, others: &[Self]) -> Self {
+        let rest = |own: Option<f64>, whole: Option<f64>, of_other: fn(&Self) -> Option<f64>| {
+            let rest = whole.unwrap_or(0.0) - others.iter().filter_map(of_other).sum::<f64>();
+            own.map(|own| own.max(rest))
+        };
+        Self {
+            working_set: rest(self.working_set, pod.working_set, |other| other.working_set),
+            usage: rest(self.usage, pod.usage, |other| other.usage),
+            max_usage: rest(self.max_usage, pod.max_usage, |other| other.usage),
+            cache: rest(self.cache, pod.cache, |other| other.cache),
+            active_file: rest(self.active_file, pod.active_file, |other| other.active_file),
+            ..self
+        }
+    }
 }
 
 /// A container that a kubelet has reported.

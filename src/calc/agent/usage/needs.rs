@@ -10,8 +10,9 @@ use super::outliers::{self, Outlier};
 use super::readings::{self, NEARLY_ALL, Reading};
 use super::report::Basis;
 use super::statistics::highest;
+use crate::calc::agent::rules::amount::{Allocatable, SIZED_RESOURCES};
 use crate::model::resources::CPU;
-use crate::model::usage::AgentUsage;
+use crate::model::usage::{AgentUsage, PerResource};
 
 /// The healthy nodes explain a kill if their estimate reaches this share of the limit.
 const EXPLAINS_THE_CUT: f64 = 0.75;
@@ -22,6 +23,8 @@ pub const GUESS: f64 = 1.5;
 /// The limit of a guess is twice its peak. A heap that fills its limit will then use this multiple of the old one.
 const FILLED_WHEN_DOUBLED: f64 = 1.8;
 const MOST_GUESSED_GROWTH: f64 = 8.0;
+/// Even one size of node says something about a node that is up to this many times as large.
+const LEAST_REACH: f64 = 1.25;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Need {
@@ -59,6 +62,8 @@ pub struct Needs {
     /// For each node whose need is estimated, what little was seen on it.
     seen: Vec<Option<Need>>,
     has_guesses: bool,
+    /// The nodes that nothing measured stands in for, so that their request does not fall.
+    pub unknown: Vec<usize>,
 }
 
 /// Whether each node has enough history. Nodes of one size count together, since each may live only for hours.
@@ -148,6 +153,32 @@ impl Estimator<'_> {
         self.fit.as_ref().map_or(self.busiest, |fit| self.nodes.all[node].allocatable.map(|size| fit.estimate(size)))
     }
 
+    /// Without a fit, the measured nodes speak only for one that exceeds the largest by less than that does the smallest.
+    fn reach(&self) -> Option<PerResource<f64>> {
+        let sizes = Vec::from_iter(self.measured().filter_map(|node| self.nodes.all[node].allocatable));
+        (self.fit.is_none() && !sizes.is_empty()).then(|| {
+            PerResource::from_fn(|resource| {
+                let amounts = || sizes.iter().map(|size| size.get(resource).max(1) as f64);
+                let (smallest, largest) = (amounts().fold(f64::MAX, f64::min), amounts().fold(0.0, f64::max));
+                largest * (largest / smallest).max(LEAST_REACH)
+            })
+        })
+    }
+
+    /// The live nodes that have no history of their own, and are too large or too different for others to stand in.
+    fn unknown(&self, unread: &BTreeSet<usize>) -> Vec<usize> {
+        let reach = self.reach();
+        let is_beyond = |(size, reach): (Allocatable, PerResource<f64>)| {
+            SIZED_RESOURCES.iter().any(|resource| size.get(resource) as f64 > *reach.get(resource))
+        };
+        let is_unknown = |node: &usize| {
+            let lacks_peers =
+                unread.contains(node) || self.nodes.all[*node].allocatable.zip(reach).is_some_and(is_beyond);
+            lacks_peers && self.readings[*node].cut_off_at.is_none() && self.busiest.is_some()
+        };
+        self.nodes.live().filter(is_unknown).collect()
+    }
+
     /// The need of a node that was killed or throttled. Where usage follows the limit, healthy nodes explain nothing.
     fn of_cut_off(&self, node: usize, follows_the_limit: bool) -> Option<Need> {
         let cut = self.readings[node].cut_off_at?.max(self.least);
@@ -229,11 +260,16 @@ impl Needs {
         let cut_off = each(&|node| estimator.of_cut_off(node, !effects.filled.is_empty()));
         let first_guessed = estimator.first_guessed(&cut_off);
         let finish = |node: usize, need: Option<Need>| need.map(|need| with_effects(need, history, node, effects));
-        let by_node = each(&|node| finish(node, cut_off[node].or_else(|| estimator.of_healthy(node, first_guessed))));
+        let mut by_node =
+            each(&|node| finish(node, cut_off[node].or_else(|| estimator.of_healthy(node, first_guessed))));
+        let unknown = estimator.unknown(&effects.unread);
+        for node in &unknown {
+            by_node[*node] = by_node[*node].map(|need| Need { keep: need.keep.or(Keep::BOTH), ..need });
+        }
         let seen = each(&|node| finish(node, estimator.seen(node, resource)));
         let has_guesses = cut_off.iter().flatten().any(|need| need.basis == Basis::Guessed);
         let Estimator { fit, busiest, .. } = estimator;
-        Self { readings, by_node, fit, outliers, is_measured: busiest.is_some(), left_out, seen, has_guesses }
+        Self { readings, by_node, fit, outliers, is_measured: busiest.is_some(), left_out, seen, has_guesses, unknown }
     }
 
     /// The need of a group, which is that of its neediest node.
@@ -259,6 +295,7 @@ impl Needs {
             |node: &usize| self.by_node[*node].filter(|need| need.basis != Basis::Estimated).map(|need| need.level);
         let levels: Vec<Vec<f64>> = groups.map(|group| group.iter().filter_map(known).collect()).collect();
         // A guess stays in the group that it is for. Without any measurement, only the groups that have kills change.
-        self.fit.is_some() || self.has_guesses || !self.is_measured || fit::groups_differ(&levels)
+        let has_guesses = self.has_guesses || !self.unknown.is_empty();
+        self.fit.is_some() || has_guesses || !self.is_measured || fit::groups_differ(&levels)
     }
 }

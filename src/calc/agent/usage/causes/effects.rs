@@ -43,6 +43,8 @@ pub struct Effects {
     pub rollback: f64,
     /// The nodes on which the usage follows the limit, so that it is no reason to raise it.
     pub filled: BTreeSet<usize>,
+    /// The nodes of each pool and instance type of which no kubelet was read.
+    pub unread: BTreeSet<usize>,
 }
 
 impl Effects {

@@ -1,11 +1,14 @@
 //! What one read of a kubelet leaves open. Its peak of memory includes the cache and the start, and its average of CPU
 //! hides every burst. This stage turns them into highs that err on the safe side.
 
+use std::collections::BTreeSet;
+
 use super::cache;
 use super::diagnosis::{Diagnosis, LEAST_MEMORY, bytes};
 use super::effects::Keep;
 use super::fills_limit::{FULL, is_stalled};
 use super::manifest::Manifest;
+use crate::calc::agent::usage::kubelets::group_of;
 use crate::calc::agent::usage::report::Cause;
 use crate::model::usage::{ContainerUsage, Lifetime};
 
@@ -92,6 +95,10 @@ pub fn interpret(diagnosis: &mut Diagnosis) {
     }
     // The pod that was not read may be the leader, or the busiest.
     nodes.live().filter(|node| !is_read[*node]).for_each(|node| effects.memory.keep_on(node, Keep::LIMIT));
+    let group = |node: usize| nodes.all[node].like.map(group_of);
+    let read_groups = BTreeSet::from_iter(nodes.live().filter(|node| is_read[*node]).map(group));
+    effects.memory.unread = nodes.live().filter(|node| !read_groups.contains(&group(*node))).collect();
+    effects.cpu.unread = effects.memory.unread.clone();
     if lacks_peaks {
         warnings.push(
             "some nodes keep no peak of memory, which cgroup v2 has only from Linux 5.19; there, memory is sized from \

@@ -11,6 +11,7 @@ use crate::calc::agent::usage::report::Cause::{Cache, PastPeak};
 use crate::calc::agent::usage::report::Verdict;
 use crate::fixtures;
 use crate::model::node::Node;
+use crate::model::pod::Pod;
 
 const DAY: f64 = 86_400.0;
 
@@ -114,6 +115,42 @@ fn a_limit_falls_or_is_added_only_where_every_peak_is_known() {
             (fleet.options.lowers_limits, fleet.options.adds_limits) = (true, true);
             assert_eq!(fleet.size("c8-0")[2], limit, "{case}");
         }
+    }
+}
+
+#[test]
+fn a_request_does_not_fall_on_nodes_that_no_other_can_stand_in_for() {
+    let is_large = |pod: &Pod| pod.name.contains("c96");
+    for (case, hours_on_large, read_on_large, expected) in [
+        ("all are read", 240, 3, [77, 110]),
+        ("one is read", 240, 1, [77, 110]),
+        ("none is read", 240, 0, [1000, 1024]),
+        ("they are young", 20, 3, [1000, 1024]),
+    ] {
+        let mut fleet = Fleet::new(FLAT).with_resources(sized("1Gi", "2Gi"));
+        fleet.nodes.retain(|node| node.name.starts_with("c2-") || node.name.starts_with("c96-"));
+        add_pods(&mut fleet, |index| Duration::from_hours(if index < 3 { 240 } else { hours_on_large }));
+        let pods = fleet.pods.clone();
+        fleet.read_kubelets(pods.iter().take(3 + read_on_large).map(|pod| {
+            let hours = if is_large(pod) { hours_on_large } else { 240 };
+            (pod, Counters { cpu_time: Some(0.04 * 3600.0 * hours as f64), ..counters([100.0; 3]) })
+        }));
+        assert_eq!([&fleet.size("c2-0")[..2], &fleet.size("c96-0")[..2]], [[77, 110], expected], "{case}");
+        if expected[0] == 1000 {
+            fleet.assert_warns("no node like c96-0");
+        }
+    }
+}
+
+#[test]
+fn a_restart_hides_neither_a_peak_nor_a_tmpfs() {
+    let (own, sidecar) = (counters([1.0, 1.0, 3.0]), counters([20.0, 20.0, 25.0]));
+    for (case, pod, expected) in [
+        ("a tmpfs", [121.0, 121.0, 124.0], [101.0, 101.0, 104.0]),
+        ("a peak", [21.0, 21.0, 170.0], [1.0, 1.0, 150.0]),
+        ("a pod that was read earlier", [15.0, 15.0, 15.0], [1.0, 1.0, 3.0]),
+    ] {
+        assert_eq!(own.after_restart(&counters(pod), &[sidecar]), counters(expected), "{case}");
     }
 }
 
