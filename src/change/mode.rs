@@ -89,6 +89,11 @@ impl<'a> Mode<'a> {
         self.args.output.into()
     }
 
+    /// Whether it will write without a question.
+    pub fn is_unattended(&self) -> bool {
+        self.args.yes && !self.is_dry_run() && self.cluster.is_some()
+    }
+
     /// Asks the user, unless this is a dry run or `--yes` is given. Fails if they do not agree.
     pub(super) fn confirm(&self, question: &str) -> Result<()> {
         match self.cluster {

@@ -47,6 +47,8 @@ pub struct Executor<'a> {
     pub recorded: RefCell<(Vec<Value>, Range<usize>)>,
     /// Whether the agent has its earlier sizes again.
     pub is_put_back: Cell<bool>,
+    /// Whether that was tried in vain.
+    pub keeps_failed_sizes: Cell<bool>,
     /// The pods as they were just before they lost their owner.
     pub freed_pods: RefCell<Vec<Pod>>,
     /// The UIDs of the pods that were still terminating when a wait for them ended.
@@ -81,6 +83,7 @@ impl<'a> Executor<'a> {
             pods_before: Vec::from_iter(state.pods.iter().filter(|pod| state.agent.has(pod)).cloned()).into(),
             recorded: RefCell::default(),
             is_put_back: false.into(),
+            keeps_failed_sizes: false.into(),
             freed_pods: RefCell::default(),
             stuck_pods: RefCell::default(),
             is_undone: false.into(),

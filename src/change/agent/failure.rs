@@ -90,7 +90,11 @@ pub async fn account(executor: &Executor<'_>, has_started: bool, cluster: &Clust
     if executor.is_put_back.get() {
         return vec![format!("{} is as it was before, with its earlier sizes.", executor.planned().agent.name)];
     }
-    let mut lines = account::unfinished_objects(executor.plan, |change| executor.reached(change));
+    // What the run has come to says nothing once a part of it has been taken back.
+    let mut lines = match executor.keeps_failed_sizes.get() {
+        true => Vec::new(),
+        false => account::unfinished_objects(executor.plan, |change| executor.reached(change)),
+    };
     if !has_started {
         return lines;
     }
@@ -111,6 +115,6 @@ pub async fn account(executor: &Executor<'_>, has_started: bool, cluster: &Clust
             lines.push(format!("The agent could not be read again. {status} shows what it has now."))
         }
     }
-    lines.push(account::next_step_hint(executor.plan, executor.is_undone.get()));
+    lines.push(account::next_step_hint(executor.plan, executor.is_undone.get(), executor.keeps_failed_sizes.get()));
     lines
 }

@@ -7,6 +7,8 @@ use serde_json::Value;
 use super::context::Executor;
 use super::handover::is_refusal;
 use crate::calc::agent::installed::history::{Revision, SizeSource};
+use crate::calc::agent::installed::record::Stored;
+use crate::calc::agent::installed::state::AgentState;
 use crate::change::writer::Writer;
 use crate::cluster::request::{Path, Request};
 use crate::cluster::write::Dependents;
@@ -56,11 +58,31 @@ pub async fn delete(objects: &[Value], writer: &Writer<'_>) -> Result<()> {
     Ok(())
 }
 
+/// Once the earlier sizes are back, the revision of those that failed makes way for a record of the failure.
+pub async fn record_failure(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
+    let AgentState { history, run, .. } = executor.planned();
+    let is_of_run = |(revision, _): &(&Revision, &Value)| run.as_ref().is_some_and(|run| revision.is_of(run));
+    let of_earlier_run = history.revisions.iter().zip(&history.objects).filter(is_of_run).map(|(_, object)| object);
+    let mut objects = Vec::from_iter(of_earlier_run.cloned().chain(executor.recorded.take().0));
+    let Some(failed) = objects.last().map(Revision::read).transpose()?.flatten() else { return Ok(()) };
+    objects.reverse();
+    objects.extend(history.failure.as_ref().map(|(_, object)| object.clone()));
+    delete(&objects, writer).await?;
+    let (namespace, agent) = executor.planned().id();
+    let (put_back, batch) = (Some(Timestamp::now()), executor.batch.clone());
+    let object = Revision { number: 0, put_back, batch, ..failed }.to_object(namespace, agent);
+    let create = Request::create(Path::collection(&kind::CONTROLLER_REVISION, namespace), &object);
+    if let Err(error) = writer.write(create).await {
+        output::warn(format!("{agent}: the failure is not recorded in its history: {error}"));
+    }
+    Ok(())
+}
+
 /// After a failure, this deletes the revisions of sizes that the agent never got, or has given up again.
 pub async fn take_back(executor: &Executor<'_>, writer: &Writer<'_>) -> Result<()> {
     let (mut objects, writes) = executor.recorded.take();
     let is_untouched = writer.writes() == writes.end;
-    if objects.is_empty() || !(is_untouched || executor.is_undone.get() || executor.is_put_back.get()) {
+    if objects.is_empty() || !(is_untouched || executor.is_undone.get()) {
         executor.recorded.replace((objects, writes));
         return Ok(());
     }

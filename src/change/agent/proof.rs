@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::context::Executor;
-use crate::calc::agent::plan::failures::{self, Due, SizeFailure};
+use crate::calc::agent::plan::failures::{self, Due, Failure, SizeFailure};
 use crate::change::stop::ensure_not_stopped;
 use crate::change::wait::Wait;
 use crate::cluster::Cluster;
@@ -26,11 +26,19 @@ pub async fn require_no_failure(executor: &Executor<'_>, pods: &[Pod], due: Due,
         failures
             .retain(|failure| is_ours(&failure.pod) && nodes.node(&failure.node).is_some_and(|node| node.is_ready()));
     }
-    if failures.is_empty() {
-        Ok(())
-    } else {
-        Err(SizeFailure { agent: executor.planned().agent.name.clone(), failures }.into())
-    }
+    fail_with(executor, "fails with its new size", failures)
+}
+
+async fn require_canaries(executor: &Executor<'_>, cluster: &Cluster) -> Result<()> {
+    let (now, nodes) = executor.read_state(cluster, &[kind::NODE, kind::POD]).await?;
+    let pods = Vec::from_iter(now.pods.iter().filter(|pod| now.agent.has(pod)).cloned());
+    let lost = failures::lost_canaries(&executor.plan.proof, &pods, &nodes);
+    fail_with(executor, "could not prove its new size, so run the command again", lost)
+}
+
+fn fail_with(executor: &Executor, summary: &'static str, failures: Vec<Failure>) -> Result<()> {
+    let agent = executor.planned().agent.name.clone();
+    if failures.is_empty() { Ok(()) } else { Err(SizeFailure { agent, summary, failures }.into()) }
 }
 
 pub async fn watch(executor: &Executor<'_>, time: Duration, due: Due, cluster: &Cluster) -> Result<()> {
@@ -45,7 +53,7 @@ pub async fn watch(executor: &Executor<'_>, time: Duration, due: Due, cluster: &
         require_no_failure(executor, &executor.read(cluster, &[kind::POD]).await?.pods, due, cluster).await?;
         bar.set(wait.idle().min(time).as_secs() as usize, Some(time.as_secs() as usize));
         if !wait.pause().await {
-            return Ok(());
+            return if due == Due::Canaries { require_canaries(executor, cluster).await } else { Ok(()) };
         }
         ensure_not_stopped()?;
     }

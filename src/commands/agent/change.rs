@@ -111,6 +111,10 @@ impl<'a> AgentChange<'a> {
         Self { turn: Some(turn), ..self }
     }
 
+    pub fn is_put_back(&self) -> bool {
+        self.executors.iter().all(|executor| executor.is_put_back.get())
+    }
+
     pub async fn run(&self) -> Result<Outcome> {
         self.conclude(driver::run(self, self.mode).await?)
     }
@@ -149,6 +153,7 @@ impl<'a> AgentChange<'a> {
         if error.is::<SizeFailure>() || is_given_up {
             output::note(format!("Putting back the earlier sizes of {}.", executor.planned().agent.name));
             if let Err(error) = Box::pin(put_back(executor, self.mode, self.turn, writer)).await {
+                executor.keeps_failed_sizes.set(!executor.is_put_back.get());
                 output::error(&error.context("cannot put the earlier sizes back"));
             }
         }
@@ -168,9 +173,11 @@ impl<'a> Change for AgentChange<'a> {
         match self.show {
             _ if self.is_repeated && self.steps.is_empty() => Ok(()),
             Some(show) => show(view),
-            None => {
-                show::run(self.plans, &Others { moves: self.moves.map_or(&[], Moves::plans), left_out: None }, view)
-            }
+            None => show::run(
+                self.plans,
+                &Others { moves: self.moves.map_or(&[], Moves::plans), ..Others::default() },
+                view,
+            ),
         }
     }
 

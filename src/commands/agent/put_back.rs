@@ -22,7 +22,8 @@ use crate::model::words::some_of;
 /// A pod that must be replaced gets the size of a new pod. If it had been resized before the run, that takes a second round.
 const ROUNDS: usize = 2;
 
-/// `turn` is held by whichever agent of a batch restarts pods. A plan that restarts any has it already.
+/// `turn` is held by whichever agent of a batch restarts pods. A plan that restarts any has it already, and an agent
+/// that is down does not wait for it.
 pub async fn put_back(
     failed: &Executor<'_>,
     mode: Mode<'_>,
@@ -31,7 +32,9 @@ pub async fn put_back(
 ) -> Result<()> {
     for round in 0..ROUNDS {
         let (plan, observed) = plan(failed, mode, writer).await?;
-        let _turn = match turn.filter(|_| plan.restarts() > 0 && failed.plan.restarts() == 0) {
+        let is_down =
+            plan.pods.iter().any(|change| change.restarts() && change.pod.as_ref().is_none_or(|pod| !pod.ready));
+        let _turn = match turn.filter(|_| plan.restarts() > 0 && failed.plan.restarts() == 0 && !is_down) {
             Some(turn) => Some(turn.lock().await),
             None => None,
         };
@@ -48,14 +51,7 @@ pub async fn put_back(
         break;
     }
     failed.is_put_back.set(true);
-    history::take_back(failed, writer).await?;
-    let AgentState { history, run, .. } = failed.planned();
-    let of_earlier_run = history
-        .revisions
-        .iter()
-        .zip(&history.objects)
-        .filter(|(revision, _)| run.as_ref().is_some_and(|run| revision.is_of(run)));
-    history::delete(&Vec::from_iter(of_earlier_run.map(|(_, object)| object.clone())), writer).await?;
+    history::record_failure(failed, writer).await?;
     writer.delete_lease().await
 }
 

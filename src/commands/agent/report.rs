@@ -39,6 +39,30 @@ pub struct Others<'a> {
     /// Only a batch has this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub left_out: Option<&'a [LeftOut]>,
+    /// Only a batch that has run without a question has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub results: Option<&'a [AgentResult<'a>]>,
+}
+
+#[derive(Serialize)]
+pub struct AgentResult<'a> {
+    pub namespace: &'a str,
+    pub name: &'a str,
+    pub result: Ending,
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Ending {
+    Unchanged,
+    Changed,
+    Refused,
+    /// It failed, and has its earlier sizes.
+    PutBack,
+    /// It may have some of the new sizes.
+    Failed,
+    Unfinished,
 }
 
 /// An agent of a batch that has no plan.

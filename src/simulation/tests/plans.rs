@@ -32,6 +32,7 @@ fn a_first_apply() {
     insta::assert_snapshot!(steps(&unsplit().plan(&Request::apply(""))), @r"
     - take the agent's Lease
     - check that the plan still holds
+    - add the sizes to the agent's history
     - store the original in agent-nodeagent-handover
     - wait for the DaemonSet controller
     - label the pods for their next owner

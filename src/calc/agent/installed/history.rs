@@ -1,6 +1,6 @@
 //! The last sets of sizes that an agent has had. Each is a ControllerRevision in the agent's namespace.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -39,6 +39,18 @@ pub struct Revision {
     pub reserved: PerResource<i64>,
     /// What the pods showed just before the change.
     pub before: Before,
+    /// For each group, the limits that fell or were first set.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lowered: BTreeMap<String, BTreeSet<Limit>>,
+    /// If the change failed, this is when the earlier sizes were back. Such a revision has the number 0.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub put_back: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub struct Limit {
+    pub container: String,
+    pub resource: String,
 }
 
 impl Stored for Revision {
@@ -184,6 +196,8 @@ pub struct History {
     pub revisions: Vec<Revision>,
     /// The object of each revision.
     pub objects: Vec<Value>,
+    /// The last change and its object, if that failed and was put back. It is none of the `revisions`.
+    pub failure: Option<(Revision, Value)>,
     /// The user may not list ControllerRevisions.
     pub is_unknown: bool,
 }
@@ -195,8 +209,24 @@ impl History {
             found.extend(Revision::read(object)?.map(|revision| (revision, object.clone())));
         }
         found.sort_by_key(|(revision, _)| revision.number);
+        let failure = found.extract_if(.., |(revision, _)| revision.put_back.is_some()).last();
         let (revisions, objects) = found.into_iter().unzip();
-        Ok(Self { revisions, objects, is_unknown: false })
+        Ok(Self { revisions, objects, failure, is_unknown: false })
+    }
+
+    pub fn failed(&self) -> Option<&Revision> {
+        self.failure.as_ref().map(|(revision, _)| revision)
+    }
+
+    /// The revisions, and the change that failed.
+    pub fn attempts(&self) -> impl Iterator<Item = &Revision> {
+        self.revisions.iter().chain(self.failed())
+    }
+
+    /// Whether the agent had sizes at that time which were then put back.
+    pub fn was_failing_at(&self, time: Timestamp) -> bool {
+        let during = |failed: &Revision| failed.time.as_second() <= time.as_second() && Some(time) <= failed.put_back;
+        self.failed().is_some_and(during)
     }
 
     pub fn latest(&self) -> Option<&Revision> {

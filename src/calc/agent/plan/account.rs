@@ -80,9 +80,16 @@ pub fn describe_nodes(state: &AgentState, nodes: &Snapshot) -> Option<String> {
 }
 
 /// The command that ends the unfinished state.
-pub fn next_step_hint(plan: &Plan, is_undone: bool) -> String {
+pub fn next_step_hint(plan: &Plan, is_undone: bool, keeps_failed_sizes: bool) -> String {
     let (command, state) = (plan.command, &plan.diff.state);
-    if is_undone && plan.diff.method.sizes_at_admission() {
+    let hint = |verb: &str| hint::for_agent(verb, state.id(), &[]);
+    if keeps_failed_sizes {
+        return format!(
+            "Some pods may still have the sizes that failed. {} takes them back; if nodes are down, raise its \
+             --max-unavailable.",
+            hint("undo")
+        );
+    } else if is_undone && plan.diff.method.sizes_at_admission() {
         return format!("The {command} was undone.");
     } else if is_undone {
         return format!(
@@ -93,7 +100,7 @@ pub fn next_step_hint(plan: &Plan, is_undone: bool) -> String {
     let again = format!("The {command} is unfinished. Running the command again goes on from here");
     match command {
         Command::Apply if plan.diff.handover.is_some() || plan.diff.method.sizes_at_admission() => {
-            format!("{again}, and {} gives it up.", hint::for_agent("revert", state.id(), &[]))
+            format!("{again}, and {} gives it up.", hint("revert"))
         }
         _ => format!("{again}."),
     }

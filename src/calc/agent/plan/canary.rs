@@ -12,7 +12,9 @@ use super::pod_change::{PodAction, PodChange};
 use super::room::requests;
 use super::sizer::fields_of;
 use super::wanted::{Command, ResourceField, RolloutOptions};
+use crate::calc::agent::installed::history::Limit;
 use crate::calc::agent::installed::record::Kills;
+use crate::model::pod::Pod;
 use crate::model::pod_spec::PodSpec;
 use crate::model::resources::MEMORY;
 
@@ -22,6 +24,8 @@ pub struct Proof {
     pub suspects: BTreeMap<String, Suspect>,
     /// One node of each group in which a limit falls or is first set.
     pub canaries: BTreeSet<String>,
+    /// The canaries that other pods wait for, by node, each with the name that its pod had.
+    pub awaited: BTreeMap<String, String>,
     /// The nodes whose pod changes before any other: the canaries, and those without a working agent.
     pub first: BTreeSet<String>,
 }
@@ -50,6 +54,7 @@ impl Proof {
         }
         proof.suspects =
             pods.iter().filter_map(|change| Some((change.node.clone(), suspect(change, &accepted)?))).collect();
+        proof.add_pods_of_unfinished_run(diff, pods);
         if !options.verify.is_zero() {
             proof.choose_canaries(diff, pods);
             proof.add_pods_that_are_down(diff, pods, Budget::of(diff, options));
@@ -57,36 +62,69 @@ impl Proof {
         Ok(proof)
     }
 
+    /// For each group, the limits that fall. A run that takes over from this one could no longer see that.
+    pub fn lowered_by_group(&self, pods: &[PodChange]) -> BTreeMap<String, BTreeSet<Limit>> {
+        let mut lowered = BTreeMap::<_, BTreeSet<_>>::new();
+        for (change, suspect) in pods.iter().filter_map(|change| Some((change, self.suspects.get(&change.node)?))) {
+            for ResourceField { container, resource, .. } in suspect.lowered.iter().cloned() {
+                lowered.entry(change.group.clone()).or_default().insert(Limit { container, resource });
+            }
+        }
+        lowered
+    }
+
+    /// The pods that got their lower limits from a run that was cut off have yet to prove them.
+    fn add_pods_of_unfinished_run(&mut self, Diff { state, .. }: &Diff, pods: &[PodChange]) {
+        let Some(revision) =
+            state.history.latest().filter(|latest| state.run.as_ref().is_some_and(|run| latest.is_of(run)))
+        else {
+            return;
+        };
+        let keeps_images =
+            |change: &&PodChange| change.pod.as_ref().is_some_and(|pod| has_same_images(&pod.spec, &change.after));
+        for change in pods.iter().filter(keeps_images) {
+            let Some((limits, running)) = revision.lowered.get(&change.group).zip(change.before.as_ref()) else {
+                continue;
+            };
+            let field = |Limit { container, resource }| ResourceField { container, side: "limits", resource };
+            let (size, lowered) = (change.after.clone(), limits.iter().cloned().map(field).collect());
+            let suspect = Suspect { size, lowered, grows: false, keeps_images: false, since: Some(revision.time) };
+            if suspect.is_on(running) {
+                self.suspects.entry(change.node.clone()).or_insert(suspect);
+            }
+        }
+    }
+
     fn choose_canaries(&mut self, diff: &Diff, pods: &[PodChange]) {
         let mut groups = BTreeMap::<_, Vec<&PodChange>>::new();
         for change in pods.iter().filter(|change| change.is_node_ready && change.is_bound() && change.pod.is_some()) {
             groups.entry((&change.daemon_set, &change.group)).or_default().push(change);
         }
-        let resumed_from = diff.state.run.as_ref().and_then(|run| run.started.parse::<Timestamp>().ok());
         for members in groups.values() {
-            let at_risk = members.iter().filter(|change| change.action != PodAction::Await && self.is_lowered(change));
             // A pod that fails already could not show a failure. Among the others, the lowest limit is the riskiest.
-            let trouble = |change: &&&PodChange| {
+            let trouble = |change: &&PodChange| {
                 let pod = change.pod.as_ref();
                 let last_exit = pod.and_then(|pod| pod.exits.iter().map(|exit| exit.at).max());
                 (pod.is_none_or(|pod| !pod.ready), last_exit, change.after.effective().limits.amount(MEMORY))
             };
-            let Some(canary) = at_risk.min_by_key(trouble) else { continue };
-            let suspect = self.suspects[&canary.node].clone();
-            let has_size = |change: &&&PodChange| {
-                let same_images = change.pod.as_ref().is_some_and(|pod| has_same_images(&pod.spec, &suspect.size));
-                same_images && change.before.as_ref().is_some_and(|running| suspect.is_on(running))
+            let lowered =
+                members.iter().copied().filter(|change| change.action != PodAction::Await && self.is_lowered(change));
+            let (tried, untried): (Vec<_>, Vec<_>) =
+                lowered.partition(|change| self.suspects[&change.node].since.is_some());
+            let is_unproven = |change: &&PodChange| {
+                let suspect = &self.suspects[&change.node];
+                let is_proof =
+                    |pod: &Pod| pod.ready && pod.exits.is_empty() && has_same_images(&pod.spec, &suspect.size);
+                let has_size = |other: &PodChange| other.before.as_ref().is_some_and(|running| suspect.is_on(running));
+                diff.state.run.is_some()
+                    || !members.iter().any(|other| has_size(other) && other.pod.as_ref().is_some_and(is_proof))
             };
-            match (members.iter().filter(has_size).min_by_key(trouble), resumed_from) {
-                (Some(tried), Some(_)) => {
-                    self.suspects.insert(tried.node.clone(), Suspect { since: resumed_from, ..suspect });
-                    self.canaries.insert(tried.node.clone());
-                }
-                (Some(proven), None) if proven.pod.as_ref().is_some_and(|pod| pod.ready && pod.exits.is_empty()) => {}
-                _ => {
-                    self.canaries.insert(canary.node.clone());
-                    self.first.insert(canary.node.clone());
-                }
+            let next = untried.iter().copied().min_by_key(trouble).filter(is_unproven);
+            let Some(canary) = tried.iter().copied().min_by_key(trouble).or(next) else { continue };
+            self.canaries.insert(canary.node.clone());
+            self.first.extend(tried.is_empty().then(|| canary.node.clone()));
+            if untried.iter().any(|change| change.node != canary.node) {
+                self.awaited.insert(canary.node.clone(), canary.name().to_owned());
             }
         }
     }

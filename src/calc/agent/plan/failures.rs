@@ -11,21 +11,22 @@ use crate::calc::agent::installed::pods::node_of;
 use crate::model::pod::{Exit, Pod, ResizeState};
 use crate::model::quantity::exact;
 use crate::model::resources::MEMORY;
+use crate::model::snapshot::Snapshot;
 use crate::model::words::lines_by_reason;
 
-/// A container that has exited this recently is taken to be failing.
-const RECENTLY: SignedDuration = SignedDuration::from_hours(1);
+/// A container that has exited this recently is taken to be failing. The kubelet ends its back-off after as long.
+const RECENTLY: SignedDuration = SignedDuration::from_mins(10);
 /// The scheduler may refuse a pod for this long, while the one before it shuts down.
 const SCHEDULING_TIME: SignedDuration = SignedDuration::from_secs(45);
 /// Among many pods, one may restart once for any reason. A canary may not.
 const REPEATED_RESTARTS: u32 = 2;
-/// A canary may be killed this often before it has its size back. That must not excuse a kill in the next try.
-const RESTARTS_OF_A_CANARY: u32 = 2;
 
 /// The error of a run whose sizes must be taken back.
 #[derive(Debug)]
 pub struct SizeFailure {
     pub agent: String,
+    /// Such as `fails with its new size`.
+    pub summary: &'static str,
     pub failures: Vec<Failure>,
 }
 
@@ -39,7 +40,7 @@ pub struct Failure {
 impl fmt::Display for SizeFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let placed = |failure: &Failure| (failure.evidence.clone(), format!("{} on {}", failure.pod, failure.node));
-        write!(f, "{} fails with its new size{}", self.agent, lines_by_reason(self.failures.iter().map(placed)))
+        write!(f, "{} {}{}", self.agent, self.summary, lines_by_reason(self.failures.iter().map(placed)))
     }
 }
 
@@ -69,6 +70,19 @@ pub fn find(proof: &Proof, before: &[Pod], pods: &[Pod], due: Due, now: Timestam
         Some(Failure { pod: pod.name.clone(), node: node.to_owned(), evidence })
     };
     pods.iter().filter(|pod| !pod.terminating).filter_map(judge).collect()
+}
+
+/// The canaries that other pods wait for, and that have not run with their size to the end of the watch.
+pub fn lost_canaries(proof: &Proof, pods: &[Pod], nodes: &Snapshot) -> Vec<Failure> {
+    let judge = |(node, pod): (&String, &String)| {
+        let has_size = |pod: &Pod| node_of(pod) == node && !pod.terminating && proof.suspects[node].is_on(&pod.spec);
+        let evidence = match nodes.node(node).is_some_and(|node| node.is_ready()) {
+            true => Some("the canary was removed").filter(|_| !pods.iter().any(has_size)),
+            false => Some("the canary's node is gone or not Ready"),
+        };
+        Some(Failure { pod: pod.clone(), node: node.clone(), evidence: evidence?.into() })
+    };
+    proof.awaited.iter().filter_map(judge).collect()
 }
 
 /// One pod, and the one that was on its node before the run. They are the same after a resize.
@@ -126,8 +140,9 @@ impl Case<'_> {
         let limit = lowered().find(|field| field.resource == MEMORY).or(lowered().next()).filter(|_| is_new)?;
         let size = format!("the {} limit of {}", limit.resource, exact(&limit.resource, limit.of(&suspect.size)?));
         if limit.resource == MEMORY && exit.is_oom_kill() {
+            // A canary is the healthiest pod of its group. If earlier kills excused it, nothing would be proved.
             return was_failing
-                .is_none_or(|earlier| !is_kill(earlier) || old.ready && earlier.restarts <= RESTARTS_OF_A_CANARY)
+                .is_none_or(|earlier| !is_kill(earlier) || self.is_canary && old.ready)
                 .then(|| format!("{name} was OOMKilled at {size}"));
         }
         let restarts = exit.restarts.saturating_sub(of_this_pod.map_or(0, |earlier| earlier.restarts));
@@ -181,6 +196,7 @@ mod tests {
         let (kill, crash) = ((OOM_KILLED, 137), (ERROR, 1));
         let (old, new, resized) =
             (|| pod("old", "10Mi", "1Gi"), || pod("new", "10Mi", "20Mi"), || pod("old", "10Mi", "20Mi"));
+        let down = |pod| waiting(pod, "CrashLoopBackOff");
         let (killed, crashed) = (
             "agent was OOMKilled at the memory limit of 20Mi",
             "agent exited with the code 1 at the memory limit of 20Mi",
@@ -192,9 +208,9 @@ mod tests {
             ("well", old(), new(), Due::All, ["", ""]),
             ("killed", old(), exited(new(), kill, 1, 0), Due::None, [killed, killed]),
             ("killed at the old limit", old(), exited(old(), kill, 1, 0), Due::All, ["", ""]),
-            ("killed before too", exited(old(), kill, 3, 5), exited(new(), kill, 1, 0), Due::All, ["", ""]),
-            ("a canary before", exited(old(), kill, 1, 5), exited(resized(), kill, 2, 0), Due::None, [killed, killed]),
-            ("killed long ago", exited(old(), kill, 3, 900), exited(new(), kill, 1, 0), Due::None, [killed, killed]),
+            ("killed before too", exited(old(), kill, 3, 5), exited(new(), kill, 1, 0), Due::All, ["", killed]),
+            ("in a kill loop", exited(down(old()), kill, 3, 1), exited(down(new()), kill, 1, 0), Due::All, ["", ""]),
+            ("killed long ago", exited(old(), kill, 3, 40), exited(new(), kill, 1, 0), Due::None, [killed, killed]),
             ("an old kill", exited(old(), kill, 3, 900), exited(resized(), kill, 3, 900), Due::All, ["", ""]),
             ("crashed, now killed", exited(old(), crash, 3, 5), exited(new(), kill, 1, 0), Due::None, [killed, killed]),
             ("crashed once", old(), exited(new(), crash, 1, 0), Due::None, ["", crashed]),

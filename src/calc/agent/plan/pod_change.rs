@@ -134,6 +134,12 @@ impl PodChange {
         Ok(changes)
     }
 
+    /// Whether each container has the requests and limits that it should.
+    pub fn has_its_size(&self) -> bool {
+        let sizes = |pod: &PodSpec| Vec::from_iter(pod.all_containers().map(|container| container.resources.clone()));
+        self.before.as_deref().is_some_and(|before| sizes(before) == sizes(&self.after))
+    }
+
     pub fn name(&self) -> &str {
         self.pod.as_ref().map_or("", |pod| &pod.name)
     }

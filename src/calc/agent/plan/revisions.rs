@@ -22,10 +22,14 @@ pub struct Revisions {
 /// A plan that leaves the rules and the method as they are adds no revision, even if it sizes a new group.
 pub fn to_record(wanted: &Wanted, diff: &Diff, pods: &[PodChange]) -> Result<Revisions> {
     let (state, history) = (&diff.state, &diff.state.history);
+    let failure = history.failure.as_ref().map(|(_, object)| object);
     let is_patch = diff.daemon_sets.iter().any(|change| change.patch.is_some());
     match (wanted.command, &wanted.goal) {
         (Command::Revert | Command::Remove, _) => {
-            return Ok(Revisions { added: Vec::new(), deleted: history.objects.clone() });
+            return Ok(Revisions {
+                added: Vec::new(),
+                deleted: history.objects.iter().chain(failure).cloned().collect(),
+            });
         }
         (Command::Resize | Command::Restart, _) | (_, Goal::Restore(_)) => return Ok(Revisions::default()),
         (Command::Apply | Command::Undo | Command::SetResources, _) if is_patch => return Ok(Revisions::default()),
@@ -33,8 +37,8 @@ pub fn to_record(wanted: &Wanted, diff: &Diff, pods: &[PodChange]) -> Result<Rev
     }
     let before = before(pods);
     let revision = |number, source, sizing, reserved| {
-        let (time, restores, batch) = (Timestamp::UNIX_EPOCH, None, None);
-        Revision { number, time, source, sizing, restores, batch, reserved, before }
+        let (time, (restores, batch, lowered, put_back)) = (Timestamp::UNIX_EPOCH, Default::default());
+        Revision { number, time, source, sizing, restores, batch, reserved, before, lowered, put_back }
     };
     let (found, sizing, latest) = (state.sizing()?, diff.sizing()?, history.latest());
     let (mut added, mut number) = (Vec::new(), latest.map_or(1, |latest| latest.number.saturating_add(1)));
@@ -50,7 +54,8 @@ pub fn to_record(wanted: &Wanted, diff: &Diff, pods: &[PodChange]) -> Result<Rev
         added.push(Revision { restores: wanted.restores, ..revision(number, wanted.source, sizing, reserved) });
     }
     let too_many = (history.objects.len() + added.len()).saturating_sub(MOST_REVISIONS);
-    Ok(Revisions { added, deleted: history.objects.iter().take(too_many).cloned().collect() })
+    let outdated = history.objects.iter().take(too_many).chain(failure.filter(|_| !added.is_empty() || is_resumed));
+    Ok(Revisions { deleted: outdated.cloned().collect(), added })
 }
 
 fn before(pods: &[PodChange]) -> Before {

@@ -64,10 +64,13 @@ impl Plan {
         command: Command,
         mut diff: Diff,
         (pods, sizer): (Vec<PodChange>, Sizer),
-        revisions: Revisions,
+        mut revisions: Revisions,
         options: RolloutOptions,
     ) -> Result<Self> {
         let proof = Proof::plan(command, &diff, &pods, options)?;
+        if let Some(revision) = revisions.added.last_mut() {
+            revision.lowered = proof.lowered_by_group(&pods);
+        }
         for change in &mut diff.daemon_sets {
             change.is_held_first |= proof.first.iter().any(|node| change.restarting.contains(node));
         }

@@ -94,7 +94,7 @@ pub fn numbered(state: &AgentState, number: u32) -> Result<&Revision> {
 /// When the last run over several agents was first started.
 pub fn last_batch<'a>(agents: impl Iterator<Item = &'a AgentState>) -> Option<Timestamp> {
     let of_agent = |state: &AgentState| {
-        let recorded = state.history.revisions.iter().filter_map(|revision| Some(revision.batch.as_ref()?.started));
+        let recorded = state.history.attempts().filter_map(|revision| Some(revision.batch.as_ref()?.started));
         recorded.chain(state.run.as_ref().and_then(|run| run.batch)).max()
     };
     agents.filter_map(of_agent).max()
@@ -104,6 +104,8 @@ pub fn last_batch<'a>(agents: impl Iterator<Item = &'a AgentState>) -> Option<Ti
 pub enum OfBatch<'a> {
     /// The run has not reached it.
     Untouched,
+    /// It failed in the run, and has its earlier sizes already.
+    PutBack,
     /// The run took its Lease, and gave it no new rules.
     Begun,
     To(&'a Revision),
@@ -116,7 +118,11 @@ pub fn of_batch(state: &AgentState, started: Timestamp) -> Result<OfBatch<'_>> {
         revisions.iter().rfind(|revision| revision.is_of_batch(started)),
     ) else {
         let is_begun = state.run.as_ref().is_some_and(|run| run.batch == Some(started));
-        return Ok(if is_begun { OfBatch::Begun } else { OfBatch::Untouched });
+        return Ok(match state.history.failed().filter(|failed| failed.is_of_batch(started)) {
+            _ if is_begun => OfBatch::Begun,
+            Some(_) => OfBatch::PutBack,
+            None => OfBatch::Untouched,
+        });
     };
     let Some(target) = state.history.before(first) else { return last_change(state).map(OfBatch::To) };
     let present = if state.run.is_some() {
@@ -136,12 +142,12 @@ pub fn of_batch(state: &AgentState, started: Timestamp) -> Result<OfBatch<'_>> {
 
 /// The batch that a run over the `changed` agents belongs to. A run that finishes an earlier one is undone with it.
 pub fn batch_for(changed: &[&AgentState], all: &[AgentState], now: Timestamp) -> Batch {
-    let recorded = all.iter().flat_map(|state| &state.history.revisions).flat_map(|revision| &revision.batch);
+    let recorded = all.iter().flat_map(|state| state.history.attempts()).flat_map(|revision| &revision.batch);
     let is_unfinished = |batch: &&Batch| {
         let was_cut_off = |state: &&AgentState| state.run.as_ref().is_some_and(|run| run.batch == Some(batch.started));
         let was_not_reached = |state: &&AgentState| {
             batch.agents.contains(&state.qualified_name())
-                && !state.history.revisions.iter().any(|revision| revision.is_of_batch(batch.started))
+                && !state.history.attempts().any(|revision| revision.is_of_batch(batch.started))
         };
         now.duration_since(batch.started) < LONGEST_PAUSE
             && changed.iter().all(|state| was_cut_off(state) || was_not_reached(state))

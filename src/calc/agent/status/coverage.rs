@@ -62,6 +62,9 @@ pub struct Status {
     /// Its last sets of sizes, oldest first. They are read only for an agent that is named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revisions: Option<Vec<Revision>>,
+    /// The last change, if it failed and was put back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_failure: Option<Revision>,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }

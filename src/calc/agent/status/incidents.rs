@@ -123,7 +123,9 @@ impl Incidents {
         for pod in state.pods.iter().filter(|pod| !pod.exits.is_empty() && !pod.terminating && pod.is_active()) {
             let owner = agent.members.iter().find(|member| member.owns(pod));
             let Some((owner, node)) = owner.zip(pod.node_name().and_then(|name| nodes.node(name))) else { continue };
-            exits.extend(pod.exits.iter().map(|exit| Place { exit, pod, owner, node }));
+            // A canary's exit says nothing about the sizes that it got back.
+            let counted = pod.exits.iter().filter(|exit| !exit.at.is_some_and(|at| state.history.was_failing_at(at)));
+            exits.extend(counted.map(|exit| Place { exit, pod, owner, node }));
         }
         exits.sort_by_key(|place| (place.exit.is_oom_kill(), place.exit.is_suspected_kill(), place.exit.at));
         let mut found = BTreeMap::<_, Incident>::new();

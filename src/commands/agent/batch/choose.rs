@@ -12,13 +12,16 @@ use crate::calc::agent::delivery::agents::{Choices, RenderedAgent, Renderer};
 use crate::calc::agent::delivery::found::{self, AgentSource, Item};
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::observed::Observed;
+use crate::calc::agent::rules::file::ConfigFile;
 use crate::calc::agent::rules::input::RulesInput;
 use crate::cli::agent::BatchArgs;
 use crate::commands::all_agents::{self, AllAgents};
 use crate::error::problem;
 use crate::model::kind;
+use crate::model::object::{Json, Meta, decode};
 use crate::model::query::Query;
 use crate::model::words::some_of;
+use crate::output;
 use crate::source::Source;
 
 pub struct Chosen {
@@ -36,7 +39,7 @@ pub fn failed((namespace, name): (&str, &str), error: anyhow::Error) -> LeftOut 
     }
 }
 
-fn left_alone((namespace, name): (&str, &str), reason: impl Into<String>) -> LeftOut {
+pub fn left_alone((namespace, name): (&str, &str), reason: impl Into<String>) -> LeftOut {
     LeftOut { namespace: namespace.into(), name: name.into(), reason: reason.into(), failed: false, error: None }
 }
 
@@ -46,14 +49,21 @@ impl Chosen {
         let AllAgents { agents, snapshot } =
             all_agents::read(source, scope, support, vec![Query::all(kind::NODE)]).await?;
         let (mut states, mut left_out) = (Vec::new(), Vec::new());
+        let daemon_sets = by_namespace(&snapshot, BTreeSet::new())?;
         for agent in agents {
             match agent {
-                Ok(state) if is_selected(&state, args)? => states.push(state),
+                Ok(state) if is_selected(&state, args) => states.push(state),
                 Ok(_) => {}
                 Err(error) => {
                     // The error starts with the agent's namespace and name.
                     let named = error.to_string();
-                    left_out.push(failed(named.split_once('/').unwrap_or(("", &named)), error));
+                    let id = named.split_once('/').unwrap_or(("", &named));
+                    let labels = daemon_sets.get(id.0).into_iter().flatten().find(|object| object.name() == id.1);
+                    let labels = labels.map(|object| decode::<Meta>(&object["metadata"])).transpose()?;
+                    if args.selector.as_ref().zip(labels).is_none_or(|(selector, meta)| selector.matches(&meta.labels))
+                    {
+                        left_out.push(failed(id, error));
+                    }
                 }
             }
         }
@@ -72,8 +82,20 @@ impl Chosen {
                 None => problem(format!("the cluster has no DaemonSet{labels}"), "check the context and the labels"),
             });
         }
-        let daemon_sets = by_namespace(&snapshot, BTreeSet::new())?;
         Ok(Self { observed: Observed::new(snapshot, daemon_sets, states), left_out })
+    }
+
+    /// A mistyped name would leave its agent to be sized from usage.
+    pub fn warn_of_unused_sections(&self, config: &ConfigFile, scope: Option<&str>) {
+        let daemon_sets = self.observed.namespaces.values().flat_map(|namespace| namespace.daemon_sets.iter());
+        let used = BTreeSet::from_iter(
+            daemon_sets.filter_map(|object| Some(config.section_of(object.namespace(), object.name())?.0)),
+        );
+        let is_in_scope = |key: &&String| key.split_once('/').zip(scope).is_none_or(|((own, _), scope)| own == scope);
+        let unused = some_of(config.sections.keys().filter(is_in_scope).filter(|key| !used.contains(key)));
+        if !unused.is_empty() {
+            output::warn(format!("these sections of the config name no DaemonSet here: {unused}"));
+        }
     }
 
     /// Returns the agents that get sizes. The others are left out, each with its reason.
@@ -145,12 +167,12 @@ impl Chosen {
 
 pub const TOO_LITTLE_USAGE: &str = "too little usage";
 
-/// The groups of a split have labels of ours, so the original's count.
-fn is_selected(state: &AgentState, args: &BatchArgs) -> Result<bool> {
-    let Some(selector) = &args.selector else { return Ok(true) };
-    let original = state.agent.original_daemon_set()?;
+/// The groups of a split have labels of ours, so the original's count. A damaged one is reported once it is chosen.
+fn is_selected(state: &AgentState, args: &BatchArgs) -> bool {
+    let Some(selector) = &args.selector else { return true };
+    let original = state.agent.original_daemon_set().unwrap_or_default();
     let mut daemon_sets = original.iter().chain(state.agent.catch_all().map(|member| &member.daemon_set));
-    Ok(daemon_sets.any(|daemon_set| selector.matches(&daemon_set.meta.labels)))
+    daemon_sets.any(|daemon_set| selector.matches(&daemon_set.meta.labels))
 }
 
 fn why_left_alone(state: &AgentState) -> Option<String> {

@@ -61,6 +61,10 @@ pub async fn undo(args: &UndoArgs, source: &Source) -> Result<Outcome> {
     for state in &observed.agents {
         let earlier = undo::of_batch(state, started).and_then(|part| match part {
             OfBatch::Untouched => Ok(None),
+            OfBatch::PutBack => {
+                chosen.left_out.push(choose::left_alone(state.id(), "that run has put it back"));
+                Ok(None)
+            }
             OfBatch::Begun => undo::wanted(state, (state.sizing()?.as_ref(), None), None, observed).map(Some),
             OfBatch::To(target) => undo::wanted(state, target.as_target(), None, observed).map(Some),
         });

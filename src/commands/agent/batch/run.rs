@@ -1,27 +1,29 @@
 //! Hands a batch to the driver. One operation is the whole change of one agent, under its own Lease.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use futures::{StreamExt, stream};
 use tokio::sync::Mutex;
 
 use super::super::change::AgentChange;
 use super::super::make_room::Moves;
 use super::super::planning::Planned;
+use super::super::report::{AgentResult, Ending};
 use super::plan::BatchPlan;
 use super::show;
 use crate::calc::agent::installed::history::Batch;
 use crate::calc::agent::plan::room;
 use crate::calc::agent::plan::wanted::Command;
+use crate::calc::rebalance::WorkloadPlan;
 use crate::calc::risks::{Consent, Risks};
 use crate::change::driver::{self, Change, Done, WRITES_AT_ONCE};
 use crate::change::mode::Mode;
 use crate::change::progress::{Progress, State};
-use crate::change::stop::ensure_not_stopped;
+use crate::change::stop::{Stopped, ensure_not_stopped};
 use crate::change::writer::Writer;
 use crate::cluster::Cluster;
 use crate::error::hint::{self, Hint};
@@ -46,8 +48,9 @@ struct BatchChange<'a> {
 struct OneAgent<'a> {
     planned: &'a Planned,
     change: AgentChange<'a>,
-    /// Whether the server has refused one of its writes in a dry run.
-    is_refused: Cell<bool>,
+    /// It is `Refused` if the server has refused one of its writes in a dry run.
+    ending: Cell<Ending>,
+    error: RefCell<Option<String>>,
 }
 
 impl fmt::Display for OneAgent<'_> {
@@ -71,23 +74,60 @@ pub async fn run(
         if plan.is_refused(planned) {
             has_failed = true;
         } else if planned.plan.steps.is_empty() {
-            idle.push(change);
+            idle.push((planned, change));
         } else {
-            agents.push(OneAgent { planned, change: change.in_batch(batch, &turn), is_refused: false.into() });
+            let (ending, error) = (Ending::Unfinished.into(), None.into());
+            agents.push(OneAgent { planned, change: change.in_batch(batch, &turn), ending, error });
         }
     }
     // Those that restart pods wait for each other, and must not keep the rest from starting.
     agents.sort_by_key(|agent| agent.planned.plan.restarts() > 0);
     let change = BatchChange { plan, agents, moves, has_made_room: true.into(), turn: &turn, mode };
-    let outcome = driver::run(&change, mode).await?;
-    for error in idle.iter().filter_map(|change| change.conclude(Outcome::Done).err()) {
-        output::error(&error);
-        has_failed = true;
+    let (outcome, mut others) = (driver::run(&change, mode).await, Vec::new());
+    for (planned, idle) in idle.iter().filter(|_| outcome.is_ok()) {
+        let error = idle.conclude(Outcome::Done).inspect_err(output::error).err();
+        has_failed |= error.is_some();
+        others.push(result_of(
+            planned,
+            if error.is_some() { Ending::Failed } else { Ending::Unchanged },
+            error.as_ref().map(text),
+        ));
     }
-    Ok(if has_failed || change.agents.iter().any(|agent| agent.is_refused.get()) { Outcome::Failed } else { outcome })
+    if let View::Data(format) = mode.view()
+        && mode.is_unattended()
+    {
+        show::data(plan, change.moves(), Some(&change.results(others)), format)?;
+    }
+    let outcome = outcome?;
+    Ok(if has_failed || change.agents.iter().any(OneAgent::is_refused) { Outcome::Failed } else { outcome })
 }
 
-impl BatchChange<'_> {
+fn text(error: &anyhow::Error) -> String {
+    format!("{error:#}")
+}
+
+fn result_of(planned: &Planned, result: Ending, error: Option<String>) -> AgentResult<'_> {
+    let (namespace, name) = planned.plan.diff.state.id();
+    AgentResult { namespace, name, result, error }
+}
+
+impl<'a> BatchChange<'a> {
+    fn moves(&self) -> &[WorkloadPlan] {
+        self.moves.map_or(&[], Moves::plans)
+    }
+
+    /// Adds the agents that had work to do, or were refused.
+    fn results(&self, mut results: Vec<AgentResult<'a>>) -> Vec<AgentResult<'a>> {
+        for planned in &self.plan.plans {
+            let obstacle = self.plan.judge(planned).0.first().map(|obstacle| obstacle.message.clone());
+            results.extend(obstacle.map(|message| result_of(planned, Ending::Refused, Some(message))));
+        }
+        results
+            .extend(self.agents.iter().map(|agent| result_of(agent.planned, agent.ending.get(), agent.error.take())));
+        results.sort_by_key(|result| (result.namespace, result.name));
+        results
+    }
+
     fn undo_hint(&self) -> Hint {
         let namespaces = BTreeSet::from_iter(self.agents.iter().map(|agent| agent.planned.review.namespace.as_str()));
         match Vec::from_iter(namespaces)[..] {
@@ -98,6 +138,15 @@ impl BatchChange<'_> {
 }
 
 impl OneAgent<'_> {
+    fn is_refused(&self) -> bool {
+        self.ending.get() == Ending::Refused
+    }
+
+    fn end(&self, ending: Ending, error: Option<&anyhow::Error>) {
+        self.ending.set(ending);
+        self.error.replace(error.map(text));
+    }
+
     fn result(&self) -> String {
         let done = if self.planned.plan.command == Command::Undo { "undone" } else { "sized" };
         format!("{} {done}", self.planned.plan.diff.state.qualified_name())
@@ -114,11 +163,15 @@ impl<'a> Change for BatchChange<'a> {
     }
 
     fn show(&self, view: View) -> Result<()> {
-        show::plan(self.plan, self.moves.map_or(&[], Moves::plans), view, !self.mode.quietly().is_quiet())
+        match view {
+            // The data follows at the end, with the results.
+            View::Data(_) if self.mode.is_unattended() => show::remarks(self.plan, view, false),
+            _ => show::plan(self.plan, self.moves(), view, !self.mode.quietly().is_quiet()),
+        }
     }
 
     fn question(&self) -> String {
-        format!("Change {}", count(self.agents.iter().filter(|agent| !agent.is_refused.get()).count(), "agent"))
+        format!("Change {}", count(self.agents.iter().filter(|agent| !agent.is_refused()).count(), "agent"))
     }
 
     fn risks(&self) -> (Risks, &[Consent]) {
@@ -134,11 +187,11 @@ impl<'a> Change for BatchChange<'a> {
         let checks = stream::iter(&self.agents).map(async |agent| (agent, driver::check(&agent.change, writer).await));
         for (agent, result) in checks.buffered(WRITES_AT_ONCE).collect::<Vec<_>>().await {
             if let Err(error) = result {
+                agent.end(Ending::Refused, Some(&error));
                 output::error(&error.context(agent.planned.review.agent.clone()));
-                agent.is_refused.set(true);
             }
         }
-        ensure!(self.agents.iter().any(|agent| !agent.is_refused.get()), "nothing was changed");
+        ensure!(self.agents.iter().any(|agent| !agent.is_refused()), "nothing was changed");
         Ok(())
     }
 
@@ -154,20 +207,32 @@ impl<'a> Change for BatchChange<'a> {
 
     async fn check(&self, agent: &OneAgent<'a>, _: &Writer<'_>) -> Result<Option<Done>> {
         agent.change.conclude(Outcome::Done)?;
-        Ok((!agent.is_refused.get()).then(|| Done::with_result(agent.result())))
+        Ok((!agent.is_refused()).then(|| Done::with_result(agent.result())))
     }
 
     async fn execute(&self, agent: &OneAgent<'a>, writer: &Writer<'_>) -> Result<Option<Done>> {
         let (plan, name) = (&agent.planned.plan, &agent.planned.review.agent);
-        if agent.is_refused.get() {
+        if agent.is_refused() {
             return Ok(None);
         }
         let grows = plan.pods.iter().any(|change| !room::needed(change, plan.budget().surges).is_empty());
-        ensure!(self.has_made_room.get() || !grows, "{name} is left as it was, since the room for it was not made");
+        if grows && !self.has_made_room.get() {
+            let error = anyhow!("{name} is left as it was, since the room for it was not made");
+            agent.end(Ending::Refused, Some(&error));
+            return Err(error);
+        }
         let _turn = if plan.restarts() > 0 { Some(self.turn.lock().await) } else { None };
         ensure_not_stopped()?;
         let outcome = driver::carry_out(&agent.change, writer.cluster, self.mode.quietly()).await;
-        match outcome.and_then(|outcome| agent.change.conclude(outcome)) {
+        let outcome = outcome.and_then(|outcome| agent.change.conclude(outcome));
+        let ending = match &outcome {
+            Ok(_) => Ending::Changed,
+            Err(error) if error.is::<Stopped>() => Ending::Unfinished,
+            Err(_) if agent.change.is_put_back() => Ending::PutBack,
+            Err(_) => Ending::Failed,
+        };
+        agent.end(ending, outcome.as_ref().err());
+        match outcome {
             Err(error) if error.to_string().starts_with(name.as_str()) => Err(error),
             outcome => outcome.with_context(|| name.clone()).map(|_| Some(Done::with_result(agent.result()))),
         }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::super::planning::Planned;
-use super::super::report::{self, LeftOut, Others};
+use super::super::report::{self, AgentResult, LeftOut, Others};
 use super::super::show::{self, has_work};
 use super::plan::BatchPlan;
 use crate::calc::agent::delivery::method::Method;
@@ -17,6 +17,7 @@ use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::words::{count, length_of_time, some_of};
 use crate::output;
+use crate::output::data::DataFormat;
 use crate::output::page::{Page, View};
 use crate::output::style;
 use crate::output::table::{Cell, Table};
@@ -26,7 +27,7 @@ const HEADERS: [&str; 9] = ["NAMESPACE", "AGENT", "FROM", "METHOD", "CPU", "MEMO
 
 pub fn plan(batch: &BatchPlan, moves: &[WorkloadPlan], view: View, is_wide: bool) -> Result<()> {
     match view {
-        View::Data(format) => report::print(&batch.plans, &Others { moves, left_out: Some(&batch.left_out) }, format)?,
+        View::Data(format) => data(batch, moves, None, format)?,
         View::Page(page) => {
             if is_wide && batch.plans.iter().any(|planned| has_work(&planned.plan)) {
                 show::plans(&batch.plans, view)?;
@@ -38,6 +39,20 @@ pub fn plan(batch: &BatchPlan, moves: &[WorkloadPlan], view: View, is_wide: bool
             page.statements(&notes(batch))?;
         }
     }
+    remarks(batch, view, is_wide)
+}
+
+pub fn data(
+    batch: &BatchPlan,
+    moves: &[WorkloadPlan],
+    results: Option<&[AgentResult]>,
+    format: DataFormat,
+) -> Result<()> {
+    report::print(&batch.plans, &Others { moves, left_out: Some(&batch.left_out), results }, format)
+}
+
+/// The warnings and the errors.
+pub fn remarks(batch: &BatchPlan, view: View, is_wide: bool) -> Result<()> {
     warn(batch, is_wide || view != View::Page(Page::Terminal));
     let standing = Vec::from_iter(batch.plans.iter().flat_map(|planned| batch.judge(planned).0));
     if view == View::Page(Page::Markdown) {

@@ -41,12 +41,11 @@ pub async fn run(args: &StatusArgs, source: &Source) -> Result<Outcome> {
     let ((mut state, observed), autoscalers) =
         tokio::try_join!(read_named(name, source), read_autoscalers(source, Some(source.namespace())))?;
     let selectors = state.agent.selectors([]);
+    state.history = read_history(source, state.id()).await?;
     read_state(source, &mut state, &selectors, Depth::default()).await?;
-    let (mut status, history) = tokio::try_join!(
-        check(&state, &observed.nodes, autoscalers.known(), source),
-        read_history(source, state.id())
-    )?;
-    status.revisions = (!history.is_unknown).then_some(history.revisions);
+    let mut status = check(&state, &observed.nodes, autoscalers.known(), source).await?;
+    status.last_failure = state.history.failed().cloned();
+    status.revisions = (!state.history.is_unknown).then_some(state.history.revisions);
     match args.output {
         Some(format) => format.print(&status)?,
         None => show::one(&status)?,

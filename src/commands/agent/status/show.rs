@@ -45,7 +45,7 @@ pub fn one(status: &Status) -> Result<()> {
     }
     status.problems.iter().try_for_each(output::line)?;
     incidents(&status.incidents)?;
-    revisions(status.revisions.as_deref().unwrap_or_default())?;
+    revisions(&Vec::from_iter(status.revisions.iter().flatten().chain(&status.last_failure)))?;
     fixes(status)
 }
 
@@ -84,7 +84,7 @@ fn incidents(incidents: &[Incident]) -> Result<()> {
     table.print()
 }
 
-fn revisions(revisions: &[Revision]) -> Result<()> {
+fn revisions(revisions: &[&Revision]) -> Result<()> {
     if revisions.is_empty() {
         return Ok(());
     }
@@ -99,7 +99,7 @@ fn revisions(revisions: &[Revision]) -> Result<()> {
             Some(_) => "one size",
         };
         table.row([
-            Cell::from(number.to_string()),
+            if revision.put_back.is_some() { "put back".into() } else { Cell::from(number.to_string()) },
             if is_found { "earlier".into() } else { time.strftime("%Y-%m-%d %H:%M UTC").to_string().into() },
             revision.describe_source().into(),
             method.into(),

@@ -64,7 +64,13 @@ mod live {
         let lower = json!({"limits": {"memory": "120Mi"}});
         let agents = json!({"frugal": lower, "hungry": lower, "huge": {"requests": {"cpu": "500"}}, "mistyped": {"container": ["absent"], "requests": {"cpu": "60m"}}});
         lab.write("sizes.json", json!({"version": 3, "agents": agents}).to_string());
-        let run = lab.run("apply -A --config sizes.json --force --yes --verify 2s").exits(2);
+        let run = lab.run("apply -A --config sizes.json --force --yes --verify 2s -o json").exits(2);
+        let results = run.json()["results"].take();
+        let result = |agent: &Value| format!("{} {}", text(&agent["name"]), text(&agent["result"]));
+        assert_eq!(
+            Vec::from_iter(results.as_array().unwrap().iter().map(result)),
+            ["frugal changed", "huge refused", "hungry putBack"]
+        );
         run.says("fits on no node")
             .says("OOMKilled")
             .says("1 agent changed, 1 refused (huge), 2 failed (mistyped, hungry)");
@@ -75,6 +81,28 @@ mod live {
             assert_eq!(lab.history(name), "");
         }
         lab.kubectl("get leases").says("No resources found");
+
+        // A second try is a run of its own, and one that was put back leaves nothing to undo.
+        lab.run("apply -l agent=hungry --limits memory=130Mi --force --yes --verify 2s").exits(2);
+        assert_eq!(lab.writes_during(|| drop(lab.run("undo -A --yes").ok().says("has put it back"))), [""; 0]);
+        lab.run("apply -l agent=hungry --limits memory=160Mi --force --yes").ok();
+        lab.run("undo -A --yes").ok();
+        lab.assert_all_have("hungry", OLD);
+        lab.assert_all_have("frugal", "50m 100Mi - 120Mi");
+    }
+
+    #[test]
+    fn a_damaged_agent_and_a_mistyped_section_are_named_and_stop_no_other() {
+        let lab = Lab::with_agents(&[named("damaged"), named("sound")], 1);
+        lab.kubectl("annotate daemonset damaged kubectl-nodeagent/original={oops").ok();
+        lab.write(
+            "sizes.yaml",
+            "{version: 3, requests: {cpu: 80m}, agents: {sund: {}, sound: {}, damaged: {}, far/a: {}}}",
+        );
+        let run = lab.run("diff --all --config sizes.yaml -l agent=sound").exits(1);
+        run.says("name no DaemonSet here: sund\n").never_says("damaged");
+        lab.run("apply --all --config sizes.yaml --yes").exits(2).says("1 agent changed, 1 failed (damaged)");
+        lab.assert_all_have("sound", GROWN);
     }
 
     #[test]

@@ -30,7 +30,7 @@ mod live {
             );
             assert_eq!((lab.daemon_set_names(), &lab.daemon_set("agent")["spec"]), (vec!["agent".into()], &spec));
             assert_eq!(lab.history("agent"), "");
-            lab.run("status agent").ok().never_says("policy");
+            lab.run("status agent").ok().says("put back").never_says("A policy").never_says("ran out of memory");
             lab.assert_tidy();
         });
     }
@@ -110,6 +110,34 @@ mod live {
             assert_eq!(lab.history("agent"), "1 found, 2 flags");
             lab.assert_tidy();
         });
+    }
+
+    #[test]
+    fn a_run_that_takes_over_judges_the_pods_that_the_first_one_changed() {
+        each(METHODS, |method| {
+            let lab = Lab::with_agents(&[named("agent")], 1);
+            let command = lower(method, "160Mi");
+            Running::in_background(&lab, &command.replace("2s", "1h")).says("Watching 3 pods");
+            expire_lease(&lab);
+            lab.kubectl(&format!("annotate pods --all --overwrite {NEED}=170")).ok();
+            lab.run(&command).exits(2).says("OOMKilled at the memory limit of 160Mi").says("as it was before");
+            lab.await_agents(3);
+            lab.assert_all_have("agent", OLD);
+        });
+    }
+
+    #[test]
+    fn a_canary_that_is_removed_proves_nothing() {
+        let lab = Lab::with_agents(&[named("agent")], 2);
+        let reached = lab.nodes_that_get("160Mi", || {
+            let running = Running::in_background(&lab, &lower("--via policy", "160Mi").replace("2s", "8s"));
+            running.says("Watching 3 pods");
+            lab.kubectl("delete pods --field-selector spec.nodeName=m5.large-0 --wait=false").ok();
+            running.ended().exits(2).says("the canary was removed").says("as it was before");
+        });
+        assert_eq!(reached.len(), 3);
+        lab.await_agents(6);
+        lab.assert_all_have("agent", OLD);
     }
 
     #[test]

@@ -37,6 +37,19 @@ mod live {
     }
 
     #[test]
+    fn a_pod_that_the_last_change_did_not_reach_is_not_given_its_sizes_by_an_undo() {
+        each(METHODS, |method| {
+            let lab = Lab::with_agents(&[named("agent")], 1);
+            lab.run(&format!("apply daemonset/agent {method} --requests cpu=60m --yes")).ok();
+            let pod = text(&lab.pods_of("agent")[0]["metadata"]["name"]);
+            let patch = json!({"spec": {"containers": [{"name": "app", "resources": {"requests": {"cpu": "50m"}}}]}});
+            lab.kubectl(&format!("patch pod {pod} --subresource resize -p '{patch}'")).ok();
+            lab.run("undo agent --yes").ok().says("goes back to revision 1");
+            lab.assert_all_have("agent", OLD);
+        });
+    }
+
+    #[test]
     fn ten_revisions_are_kept() {
         let lab = Lab::with_agents(&[named("agent")], 1);
         (51..=61).for_each(|cpu| {
