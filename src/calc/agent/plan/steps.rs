@@ -365,8 +365,15 @@ impl Steps {
             Some(live) => {
                 let is_awaited = plan.pods_to(PodAction::Await).any(|pod| pod.daemon_set == live.name());
                 let is_in_the_way = changes.iter().any(|change| change.restarts() > 0) && live.is_rolling();
-                // Under a policy, a pod that is not ready may be waiting for the size that comes next.
-                let is_resumed = diff.state.run.is_some() && !diff.method.sizes_at_admission() && !live.is_complete();
+                // A pod that is not ready may be waiting for the size that comes next.
+                let is_mended = |pod: &PodChange| {
+                    let is_down = pod.pod.as_ref().is_some_and(|pod| !pod.ready);
+                    is_down
+                        && pod.daemon_set == live.name()
+                        && matches!(pod.action, PodAction::Resize | PodAction::Replace)
+                };
+                let sizes_follow = diff.method.sizes_at_admission() || plan.pods.iter().any(is_mended);
+                let is_resumed = diff.state.run.is_some() && !sizes_follow && !live.is_complete();
                 is_awaited || is_in_the_way || is_resumed
             }
         };
