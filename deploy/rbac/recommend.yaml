@@ -51,3 +51,7 @@ rules:
   - apiGroups: [""]
     resources: [limitranges]
     verbs: [list]
+  # Optional: for the history of sizes.
+  - apiGroups: ["apps"]
+    resources: [controllerrevisions]
+    verbs: [list]

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use futures::future::join_all;
 use serde_json::Value;
 
 use super::agent::named::find_agent;
+use super::agent::read::read_history;
 use super::agent::{node_autoscalers, policies};
 use super::all_agents::{self, AllAgents};
 use crate::calc::agent::installed::pods::agent_queries;
@@ -110,7 +112,21 @@ pub async fn of_agents(
         false => sources.first_usable(wanted, async |source| source.read(wanted).await).await?,
     };
     usage.iter().flat_map(|usage| &usage.warnings).for_each(output::warn);
+    if source.live().is_some() {
+        join_all(agents.iter_mut().map(|agent| forget_exits_of_canaries(source, agent))).await;
+    }
     Ok(agents.into_iter().zip(usage).collect())
+}
+
+/// A pod that has its size back still shows the kill under the size that failed. Without the history, that kill counts.
+async fn forget_exits_of_canaries(source: &Source, agent: &mut Agent) {
+    if agent.pods.iter().any(|pod| !pod.exits.is_empty())
+        && let Ok(history) = read_history(source, (&agent.namespace, agent.name())).await
+    {
+        for pod in &mut agent.pods {
+            pod.exits = pod.exits.iter().filter(|exit| !history.has_caused(exit)).cloned().collect();
+        }
+    }
 }
 
 /// The flags, and what the cluster's autoscalers add to them.

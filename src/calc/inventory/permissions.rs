@@ -125,6 +125,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             SEE_POLICIES,
             SEE_AUTOSCALERS,
             SIZE_LIMITS,
+            SEE_HISTORY,
             NODE_GROUPS,
         ],
     ),

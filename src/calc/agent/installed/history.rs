@@ -13,6 +13,7 @@ use super::record::{PolicyRecord, Record, Run, Stored};
 use crate::calc::agent::rules::config::Via;
 use crate::calc::agent::rules::resolved::Rules;
 use crate::model::object::is_default;
+use crate::model::pod::Exit;
 use crate::model::resources::Resources;
 use crate::model::usage::PerResource;
 
@@ -223,8 +224,9 @@ impl History {
         self.revisions.iter().chain(self.failed())
     }
 
-    /// Whether the agent had sizes at that time which were then put back.
-    pub fn was_failing_at(&self, time: Timestamp) -> bool {
+    /// Whether the agent then had sizes which have been put back since.
+    pub fn has_caused(&self, exit: &Exit) -> bool {
+        let Some(time) = exit.at else { return false };
         let during = |failed: &Revision| failed.time.as_second() <= time.as_second() && Some(time) <= failed.put_back;
         self.failed().is_some_and(during)
     }

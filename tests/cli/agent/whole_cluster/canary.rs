@@ -4,6 +4,7 @@ mod live {
     use super::super::*;
     use crate::agent::killing::expire_lease;
     use crate::support::kubelet::HEALTH;
+    use crate::support::prometheus::Prometheus;
     use crate::support::running::Running;
 
     fn lower(method: &str, limit: &str) -> String {
@@ -31,6 +32,10 @@ mod live {
             assert_eq!((lab.daemon_set_names(), &lab.daemon_set("agent")["spec"]), (vec!["agent".into()], &spec));
             assert_eq!(lab.history("agent"), "");
             lab.run("status agent").ok().says("put back").never_says("A policy").never_says("ran out of memory");
+            let store = Prometheus::start(1000);
+            let labels = [("namespace", &*lab.namespace), ("pod", "agent-bcdfg"), ("container", "app")];
+            store.write_usage(&labels, -5..0, |_| (1.0, 1.0));
+            lab.run(&format!("recommend --prometheus {}", store.url)).ok().never_says("OOM kill");
             lab.assert_tidy();
         });
     }
