@@ -6,8 +6,8 @@ use anyhow::Result;
 use futures::future::join_all;
 use serde_json::Value;
 
+use super::agent::history::read_history;
 use super::agent::named::find_agent;
-use super::agent::read::read_history;
 use super::agent::{node_autoscalers, policies};
 use super::all_agents::{self, AllAgents};
 use crate::calc::agent::installed::pods::agent_queries;

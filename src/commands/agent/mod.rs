@@ -6,6 +6,7 @@ mod batch;
 mod change;
 mod diff;
 mod groups;
+pub mod history;
 pub mod input;
 mod make_room;
 mod measure;

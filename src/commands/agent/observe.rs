@@ -6,8 +6,9 @@ use anyhow::Result;
 use futures::future::try_join_all;
 use serde_json::Value;
 
+use super::history::read_history;
 use super::node_autoscalers;
-use super::read::{Depth, read_companions, read_history, read_state};
+use super::read::{Depth, read_companions, read_state};
 use crate::calc::agent::delivery::method::{Delivery, OneSize};
 use crate::calc::agent::installed::autoscalers;
 use crate::calc::agent::installed::state::AgentState;

@@ -12,7 +12,6 @@ use super::{node_autoscalers, policies};
 use crate::calc::agent::delivery::agents::{Choices, Preference, RenderedAgent, Renderer};
 use crate::calc::agent::delivery::found::{self, AgentSource, Finder, Item, agents};
 use crate::calc::agent::installed::agent::agent_of;
-use crate::calc::agent::installed::history::{HISTORY_LABEL, History};
 use crate::calc::agent::installed::names;
 use crate::calc::agent::installed::pods::agent_queries;
 use crate::calc::agent::installed::policies::Policies;
@@ -251,14 +250,6 @@ pub async fn read_run(source: &Source, namespace: &str, agent: &str) -> Result<O
         Err(error) if error.kind() == ErrorKind::Forbidden => Ok(None),
         lease => Ok(lease.context("cannot read the agent's Lease")?.as_ref().map(Run::read).transpose()?.flatten()),
     }
-}
-
-pub async fn read_history(source: &Source, (namespace, agent): (&str, &str)) -> Result<History> {
-    let ours = Selector::of(HISTORY_LABEL, &names::agent_label(agent));
-    let listed =
-        source.read(&[Query::all(kind::CONTROLLER_REVISION).within(namespace).labelled(ours).optional()]).await?;
-    let history = History::read(&listed.all(&kind::CONTROLLER_REVISION)?)?;
-    Ok(History { is_unknown: listed.was_refused(&kind::CONTROLLER_REVISION), ..history })
 }
 
 /// Adds the live companions to `state`, and the kinds of the `wanted` ones.

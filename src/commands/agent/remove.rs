@@ -6,11 +6,12 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::change::AgentChange;
+use super::history::read_history;
 use super::input::daemon_set_name;
 use super::named::find_agent;
 use super::planning::Planned;
 use super::policies;
-use super::read::{Depth, read_companions, read_history, read_run, read_state};
+use super::read::{Depth, read_companions, read_run, read_state};
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::plan::answers::Answers;

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 
 use super::change::AgentChange;
+use super::history::read_history;
 use super::planning::{Planned, Planner};
-use super::read::{read_history, read_named, read_run};
+use super::read::{read_named, read_run};
 use super::show;
 use crate::calc::agent::delivery::split::template::Template;
 use crate::calc::agent::installed::state::AgentState;

@@ -78,7 +78,8 @@ mod live {
             );
         }
         week.each("agent-bcdf", &[], |store, _, labels| store.write_usage(labels, -5..0, |_| (600.0, 100.0)));
-        assert_eq!(week.result(""), json!(["oversized", ["startup"], [[55, 110, 512]]]));
+        // The far larger type has no history yet, so it keeps its size.
+        assert_eq!(week.result(""), json!(["oversized", ["startup"], [[55, 110, 512], [250, 256, 512]]]));
     }
 
     #[test]

@@ -7,9 +7,10 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::history::read_history;
 use super::observe::read_autoscalers;
 use super::policies;
-use super::read::{Depth, read_history, read_named, read_run, read_state};
+use super::read::{Depth, read_named, read_run, read_state};
 use crate::calc::agent::delivery::policy::health;
 use crate::calc::agent::delivery::policy::pods::Admission;
 use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
