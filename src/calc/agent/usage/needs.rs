@@ -10,7 +10,7 @@ use super::outliers::{self, Outlier};
 use super::readings::{self, NEARLY_ALL, Reading};
 use super::report::Basis;
 use super::statistics::highest;
-use crate::calc::agent::rules::amount::{Allocatable, SIZED_RESOURCES};
+use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::model::resources::CPU;
 use crate::model::usage::{AgentUsage, PerResource};
 
@@ -165,18 +165,20 @@ impl Estimator<'_> {
         })
     }
 
-    /// The live nodes that have no history of their own, and are too large or too different for others to stand in.
-    fn unknown(&self, unread: &BTreeSet<usize>) -> Vec<usize> {
+    /// The live nodes that are too large for the measured ones to stand in, and then those that are `unread`.
+    fn unknown(&self, unread: &BTreeSet<usize>) -> (Vec<usize>, Vec<usize>) {
         let reach = self.reach();
-        let is_beyond = |(size, reach): (Allocatable, PerResource<f64>)| {
-            SIZED_RESOURCES.iter().any(|resource| size.get(resource) as f64 > *reach.get(resource))
+        let is_beyond = |node: &usize| {
+            self.nodes.all[*node].allocatable.zip(reach).is_some_and(|(size, reach)| {
+                SIZED_RESOURCES.iter().any(|resource| size.get(resource) as f64 > *reach.get(resource))
+            })
         };
-        let is_unknown = |node: &usize| {
-            let lacks_peers =
-                unread.contains(node) || self.nodes.all[*node].allocatable.zip(reach).is_some_and(is_beyond);
-            lacks_peers && self.readings[*node].cut_off_at.is_none() && self.busiest.is_some()
-        };
-        self.nodes.live().filter(is_unknown).collect()
+        let is_estimated = |node: &usize| self.readings[*node].cut_off_at.is_none() && self.busiest.is_some();
+        self.nodes
+            .live()
+            .filter(is_estimated)
+            .filter(|node| is_beyond(node) || unread.contains(node))
+            .partition(is_beyond)
     }
 
     /// The need of a node that was killed or throttled. Where usage follows the limit, healthy nodes explain nothing.
@@ -262,12 +264,14 @@ impl Needs {
         let finish = |node: usize, need: Option<Need>| need.map(|need| with_effects(need, history, node, effects));
         let mut by_node =
             each(&|node| finish(node, cut_off[node].or_else(|| estimator.of_healthy(node, first_guessed))));
-        let unknown = estimator.unknown(&effects.unread);
+        let (larger, unread) = estimator.unknown(&effects.unread);
+        // A kubelet that is silent today is no reason for a split.
+        let has_guesses = !larger.is_empty() || cut_off.iter().flatten().any(|need| need.basis == Basis::Guessed);
+        let unknown = [larger, unread].concat();
         for node in &unknown {
             by_node[*node] = by_node[*node].map(|need| Need { keep: need.keep.or(Keep::BOTH), ..need });
         }
         let seen = each(&|node| finish(node, estimator.seen(node, resource)));
-        let has_guesses = cut_off.iter().flatten().any(|need| need.basis == Basis::Guessed);
         let Estimator { fit, busiest, .. } = estimator;
         Self { readings, by_node, fit, outliers, is_measured: busiest.is_some(), left_out, seen, has_guesses, unknown }
     }
@@ -295,7 +299,6 @@ impl Needs {
             |node: &usize| self.by_node[*node].filter(|need| need.basis != Basis::Estimated).map(|need| need.level);
         let levels: Vec<Vec<f64>> = groups.map(|group| group.iter().filter_map(known).collect()).collect();
         // A guess stays in the group that it is for. Without any measurement, only the groups that have kills change.
-        let has_guesses = self.has_guesses || !self.unknown.is_empty();
-        self.fit.is_some() || has_guesses || !self.is_measured || fit::groups_differ(&levels)
+        self.fit.is_some() || self.has_guesses || !self.is_measured || fit::groups_differ(&levels)
     }
 }

@@ -143,6 +143,14 @@ fn a_request_does_not_fall_on_nodes_that_no_other_can_stand_in_for() {
 }
 
 #[test]
+fn a_type_of_node_that_is_not_read_keeps_its_size_and_causes_no_split() {
+    let mut fleet = fleet(&sized("1Gi", "2Gi"), counters([100.0; 3]));
+    fleet.usage.containers.retain(|used| !used.node.starts_with("c8-"));
+    assert_eq!((fleet.recommend().summary.group_by, fleet.size("c8-0")), (None, [1000, 1024, 2048]));
+    fleet.assert_warns("no node like c8-0");
+}
+
+#[test]
 fn a_restart_hides_neither_a_peak_nor_a_tmpfs() {
     let (own, sidecar) = (counters([1.0, 1.0, 3.0]), counters([20.0, 20.0, 25.0]));
     for (case, pod, expected) in [
