@@ -28,6 +28,14 @@ use crate::model::pod::Pod;
 use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
 
+/// How far a run that has failed has come with giving the agent its earlier sizes back.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PutBack {
+    NotTried,
+    Unfinished,
+    Done,
+}
+
 pub struct Executor<'a> {
     pub plan: &'a Plan,
     /// The nodes as they were when the plan was made.
@@ -45,10 +53,7 @@ pub struct Executor<'a> {
     pub pods_before: RefCell<Vec<Pod>>,
     /// The revisions that this run has added, and which of the run's writes those were.
     pub recorded: RefCell<(Vec<Value>, Range<usize>)>,
-    /// Whether the agent has its earlier sizes again.
-    pub is_put_back: Cell<bool>,
-    /// Whether that was tried in vain.
-    pub keeps_failed_sizes: Cell<bool>,
+    pub put_back: Cell<PutBack>,
     /// The pods as they were just before they lost their owner.
     pub freed_pods: RefCell<Vec<Pod>>,
     /// The UIDs of the pods that were still terminating when a wait for them ended.
@@ -82,8 +87,7 @@ impl<'a> Executor<'a> {
             failing_before: RefCell::default(),
             pods_before: Vec::from_iter(state.pods.iter().filter(|pod| state.agent.has(pod)).cloned()).into(),
             recorded: RefCell::default(),
-            is_put_back: false.into(),
-            keeps_failed_sizes: false.into(),
+            put_back: PutBack::NotTried.into(),
             freed_pods: RefCell::default(),
             stuck_pods: RefCell::default(),
             is_undone: false.into(),

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use tokio::time::timeout;
 
-use super::context::Executor;
+use super::context::{Executor, PutBack};
 use super::handover::is_refusal;
 use super::{policy, run};
 use crate::calc::agent::plan::account::{self, Reached};
@@ -87,11 +87,12 @@ pub fn event(executor: &Executor, operation: &Operation, error: &anyhow::Error) 
 }
 
 pub async fn account(executor: &Executor<'_>, has_started: bool, cluster: &Cluster) -> Vec<String> {
-    if executor.is_put_back.get() {
+    if executor.put_back.get() == PutBack::Done {
         return vec![format!("{} is as it was before, with its earlier sizes.", executor.planned().agent.name)];
     }
-    // What the run has come to says nothing once a part of it has been taken back.
-    let mut lines = match executor.keeps_failed_sizes.get() {
+    // Once some writes have been taken back, the list of what the run has written is no longer true.
+    let keeps_failed_sizes = executor.put_back.get() == PutBack::Unfinished;
+    let mut lines = match keeps_failed_sizes {
         true => Vec::new(),
         false => account::unfinished_objects(executor.plan, |change| executor.reached(change)),
     };
@@ -115,6 +116,6 @@ pub async fn account(executor: &Executor<'_>, has_started: bool, cluster: &Clust
             lines.push(format!("The agent could not be read again. {status} shows what it has now."))
         }
     }
-    lines.push(account::next_step_hint(executor.plan, executor.is_undone.get(), executor.keeps_failed_sizes.get()));
+    lines.push(account::next_step_hint(executor.plan, executor.is_undone.get(), keeps_failed_sizes));
     lines
 }

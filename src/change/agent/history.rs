@@ -28,8 +28,7 @@ pub async fn record(executor: &Executor<'_>, revisions: &[Revision], writer: &Wr
         (writer.started().and_then(|started| started.parse().ok()).unwrap_or_else(Timestamp::now), writer.writes());
     for revision in revisions {
         let batch = executor.batch.clone().filter(|_| revision.source != SizeSource::Found);
-        let object = Revision { time, batch, ..revision.clone() }.to_object(namespace, agent);
-        match writer.write(Request::create(Path::collection(&kind::CONTROLLER_REVISION, namespace), &object)).await {
+        match create(&Revision { time, batch, ..revision.clone() }, (namespace, agent), writer).await {
             Ok(created) => {
                 let (objects, writes) = &mut *executor.recorded.borrow_mut();
                 objects.push(created);
@@ -43,6 +42,11 @@ pub async fn record(executor: &Executor<'_>, revisions: &[Revision], writer: &Wr
         }
     }
     Ok(())
+}
+
+async fn create(revision: &Revision, (namespace, agent): (&str, &str), writer: &Writer<'_>) -> Result<Value> {
+    let path = Path::collection(&kind::CONTROLLER_REVISION, namespace);
+    writer.write(Request::create(path, &revision.to_object(namespace, agent))).await
 }
 
 pub async fn delete(objects: &[Value], writer: &Writer<'_>) -> Result<()> {
@@ -70,9 +74,7 @@ pub async fn record_failure(executor: &Executor<'_>, writer: &Writer<'_>) -> Res
     delete(&objects, writer).await?;
     let (namespace, agent) = executor.planned().id();
     let (put_back, batch) = (Some(Timestamp::now()), executor.batch.clone());
-    let object = Revision { number: 0, put_back, batch, ..failed }.to_object(namespace, agent);
-    let create = Request::create(Path::collection(&kind::CONTROLLER_REVISION, namespace), &object);
-    if let Err(error) = writer.write(create).await {
+    if let Err(error) = create(&Revision { number: 0, put_back, batch, ..failed }, (namespace, agent), writer).await {
         output::warn(format!("{agent}: the failure is not recorded in its history: {error}"));
     }
     Ok(())

@@ -19,7 +19,7 @@ use crate::calc::agent::plan::pod_change::PodAction;
 use crate::calc::agent::plan::steps::{Phase, Step};
 use crate::calc::agent::plan::wanted::Command;
 use crate::calc::risks::{Consent, Risks};
-use crate::change::agent::context::Executor;
+use crate::change::agent::context::{Executor, PutBack};
 use crate::change::agent::{check, failure, history, run};
 use crate::change::driver::{self, CLEANUP_TIMEOUT, Change, Done};
 use crate::change::event::Event;
@@ -112,7 +112,7 @@ impl<'a> AgentChange<'a> {
     }
 
     pub fn is_put_back(&self) -> bool {
-        self.executors.iter().all(|executor| executor.is_put_back.get())
+        self.executors.iter().all(|executor| executor.put_back.get() == PutBack::Done)
     }
 
     pub async fn run(&self) -> Result<Outcome> {
@@ -153,7 +153,6 @@ impl<'a> AgentChange<'a> {
         if error.is::<SizeFailure>() || is_given_up {
             output::note(format!("Putting back the earlier sizes of {}.", executor.planned().agent.name));
             if let Err(error) = Box::pin(put_back(executor, self.mode, self.turn, writer)).await {
-                executor.keeps_failed_sizes.set(!executor.is_put_back.get());
                 output::error(&error.context("cannot put the earlier sizes back"));
             }
         }

@@ -11,7 +11,7 @@ use crate::calc::agent::plan::pod_change::PodAction;
 use crate::calc::agent::plan::rollback;
 use crate::calc::agent::plan::steps::Plan;
 use crate::calc::agent::plan::wanted::RolloutOptions;
-use crate::change::agent::context::Executor;
+use crate::change::agent::context::{Executor, PutBack};
 use crate::change::agent::resize::WrongSizes;
 use crate::change::agent::{failure, history};
 use crate::change::mode::Mode;
@@ -30,10 +30,10 @@ pub async fn put_back(
     turn: Option<&Mutex<()>>,
     writer: &Writer<'_>,
 ) -> Result<()> {
+    failed.put_back.set(PutBack::Unfinished);
     for round in 0..ROUNDS {
         let (plan, observed) = plan(failed, mode, writer).await?;
-        let is_down =
-            plan.pods.iter().any(|change| change.restarts() && change.pod.as_ref().is_none_or(|pod| !pod.ready));
+        let is_down = plan.pods.iter().any(|change| change.restarts() && change.is_down());
         let _turn = match turn.filter(|_| plan.restarts() > 0 && failed.plan.restarts() == 0 && !is_down) {
             Some(turn) => Some(turn.lock().await),
             None => None,
@@ -50,7 +50,7 @@ pub async fn put_back(
         ensure!(skipped.is_empty(), "these pods keep the new size: {skipped}");
         break;
     }
-    failed.is_put_back.set(true);
+    failed.put_back.set(PutBack::Done);
     history::record_failure(failed, writer).await?;
     writer.delete_lease().await
 }

@@ -36,7 +36,7 @@ const NODE_TIMEOUT: Duration = Duration::from_secs(15);
 const HOPELESS: usize = 2 * NODES_AT_ONCE;
 /// A container that has exited this recently may be missing from cAdvisor's series.
 const SETTLING_TIME: SignedDuration = SignedDuration::from_mins(5);
-const UNKNOWN: [&str; 1] = ["past pods, the time of a peak, bursts of CPU or leaks"];
+const UNKNOWN: &str = "past pods, the time of a peak, bursts of CPU or leaks";
 
 pub struct Kubelets<'a> {
     pub cluster: &'a Cluster,
@@ -244,7 +244,7 @@ impl Kubelets<'_> {
         };
         AgentUsage {
             is_from_kubelets: true,
-            unknown: UNKNOWN.map(String::from).into(),
+            unknown: vec![UNKNOWN.into()],
             warnings: missed.chain(ignored).collect(),
             ..AgentUsage::new(source, window, self.args.percentile(), containers)
         }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::agent::InstalledAgent;
-use super::history::{History, Sizing};
+use super::history::{History, Revision, Sizing};
 use super::pods::node_of;
 use super::policies::Policies;
 use super::record::{Kills, Run, Stored};
@@ -59,6 +59,11 @@ impl AgentState {
     /// The groups of `apply --only-group`, until an `apply` takes the change to the others.
     pub fn canary(&self) -> BTreeSet<String> {
         self.sizing().ok().flatten().map(|sizing| sizing.canary).unwrap_or_default()
+    }
+
+    /// The sizes that an unfinished run was on its way to, if it has recorded them.
+    pub fn unfinished_revision(&self) -> Option<&Revision> {
+        self.history.latest().filter(|latest| self.run.as_ref().is_some_and(|run| latest.is_of(run)))
     }
 
     /// The kills that earlier runs have stored, and those that the running pods show.

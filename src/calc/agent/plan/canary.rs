@@ -62,7 +62,7 @@ impl Proof {
         Ok(proof)
     }
 
-    /// For each group, the limits that fall. A run that takes over from this one could no longer see that.
+    /// For each group, the limits that fall. They are stored, since a run that resumes this one finds them in place already.
     pub fn lowered_by_group(&self, pods: &[PodChange]) -> BTreeMap<String, BTreeSet<Limit>> {
         let mut lowered = BTreeMap::<_, BTreeSet<_>>::new();
         for (change, suspect) in pods.iter().filter_map(|change| Some((change, self.suspects.get(&change.node)?))) {
@@ -75,11 +75,7 @@ impl Proof {
 
     /// The pods that got their lower limits from a run that was cut off have yet to prove them.
     fn add_pods_of_unfinished_run(&mut self, Diff { state, .. }: &Diff, pods: &[PodChange]) {
-        let Some(revision) =
-            state.history.latest().filter(|latest| state.run.as_ref().is_some_and(|run| latest.is_of(run)))
-        else {
-            return;
-        };
+        let Some(revision) = state.unfinished_revision() else { return };
         let keeps_images =
             |change: &&PodChange| change.pod.as_ref().is_some_and(|pod| has_same_images(&pod.spec, &change.after));
         for change in pods.iter().filter(keeps_images) {
@@ -103,9 +99,8 @@ impl Proof {
         for members in groups.values() {
             // A pod that fails already could not show a failure. Among the others, the lowest limit is the riskiest.
             let trouble = |change: &&PodChange| {
-                let pod = change.pod.as_ref();
-                let last_exit = pod.and_then(|pod| pod.exits.iter().map(|exit| exit.at).max());
-                (pod.is_none_or(|pod| !pod.ready), last_exit, change.after.effective().limits.amount(MEMORY))
+                let last_exit = change.pod.as_ref().and_then(|pod| pod.exits.iter().map(|exit| exit.at).max());
+                (change.is_down(), last_exit, change.after.effective().limits.amount(MEMORY))
             };
             let lowered =
                 members.iter().copied().filter(|change| change.action != PodAction::Await && self.is_lowered(change));
@@ -132,7 +127,7 @@ impl Proof {
     /// A pod that is down uses up the budget, and its new size may be its cure. So it does not wait for the canaries,
     /// unless its own limit falls and they can be replaced without it.
     fn add_pods_that_are_down(&mut self, diff: &Diff, pods: &[PodChange], budget: Budget) {
-        let is_down = |change: &&PodChange| change.pod.as_ref().is_none_or(|pod| !pod.ready) && !change.node.is_empty();
+        let is_down = |change: &&PodChange| change.is_down() && !change.node.is_empty();
         let replaces = pods.iter().any(|change| change.restarts() && self.first.contains(&change.node));
         let blocks = replaces && !diff.strategy.surges() && pods.iter().filter(is_down).count() >= budget.pods;
         for change in pods.iter().filter(is_down).filter(|change| change.is_node_ready && change.pod.is_some()) {

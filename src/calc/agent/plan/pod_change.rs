@@ -136,8 +136,12 @@ impl PodChange {
 
     /// Whether each container has the requests and limits that it should.
     pub fn has_its_size(&self) -> bool {
-        let sizes = |pod: &PodSpec| Vec::from_iter(pod.all_containers().map(|container| container.resources.clone()));
-        self.before.as_deref().is_some_and(|before| sizes(before) == sizes(&self.after))
+        self.before.as_ref().is_some_and(|before| before.has_sizes_of(&self.after))
+    }
+
+    /// Whether its node has no pod that is Ready.
+    pub fn is_down(&self) -> bool {
+        self.pod.as_ref().is_none_or(|pod| !pod.ready)
     }
 
     pub fn name(&self) -> &str {

@@ -43,8 +43,8 @@ pub fn to_record(wanted: &Wanted, diff: &Diff, pods: &[PodChange]) -> Result<Rev
     let (found, sizing, latest) = (state.sizing()?, diff.sizing()?, history.latest());
     let (mut added, mut number) = (Vec::new(), latest.map_or(1, |latest| latest.number.saturating_add(1)));
     // A run that was cut off has recorded the sizes that it was on its way to.
-    let is_resumed = latest.zip(state.run.as_ref()).is_some_and(|(latest, run)| latest.is_of(run));
-    let present = latest.filter(|_| is_resumed).map_or(&found, |latest| &latest.sizing);
+    let resumed = state.unfinished_revision();
+    let present = resumed.map_or(&found, |revision| &revision.sizing);
     if sizing != *present {
         if latest.is_none_or(|latest| latest.sizing != *present) && !state.agent.is_empty() {
             added.push(revision(number, SizeSource::Found, found, before.reserved));
@@ -54,7 +54,8 @@ pub fn to_record(wanted: &Wanted, diff: &Diff, pods: &[PodChange]) -> Result<Rev
         added.push(Revision { restores: wanted.restores, ..revision(number, wanted.source, sizing, reserved) });
     }
     let too_many = (history.objects.len() + added.len()).saturating_sub(MOST_REVISIONS);
-    let outdated = history.objects.iter().take(too_many).chain(failure.filter(|_| !added.is_empty() || is_resumed));
+    let outdated =
+        history.objects.iter().take(too_many).chain(failure.filter(|_| !added.is_empty() || resumed.is_some()));
     Ok(Revisions { deleted: outdated.cloned().collect(), added })
 }
 

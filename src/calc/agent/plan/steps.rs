@@ -367,8 +367,7 @@ impl Steps {
                 let is_in_the_way = changes.iter().any(|change| change.restarts() > 0) && live.is_rolling();
                 // A pod that is not ready may be waiting for the size that comes next.
                 let is_mended = |pod: &PodChange| {
-                    let is_down = pod.pod.as_ref().is_some_and(|pod| !pod.ready);
-                    is_down
+                    pod.is_down()
                         && pod.daemon_set == live.name()
                         && matches!(pod.action, PodAction::Resize | PodAction::Replace)
                 };

@@ -24,7 +24,7 @@ pub const GUESS: f64 = 1.5;
 const FILLED_WHEN_DOUBLED: f64 = 1.8;
 const MOST_GUESSED_GROWTH: f64 = 8.0;
 /// Even one size of node says something about a node that is up to this many times as large.
-const LEAST_REACH: f64 = 1.25;
+const ALWAYS_COMPARABLE: f64 = 1.25;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Need {
@@ -153,24 +153,25 @@ impl Estimator<'_> {
         self.fit.as_ref().map_or(self.busiest, |fit| self.nodes.all[node].allocatable.map(|size| fit.estimate(size)))
     }
 
-    /// Without a fit, the measured nodes speak only for one that exceeds the largest by less than that does the smallest.
-    fn reach(&self) -> Option<PerResource<f64>> {
+    /// The largest node that the measured ones can stand in for, if there is no fit. Usage that is flat from 2 to 8 cores
+    /// is trusted up to 32, which is the same factor again.
+    fn largest_comparable(&self) -> Option<PerResource<f64>> {
         let sizes = Vec::from_iter(self.measured().filter_map(|node| self.nodes.all[node].allocatable));
         (self.fit.is_none() && !sizes.is_empty()).then(|| {
             PerResource::from_fn(|resource| {
                 let amounts = || sizes.iter().map(|size| size.get(resource).max(1) as f64);
                 let (smallest, largest) = (amounts().fold(f64::MAX, f64::min), amounts().fold(0.0, f64::max));
-                largest * (largest / smallest).max(LEAST_REACH)
+                largest * (largest / smallest).max(ALWAYS_COMPARABLE)
             })
         })
     }
 
     /// The live nodes that are too large for the measured ones to stand in, and then those that are `unread`.
     fn unknown(&self, unread: &BTreeSet<usize>) -> (Vec<usize>, Vec<usize>) {
-        let reach = self.reach();
+        let largest = self.largest_comparable();
         let is_beyond = |node: &usize| {
-            self.nodes.all[*node].allocatable.zip(reach).is_some_and(|(size, reach)| {
-                SIZED_RESOURCES.iter().any(|resource| size.get(resource) as f64 > *reach.get(resource))
+            self.nodes.all[*node].allocatable.zip(largest).is_some_and(|(size, largest)| {
+                SIZED_RESOURCES.iter().any(|resource| size.get(resource) as f64 > *largest.get(resource))
             })
         };
         let is_estimated = |node: &usize| self.readings[*node].cut_off_at.is_none() && self.busiest.is_some();

@@ -42,8 +42,11 @@ pub async fn run(args: &StatusArgs, source: &Source) -> Result<Outcome> {
     let ((mut state, observed), autoscalers) =
         tokio::try_join!(read_named(name, source), read_autoscalers(source, Some(source.namespace())))?;
     let selectors = state.agent.selectors([]);
-    state.history = read_history(source, state.id()).await?;
-    read_state(source, &mut state, &selectors, Depth::default()).await?;
+    let (namespace, agent) = (state.namespace.clone(), state.agent.name.clone());
+    (_, state.history) = tokio::try_join!(
+        read_state(source, &mut state, &selectors, Depth::default()),
+        read_history(source, (&namespace, &agent))
+    )?;
     let mut status = check(&state, &observed.nodes, autoscalers.known(), source).await?;
     status.last_failure = state.history.failed().cloned();
     status.revisions = (!state.history.is_unknown).then_some(state.history.revisions);
