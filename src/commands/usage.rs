@@ -124,7 +124,7 @@ async fn forget_exits_of_canaries(source: &Source, agent: &mut Agent) {
         && let Ok(history) = read_history(source, (&agent.namespace, agent.name())).await
     {
         for pod in &mut agent.pods {
-            pod.exits = pod.exits.iter().filter(|exit| !history.has_caused(exit)).cloned().collect();
+            pod.exits = pod.exits.iter().filter(|exit| !history.is_exit_of_failed_canary(pod, exit)).cloned().collect();
         }
     }
 }

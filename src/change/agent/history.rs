@@ -74,7 +74,8 @@ pub async fn record_failure(executor: &Executor<'_>, writer: &Writer<'_>) -> Res
     delete(&objects, writer).await?;
     let (namespace, agent) = executor.planned().id();
     let (put_back, batch) = (Some(Timestamp::now()), executor.batch.clone());
-    if let Err(error) = create(&Revision { number: 0, put_back, batch, ..failed }, (namespace, agent), writer).await {
+    let failed = Revision { number: 0, put_back, batch, canaries: executor.plan.proof.canaries.clone(), ..failed };
+    if let Err(error) = create(&failed, (namespace, agent), writer).await {
         output::warn(format!("{agent}: the failure is not recorded in its history: {error}"));
     }
     Ok(())

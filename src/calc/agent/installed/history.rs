@@ -13,7 +13,7 @@ use super::record::{PolicyRecord, Record, Run, Stored};
 use crate::calc::agent::rules::config::Via;
 use crate::calc::agent::rules::resolved::Rules;
 use crate::model::object::is_default;
-use crate::model::pod::Exit;
+use crate::model::pod::{Exit, Pod};
 use crate::model::resources::Resources;
 use crate::model::usage::PerResource;
 
@@ -46,6 +46,9 @@ pub struct Revision {
     /// If the change failed, this is when the earlier sizes were back. Such a revision has the number 0.
     #[serde(default, skip_serializing_if = "is_default")]
     pub put_back: Option<Timestamp>,
+    /// If the change failed, these are the nodes that had its lower limits first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub canaries: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -224,11 +227,11 @@ impl History {
         self.revisions.iter().chain(self.failed())
     }
 
-    /// Whether the agent then had sizes which have been put back since.
-    pub fn has_caused(&self, exit: &Exit) -> bool {
-        let Some(time) = exit.at else { return false };
-        let during = |failed: &Revision| failed.time.as_second() <= time.as_second() && Some(time) <= failed.put_back;
-        self.failed().is_some_and(during)
+    /// Whether this pod exited as a canary, under sizes that have been put back since.
+    pub fn is_exit_of_failed_canary(&self, pod: &Pod, exit: &Exit) -> bool {
+        let Some((failed, time)) = self.failed().zip(exit.at) else { return false };
+        let was_canary = pod.node_name().is_some_and(|node| failed.canaries.contains(node));
+        was_canary && failed.time.as_second() <= time.as_second() && Some(time) <= failed.put_back
     }
 
     pub fn latest(&self) -> Option<&Revision> {

@@ -37,8 +37,8 @@ pub fn to_record(wanted: &Wanted, diff: &Diff, pods: &[PodChange]) -> Result<Rev
     }
     let before = before(pods);
     let revision = |number, source, sizing, reserved| {
-        let (time, (restores, batch, lowered, put_back)) = (Timestamp::UNIX_EPOCH, Default::default());
-        Revision { number, time, source, sizing, restores, batch, reserved, before, lowered, put_back }
+        let (time, (restores, batch, lowered, put_back, canaries)) = (Timestamp::UNIX_EPOCH, Default::default());
+        Revision { number, time, source, sizing, restores, batch, reserved, before, lowered, put_back, canaries }
     };
     let (found, sizing, latest) = (state.sizing()?, diff.sizing()?, history.latest());
     let (mut added, mut number) = (Vec::new(), latest.map_or(1, |latest| latest.number.saturating_add(1)));

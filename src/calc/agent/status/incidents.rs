@@ -124,7 +124,7 @@ impl Incidents {
             let owner = agent.members.iter().find(|member| member.owns(pod));
             let Some((owner, node)) = owner.zip(pod.node_name().and_then(|name| nodes.node(name))) else { continue };
             // A canary's exit says nothing about the sizes that it got back.
-            let counted = pod.exits.iter().filter(|exit| !state.history.has_caused(exit));
+            let counted = pod.exits.iter().filter(|exit| !state.history.is_exit_of_failed_canary(pod, exit));
             exits.extend(counted.map(|exit| Place { exit, pod, owner, node }));
         }
         exits.sort_by_key(|place| (place.exit.is_oom_kill(), place.exit.is_suspected_kill(), place.exit.at));

@@ -24,6 +24,9 @@ use crate::model::words::some_of;
 use crate::output;
 use crate::source::Source;
 
+/// Names that differ in more letters than this are taken to be those of different agents.
+const MOST_TYPOS: usize = 2;
+
 pub struct Chosen {
     pub observed: Observed,
     pub left_out: Vec<LeftOut>,
@@ -85,17 +88,29 @@ impl Chosen {
         Ok(Self { observed: Observed::new(snapshot, daemon_sets, states), left_out })
     }
 
-    /// A mistyped name would leave its agent to be sized from usage.
-    pub fn warn_of_unused_sections(&self, config: &ConfigFile, scope: Option<&str>) {
+    /// A config may serve several clusters, so a section without a DaemonSet is only named. But an agent whose name is
+    /// nearly that of such a section is left out: the section may be meant to skip it, or to give it other sizes.
+    pub fn check_sections(&mut self, config: &ConfigFile, scope: Option<&str>) {
         let daemon_sets = self.observed.namespaces.values().flat_map(|namespace| namespace.daemon_sets.iter());
         let used = BTreeSet::from_iter(
             daemon_sets.filter_map(|object| Some(config.section_of(object.namespace(), object.name())?.0)),
         );
         let is_in_scope = |key: &&String| key.split_once('/').zip(scope).is_none_or(|((own, _), scope)| own == scope);
-        let unused = some_of(config.sections.keys().filter(is_in_scope).filter(|key| !used.contains(key)));
+        let unused = Vec::from_iter(config.sections.keys().filter(is_in_scope).filter(|key| !used.contains(key)));
         if !unused.is_empty() {
-            output::warn(format!("these sections of the config name no DaemonSet here: {unused}"));
+            output::warn(format!("these sections of the config name no DaemonSet here: {}", some_of(&unused)));
         }
+        self.observed.agents.retain(|state| {
+            let ((namespace, name), qualified) = (state.id(), state.qualified_name());
+            let is_near =
+                |key: &&&String| [name, &qualified].iter().any(|name| strsim::osa_distance(key, name) <= MOST_TYPOS);
+            let mistyped = unused.iter().find(is_near).filter(|_| config.section_of(namespace, name).is_none());
+            self.left_out.extend(mistyped.map(|key| {
+                let hint = format!("correct the name, or give {name} a section too");
+                failed(state.id(), problem(format!("the config has no section for it, but one for {key}"), hint))
+            }));
+            mistyped.is_none()
+        });
     }
 
     /// Returns the agents that get sizes. The others are left out, each with its reason.

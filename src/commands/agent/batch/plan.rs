@@ -39,7 +39,7 @@ impl BatchPlan {
         let (mut chosen, measurer) =
             (Chosen::read(&args.batch, planner.source).await?, Measurer::new(&args.measure, Purpose::Batch));
         if let Some(config) = &rules.config {
-            chosen.warn_of_unused_sections(config, planner.source.scope(args.batch.all_namespaces));
+            chosen.check_sections(config, planner.source.scope(args.batch.all_namespaces));
         }
         let rendered = chosen.render(rules, choices(args, consents), &measurer, planner.source).await?;
         let lacks_usage = |agent: &LeftOut| agent.reason == TOO_LITTLE_USAGE;

@@ -84,7 +84,7 @@ pub async fn run(
     agents.sort_by_key(|agent| agent.planned.plan.restarts() > 0);
     let change = BatchChange { plan, agents, moves, has_made_room: true.into(), turn: &turn, mode };
     let (outcome, mut others) = (driver::run(&change, mode).await, Vec::new());
-    for (planned, idle) in idle.iter().filter(|_| outcome.is_ok()) {
+    for (planned, idle) in &idle {
         let error = idle.conclude(Outcome::Done).inspect_err(output::error).err();
         has_failed |= error.is_some();
         others.push(result_of(

@@ -103,6 +103,8 @@ mod live {
         run.says("name no DaemonSet here: sund\n").never_says("damaged");
         lab.run("apply --all --config sizes.yaml --yes").exits(2).says("1 agent changed, 1 failed (damaged)");
         lab.assert_all_have("sound", GROWN);
+        lab.write("sizes.yaml", "{version: 3, requests: {cpu: 90m}, agents: {sund: {skip: true}}}");
+        lab.assert_refuses("apply -l agent=sound --config sizes.yaml --yes", "no section for it, but one for sund");
     }
 
     #[test]
@@ -120,10 +122,10 @@ mod live {
         assert_eq!(most_down, 1);
     }
 
-    /// Every third write of a run is tried by each way of going on.
+    /// A run that is killed at any write is finished and undone. At every third write, it is also undone at once.
     #[test]
     fn a_run_that_is_killed_is_finished_by_running_it_again_and_undone_by_undo() {
-        each([(0, true), (1, false), (2, true)], |(first, finishes)| {
+        each([(0, true), (1, true), (1, false), (2, true)], |(first, finishes)| {
             let lab = Lab::new();
             lab.add_machines(&THREE_TYPES[..1], 1);
             lab.save_agent(&agent("1"));

@@ -132,6 +132,22 @@ mod live {
     }
 
     #[test]
+    fn a_kill_of_another_pod_during_a_failed_change_still_counts() {
+        let lab = Lab::with_agents(&[named("agent")], 2);
+        let running = Running::in_background(&lab, &lower("--via policy", "160Mi").replace("2s", "1h"));
+        running.says("Watching 3 pods");
+        let need = |node: &str, mebibytes: u32| {
+            let chosen = format!("--field-selector spec.nodeName={node}");
+            lab.kubectl(&format!("annotate pods {chosen} --overwrite {NEED}={mebibytes}")).ok();
+        };
+        need("m5.large-1", 250);
+        eventually("that pod is killed", || !lab.pods().iter().all(is_ready));
+        need("m5.2xlarge-0", 170);
+        running.ended().exits(2).says("as it was before");
+        lab.run("status agent").says("ran out of memory on m5.large").never_says("m5.2xlarge");
+    }
+
+    #[test]
     fn a_canary_that_is_removed_proves_nothing() {
         let lab = Lab::with_agents(&[named("agent")], 2);
         let reached = lab.nodes_that_get("160Mi", || {
