@@ -1,4 +1,7 @@
-//! Times `apply -A` beside the resize requests that it has to send. docs/performance.md has the method.
+//! Times `apply -A` beside the resize requests that it has to send. docs/performance.md has the figures.
+//!
+//! It sizes the agents with `apply -A --via policy`. The floor sends only one resize request for each pod, 8 or 80 at
+//! once, whichever is quicker.
 
 #[path = "../fleet/support.rs"]
 pub mod support;

@@ -1,4 +1,12 @@
-//! Times the commands and comparable tools on a large cluster that it starts. docs/performance.md has the method.
+//! Times the commands and comparable tools on a large cluster that it starts. docs/performance.md has the figures.
+//!
+//! It starts etcd and an API server on loopback and fills them. Each node lists 25 images and brings one Deployment of
+//! 30 pods. A pod has ten env values, two probes, a volume, a status and managed fields, and one in three has a native
+//! sidecar. One Deployment in five is piled on three nodes. Before anything is timed, the pod count and CPU total of
+//! `nodes` are checked against what was put in.
+//!
+//! The floor is `curl` of the pods, as protobuf from the server's cache. `nodes --snapshot` reads a dump from `kubectl
+//! get -o json`.
 
 mod fill;
 mod measure;

@@ -1,4 +1,6 @@
 //! Wall time, CPU time and peak memory of other programs.
+//!
+//! On Linux, a program's peak memory never reads lower than that of the benchmark which started it.
 
 use std::io::Read;
 use std::process::{Command, Stdio};

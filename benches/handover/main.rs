@@ -1,4 +1,7 @@
-//! Times a first `apply` beside a plain rolling update of the same DaemonSet. docs/performance.md has the method.
+//! Times a first `apply` beside a plain rolling update of the same DaemonSet. docs/performance.md has the figures.
+//!
+//! It runs the real controllers and scheduler, with pods that are Ready at once unless `--min-ready-seconds` slows
+//! them. Both rollouts have at most a tenth of the nodes down, so the difference is the handover itself.
 
 #[path = "../fleet/support.rs"]
 pub mod support;

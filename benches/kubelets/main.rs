@@ -1,4 +1,7 @@
-//! Times `recommend` on many kubelets, beside downloading their answers. docs/performance.md has the method.
+//! Times `recommend` on many kubelets, beside downloading their answers. docs/performance.md has the figures.
+//!
+//! A server with TLS answers for the kubelets, in front of a real API server. Each node has 30 pods of three cgroups,
+//! five of them agents. Unlike the floor, `recommend` also lists the nodes and pods, and works out the sizes.
 
 #[path = "../../tests/cli/support/cadvisor.rs"]
 pub mod cadvisor;

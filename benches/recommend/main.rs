@@ -1,4 +1,8 @@
-//! Times `recommend` beside the two queries that any such tool must ask. docs/performance.md has the method.
+//! Times `recommend` beside the two queries that any such tool must ask. docs/performance.md has the figures.
+//!
+//! Prometheus gets a week of samples, one a minute, for seven containers on each node, with RSS, active file pages and
+//! restarts. Every pod is replaced once. The floor asks its two queries one after the other, where `recommend` asks
+//! three at a time.
 
 #[path = "../fleet/measure.rs"]
 pub mod measure;

@@ -1,4 +1,6 @@
 //! Opens a connection: directly or through a proxy, and then with TLS if the address asks for it.
+//!
+//! kube's connector is not used, because it cannot set the options in `tls.rs` that give Go's verdicts.
 
 use std::sync::Arc;
 

@@ -1,4 +1,7 @@
 //! Finds one workload's next move, or the reason why it has none.
+//!
+//! A move's source must have at least two replicas more than its target. With a difference of one, the two nodes would
+//! only swap their counts.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};

@@ -2,6 +2,8 @@
 //!
 //! It goes round its list of nodes as a ring, and stops when it has found enough feasible ones. We cannot see where
 //! it starts, so any run of that many consecutive feasible nodes may be the sample.
+//!
+//! Scores are approximate at this size, because the model scales them over all nodes and the scheduler over its sample.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,8 @@
 //! The protobuf wire format, read straight into the model's types.
+//!
+//! Pods and nodes are decoded as the bytes arrive, and fields that no command reads are skipped. Only the tests use
+//! prost. It decodes a message only when all of it is in memory, so splitting a list as it arrives would stay ours. It
+//! would also need a second set of structs for quantities, times and enums.
 
 use crate::error::api::ApiError;
 

@@ -1,4 +1,7 @@
 //! The one watch loop: list, watch from there, and list again after a gap. Upstream: client-go's `Reflector`.
+//!
+//! kube-runtime is not used. Its watcher needs a `kube::Api`, which bypasses `Cluster::send`. Its reflector keeps whole
+//! objects, and does not report what was deleted during a gap.
 
 mod events;
 

@@ -1,4 +1,7 @@
 //! Picks a few containers' counters out of cAdvisor's text, which is megabytes for each node.
+//!
+//! The crates that parse Prometheus's text parse every sample, where we want one in a hundred, and some do not read
+//! cAdvisor's timestamps. This passes over a line by its name.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,7 @@
 //! Amazon's managed Prometheus: its addresses, the credentials for it, and Signature Version 4.
+//!
+//! aws-sigv4 and aws-config are not used. Signing one GET takes twenty lines, which Amazon's examples check. The SDK
+//! would add dozens of crates to the build, and the AWS command line has the chain of credentials.
 
 use std::collections::BTreeMap;
 
