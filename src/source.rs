@@ -13,6 +13,7 @@ use crate::files::snapshot::{SnapshotFiles, saved_kind};
 use crate::model::kind::Kind;
 use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
+use crate::model::words::some_of;
 
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Cluster")]
@@ -35,6 +36,7 @@ pub struct Source {
     /// What `-n` said.
     pub chosen_namespace: Option<String>,
     pub is_demo: bool,
+    file_names: String,
 }
 
 pub enum Backend {
@@ -53,11 +55,23 @@ impl Source {
             backend,
             chosen_namespace: args.namespace.clone().filter(|name| !name.is_empty()),
             is_demo: args.demo,
+            file_names: some_of(
+                args.snapshot.iter().map(|file| file.0.file_name().unwrap_or_default().to_string_lossy()),
+            ),
         })
     }
 
     pub fn live(&self) -> Option<&Cluster> {
         if let Backend::Live(cluster) = &self.backend { Some(cluster) } else { None }
+    }
+
+    /// What a report calls the cluster.
+    pub fn name(&self) -> String {
+        match &self.backend {
+            Backend::Live(cluster) => cluster.context().to_owned(),
+            Backend::Files(_) if self.is_demo => "the demo cluster".into(),
+            Backend::Files(_) => format!("the snapshot {}", self.file_names),
+        }
     }
 
     /// For what cannot work on files, such as a watch.

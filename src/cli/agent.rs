@@ -124,7 +124,7 @@ pub struct GroupsArgs {
 
 #[derive(clap::Args)]
 pub struct RenderArgs {
-    /// The last render, whose names, sizes and empty groups are kept. By default the cluster's are
+    /// The last render, whose names, sizes and empty groups are kept. With it, no running pod moves to a new group
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::AnyPath)]
     pub previous: Option<Input>,
     /// Drop the groups that have no nodes
@@ -213,7 +213,7 @@ impl BatchArgs {
 
 #[derive(clap::Args)]
 pub struct GuardArgs {
-    /// Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]
+    /// Add a policy that refuses writes which would undo the split [default: for the first split under Helm or Argo CD]
     #[arg(long, conflicts_with = "no_guard")]
     pub guard: bool,
     /// Split without that policy, and delete it if it is there

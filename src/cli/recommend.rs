@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::values::{Reference, duration, label_key};
+use crate::calc::agent::delivery::values::Key;
 use crate::calc::agent::usage::options::Options;
 use crate::files::input::Input;
 use crate::metrics::options::UsageArgs;
@@ -12,6 +13,9 @@ pub const EXAMPLES: &str = "Examples:
   kubectl nodeagent recommend --demo
   kubectl nodeagent recommend -A
   kubectl nodeagent recommend daemonset/fluent-bit -n logging --prometheus http://localhost:9090
+  kubectl nodeagent recommend --demo -o html
+  kubectl nodeagent recommend log-shipper --demo -o patch
+  kubectl nodeagent recommend fluent-bit -n logging -o values --chart fluent/fluent-bit --values values.yaml
   kubectl nodeagent recommend -n logging -o config
   kubectl nodeagent recommend -n logging --config sizes.yaml --exit-code -o markdown";
 
@@ -23,7 +27,7 @@ pub struct RecommendArgs {
     /// Look in every namespace
     #[arg(short = 'A', long)]
     pub all_namespaces: bool,
-    /// `config` prints the sizes as a file for --config
+    /// Print a report in another format, or the sizes as a file
     #[arg(short, long, value_name = "FORMAT")]
     pub output: Option<ReportFormat>,
     /// The config from last time. Its values stay wherever they are still good
@@ -36,7 +40,31 @@ pub struct RecommendArgs {
     #[arg(long, value_name = "LABEL", value_parser = label_key)]
     pub group_by: Option<String>,
     #[command(flatten)]
+    pub chart: ChartArgs,
+    #[command(flatten)]
     pub measure: MeasureArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "For -o values")]
+pub struct ChartArgs {
+    /// The agent's chart, as `helm upgrade` takes it
+    #[arg(long, value_name = "CHART", required_if_eq("output", "values"), value_hint = clap::ValueHint::AnyPath)]
+    pub chart: Option<String>,
+    /// The version of a chart from a repository [default: the latest]
+    #[arg(long, value_name = "VERSION", requires = "chart")]
+    pub chart_version: Option<String>,
+    /// The values that the chart is installed with; can be repeated
+    #[arg(long, value_name = "FILE", requires = "chart", value_hint = clap::ValueHint::FilePath)]
+    pub values: Vec<Input>,
+    /// The key of a container's resources, as in agent=agents.main.resources; can be repeated
+    #[arg(long, value_name = "CONTAINER=PATH", requires = "chart", value_parser = values_key)]
+    pub values_key: Vec<(String, Key)>,
+}
+
+fn values_key(text: &str) -> Result<(String, Key), &'static str> {
+    let (container, path) = text.split_once('=').ok_or("write CONTAINER=PATH, such as agent=agent.resources")?;
+    Ok((container.to_owned(), path.parse()?))
 }
 
 /// How usage becomes sizes. The commands that size an agent take these flags too, for an agent that has no rules.
@@ -59,6 +87,8 @@ impl MeasureArgs {
             group_by,
             prices: PerResource { cpu: method.cpu_price, memory: method.memory_price },
             previous: None,
+            has_one_size: false,
+            room: None,
             scales_from_zero: false,
         }
     }
@@ -70,7 +100,14 @@ pub enum ReportFormat {
     Yaml,
     Csv,
     Markdown,
+    /// One page with charts, which loads nothing from elsewhere
+    Html,
+    /// The sizes of each group, for --config
     Config,
+    /// One size, as a strategic merge patch for kustomize or kubectl
+    Patch,
+    /// One size, as Helm values for --chart
+    Values,
 }
 
 #[derive(clap::Args)]

@@ -1,5 +1,7 @@
 //! Asking what a server is: its version, and the kinds that are not built in.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 use futures::future::join_all;
 use serde_json::Value;
@@ -42,6 +44,13 @@ impl Cluster {
             return Ok(Some(kind));
         }
         Ok(self.kinds_in(api_version).await?.into_iter().map(|served| served.kind).find(|kind| kind.name == name))
+    }
+
+    /// Each API version that the server has, and each with each of its kinds, as Helm's `.Capabilities` lists them.
+    pub async fn api_versions(&self) -> Result<Vec<String>, ApiError> {
+        let kinds = self.served.get_or_try_init(|| self.all_kinds()).await?.iter().map(|served| &served.kind);
+        let both = kinds.flat_map(|kind| [kind.api_version.to_string(), format!("{}/{}", kind.api_version, kind.name)]);
+        Ok(Vec::from_iter(BTreeSet::from_iter(both)))
     }
 
     async fn all_kinds(&self) -> Result<Vec<ServedKind>, ApiError> {

@@ -3,19 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use futures::future::join_all;
+use futures::future::try_join_all;
 use serde_json::Value;
 
-use super::agent::history::read_history;
 use super::agent::named::find_agent;
 use super::agent::{node_autoscalers, policies};
 use super::all_agents::{self, AllAgents};
+use crate::calc::agent::installed::history::{HISTORY_LABEL, History};
+use crate::calc::agent::installed::names;
 use crate::calc::agent::installed::pods::agent_queries;
 use crate::calc::agent::installed::policies::Support;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::usage::agent::Agent;
+use crate::calc::agent::usage::change::{found::Placed, in_cluster};
 use crate::calc::agent::usage::options::Options;
-use crate::calc::agent::usage::stored;
+use crate::calc::agent::usage::recommend::recommend;
+use crate::calc::agent::usage::report::Recommendation;
+use crate::calc::agent::usage::room::FreeRoom;
+use crate::calc::agent::usage::{one_size, stored};
 use crate::calc::inventory::limit_range::LimitRange;
 use crate::cli::recommend::MeasureArgs;
 use crate::error::{hint, problem};
@@ -57,7 +62,7 @@ pub async fn read(
 ) -> Result<AgentsWithUsage> {
     let sources = Sources::new(args, source.live()).await?;
     let Found { agents, errors, daemon_sets, nodes } = find(source, namespace, names, support).await?;
-    let agents = of_agents(source, &sources, args, agents, (daemon_sets.iter(), &nodes)).await?;
+    let agents = of_agents(source, &sources, args, agents, (daemon_sets.iter(), &nodes), true).await?;
     Ok(AgentsWithUsage { agents, errors, nodes })
 }
 
@@ -69,7 +74,7 @@ pub async fn check(source: &Source, namespace: Option<&str>, args: &UsageArgs) -
         return Ok(None);
     }
     add_pods_and_limit_ranges(source, &mut agents).await?;
-    let wanted = Wanted { agents: &agents, daemon_sets: &[], nodes: &nodes };
+    let wanted = Wanted { agents: &agents, daemon_sets: &[], nodes: &nodes, finds_changes: false };
     sources.first_usable(wanted, async |source| source.check(wanted).await).await.map(Some)
 }
 
@@ -99,34 +104,74 @@ pub async fn of_agents(
     args: &UsageArgs,
     mut agents: Vec<Agent>,
     (daemon_sets, nodes): (impl Iterator<Item = &Value>, &[Node]),
+    finds_changes: bool,
 ) -> Result<Vec<(Agent, AgentUsage)>> {
     if agents.is_empty() {
         return Ok(Vec::new());
     }
     add_pods_and_limit_ranges(source, &mut agents).await?;
+    if source.live().is_some() {
+        add_revisions(source, &mut agents).await?;
+    }
     let all_names: Vec<_> =
         daemon_sets.map(|object| (object.namespace().to_owned(), object.name().to_owned())).collect();
-    let wanted = Wanted { agents: &agents, daemon_sets: &all_names, nodes };
-    let usage = match sources.are_offline() {
+    let wanted = Wanted { agents: &agents, daemon_sets: &all_names, nodes, finds_changes };
+    let mut usage = match sources.are_offline() {
         true => read_saved(source, args, &agents).await?,
         false => sources.first_usable(wanted, async |source| source.read(wanted).await).await?,
     };
     usage.iter().flat_map(|usage| &usage.warnings).for_each(output::warn);
-    if source.live().is_some() {
-        join_all(agents.iter_mut().map(|agent| forget_exits_of_canaries(source, agent))).await;
+    for (agent, usage) in agents.iter().zip(&mut usage).filter(|(_, usage)| finds_changes && usage.is_from_kubelets) {
+        let change = in_cluster::find(&Placed::new(agent, nodes), usage.window.end.as_second());
+        usage.change = change.map(|change| change.summary(None, None)).or(usage.change.take());
     }
     Ok(agents.into_iter().zip(usage).collect())
 }
 
-/// A pod that has its size back still shows the kill under the size that failed. Without the history, that kill counts.
-async fn forget_exits_of_canaries(source: &Source, agent: &mut Agent) {
-    if agent.pods.iter().any(|pod| !pod.exits.is_empty())
-        && let Ok(history) = read_history(source, (&agent.namespace, agent.name())).await
-    {
-        for pod in &mut agent.pods {
-            pod.exits = pod.exits.iter().filter(|exit| !history.is_exit_of_failed_canary(pod, exit)).cloned().collect();
+/// Adds our history of each agent's sizes, and the revisions of its DaemonSets. Both are ControllerRevisions.
+async fn add_revisions(source: &Source, agents: &mut [Agent]) -> Result<()> {
+    let of_namespace = async |agents: &mut [Agent]| {
+        let query = Query::all(kind::CONTROLLER_REVISION).within(agents[0].namespace.as_str()).optional();
+        let revisions: Vec<Value> = source.read(&[query]).await?.all(&kind::CONTROLLER_REVISION)?;
+        for agent in agents {
+            let label = names::agent_label(agent.name());
+            let ours = revisions.iter().filter(|revision| revision.label(HISTORY_LABEL) == Some(&label));
+            // `status` reports a damaged history. Sizes can do without it.
+            agent.history = History::read(&Vec::from_iter(ours.cloned())).unwrap_or_default();
+            let is_member = |owner: &Value| agent.installed.member(owner.text(&["name"])).is_some();
+            let is_own = |revision: &&Value| revision.list(&["metadata", "ownerReferences"]).iter().any(is_member);
+            agent.revisions = revisions.iter().filter(is_own).cloned().collect();
+            // A pod that has its size back still shows the kill under the size that failed.
+            for pod in &mut agent.pods {
+                let counted = pod.exits.iter().filter(|exit| !agent.history.is_exit_of_failed_canary(pod, exit));
+                pod.exits = counted.cloned().collect();
+            }
         }
+        anyhow::Ok(())
+    };
+    try_join_all(agents.chunk_by_mut(|a, b| a.namespace == b.namespace).map(of_namespace)).await.map(drop)
+}
+
+/// The recommendation for each agent, in their order. Those that must have one size share the room on the nodes.
+pub async fn recommend_all(
+    source: &Source,
+    agents: &[(Agent, AgentUsage)],
+    nodes: &[Node],
+    options: &Options,
+) -> Result<Vec<Result<Recommendation>>> {
+    let mut options = options.clone();
+    if agents.iter().any(|(agent, _)| one_size::is_required(agent, &options).unwrap_or_default()) {
+        let all = source.read(&[Query::all(kind::POD).active().optional()]).await?;
+        options.room = (!all.was_refused(&kind::POD) && !all.lacks_pods).then(|| FreeRoom::new(nodes, &all.pods));
     }
+    let of_agent = |(agent, usage): &(Agent, AgentUsage)| {
+        let result = recommend(agent, usage, nodes, &options)?;
+        if let Some(room) = &mut options.room {
+            result.growth.iter().for_each(|(node, amounts)| room.take(node, *amounts));
+        }
+        Ok(result)
+    };
+    Ok(agents.iter().map(of_agent).collect())
 }
 
 /// The flags, and what the cluster's autoscalers add to them.

@@ -8,12 +8,17 @@ use serde_json::Value;
 
 use crate::calc::agent::usage::stored;
 use crate::model::object::Json;
-use crate::model::usage::{AgentUsage, CacheSeries, ContainerUsage, PerResource, Period, SLOTS, Trace, Window};
+use crate::model::usage::{
+    AgentUsage, CacheSeries, ChangeSource, ContainerUsage, PerResource, Period, SLOTS, SizeChange, Stretch, Trace,
+    Window,
+};
 
 const MEBIBYTE: f64 = (1 << 20) as f64;
 const LOG_SHIPPER_LIMIT: f64 = 1024.0 * MEBIBYTE;
 /// 2026-01-08, a week after the demo's objects were created.
 const END: Timestamp = Timestamp::constant(1_767_830_400, 0);
+
+const WITH_LEADER: &str = "metrics-agent";
 
 /// Changes an ordinary week on the node with this index.
 type Habit = fn(usize, &mut ContainerUsage);
@@ -21,7 +26,7 @@ type Habit = fn(usize, &mut ContainerUsage);
 /// Each with its CPU request, its memory request and its memory limit.
 pub const OTHER_AGENTS: [(&str, [&str; 3], Habit); 3] = [
     ("file-scanner", ["20m", "256Mi", "512Mi"], fill_with_cache),
-    ("metrics-agent", ["20m", "64Mi", "512Mi"], lead_in_turn),
+    (WITH_LEADER, ["20m", "64Mi", "512Mi"], lead_in_turn),
     ("trace-relay", ["20m", "64Mi", "384Mi"], leak),
 ];
 
@@ -88,9 +93,29 @@ fn of(nodes: &[Value], pods: &[Value], law: fn(f64) -> PerResource<f64>, habit: 
         used
     };
     let containers = nodes.iter().zip(pods).enumerate().map(used).collect();
+    let name = pods[0]["metadata"]["ownerReferences"][0].text(&["name"]);
     let usage = AgentUsage {
+        change: (name == WITH_LEADER).then(|| mended_leader(window)),
         cache_series: Some(CacheSeries::ActiveFile),
         ..AgentUsage::new("the demo's made-up history".into(), window, 95.0, containers)
     };
-    stored::to_object(pods[0].namespace(), pods[0]["metadata"]["ownerReferences"][0].text(&["name"]), &usage)
+    stored::to_object(pods[0].namespace(), name, &usage)
+}
+
+/// The agent with a leader was killed whenever it led, until its limit was raised a week ago.
+fn mended_leader(window: Window) -> SizeChange {
+    let stretch = |oom_kills, above_memory_request| Stretch {
+        hours: window.hours(),
+        oom_kills: Some(oom_kills),
+        throttled: None,
+        above_request: PerResource { cpu: Some(0.0), memory: Some(above_memory_request) },
+    };
+    SizeChange {
+        at: END - Duration::from_hours(7 * 24),
+        found_in: ChangeSource::History,
+        reserved_before: Some(PerResource { cpu: 1200, memory: 3072 << 20 }),
+        killed_before: Some(2),
+        before: Some(stretch(406, 0.02)),
+        after: Some(stretch(0, 0.08)),
+    }
 }

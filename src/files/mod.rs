@@ -3,6 +3,7 @@
 //! One reader serves every file of objects. `window` decodes the text, `reader` tells JSON from YAML, and `walk`
 //! finds the objects and unpacks Lists. [`documents`] uses them to read a text whole, and [`snapshot`] to stream one.
 
+pub mod chart;
 pub mod config;
 pub mod demo;
 mod demo_usage;

@@ -18,6 +18,8 @@ pub struct Wanted<'a> {
     pub daemon_sets: &'a [(String, String)],
     /// Sorted by name.
     pub nodes: &'a [Node],
+    /// Whether to look for the last change of each agent's sizes.
+    pub finds_changes: bool,
 }
 
 pub trait UsageSource {

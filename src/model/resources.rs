@@ -12,6 +12,11 @@ pub const PODS: &str = "pods";
 /// The two fields of a container's resources.
 pub const SIDES: [&str; 2] = ["requests", "limits"];
 
+/// `CPU` or `memory`, as in a sentence.
+pub fn noun(resource: &str) -> &'static str {
+    if resource == CPU { "CPU" } else { MEMORY }
+}
+
 /// Read and written as Kubernetes spells quantities, such as `{"cpu": "250m"}`.
 /// A field of our `-o json` holds integers instead, and so is written with [`as_amounts`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]

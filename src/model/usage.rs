@@ -123,11 +123,50 @@ pub struct AgentUsage {
     /// Why the data may be incomplete.
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// The last change of its sizes, if one was found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<SizeChange>,
+}
+
+/// Where a change of sizes was found.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ChangeSource {
+    /// The revisions that our own commands keep.
+    History,
+    /// The requests and limits that the store has of its pods.
+    Store,
+    /// The ControllerRevisions of its DaemonSets.
+    DaemonSet,
+    Policy,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SizeChange {
+    pub at: Timestamp,
+    pub found_in: ChangeSource,
+    /// What the earlier sizes would reserve on today's nodes.
+    pub reserved_before: Option<PerResource<i64>>,
+    /// How many containers had an OOM kill as their last exit.
+    pub killed_before: Option<u32>,
+    pub before: Option<Stretch>,
+    pub after: Option<Stretch>,
+}
+
+/// What a store has of an agent on one side of a change.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stretch {
+    pub hours: f64,
+    pub oom_kills: Option<u32>,
+    pub throttled: Option<f64>,
+    pub above_request: PerResource<Option<f64>>,
 }
 
 impl AgentUsage {
     pub fn new(source: String, window: Window, percentile: f64, containers: Vec<ContainerUsage>) -> Self {
-        let (is_from_kubelets, cache_series, unknown, past_nodes, prices, warnings) = Default::default();
+        let (is_from_kubelets, cache_series, unknown, past_nodes, prices, warnings, change) = Default::default();
         Self {
             source,
             window,
@@ -139,6 +178,7 @@ impl AgentUsage {
             past_nodes,
             prices,
             warnings,
+            change,
         }
     }
 }

@@ -127,6 +127,7 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             SIZE_LIMITS,
             SEE_HISTORY,
             NODE_GROUPS,
+            ALL_PODS.only_for("one size that fits on every node"),
         ],
     ),
     ("groups", &[NODES, AGENTS.only_for("a live agent"), SEE_POLICIES]),

@@ -81,7 +81,7 @@ impl Server<'_> {
         };
         let purpose = Purpose::of(change.object());
         let without = match purpose {
-            Some(Purpose::Guard) => "pass --no-guard, and never upgrade the agent without `post-render`",
+            Some(Purpose::Guard) => "pass --no-guard, and never let its owner install it unsplit",
             _ => "pass --via split",
         };
         match kind_of(&error) {

@@ -124,7 +124,7 @@ impl<'a> AgentChange<'a> {
         if let Some(executor) = self.executors.iter().find(|executor| executor.is_guard_unproven.get()) {
             let name = &executor.planned().agent.name;
             return Err(problem(
-                format!("{name} has its sizes, but its guard is not in force, so a `helm upgrade` may undo the split"),
+                format!("{name} has its sizes, but its guard is not in force, so its owner may undo the split"),
                 "see that the API server's admission plugin ValidatingAdmissionPolicy is on, and look at its log",
             ));
         }

@@ -12,7 +12,6 @@ use crate::calc::agent::rules::config::Config;
 use crate::calc::agent::rules::input::RulesInput;
 use crate::calc::agent::rules::resolved::Rules;
 use crate::calc::agent::usage::agent::Agent;
-use crate::calc::agent::usage::recommend::recommend;
 use crate::calc::agent::usage::report::{Recommendation, Verdict};
 use crate::calc::agent::usage::section;
 use crate::calc::risks::about;
@@ -133,7 +132,7 @@ impl<'a> Measurer<'a> {
         let keys: Vec<_> = agents.iter().map(key).collect();
         let sources = Sources::new(&self.args.usage, source.live()).await?;
         let read = (daemon_sets.values().flatten(), &nodes[..]);
-        let measured = match usage::of_agents(source, &sources, &self.args.usage, agents, read).await {
+        let measured = match usage::of_agents(source, &sources, &self.args.usage, agents, read, false).await {
             Ok(measured) => measured,
             Err(error) => {
                 let hint = hint_of(&error).unwrap_or_default().to_owned();
@@ -142,8 +141,10 @@ impl<'a> Measurer<'a> {
                 return Ok(());
             }
         };
-        for (agent, usage) in &measured {
-            let result = match recommend(agent, usage, &nodes, &options) {
+        for ((agent, usage), result) in
+            measured.iter().zip(usage::recommend_all(source, &measured, &nodes, &options).await?)
+        {
+            let result = match result {
                 Err(error) if self.purpose == Purpose::Batch => {
                     let (cause, hint) = (format!("{error:#}"), hint_of(&error).unwrap_or_default().to_owned());
                     self.results.borrow_mut().insert(key(agent), Err(NoSize { cause, hint, is_too_early: false }));

@@ -8,6 +8,7 @@ use super::read::{RenderOptions, read_and_render};
 use super::render::{objects_of, read_previous};
 use crate::calc::agent::delivery::found::Item;
 use crate::calc::agent::delivery::split::post_render::{is_identity_key, reproduce};
+use crate::calc::agent::delivery::sync_waves;
 use crate::calc::agent::installed::agent::{InstalledAgent, agent_of};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::managers;
@@ -103,7 +104,8 @@ async fn render(object: &Value, rules: &RulesInput, previous: Option<&[Value]>, 
     let name = object.name();
     let (namespace, installed) = find(object, previous, source).await?;
     if installed.is_split() {
-        let rendered = reproduce(object, &installed).with_context(|| name.to_owned())?;
+        let mut rendered = reproduce(object, &installed).with_context(|| name.to_owned())?;
+        sync_waves::one_group_at_a_time(&mut rendered);
         let groups = count(rendered.len() - 1, "group");
         output::note(format!("{name} keeps its {groups} and its stored rules. Only `apply` changes those."));
         return Ok(rendered);

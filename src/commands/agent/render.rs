@@ -9,15 +9,20 @@ use super::measure::{self, Measurer};
 use super::read::{RenderOptions, read_and_render};
 use crate::calc::agent::delivery::agents::{Choices, RenderedAgent};
 use crate::calc::agent::delivery::found::{Item, agents};
-use crate::calc::agent::delivery::method::{Delivery, OneSize};
+use crate::calc::agent::delivery::merging::{self, APPLY_FIRST, Running};
+use crate::calc::agent::delivery::method::{ByPolicy, Delivery, OneSize};
 use crate::calc::agent::delivery::policy::advice;
+use crate::calc::agent::delivery::sync_waves;
 use crate::calc::agent::installed::policies::{Policies, Purpose, STABLE, Support};
+use crate::calc::agent::installed::record::{PolicyRecord, Stored};
 use crate::calc::agent::plan::gate::objects::surge_cannot_finish;
 use crate::calc::agent::review::{Review, warnings};
+use crate::calc::agent::rules::grouping::GroupKey;
 use crate::cli::agent::RenderArgs;
 use crate::files::documents;
 use crate::files::input::{Input, expand_folders};
 use crate::model::node::Node;
+use crate::model::words::some_of;
 use crate::outcome::Outcome;
 use crate::output;
 use crate::output::data::{self, DataFormat};
@@ -75,24 +80,26 @@ pub fn objects_of(agent: &RenderedAgent, nodes: &[Node], is_from_file: bool) -> 
     let installed = &agent.installed;
     let split = match &agent.delivery {
         Delivery::OneSize(OneSize::Rendered(split)) | Delivery::Split(split) => split,
-        Delivery::Policy(by_policy) => {
-            advice::against_policy(nodes).into_iter().for_each(output::warn);
-            let api_version = advice::api_version(agent.policies.support, nodes)?;
-            if agent.policies.support == Support::Unknown {
-                output::note(format!("No server was asked, so the policies are written as {api_version}."));
-            }
-            if installed.is_split() {
-                output::warn(format!("{} is split now; only `apply --via policy` ends that gently", agent.name()));
-            }
-            let mut objects = by_policy.policy.objects(api_version, &agent.namespace, &agent.manifest)?;
-            objects.extend(is_from_file.then(|| agent.manifest.object.clone()));
-            return Ok(objects);
-        }
+        Delivery::Policy(by_policy) => return with_policy(agent, by_policy, nodes, is_from_file),
         // These change what runs, and have nothing to install.
         Delivery::OneSize(OneSize::Original | OneSize::Patched { .. }) | Delivery::InPlace(_) => return Ok(Vec::new()),
     };
     require_unmasked(&split.original.object)?;
     surge_cannot_finish(&split.original, &split.agent).into_iter().for_each(output::warn);
+    if !agent.withheld.is_empty() {
+        if Running::new(agent.previous_render.as_ref(), installed).is_whole() {
+            output::warn(format!(
+                "{} passes through, since a sync cannot split it. To size it, {APPLY_FIRST}",
+                split.agent
+            ));
+            return Ok(vec![split.original.object.clone()]);
+        }
+        output::warn(format!(
+            "{} has no group for {} yet, since a sync cannot move running pods to one. To add it, {APPLY_FIRST}",
+            split.agent,
+            some_of(agent.withheld.iter().map(GroupKey::label))
+        ));
+    }
     if !installed.is_empty() && !installed.is_split() && split.rendered.len() > 1 {
         output::warn(format!(
             "{} is running unsplit. Installed over it, this output leaves every node with two agents or none for a \
@@ -102,14 +109,43 @@ pub fn objects_of(agent: &RenderedAgent, nodes: &[Node], is_from_file: bool) -> 
     }
     // The catch-all comes before the groups, so that it has given up its nodes before one of them takes them.
     let (groups, catch_all): (Vec<_>, Vec<_>) = split.rendered.iter().partition(|rendered| rendered.group.is_some());
-    let daemon_sets = catch_all.into_iter().chain(groups).map(|rendered| &rendered.daemon_set.object);
-    Ok(split.companions.iter().chain(daemon_sets).cloned().collect())
+    let mut daemon_sets =
+        Vec::from_iter(catch_all.into_iter().chain(groups).map(|rendered| rendered.daemon_set.object.clone()));
+    sync_waves::one_group_at_a_time(&mut daemon_sets);
+    Ok([split.companions.clone(), daemon_sets].concat())
+}
+
+fn with_policy(agent: &RenderedAgent, by_policy: &ByPolicy, nodes: &[Node], is_from_file: bool) -> Result<Vec<Value>> {
+    let (name, manifest) = (agent.name(), &agent.manifest);
+    advice::against_policy(nodes).into_iter().for_each(output::warn);
+    let api_version = advice::api_version(agent.policies.support, nodes)?;
+    if agent.policies.support == Support::Unknown {
+        output::note(format!("No server was asked, so the policies are written as {api_version}."));
+    }
+    if agent.installed.is_split() {
+        output::warn(format!("{name} is split now; only `apply --via policy` ends that gently"));
+    }
+    let mut objects = by_policy.policy.objects(api_version, &agent.namespace, manifest)?;
+    sync_waves::before(&manifest.object, &mut objects);
+    let record = objects.first().map(PolicyRecord::read).transpose()?.flatten();
+    let digest = record.map(|record| record.digest).filter(|_| agent.are_rules_new_to_policy);
+    if digest.is_some() && (!is_from_file || manifest.strategy.is_on_delete()) {
+        let reason = match is_from_file {
+            true => "its update strategy is OnDelete",
+            false => "this output lacks its DaemonSet, which -f adds",
+        };
+        output::warn(format!("merging this restarts no pod of {name}, since {reason}; `apply` then resizes them"));
+    }
+    let earlier = agent.previous_render.iter().chain([&agent.installed]).filter_map(|earlier| earlier.catch_all());
+    let beside = merging::beside_policy(&manifest.object, digest.as_deref(), earlier.map(|member| &member.object));
+    objects.extend(is_from_file.then_some(beside));
+    Ok(objects)
 }
 
 pub fn read_previous(input: &Input) -> Result<Vec<Value>> {
     let files = expand_folders(std::slice::from_ref(input), false)?;
     let objects = Vec::from_iter(documents::objects_in(&files)?.into_iter().flatten());
-    if objects.is_empty() {
+    if objects.is_empty() && !input.is_stdin() {
         output::warn(format!("{input} is empty; `> {input}` empties a file before it is read, so write to another"));
     }
     Ok(objects)

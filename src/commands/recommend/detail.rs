@@ -2,13 +2,12 @@
 
 use anyhow::Result;
 
-use super::chart;
-use super::text::{self, backtest, explanations, money, used, verdict_style};
-use crate::calc::agent::usage::report::{Basis, ContainerReport, Evidence, Recommendation, in_words};
+use super::text::{self, backtest, explanations, used, verdict_style};
+use super::{chart, since};
+use crate::calc::agent::usage::report::{Basis, ContainerReport, Evidence, Recommendation};
 use crate::model::quantity::exact;
 use crate::model::resources::{CPU, MEMORY};
 use crate::model::usage::AgentUsage;
-use crate::model::words::count;
 use crate::output::page::Page;
 use crate::output::style;
 use crate::output::table::{Cell, Table};
@@ -17,12 +16,14 @@ pub fn show(page: Page, result: &Recommendation, usage: &AgentUsage) -> Result<(
     let summary = &result.summary;
     let reason = if summary.reason.is_empty() { String::new() } else { format!(" ({})", summary.reason) };
     page.title(verdict_style(summary.verdict), &format!("{}: {}{reason}", summary.name, summary.verdict.text()))?;
-    let mut lines = vec![format!("On {} it reserves {}.", count(summary.nodes, "node"), in_words(summary.reserved))];
-    if let Some((recommended, change)) = summary.recommended.zip(summary.monthly_cost_change) {
-        lines.push(format!("It needs {} ({} a month).", in_words(recommended), money(change)));
-    }
-    page.paragraph(&[&lines[..], &result.layout].concat())?;
+    page.paragraph(&text::outline(result))?;
     page.list(explanations(result, "").into_iter())?;
+    if let Some(change) = &result.since_change {
+        page.heading(&since::heading(change))?;
+        let mut table = Table::new(["FIGURE", "BEFORE", "AFTER"]);
+        since::rows(change).into_iter().for_each(|row| table.row(row.map(Cell::from)));
+        page.table(table)?;
+    }
 
     for container in result.containers.iter().filter(|container| !container.groups.is_empty()) {
         for resource in [CPU, MEMORY] {

@@ -11,6 +11,9 @@ use crate::model::usage::{AgentUsage, Window};
 use crate::output::data::{DataFormat, yaml};
 use crate::output::{self, listing, printable};
 
+/// The first words of a file of sizes.
+pub const SIZES_FROM: &str = "# Sizes from `kubectl nodeagent recommend`.";
+
 #[derive(Serialize)]
 struct Report<'a> {
     items: &'a [Recommendation],
@@ -74,8 +77,7 @@ pub fn config(config: &Value, results: &[Recommendation]) -> Result<()> {
         let reason = if summary.reason.is_empty() { summary.verdict.text() } else { &summary.reason };
         output::note(format!("{} {outcome}: {}.", summary.name, printable(reason)));
     }
-    let header = "# Sizes from `kubectl nodeagent recommend`. A DaemonSet without a section is left alone.\n";
-    output::print(&format!("{header}{}", yaml(&Tidy(config))?))
+    output::print(&format!("{SIZES_FROM} A DaemonSet without a section is left alone.\n{}", yaml(&Tidy(config))?))
 }
 
 /// The keys of a config in reading order. The names of agents, groups and containers come after them, sorted.

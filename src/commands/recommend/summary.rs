@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::since;
 use super::text::{backtest, explanations, money, pair, verdict_style};
 use crate::calc::agent::usage::report::{Backtest, Recommendation, Total};
 use crate::output::page::Page;
@@ -30,6 +31,8 @@ pub fn show(page: Page, results: &[Recommendation], shows_namespaces: bool) -> R
     table.row(cells.map(|text| Cell::styled(style::STRONG, text)));
     page.table(table)?;
     page.list(results.iter().flat_map(|result| explanations(result, &format!("{}, ", result.summary.name))))?;
+    let proof = |result: &Recommendation| Some(since::in_brief(&result.summary.name, result.since_change.as_ref()?));
+    page.list(results.iter().filter_map(proof))?;
 
     let mut lines = vec!["Amounts are CPU/memory, over all nodes. Name one agent to see its evidence.".to_owned()];
     lines.extend(

@@ -3,7 +3,7 @@
 use crate::calc::agent::usage::causes::lifetime::BUSY_CPU;
 use crate::calc::agent::usage::cost::DEFAULT_PRICES;
 use crate::calc::agent::usage::options::Options;
-use crate::calc::agent::usage::report::{Backtest, Finding, Recommendation, Verdict, in_words, rounded};
+use crate::calc::agent::usage::report::{Backtest, Finding, Recommendation, Total, Verdict, in_words, rounded};
 use crate::cli::recommend::RecommendArgs;
 use crate::error::hint::{self, TypedFlags};
 use crate::files::input::Input;
@@ -52,7 +52,70 @@ pub fn money(change: f64) -> String {
     }
 }
 
-/// The evidence for each cause and its remedy, and what `--lower-limits` would save. `subject` starts each item.
+/// The same without a sign.
+pub fn dollars(amount: f64) -> String {
+    money(amount.abs()).replace('+', "")
+}
+
+/// What the sizes would do to all of these agents together.
+pub fn totals(results: &[Recommendation]) -> Vec<String> {
+    let Total { reserved, recommended, monthly_cost_change, cost } = Total::of(results);
+    let mut lines = vec![
+        format!("Reserved now: {}. Recommended: {}.", in_words(reserved), in_words(recommended)),
+        format!("Lower requests save {} a month.", dollars(cost.saving)),
+    ];
+    for (amount, what) in [(cost.ending_kills, "Ending the OOM kills"), (cost.other_growth, "Covering other shortages")]
+    {
+        lines.extend((amount > 0.0).then(|| format!("{what} costs {} a month.", dollars(amount))));
+    }
+    lines.extend((lines.len() > 2).then(|| format!("In all, that is {} a month.", money(monthly_cost_change))));
+    lines
+}
+
+/// What the agent has, what it needs, and in which groups.
+pub fn outline(Recommendation { summary, layout, .. }: &Recommendation) -> Vec<String> {
+    let mut lines = vec![format!("On {} it reserves {}.", count(summary.nodes, "node"), in_words(summary.reserved))];
+    if let Some((recommended, change)) = summary.recommended.zip(summary.monthly_cost_change) {
+        lines.push(format!("It needs {} ({} a month).", in_words(recommended), money(change)));
+    }
+    [lines, layout.clone()].concat()
+}
+
+fn against_groups(result: &Recommendation) -> Option<String> {
+    let other = result.against_groups.as_ref()?;
+    let (groups, amounts) = (count(other.groups, "group"), in_words(other.recommended));
+    let direction = if other.extra_monthly_cost < 0.0 { "less" } else { "more" };
+    let above = match other.nodes_above_request {
+        0 => String::new(),
+        nodes => format!(
+            " On {} it uses more than it requests, so the scheduler overfills those, and a node that runs short may evict it.",
+            count(nodes, "node")
+        ),
+    };
+    Some(format!(
+        "It costs {} a month {direction} than a size for each of {groups}, which would reserve {amounts}.{above}",
+        dollars(other.extra_monthly_cost)
+    ))
+}
+
+/// What is said beside a patch or a values file.
+pub fn one_size_notes(result: &Recommendation) -> Vec<String> {
+    let summary = &result.summary;
+    let reason = if summary.reason.is_empty() { String::new() } else { format!(" ({})", summary.reason) };
+    let outcome = match summary.recommended.zip(summary.monthly_cost_change).filter(|_| result.section.is_some()) {
+        Some((recommended, change)) => format!(
+            "With one size it reserves {}, from {} ({} a month).",
+            in_words(recommended),
+            in_words(summary.reserved),
+            money(change)
+        ),
+        None => "It keeps its size.".into(),
+    };
+    let verdict = format!("{}: {}{reason}. {outcome}", summary.name, summary.verdict.text());
+    [verdict].into_iter().chain(against_groups(result).map(|cost| format!("  {cost}"))).collect()
+}
+
+/// The evidence for each cause and its remedy, what one size costs, and what `--lower-limits` would save. `subject` starts each item.
 pub fn explanations(result: &Recommendation, subject: &str) -> Vec<String> {
     let explain = |finding: &Finding| {
         let container = if result.containers.len() > 1 { format!(" in {}", finding.container) } else { String::new() };
@@ -63,7 +126,8 @@ pub fn explanations(result: &Recommendation, subject: &str) -> Vec<String> {
         let (amounts, change) = (in_words(lowered.recommended), money(lowered.monthly_cost_change));
         format!("{subject}Guaranteed: Its requests fall only with its limits. With --lower-limits it needs {amounts} ({change} a month).")
     });
-    result.findings.iter().map(explain).chain(lowered).collect()
+    let one_size = against_groups(result).map(|cost| format!("{subject}one size: {cost}"));
+    result.findings.iter().map(explain).chain(one_size).chain(lowered).collect()
 }
 
 /// Each warning once, with the agents that it is about.

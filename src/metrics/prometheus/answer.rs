@@ -61,6 +61,11 @@ impl Sample {
         self.values.iter().filter_map(|(_, text)| usage(text))
     }
 
+    /// When each of [`Self::values`] was taken, in seconds since 1970.
+    pub fn times(&self) -> impl Iterator<Item = i64> {
+        self.values.iter().map(|(time, _)| *time as i64)
+    }
+
     /// Gives the exported labels their own names back.
     pub fn with_own_labels(mut self, selection: &Selection) -> Self {
         for (label, own, exported) in self.labels.exportable() {
@@ -80,6 +85,7 @@ pub struct Labels {
     pub pod: String,
     pub container: String,
     pub resource: String,
+    pub amount: String,
     pub image: String,
     pub reason: String,
     pub owner_kind: String,

@@ -6,6 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::answer::Sample;
+use super::changes::ChangeReader;
 use super::checks::Checks;
 use super::collector::{Collector, Request, millicores, pods_of};
 use super::promql::{CONTAINERS, CPU_SERIES, Family, INIT_CONTAINERS, Query};
@@ -42,7 +43,8 @@ pub async fn collect(checks: Checks<'_>, wanted: Wanted<'_>) -> Result<Vec<Agent
     let has_state = collector.find_state().await?;
     let has_sidecars =
         agents.iter().any(|agent| agent.containers().count() > agent.original.template.spec.containers.len());
-    for family in [CONTAINERS].into_iter().chain(has_sidecars.then_some(INIT_CONTAINERS)) {
+    let families = Vec::from_iter([CONTAINERS].into_iter().chain(has_sidecars.then_some(INIT_CONTAINERS)));
+    for family in &families {
         collector.read_kills(family).await?;
         collector.read_images(family).await?;
     }
@@ -58,7 +60,18 @@ pub async fn collect(checks: Checks<'_>, wanted: Wanted<'_>) -> Result<Vec<Agent
         ));
     }
 
+    let mut caches = vec![None; agents.len()];
+    for ((agent, _), rows) in collector.table.by_container() {
+        caches[agent] = caches[agent].or(cache_series.filter(|_| rows.iter().any(|row| !row.without_cache.is_empty())));
+    }
+    let reader = ChangeReader { collector: &collector, wanted, families: &families, has_state, caches };
+    let changes = if wanted.finds_changes { reader.read().await } else { Ok(Vec::new()) };
+
     let mut warnings = store.warnings();
+    let mut changes = changes.map(Vec::into_iter).unwrap_or_else(|error| {
+        warnings.push(format!("what has happened since the last change of sizes could not be read: {error:#}"));
+        Default::default()
+    });
     let prices = prices.unwrap_or_else(|error| {
         warnings.push(format!("OpenCost's prices could not be read: {error}"));
         Vec::new()
@@ -84,6 +97,7 @@ pub async fn collect(checks: Checks<'_>, wanted: Wanted<'_>) -> Result<Vec<Agent
         past_nodes: past_nodes.clone(),
         prices: prices.clone(),
         warnings: warnings.clone(),
+        change: changes.next().flatten(),
         ..AgentUsage::new(store.name.clone(), window, percentile, containers)
     };
     Ok(collector.table.finish().map(usage).collect())
@@ -121,10 +135,6 @@ async fn read_one_cluster<'a>(Checks { store, args, window }: Checks<'a>, wanted
 }
 
 impl Collector<'_> {
-    fn containers(&self, agents: &[Agent]) -> Selection {
-        self.pods.with("container", agents.iter().flat_map(Agent::containers).map(|container| &container.name))
-    }
-
     async fn read_peaks(&mut self, agents: &[Agent]) -> Result<()> {
         let (containers, query) = (self.containers(agents), Query::MemoryPeak { period: self.window.period_seconds });
         let questions = (0..self.window.periods).rev().map(|index| (query, &containers, index)).collect();
@@ -206,21 +216,6 @@ impl Collector<'_> {
         {
             let samples = self.ask(Query::Owners { window: self.window.seconds() }, &others).await?;
             samples.iter().for_each(|sample| self.table.check_owner(&sample.labels));
-        }
-        Ok(())
-    }
-
-    /// For a store whose usage series do not name the node.
-    async fn find_nodes_of_pods(&mut self) -> Result<()> {
-        if self.table.rows().all(|(_, row)| !row.node.is_empty()) {
-            return Ok(());
-        }
-        let samples = self.ask(Query::NodeOfPod { window: self.window.seconds() }, &self.in_state(&self.pods)).await?;
-        let labels = samples.iter().map(|sample| &sample.labels).filter(|labels| !labels.node.is_empty());
-        let nodes: BTreeMap<(&str, &str), &str> =
-            labels.map(|labels| ((&*labels.namespace, &*labels.pod), &*labels.node)).collect();
-        for (namespace, row) in self.table.rows().filter(|(_, row)| row.node.is_empty()) {
-            row.node = nodes.get(&(namespace, &row.pod)).copied().unwrap_or_default().to_owned();
         }
         Ok(())
     }

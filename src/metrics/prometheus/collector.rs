@@ -1,5 +1,7 @@
 //! What the parts of one reading of a store share: the window, the selections, and the table that they fill.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 
@@ -62,6 +64,25 @@ impl<'a> Collector<'a> {
     /// The same selection, for the series of kube-state-metrics.
     pub fn in_state(&self, selection: &Selection) -> Selection {
         selection.exporting(self.exported.iter().copied())
+    }
+
+    pub fn containers(&self, agents: &[Agent]) -> Selection {
+        self.pods.with("container", agents.iter().flat_map(Agent::containers).map(|container| &container.name))
+    }
+
+    /// For a store whose usage series do not name the node.
+    pub async fn find_nodes_of_pods(&mut self) -> Result<()> {
+        if self.table.rows().all(|(_, row)| !row.node.is_empty()) {
+            return Ok(());
+        }
+        let samples = self.ask(Query::NodeOfPod { window: self.window.seconds() }, &self.in_state(&self.pods)).await?;
+        let labels = samples.iter().map(|sample| &sample.labels).filter(|labels| !labels.node.is_empty());
+        let nodes: BTreeMap<(&str, &str), &str> =
+            labels.map(|labels| ((&*labels.namespace, &*labels.pod), &*labels.node)).collect();
+        for (namespace, row) in self.table.rows().filter(|(_, row)| row.node.is_empty()) {
+            row.node = nodes.get(&(namespace, &row.pod)).copied().unwrap_or_default().to_owned();
+        }
+        Ok(())
     }
 
     pub fn of_containers<'c>(&self, containers: impl IntoIterator<Item = &'c ContainerId> + Clone) -> Selection {

@@ -6,6 +6,7 @@
 mod answer;
 mod aws;
 mod causes;
+mod changes;
 mod checks;
 mod collect;
 mod collector;

@@ -3,6 +3,7 @@
 
 use super::selection::Selection;
 use crate::calc::agent::usage::causes::startup;
+use crate::calc::agent::usage::change::in_store::Side;
 use crate::model::pod::{KILLED_BY_SIGNAL, OOM_KILLED};
 use crate::model::usage::{CacheSeries, SLOTS};
 
@@ -117,6 +118,17 @@ pub enum Query {
         cache: Option<CacheSeries>,
         length: i64,
         step: u32,
+    },
+    CpuTrace {
+        rate: u32,
+        length: i64,
+        step: u32,
+    },
+    /// The last time at which each container had each of its `amounts`, or without any at which each pod was there.
+    LastSeen {
+        amounts: Option<(Family, Side)>,
+        length: i64,
+        step: i64,
     },
     /// Any one series of kube-state-metrics, with all its labels.
     AnyState {
@@ -286,6 +298,19 @@ impl Query {
                 percentile_of(&rates_where(rate, &settled(&cpu, 0)), percentile, period)
             }
             Self::Trace { cache, length, step } => format!("(max by ({by}) ({}))[{length}s:{step}s]", without(cache)),
+            Self::CpuTrace { rate, length, step } => format!("{}[{length}s:{step}s]", rates(rate)),
+            Self::LastSeen { amounts, length, step } => {
+                let present = match amounts {
+                    None => format!("max by ({namespace},{pod},{node}) ({})", selection.of("kube_pod_info")),
+                    Some((family, side)) => {
+                        let side = if side == Side::Request { "requests" } else { "limits" };
+                        let series =
+                            selection.with("resource", ["cpu", "memory"]).of(&format!("{family}_resource_{side}"));
+                        format!("count_values by ({by},{node},resource) (\"amount\", {series})")
+                    }
+                };
+                format!("({present} * 0 + time()) or max_over_time(({present} * 0 + time())[{length}s:{step}s])")
+            }
             Self::AnyState { window, period } => {
                 let names = ["status_restarts_total", "status_last_terminated_reason"];
                 let series = [CONTAINERS, INIT_CONTAINERS]

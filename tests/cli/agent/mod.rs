@@ -2,6 +2,7 @@
 
 mod accidents;
 mod applying;
+mod argo_cd;
 mod budget;
 mod chaos;
 mod coverage;

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod api;
+pub mod argo_cd;
 pub mod cadvisor;
 pub mod http;
 pub mod kubelet;

@@ -24,7 +24,7 @@ pub static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
     String::from_utf8(found.stdout).unwrap().trim().into()
 });
 
-/// The path of Prometheus, Helm or kustomize.
+/// The path of a program that scripts/program installs.
 pub fn program(name: &str) -> String {
     // Two tests must not install the same program at once.
     static INSTALLING: Mutex<()> = Mutex::new(());

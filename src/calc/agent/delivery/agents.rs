@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 
 use super::found::{FoundAgent, Item, Manifest, agents};
+use super::merging::{APPLY_FIRST, Running};
 use super::method::{ByPolicy, Delivery, OneSize};
 use super::policy::advice;
 use super::policy::sizing::SizingPolicy;
@@ -17,6 +18,7 @@ use crate::calc::agent::installed::policies::Policies;
 use crate::calc::agent::installed::record::NamedRecord;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::rules::config::Via;
+use crate::calc::agent::rules::grouping::GroupKey;
 use crate::calc::agent::rules::groups::require_known;
 use crate::calc::agent::rules::input::RulesInput;
 use crate::calc::agent::rules::resolved::Rules;
@@ -67,6 +69,12 @@ pub struct RenderedAgent {
     pub why_this_method: Option<String>,
     /// The records of the split that this one follows.
     pub previous: Vec<NamedRecord>,
+    /// What `--previous` holds of it, if that was given.
+    pub previous_render: Option<InstalledAgent>,
+    /// The new groups that are left to `apply`, since they would take running pods.
+    pub withheld: Vec<GroupKey>,
+    /// Whether neither the cluster nor an earlier render has a policy with these rules.
+    pub are_rules_new_to_policy: bool,
 }
 
 impl RenderedAgent {
@@ -124,7 +132,26 @@ impl Renderer<'_> {
             None => found.take_rules(self.rules)?,
         };
         let (via, why_this_method) = self.method(&found, &rules)?;
-        let (manifest, delivery) = self.deliver(via, &found, &rules).with_context(|| found.state.agent.name.clone())?;
+        let (running, name) = (Running::new(found.previous.as_ref(), &found.state.agent), &found.state.agent.name);
+        let withheld = match via {
+            Via::Split if rules.config.is_split() => running.new_groups(&rules.grouping, self.nodes),
+            Via::Split | Via::Policy => Vec::new(),
+        };
+        // Any other agent can pass through as it is until `apply` has split it.
+        let is_plain = found.policy.is_none() && matches!(found.manifest, Manifest::Plain(_));
+        if running.is_whole() && !withheld.is_empty() && !is_plain {
+            return Err(problem(format!("{name} runs as one DaemonSet, and a sync cannot split it"), APPLY_FIRST));
+        }
+        // A group that `apply` has made since the last commit keeps its name and its size.
+        for applied in running.groups(&rules.grouping, self.nodes) {
+            if found.records.iter().all(|known| known.name != applied.name) {
+                found.records.push(applied);
+            }
+        }
+        let (manifest, delivery) = self.deliver(via, &found, &rules, &withheld).with_context(|| name.clone())?;
+        running.require_same_owners(&manifest, &delivery, self.nodes).with_context(|| name.clone())?;
+        let earlier_policies = [found.policy.clone(), found.state.policies.record()?];
+        let are_rules_new_to_policy = earlier_policies.iter().flatten().all(|earlier| earlier.rules != rules);
         let AgentState { namespace, agent: installed, policies, .. } = found.state;
         Ok(RenderedAgent {
             namespace,
@@ -138,6 +165,9 @@ impl Renderer<'_> {
             rules,
             why_this_method,
             previous: found.records,
+            previous_render: found.previous,
+            withheld,
+            are_rules_new_to_policy,
         })
     }
 
@@ -167,8 +197,15 @@ impl Renderer<'_> {
     }
 
     /// Returns the one DaemonSet that the sizes are calculated from, and their delivery.
-    fn deliver(&self, via: Via, found: &FoundAgent, rules: &Rules) -> Result<(DaemonSet, Delivery)> {
-        let input = SplitInput { rules, nodes: self.nodes, previous: &found.records, prune: self.choices.prune };
+    fn deliver(
+        &self,
+        via: Via,
+        found: &FoundAgent,
+        rules: &Rules,
+        withheld: &[GroupKey],
+    ) -> Result<(DaemonSet, Delivery)> {
+        let (nodes, previous, prune) = (self.nodes, &found.records[..], self.choices.prune);
+        let input = SplitInput { rules, nodes, previous, prune, withheld };
         let split = match (via, &found.manifest) {
             (Via::Policy, Manifest::Template(_)) => {
                 return Err(problem("a policy cannot render a template", "leave out --template, or use --via split"));

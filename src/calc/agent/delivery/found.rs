@@ -50,6 +50,8 @@ pub struct FoundAgent<'a> {
     /// The records of its last split, and that of its last policy.
     pub records: Vec<NamedRecord>,
     pub policy: Option<PolicyRecord>,
+    /// What `--previous` holds of it, if that was given.
+    pub previous: Option<InstalledAgent>,
     /// The section that its usage gives, if it has no rules.
     pub measured: Option<Config>,
 }
@@ -193,11 +195,12 @@ impl Finder<'_> {
         let policies = self.policies.get(&(namespace.to_owned(), agent.name.clone())).cloned().unwrap_or_default();
         let (stored, policy) = (agent.stored_rules(&policies)?, policies.record()?);
         let state = AgentState { namespace: namespace.to_owned(), agent, policies, ..AgentState::default() };
-        let mut found = FoundAgent { state, manifest, stored, records, policy, measured: None };
+        let mut found = FoundAgent { state, manifest, stored, records, policy, previous: None, measured: None };
         if let Some(objects) = self.previous {
             let previous = self.find_among(objects, namespace, &found.state.agent.name)?;
             found.records = previous.records();
             found.stored = previous.catch_all_record().map(|record| record.rules).or(found.stored);
+            found.previous = Some(previous);
             found.follow_policy_among(objects)?;
         }
         Ok(found)

@@ -2,7 +2,7 @@
 //!
 //! A digest is the hash of a canonical form, in which a manifest and what a server made of it are spelled alike.
 //! If any result here changed, every agent would look edited by hand after an upgrade of the plugin. A newly found
-//! server default therefore goes into the diff's table, `rollout::compare::is_server_default`, and never here.
+//! server default therefore goes into the diff's table, `plan::compare::is_server_default`, and never here.
 
 use serde_json::{Map, Value, json};
 

@@ -11,6 +11,9 @@ pub const RESTART_MANAGER_UNDER_FLUX: &str = "nodeagent-restart";
 /// Helm 4 applies on the server under this name, and takes any other manager of a field for a conflict.
 pub const HELM_MANAGER: &str = "helm";
 
+pub const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
+
+pub const ARGO_CD: &str = "Argo CD";
 const FLUX: &str = "Flux";
 const CLUSTER_SERVICE: &str = "kubernetes.io/cluster-service";
 const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
@@ -80,7 +83,7 @@ fn reconciler_by_metadata(object: &Value) -> Option<&'static str> {
     // Manifests copied from the Kubernetes repository carry this older label too, but it counts only in kube-system.
     let is_older_addon = object.label(CLUSTER_SERVICE) == Some("true") && object.namespace() == "kube-system";
     if has_any(&ARGO_KEYS) {
-        Some("Argo CD")
+        Some(ARGO_CD)
     } else if has_any(&FLUX_KEYS) {
         Some(FLUX)
     } else if is_addon || is_older_addon {
@@ -99,7 +102,7 @@ pub fn reconciler_by_field_manager(object: &Value) -> Option<String> {
     managers.find_map(|manager| match manager {
         "eks" => Some("an EKS add-on".into()),
         "kustomize-controller" | "helm-controller" => Some(FLUX.into()),
-        _ => manager.starts_with("argocd").then(|| "Argo CD".into()),
+        _ => manager.starts_with("argocd").then(|| ARGO_CD.into()),
     })
 }
 

@@ -10,6 +10,7 @@ use super::wanted::ApplyOptions;
 use crate::calc::agent::delivery::split::render::{Rendered, Split};
 use crate::calc::agent::installed::agent::{InstalledAgent, Member};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::managers::SYNC_WAVE;
 use crate::calc::agent::installed::record::{Held, NamedRecord, Original, Stored};
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::installed::{digest, managers, manifest};
@@ -77,6 +78,10 @@ impl DesiredState {
             let is_in_git = render_is_in_git && live.is_some_and(is_reconciled);
             if (group.is_some() || from_template) && !is_in_git {
                 managers::protect_from_pruning(&mut object);
+            }
+            // A render gives each group a wave of its own, and the manifest's must not replace that.
+            if let Some(wave) = live.filter(|_| group.is_some()).and_then(|live| live.object.annotation(SYNC_WAVE)) {
+                *object.make(&["metadata", "annotations", SYNC_WAVE]) = wave.into();
             }
             if group.is_some() && is_in_release {
                 managers::join_helm_release(&mut object, &release);

@@ -19,7 +19,7 @@ use crate::calc::agent::delivery::policy::pods::Admission;
 use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
 use crate::calc::agent::delivery::policy::{advice, guard};
 use crate::calc::agent::delivery::split::render::Split;
-use crate::calc::agent::installed::agent::InstalledAgent;
+use crate::calc::agent::installed::agent::{InstalledAgent, Member};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::installed::{managers, manifest};
@@ -102,17 +102,22 @@ fn rendered(wanted: &Wanted, split: &Split, state: &AgentState, nodes: &Snapshot
         return Err(problem("leaving a policy moves every node, so it has no canary", "leave out --only-group"));
     }
     let desired = DesiredState::for_apply(split, state, &wanted.previous, &wanted.options)?;
-    let is_guarded = wanted.options.guard.unwrap_or(!split.from_template && is_first_split_of_a_release(&state.agent));
+    let is_guarded = wanted.options.guard.unwrap_or(!split.from_template && needs_guard(&state.agent));
     let guard = if is_guarded { guard::objects(&state.namespace, &split.agent).to_vec() } else { Vec::new() };
     let policies = policy_change::objects(&state.policies, guard, wanted.options.guard != Some(false));
     Ok(Diff { policies, is_from_template: split.from_template, ..Diff::draft(desired, state.clone(), nodes)? })
 }
 
+/// Helm can be run without the post-renderer, and Argo CD heals towards the last commit that it has seen. Either would
+/// then give the catch-all the nodes of the groups.
+///
 /// A later run leaves the guard as it finds it, so that `--no-guard` lasts. The guard is written last, so this also
 /// holds for a first split that was cut off.
-fn is_first_split_of_a_release(agent: &InstalledAgent) -> bool {
+fn needs_guard(agent: &InstalledAgent) -> bool {
     let is_first = agent.journal.as_ref().map_or(!agent.is_split(), |(journal, _)| journal.previous.is_empty());
-    is_first && managers::is_in_helm_release(&agent.tracking_metadata())
+    let marks = agent.tracking_metadata();
+    let reconciler = agent.catch_all().and_then(Member::reconciler).or(managers::reconciler(&marks));
+    is_first && (managers::is_in_helm_release(&marks) || reconciler.as_deref() == Some(managers::ARGO_CD))
 }
 
 fn with_policy(by_policy: &ByPolicy, state: &AgentState, namespace: &Namespace, nodes: &Snapshot) -> Result<Diff> {

@@ -151,7 +151,8 @@ impl ObjectChange {
         let comparable = |object: &Value| {
             let mut object = compare::normalized(object);
             let bookkeeping = [Original::ANNOTATION, Kills::ANNOTATION, ADMITTED_ANNOTATION, MASKED_ANNOTATION];
-            manifest::remove_metadata(&mut object, |key| managers::is_installer_key(key) || bookkeeping.contains(&key));
+            let is_installers = |key: &str| managers::is_installer_key(key) || key == managers::SYNC_WAVE;
+            manifest::remove_metadata(&mut object, |key| is_installers(key) || bookkeeping.contains(&key));
             if is_masked {
                 mask(&mut object);
             }

@@ -108,7 +108,7 @@ pub struct ApplyOptions {
     pub is_canary: bool,
     /// The owner references to set. Without any, those of the last run stay.
     pub owners: Option<Vec<Value>>,
-    /// Whether the split has a guard. Without this, the first split of a Helm release gets one.
+    /// Whether the split has a guard. Without this, the first split under Helm or Argo CD gets one.
     pub guard: Option<bool>,
     /// Whether a group that is outside its Helm release is written for that alone. `diff` ignores such marks.
     pub joins_helm_release: bool,

@@ -1,9 +1,11 @@
 //! An agent whose usage is wanted.
 
 use anyhow::Result;
+use serde_json::Value;
 
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::history::History;
 use crate::calc::agent::installed::policies::Policies;
 use crate::calc::inventory::limit_range::LimitRange;
 use crate::model::pod::Pod;
@@ -18,11 +20,13 @@ pub struct Agent {
     pub policies: Policies,
     /// Those of its namespace.
     pub limit_ranges: Vec<LimitRange>,
+    pub history: History,
+    /// The ControllerRevisions of its DaemonSets.
+    pub revisions: Vec<Value>,
 }
 
 impl Agent {
-    /// Returns `None` if all that is left of the agent is the journal of a handover. The pods and the LimitRanges are added
-    /// later.
+    /// Returns `None` if all that is left of the agent is the journal of a handover. What is around it is added later.
     pub fn new(namespace: &str, installed: InstalledAgent, policies: Policies) -> Result<Option<Self>> {
         let original = match installed.original()? {
             Some(original) => Some(DaemonSet::new(original.manifest)?),
@@ -35,6 +39,8 @@ impl Agent {
             pods: Vec::new(),
             policies,
             limit_ranges: Vec::new(),
+            history: History::default(),
+            revisions: Vec::new(),
         }))
     }
 

@@ -1,9 +1,9 @@
 //! Gathers what speaks for each container's sizes.
 
 use super::layout::Layout;
-use super::nodes::PodSize;
+use super::nodes::{PodSize, node_or_pod};
 use super::readings;
-use super::report::{Amounts, ContainerReport, Evidence, rounded};
+use super::report::{Amounts, ContainerReport, Evidence, Highs, rounded};
 use super::section;
 use super::sizes::Sizer;
 use super::statistics::{highest, median};
@@ -11,7 +11,7 @@ use crate::calc::agent::rules::config::Config;
 use crate::calc::agent::rules::grouping::GroupKey;
 use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY};
-use crate::model::usage::{AgentUsage, PerResource};
+use crate::model::usage::{AgentUsage, ContainerUsage, PerResource};
 use crate::model::words::count;
 
 /// `recommended` has the size for each node, and is `None` if there is no recommendation.
@@ -54,9 +54,27 @@ pub fn gather(
             formula: PerResource::from_fn(|resource| section::written_formula(section?, &container.name, resource)),
             groups: groups.iter().map(evidence).collect(),
             node_sizes: sizes.iter().map(evidence).collect(),
+            over_time: sizes.iter().map(|(_, members)| over_time(sizer, usage, index, members)).collect(),
         }
     });
     containers.collect()
+}
+
+/// `members` are sorted.
+fn over_time(sizer: &Sizer, usage: &AgentUsage, container: usize, members: &[usize]) -> PerResource<Highs> {
+    let (history, is_member) = (&sizer.diagnoses[container].history, |node| members.binary_search(&node).is_ok());
+    let measured = Vec::from_iter(usage.containers.iter().filter(|used| {
+        used.container == history.container.name
+            && sizer.nodes.index_of(node_or_pod(&used.node, &used.pod)).is_some_and(is_member)
+    }));
+    let needed = Vec::from_iter(history.lives.iter().filter(|life| is_member(life.node)).map(|life| &life.used));
+    PerResource::from_fn(|resource| {
+        let highs = |pods: &[&ContainerUsage]| {
+            let of_period = |at: usize| highest(pods.iter().map(|used| *used.periods[at].high.get(resource)));
+            (0..usage.window.periods).map(of_period).collect()
+        };
+        Highs { measured: highs(&measured), needed: highs(&needed) }
+    })
 }
 
 fn amounts(

@@ -12,7 +12,7 @@ use super::statistics::median;
 use crate::calc::agent::rules::amount::{Allocatable, SIZED_RESOURCES};
 use crate::calc::agent::rules::config::Via;
 use crate::model::quantity::approximate;
-use crate::model::resources::{CPU, MEMORY};
+use crate::model::resources::{CPU, MEMORY, noun};
 use crate::model::usage::{AgentUsage, PerResource};
 use crate::model::words::{count, length_of_time, some_of};
 
@@ -21,10 +21,6 @@ pub const BADLY_THROTTLED: f64 = 0.25;
 /// Memory whose daily peak has grown by this factor on most nodes is named.
 const GROWING: f64 = 1.2;
 const HOURS_OF_A_WEEK: f64 = 168.0;
-
-fn noun(resource: &str) -> &'static str {
-    if resource == CPU { "CPU" } else { MEMORY }
-}
 
 /// Says why the agent is split as it is, or is not.
 pub fn explain_layout(sizer: &Sizer, layout: &Layout, via: Via) -> Vec<String> {

@@ -21,6 +21,7 @@ const AS_GOOD: f64 = 1.03;
 /// The previous grouping stays up to this multiple, because a new one restarts every pod.
 const STILL_GOOD: f64 = 1.2;
 
+#[derive(Clone)]
 pub struct Group {
     /// `None` for all nodes under one size, and in a split for the nodes that lack the label.
     pub key: Option<GroupKey>,
@@ -30,6 +31,7 @@ pub struct Group {
 }
 
 /// An agent's groups and their sizes.
+#[derive(Clone)]
 pub struct Layout {
     /// `None` for one size.
     pub grouping: Option<Grouping>,

@@ -43,7 +43,7 @@ impl Need {
 
     /// What covers both.
     fn and(self, other: Self) -> Self {
-        let needier = if other.level > self.level { other } else { self };
+        let needier = if (other.level, other.peak) > (self.level, self.peak) { other } else { self };
         Self { peak: self.peak.max(other.peak), keep: self.keep.or(other.keep), ..needier }
     }
 }
@@ -275,6 +275,11 @@ impl Needs {
         let seen = each(&|node| finish(node, estimator.seen(node, resource)));
         let Estimator { fit, busiest, .. } = estimator;
         Self { readings, by_node, fit, outliers, is_measured: busiest.is_some(), left_out, seen, has_guesses, unknown }
+    }
+
+    /// From here on no request has to cover more than this. What a limit must cover stays.
+    pub fn lower_levels_to(&mut self, most: f64) {
+        self.by_node.iter_mut().chain(&mut self.seen).flatten().for_each(|need| need.level = need.level.min(most));
     }
 
     /// The need of a group, which is that of its neediest node.

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::agent::Agent;
-use crate::calc::agent::rules::amount::Allocatable;
+use crate::calc::agent::rules::amount::{Allocatable, SIZED_RESOURCES};
 use crate::calc::agent::rules::grouping::{GroupKey, Grouping};
 use crate::calc::inventory::machine::INSTANCE_TYPE;
 use crate::model::node::Node;
 use crate::model::pod_spec::PodSpec;
-use crate::model::resources::{CPU, MEMORY, Requirements};
+use crate::model::quantity::Quantity;
+use crate::model::requests::aggregate;
+use crate::model::resources::{CPU, MEMORY, Requirements, Resources};
 use crate::model::usage::{AgentUsage, PastNode, PerResource};
 
 /// Two nodes are of the same size if their CPU and their memory each differ by less than this share.
@@ -41,6 +43,25 @@ pub fn pod_size(agent: &Agent, spec: &PodSpec) -> PodSize {
         .containers()
         .map(|written| RequestAndLimit::of(&spec.container(&written.name).unwrap_or(written).resources))
         .collect()
+}
+
+/// What a pod of this size holds on its node, with its init containers counted as the scheduler counts them.
+pub fn pod_requests(agent: &Agent, size: &Option<PodSize>) -> PerResource<i64> {
+    let requests = aggregate(&agent.original.template.spec, |container| {
+        let index = agent.containers().position(|sized| sized.name == container.name);
+        let Some(size) = index.zip(size.as_ref()).map(|(index, size)| size[index]) else {
+            return container.resources.defaulted_requests();
+        };
+        let mut requests = Resources::default();
+        for resource in SIZED_RESOURCES {
+            requests.set(resource, Quantity::from_amount(resource, size.get(resource).request.unwrap_or(0)));
+        }
+        requests
+    });
+    let pod_level = agent.original.template.spec.resources.defaulted_requests();
+    PerResource::from_fn(|resource| {
+        pod_level.get(resource).or(requests.get(resource)).map_or(0, |amount| amount.amount(resource))
+    })
 }
 
 pub struct AgentNode<'a> {
@@ -129,6 +150,12 @@ impl<'a> AgentNodes<'a> {
     /// The indexes of the nodes that are in the cluster now.
     pub fn live(&self) -> impl Iterator<Item = usize> {
         (0..self.all.len()).filter(|index| self.all[*index].is_live)
+    }
+
+    /// What pods of these sizes request on the nodes that are in the cluster now.
+    pub fn total(&self, agent: &Agent, sizes: &[Option<PodSize>]) -> PerResource<i64> {
+        let pods: Vec<PerResource<i64>> = self.live().map(|node| pod_requests(agent, &sizes[node])).collect();
+        PerResource::from_fn(|resource| pods.iter().map(|pod| *pod.get(resource)).fold(0, i64::saturating_add))
     }
 
     /// The indexes of the nodes of each size, smallest first. Those of unknown size come before them.

@@ -1,5 +1,6 @@
 //! What the user can change about the method.
 
+use super::room::FreeRoom;
 use crate::calc::agent::rules::file::ConfigFile;
 use crate::model::usage::PerResource;
 
@@ -19,4 +20,8 @@ pub struct Options {
     pub prices: PerResource<Option<f64>>,
     /// The config that an earlier run printed.
     pub previous: Option<ConfigFile>,
+    /// Whether the sizes are for an output that has no groups.
+    pub has_one_size: bool,
+    /// It is read only if some agent must have one size. `None` if it is not known.
+    pub room: Option<FreeRoom>,
 }

@@ -30,6 +30,11 @@ impl Previous {
         Ok(Some(Self { sizes: sizes_under(&rules, agent, nodes), grouping, rules }))
     }
 
+    pub fn of_manifest(agent: &Agent, nodes: &AgentNodes) -> Self {
+        let written = pod_size(agent, &agent.original.template.spec);
+        Self { rules: Rules::as_written(), grouping: None, sizes: vec![Some(written); nodes.all.len()] }
+    }
+
     /// What all the nodes of a group had, if they had the same.
     pub fn shared(&self, container: usize, resource: &str, group: &[usize]) -> Option<RequestAndLimit> {
         let mut all = group.iter().filter_map(|node| Some(*self.sizes[*node].as_ref()?[container].get(resource)));

@@ -6,24 +6,22 @@ use anyhow::Result;
 
 use super::agent::Agent;
 use super::causes::diagnose;
-use super::cost::Prices;
+use super::cost::Costs;
 use super::history::{self, History};
 use super::layout::{self, Layout};
-use super::nodes::{AgentNodes, PodSize};
+use super::nodes::{AgentNodes, PodSize, pod_requests};
+use super::one_size::{self, OneSize};
 use super::options::Options;
 use super::previous::Previous;
-use super::report::{Recommendation, Summary, Verdict, WithLowerLimits, rounded};
-use super::sizes::Sizer;
+use super::report::{AgainstGroups, Recommendation, Summary, Verdict, WithLowerLimits, rounded};
+use super::sizes::{Sizer, negligible};
 use super::verdict::{is_skipped_by_config, judge, spare, with_leak};
-use super::{backtest, evidence, findings, readings, section};
+use super::{backtest, evidence, findings, proof, readings, section};
 use crate::calc::agent::delivery::policy::{advice, health};
 use crate::calc::agent::installed::policies::Support;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::calc::agent::rules::config::{Config, Via};
 use crate::model::node::Node;
-use crate::model::quantity::Quantity;
-use crate::model::requests::aggregate;
-use crate::model::resources::Resources;
 use crate::model::usage::{AgentUsage, PerResource};
 
 /// `cluster_nodes` are sorted by name.
@@ -38,18 +36,25 @@ pub fn recommend(
     let previous = Previous::find(agent, nodes, options.previous.as_ref())?;
     let histories = History::of_each(agent, usage, nodes, previous.is_some()).into_iter();
     let diagnoses: Vec<_> = histories.map(|history| diagnose(history, options.min_hours)).collect();
-    let sizer = &Sizer::new(agent, nodes, &diagnoses, options, 0..usage.window.periods);
-    let layout = layout::choose(sizer, previous.as_ref());
+    let mut sizer = Sizer::new(agent, nodes, &diagnoses, options, 0..usage.window.periods);
+    let one_size = one_size::is_required(agent, options)?.then(|| one_size::choose(&mut sizer, previous.as_ref()));
+    let sizer = &sizer;
+    let layout = one_size.as_ref().map_or_else(|| layout::choose(sizer, previous.as_ref()), |one| one.layout.clone());
+    // The backtest and the lower limits would be about groups that this agent does not get.
+    let lacks_groups = one_size.as_ref().is_some_and(|one| one.per_group.grouping.is_some());
 
     let installed: Vec<Option<PodSize>> = nodes.all.iter().map(|node| Some(node.current.clone())).collect();
     let chosen = layout.by_node(nodes);
     let hours = readings::hours(usage, sizer.all_needs().flat_map(|needs| &needs.readings));
-    let reserved = total(sizer, &installed);
-    let (mut verdict, mut reason) = judge(sizer, hours, reserved, total(sizer, &chosen));
+    let reserved = nodes.total(agent, &installed);
+    let (mut verdict, mut reason) = judge(sizer, hours, reserved, nodes.total(agent, &chosen));
     // An agent that is fine as its manifest has it needs no rules, and no restart.
-    let is_left_alone = verdict == Verdict::Fine && previous.is_none();
-    let lowered = with_lower_limits(sizer, usage, total(sizer, &chosen))
-        .filter(|_| verdict != Verdict::TooLittleData && verdict != Verdict::Skipped);
+    // A patch is for the manifest, though, which may lack what `resize` has given the pods.
+    let written = Previous::of_manifest(agent, nodes).sizes;
+    let lacks_resize = options.has_one_size && nodes.live().any(|node| installed[node] != written[node]);
+    let is_left_alone = verdict == Verdict::Fine && previous.is_none() && !lacks_resize;
+    let lowered = with_lower_limits(sizer, usage, nodes.total(agent, &chosen))
+        .filter(|_| verdict != Verdict::TooLittleData && verdict != Verdict::Skipped && !lacks_groups);
     if verdict == Verdict::Fine && lowered.is_some() {
         (verdict, reason) = (Verdict::Oversized, "Guaranteed, so it needs --lower-limits".into());
     }
@@ -67,6 +72,7 @@ pub fn recommend(
         .as_ref()
         .is_some_and(|previous| !differs(&previous.sizes) && (sizes.is_none() || previous.grouping == layout.grouping));
     let mut warnings = if verdict == Verdict::Skipped { Vec::new() } else { findings::warnings(sizer, usage, &layout) };
+    warnings.extend(one_size.iter().flat_map(|one| one.warnings.clone()).filter(|_| sizes.is_some() && !is_left_alone));
     let section = match &previous {
         _ if is_skipped_by_config(sizer) => Some(Config { skip: true, ..Config::default() }),
         Some(previous) if is_as_before => Some(previous.rules.config.clone()),
@@ -77,10 +83,10 @@ pub fn recommend(
         }
         _ => sizes.filter(|_| !is_left_alone).map(|_| section::write(sizer, &layout)).transpose()?,
     };
-    let prices = Prices::new(options.prices, &usage.prices);
-    let cost = |sizes: &[Option<PodSize>]| -> f64 {
-        nodes.live().map(|node| prices.monthly(&nodes.all[node].name, pod_requests(agent, &sizes[node]))).sum()
-    };
+    let costs = Costs::new(sizer, &usage.prices);
+    let cost = sizes.map(|sizes| costs.change(&installed, sizes));
+    let against_groups =
+        one_size.as_ref().zip(sizes).and_then(|(one, sizes)| against_groups(sizer, one, sizes, &costs));
     let grouping = layout.grouping.clone().filter(|_| sizes.is_some());
     let (via, method) = advice::choose(&agent.installed, &agent.policies, cluster_nodes, options.scales_from_zero)?;
     // A snapshot holds no policies, but the pods show one.
@@ -104,8 +110,8 @@ pub fn recommend(
             .map(|reading| reading.oom_kills)
             .fold(0, u32::saturating_add),
         reserved,
-        recommended: sizes.map(|sizes| total(sizer, sizes)),
-        monthly_cost_change: sizes.map(|sizes| rounded(cost(sizes) - cost(&installed))),
+        recommended: sizes.map(|sizes| nodes.total(agent, sizes)),
+        monthly_cost_change: cost.map(|cost| cost.net()),
         group_by: grouping.as_ref().map(|grouping| grouping.label.clone()),
         via,
         bands: grouping.map(|grouping| grouping.bands).unwrap_or_default(),
@@ -115,16 +121,26 @@ pub fn recommend(
         summary,
         findings: found,
         with_lower_limits: lowered.map(|sizes| WithLowerLimits {
-            recommended: total(sizer, &sizes),
-            monthly_cost_change: rounded(cost(&sizes) - cost(&installed)),
+            recommended: nodes.total(agent, &sizes),
+            monthly_cost_change: costs.change(&installed, &sizes).net(),
         }),
-        layout: match sizes {
-            None => Vec::new(),
-            Some(_) if is_left_alone => vec!["Leave it as it is.".into()],
-            Some(_) => findings::explain_layout(sizer, &layout, via).into_iter().chain(method).collect(),
+        layout: match (sizes, &against_groups) {
+            (None, _) => Vec::new(),
+            (Some(_), _) if is_left_alone => vec!["Leave it as it is.".into()],
+            (Some(_), Some(_)) => {
+                vec!["One size: the limit is for the largest node, and the request fits on all.".into()]
+            }
+            (Some(_), None) => {
+                let method = method.filter(|_| !options.has_one_size);
+                findings::explain_layout(sizer, &layout, via).into_iter().chain(method).collect()
+            }
         },
+        against_groups,
+        cost: cost.unwrap_or_default(),
+        since_change: proof::since_change(agent, usage, reserved),
+        growth: sizes.map(|sizes| growth(sizer, &installed, sizes)).unwrap_or_default(),
         containers: evidence::gather(sizer, usage, &layout, sizes, section.as_ref()),
-        backtest: sizes.filter(|_| !usage.is_from_kubelets).and_then(|_| backtest::run(sizer, usage)),
+        backtest: sizes.filter(|_| !usage.is_from_kubelets && !lacks_groups).and_then(|_| backtest::run(sizer, usage)),
         warnings,
         section,
     })
@@ -139,29 +155,41 @@ fn with_lower_limits(sizer: &Sizer, usage: &AgentUsage, chosen: PerResource<i64>
     let lowering = Options { lowers_limits: true, ..options.clone() };
     let sizer = &Sizer::new(agent, nodes, diagnoses, &lowering, 0..usage.window.periods);
     let sizes = layout::choose(sizer, None).by_node(nodes);
-    spare(sizer, chosen, total(sizer, &sizes)).map(|_| sizes)
+    spare(sizer, chosen, nodes.total(agent, &sizes)).map(|_| sizes)
 }
 
-/// What a pod of this size holds on its node, with its init containers counted as the scheduler counts them.
-fn pod_requests(agent: &Agent, size: &Option<PodSize>) -> PerResource<i64> {
-    let requests = aggregate(&agent.original.template.spec, |container| {
-        let index = agent.containers().position(|sized| sized.name == container.name);
-        let Some(size) = index.zip(size.as_ref()).map(|(index, size)| size[index]) else {
-            return container.resources.defaulted_requests();
+/// What one size gives up, if groups would have been worth having.
+fn against_groups(
+    sizer: &Sizer,
+    one_size: &OneSize,
+    sizes: &[Option<PodSize>],
+    costs: &Costs,
+) -> Option<AgainstGroups> {
+    let (agent, nodes, per_group) = (sizer.agent, sizer.nodes, &one_size.per_group);
+    let own_sizes = per_group.by_node(nodes);
+    let is_above = |node: &usize| {
+        let [own, given] = [&own_sizes[*node], &sizes[*node]].map(|size| pod_requests(agent, size));
+        let is_short = |resource: &&str| {
+            *own.get(resource) as f64 / sizer.request_factor(resource)
+                > (given.get(resource) + negligible(resource)) as f64
         };
-        let mut requests = Resources::default();
-        for resource in SIZED_RESOURCES {
-            requests.set(resource, Quantity::from_amount(resource, size.get(resource).request.unwrap_or(0)));
-        }
-        requests
-    });
-    let pod_level = agent.original.template.spec.resources.defaulted_requests();
-    PerResource::from_fn(|resource| {
-        pod_level.get(resource).or(requests.get(resource)).map_or(0, |amount| amount.amount(resource))
+        SIZED_RESOURCES.iter().any(is_short)
+    };
+    Some(AgainstGroups {
+        group_by: per_group.grouping.as_ref()?.label.clone(),
+        groups: per_group.groups.iter().filter(|group| group.key.is_some()).count(),
+        recommended: nodes.total(agent, &own_sizes),
+        extra_monthly_cost: costs.change(&own_sizes, sizes).net(),
+        nodes_above_request: nodes.live().filter(is_above).count(),
     })
 }
 
-fn total(sizer: &Sizer, sizes: &[Option<PodSize>]) -> PerResource<i64> {
-    let pods: Vec<PerResource<i64>> = sizer.nodes.live().map(|node| pod_requests(sizer.agent, &sizes[node])).collect();
-    PerResource::from_fn(|resource| pods.iter().map(|pod| *pod.get(resource)).fold(0, i64::saturating_add))
+/// What each node must have free for these sizes.
+fn growth(sizer: &Sizer, from: &[Option<PodSize>], to: &[Option<PodSize>]) -> Vec<(String, PerResource<i64>)> {
+    let on_node = |node: usize| {
+        let [from, to] = [from, to].map(|sizes| pod_requests(sizer.agent, &sizes[node]));
+        let more = PerResource::from_fn(|resource| (to.get(resource) - from.get(resource)).max(0));
+        (sizer.nodes.all[node].name.clone(), more)
+    };
+    sizer.nodes.live().map(on_node).collect()
 }

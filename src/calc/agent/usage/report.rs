@@ -2,12 +2,13 @@
 
 use std::cmp::Ordering;
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::calc::agent::rules::config::{Config, Via};
 use crate::model::quantity::approximate;
 use crate::model::resources::{CPU, MEMORY};
-use crate::model::usage::PerResource;
+use crate::model::usage::{ChangeSource, PerResource};
 
 /// Worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -97,6 +98,64 @@ pub struct WithLowerLimits {
     pub monthly_cost_change: f64,
 }
 
+/// The parts of a change in the monthly cost. None is negative.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CostChange {
+    /// From the requests that fall.
+    pub saving: f64,
+    /// More memory on the sizes of node that have had kills.
+    pub ending_kills: f64,
+    pub other_growth: f64,
+}
+
+impl CostChange {
+    pub fn net(self) -> f64 {
+        rounded(self.ending_kills + self.other_growth - self.saving)
+    }
+}
+
+/// What an agent that must have one size would get with a size for each group.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AgainstGroups {
+    pub group_by: String,
+    pub groups: usize,
+    pub recommended: PerResource<i64>,
+    /// It is negative if one size reserves less, which it does by leaving nodes above their request.
+    pub extra_monthly_cost: f64,
+    pub nodes_above_request: usize,
+}
+
+/// How the agent has fared before and after the last change of its sizes.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SinceChange {
+    pub at: Timestamp,
+    pub found_in: ChangeSource,
+    pub too_early: bool,
+    pub before: Outcome,
+    pub after: Outcome,
+}
+
+/// What is not known is `None`.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Outcome {
+    /// On today's nodes.
+    pub reserved: Option<PerResource<i64>>,
+    /// How much history the next four figures are from.
+    pub hours: f64,
+    pub oom_kills: Option<u32>,
+    pub oom_kills_per_day: Option<f64>,
+    /// The share of CFS periods, on average over the containers that have a CPU limit.
+    pub throttled: Option<f64>,
+    /// The share of the time.
+    pub above_request: PerResource<Option<f64>>,
+    /// How many containers had an OOM kill as their last exit. This needs no store.
+    pub killed_containers: Option<u32>,
+}
+
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
@@ -129,6 +188,9 @@ pub struct Recommendation {
     pub summary: Summary,
     pub findings: Vec<Finding>,
     pub with_lower_limits: Option<WithLowerLimits>,
+    pub against_groups: Option<AgainstGroups>,
+    pub cost: CostChange,
+    pub since_change: Option<SinceChange>,
     /// Sentences that say why it is split as it is, or not at all.
     pub layout: Vec<String>,
     pub containers: Vec<ContainerReport>,
@@ -137,6 +199,9 @@ pub struct Recommendation {
     /// Its section of the config. It has none if it should stay as it is installed.
     #[serde(skip)]
     pub section: Option<Config>,
+    /// What the sizes take of each node's free room.
+    #[serde(skip)]
+    pub growth: Vec<(String, PerResource<i64>)>,
 }
 
 impl Recommendation {
@@ -157,6 +222,17 @@ pub struct ContainerReport {
     pub groups: Vec<Evidence>,
     /// The same evidence for each size of node.
     pub node_sizes: Vec<Evidence>,
+    /// One for each of `node_sizes`.
+    #[serde(skip)]
+    pub over_time: Vec<PerResource<Highs>>,
+}
+
+/// The high of each period of the window, oldest first.
+#[derive(Clone, Debug)]
+pub struct Highs {
+    pub measured: Vec<Option<f64>>,
+    /// What the causes leave of it.
+    pub needed: Vec<Option<f64>>,
 }
 
 /// One container on some nodes.
@@ -229,6 +305,7 @@ pub struct Total {
     /// An agent without a recommendation counts with what it reserves now.
     pub recommended: PerResource<i64>,
     pub monthly_cost_change: f64,
+    pub cost: CostChange,
 }
 
 impl Total {
@@ -239,7 +316,13 @@ impl Total {
                 summaries().map(|summary| *of(summary).get(resource)).fold(0, i64::saturating_add)
             })
         };
+        let cost = |part: fn(&CostChange) -> f64| rounded(recommendations.iter().map(|one| part(&one.cost)).sum());
         Self {
+            cost: CostChange {
+                saving: cost(|cost| cost.saving),
+                ending_kills: cost(|cost| cost.ending_kills),
+                other_growth: cost(|cost| cost.other_growth),
+            },
             reserved: sum(|summary| summary.reserved),
             recommended: sum(|summary| summary.recommended.unwrap_or(summary.reserved)),
             monthly_cost_change: rounded(summaries().filter_map(|summary| summary.monthly_cost_change).sum()),

@@ -137,7 +137,13 @@ pub fn for_template(agent: &Agent, mut section: Config) -> Config {
 /// The keys that say nothing about sizes, and so stay when the sizes change.
 fn lasting_keys(previous: &Config) -> Config {
     let sizing = Sizing { go_mem_limit: previous.sizing.go_mem_limit.clone(), ..Sizing::default() };
-    Config { via: previous.via, skip: previous.skip, sizing, ..Config::default() }
+    Config {
+        via: previous.via,
+        skip: previous.skip,
+        split: previous.split.filter(|split| !split),
+        sizing,
+        ..Config::default()
+    }
 }
 
 /// Copies those keys from an agent's previous rules. Returns a warning if the rules had a maximum, which does not stay.

@@ -31,6 +31,8 @@ pub struct Sizer<'a> {
     /// One for each container.
     pub needs: Vec<PerResource<Needs>>,
     pub is_guaranteed: bool,
+    /// For each container, the request above which its pod would not fit on some node.
+    pub most_requests: Vec<PerResource<Option<i64>>>,
 }
 
 /// Rounds up to a whole millicore or mebibyte, and large amounts to five or ten of them.
@@ -91,6 +93,7 @@ impl<'a> Sizer<'a> {
             diagnoses,
             needs: needs.collect(),
             is_guaranteed: specs.any(|spec| spec.qos_class() == "Guaranteed"),
+            most_requests: vec![PerResource::default(); diagnoses.len()],
         }
     }
 
@@ -140,7 +143,7 @@ impl<'a> Sizer<'a> {
         let allowed = self.allowed(resource);
         let current = RequestAndLimit { limit: current.limit.or(allowed.default_limit), ..current };
         let choice = Choice { sizer: self, container, resource, need, current, previous: previous.unwrap_or_default() };
-        let request = choice.request();
+        let request = choice.request().min(self.most_requests[container].get(resource).unwrap_or(i64::MAX));
         let limit = choice.limit(request);
         let request = if self.is_guaranteed { limit } else { Some(request) };
         within(allowed, resource, RequestAndLimit { request, limit })

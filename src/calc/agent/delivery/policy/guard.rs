@@ -1,4 +1,5 @@
-//! The policy that refuses a write which would undo a split, such as a `helm upgrade` without the post-renderer.
+//! The policy that refuses a write which would undo a split, such as a `helm upgrade` without the post-renderer, or the
+//! sync of an earlier commit.
 
 use serde_json::{Value, json};
 

@@ -45,7 +45,7 @@ pub fn reproduce(object: &Value, installed: &InstalledAgent) -> Result<Vec<Value
     rules.config.groups.values_mut().for_each(|group| group.allocatable = None);
     let mut original = manifest::cleaned(object);
     manifest::remove_metadata(&mut original, is_identity_key);
-    let input = SplitInput { rules: &rules, nodes: &[], previous: &installed.records(), prune: false };
+    let input = SplitInput { rules: &rules, nodes: &[], previous: &installed.records(), prune: false, withheld: &[] };
     if !record.canary.is_empty() {
         require_canary_stays_one(installed, &record.canary, &input)?;
     }

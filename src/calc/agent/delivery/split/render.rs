@@ -29,6 +29,8 @@ pub struct SplitInput<'a> {
     pub previous: &'a [NamedRecord],
     /// Whether to drop the earlier groups that have no nodes now.
     pub prune: bool,
+    /// The groups that are not made, so that their nodes stay with the catch-all.
+    pub withheld: &'a [GroupKey],
 }
 
 /// One DaemonSet of a split, with what it was calculated from.
@@ -117,7 +119,10 @@ impl SplitInput<'_> {
     pub fn groups_for(&self, original: &DaemonSet) -> Groups<'_> {
         let eligible: Vec<&Node> = self.nodes.iter().filter(|node| original.is_for(node)).collect();
         let earlier = self.previous_groups().filter_map(|(key, named)| Some((key, named.record.allocatable?)));
-        groups::form(self.rules, &eligible, &earlier.collect(), self.prune)
+        let mut formed = groups::form(self.rules, &eligible, &earlier.collect(), self.prune);
+        let withheld = formed.groups.extract_if(.., |group| self.withheld.contains(&group.key));
+        formed.rest.extend(withheld.flat_map(|group| group.nodes));
+        formed
     }
 
     /// The earlier groups that the present grouping could have made too.

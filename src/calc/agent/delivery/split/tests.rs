@@ -46,7 +46,7 @@ fn term(key: &str, operator: &str, value: &str) -> Value {
 }
 
 fn try_split(agent: &DaemonSet, nodes: &[Node], config: Value, previous: &[NamedRecord]) -> anyhow::Result<Split> {
-    split(agent, &SplitInput { rules: &Rules::with_preset(&config)?, nodes, previous, prune: false })
+    split(agent, &SplitInput { rules: &Rules::with_preset(&config)?, nodes, previous, prune: false, withheld: &[] })
 }
 
 fn split_of(agent: &DaemonSet, nodes: &[Node], config: Value) -> Split {
@@ -211,6 +211,7 @@ fn the_catch_all_gets_fixed_amounts_and_nothing_else() {
         nodes: &nodes,
         previous: &installed.records(),
         prune: false,
+        withheld: &[],
     };
     let mut canary = split(&agent, &input).unwrap();
     canary.limit_to(&["m5".into()], true, &agent, &input).unwrap();

@@ -27,6 +27,7 @@ impl<'a> Gate<'a> {
         let (state, nodes, mut risks) = (&plan.diff.state, &self.observed.nodes, Risks::default());
         let (_, namespace) = self.observed.agent(&state.namespace, &state.agent.name)?;
         unknown::check_policies(plan, self.answers, &mut risks);
+        policy::check_owner(plan, &mut risks);
         objects::check(plan, nodes, namespace, &mut risks);
         policy::check(plan, nodes, &mut risks);
         sizes::check(plan, nodes, namespace, &mut risks)?;

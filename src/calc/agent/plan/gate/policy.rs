@@ -6,12 +6,14 @@ use super::sizes::UNITS_HINT;
 use crate::calc::agent::delivery::policy::advice;
 use crate::calc::agent::delivery::policy::pods::Admission;
 use crate::calc::agent::delivery::policy::sizing::SizingPolicy;
-use crate::calc::agent::installed::manifest;
+use crate::calc::agent::installed::policies::Purpose;
 use crate::calc::agent::installed::record::{AGENT_LABEL, NAMESPACE_LABEL};
 use crate::calc::agent::installed::state::AgentState;
+use crate::calc::agent::installed::{managers, manifest};
 use crate::calc::agent::plan::object_change::Action;
 use crate::calc::agent::plan::pod_change::PodAction;
 use crate::calc::agent::plan::steps::Plan;
+use crate::calc::agent::plan::wanted::Command;
 use crate::calc::risks::{Consent, Risks};
 use crate::error::hint;
 use crate::model::object::Json;
@@ -44,6 +46,30 @@ pub fn check(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
         let message = format!("{} has pod-level resources, and a policy leaves such a pod as it is", agent.name);
         risks.refuse(message, "move them to its containers");
     }
+}
+
+/// A tool that syncs the policy from Git would put it back within seconds, with the old sizes for each new pod.
+pub fn check_owner(plan: &Plan, risks: &mut Risks) {
+    let mut changed = plan.diff.policies.iter().filter(|change| change.action != Action::Unchanged);
+    let Some((tool, change)) = changed.find_map(|change| Some((managers::reconciler(change.live.as_ref()?)?, change)))
+    else {
+        return;
+    };
+    let in_git = match (change.action, plan.command) {
+        _ if Purpose::of(change.object()) == Some(Purpose::Guard) => "make this change to the guard in Git",
+        (_, Command::Remove) => "delete the agent and its nodeagent-size and nodeagent-fallback objects in Git",
+        (Action::Delete, Command::Apply) => "commit the output of `render --via split` once this run has split it",
+        (Action::Delete, _) => {
+            "commit the plain manifest in place of the render, without its nodeagent-size and nodeagent-fallback objects"
+        }
+        (_, Command::Undo) => "revert the commit that changed its sizes",
+        _ => "put these sizes in the config, and commit the output of `render -f MANIFEST --config FILE --via policy`",
+    };
+    risks.require(
+        Consent::SyncPaused,
+        format!("{tool} keeps {} as Git has it, and would undo this", change.reference()),
+        format!("{in_git}. To act here first, pause the sync and pass --sync-paused"),
+    );
 }
 
 /// A policy leaves a pod as the manifest has it if the node could never hold its size.

@@ -98,6 +98,8 @@ impl Fleet {
                 group_by: None,
                 prices: PerResource::default(),
                 previous: None,
+                has_one_size: false,
+                room: None,
             },
         };
         fleet.with_resources(json!({"requests": {"cpu": "2", "memory": "2Gi"}}))

@@ -1,0 +1,102 @@
+//! What makes a render safe to merge over a running agent.
+//!
+//! A tool that syncs Git cannot hand a pod from one DaemonSet to another, and it resizes none. So a render that follows
+//! `--previous` gives each node the DaemonSet that it has, and a render of a new policy changes the pod template.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::method::Delivery;
+use crate::calc::agent::installed::agent::InstalledAgent;
+use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::record::NamedRecord;
+use crate::calc::agent::rules::grouping::{GroupKey, Grouping};
+use crate::error::problem;
+use crate::model::node::Node;
+use crate::model::object::Json;
+use crate::model::words::{count, some_of};
+
+/// The annotation of the pod template that holds the digest of a rendered policy. A new digest rolls the pods.
+const SIZES_PATH: [&str; 5] = ["spec", "template", "metadata", "annotations", "kubectl-nodeagent/sizes"];
+
+pub const APPLY_FIRST: &str = "pause the sync, run `apply` with the same flags and --sync-paused, then render again";
+
+/// The agent as `--previous` has it and as the cluster has it. They differ between an `apply` and its commit, and
+/// between a commit and its sync. A render may follow either.
+#[derive(Default)]
+pub struct Running<'a>(Vec<&'a InstalledAgent>);
+
+impl<'a> Running<'a> {
+    /// Without `--previous`, a render is not limited by what runs.
+    pub fn new(previous: Option<&'a InstalledAgent>, installed: &'a InstalledAgent) -> Self {
+        let both = previous.into_iter().flat_map(|previous| [previous, installed]);
+        Self(both.filter(|agent| !agent.is_empty()).collect())
+    }
+
+    pub fn is_whole(&self) -> bool {
+        !self.0.is_empty() && self.0.iter().all(|agent| !agent.is_split())
+    }
+
+    /// The records of the running groups that have nodes under this grouping.
+    pub fn groups(&self, grouping: &Grouping, nodes: &[Node]) -> Vec<NamedRecord> {
+        let keys: BTreeSet<GroupKey> = nodes.iter().filter_map(|node| grouping.key_of(node)).collect();
+        let has_nodes = |named: &NamedRecord| {
+            let key = named.record.group.as_ref();
+            key.is_some_and(|key| keys.contains(key) && grouping.could_make(&named.record.group_by, key))
+        };
+        self.0.iter().flat_map(|agent| agent.records()).filter(has_nodes).collect()
+    }
+
+    /// The groups that do not exist yet, and whose nodes have a pod of another DaemonSet.
+    pub fn new_groups(&self, grouping: &Grouping, nodes: &[Node]) -> Vec<GroupKey> {
+        let known: BTreeSet<GroupKey> =
+            self.groups(grouping, nodes).into_iter().filter_map(|named| named.record.group).collect();
+        let served = nodes.iter().filter(|node| self.owners(node).next().is_some());
+        let keys: BTreeSet<GroupKey> = served.filter_map(|node| grouping.key_of(node)).collect();
+        keys.difference(&known).cloned().collect()
+    }
+
+    fn owners(&self, node: &Node) -> impl Iterator<Item = &str> {
+        let members = self.0.iter().flat_map(|agent| &agent.members);
+        members.filter(|member| member.is_for(node)).map(|member| member.name())
+    }
+
+    /// Fails if some node would go to another DaemonSet, as under a new grouping or another method.
+    pub fn require_same_owners(&self, manifest: &DaemonSet, delivery: &Delivery, nodes: &[Node]) -> Result<()> {
+        let wanted: Vec<&DaemonSet> = match delivery.daemon_sets() {
+            Some(split) => split.rendered.iter().map(|rendered| &rendered.daemon_set).collect(),
+            None => vec![manifest],
+        };
+        let moves = |node: &&Node| {
+            let (owners, next) = (Vec::from_iter(self.owners(node)), wanted.iter().find(|next| next.is_for(node)));
+            next.is_some_and(|next| !owners.is_empty() && !owners.contains(&next.name()))
+        };
+        let moved = Vec::from_iter(nodes.iter().filter(moves).map(|node| &node.name));
+        if moved.is_empty() {
+            return Ok(());
+        }
+        let message = format!(
+            "this would move its pod on {} ({}) to another DaemonSet, and a sync does that with two agents or none",
+            count(moved.len(), "node"),
+            some_of(&moved)
+        );
+        Err(problem(message, APPLY_FIRST))
+    }
+}
+
+/// The manifest to install beside a policy. With the digest of a `new_policy`, its pods are replaced and so get their
+/// sizes. Otherwise it keeps the digest of the first `earlier` DaemonSet that has one, and no pod restarts.
+pub fn beside_policy<'a>(
+    manifest: &'a Value,
+    new_policy: Option<&'a str>,
+    earlier: impl Iterator<Item = &'a Value>,
+) -> Value {
+    let kept = || [manifest].into_iter().chain(earlier).find_map(|object| object.at(&SIZES_PATH).as_str());
+    let mut marked = manifest.clone();
+    if let Some(digest) = new_policy.or_else(kept) {
+        *marked.make(&SIZES_PATH) = digest.into();
+    }
+    marked
+}
