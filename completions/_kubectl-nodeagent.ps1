@@ -78,10 +78,14 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-nodeagent' -ScriptBlock
             break
         }
         'kubectl-nodeagent;recommend' {
-            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, '`config` prints the sizes as a file for --config')
-            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, '`config` prints the sizes as a file for --config')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Print a report in another format, or the sizes as a file')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Print a report in another format, or the sizes as a file')
             [CompletionResult]::new('--config', '--config', [CompletionResultType]::ParameterName, 'The config from last time. Its values stay wherever they are still good')
             [CompletionResult]::new('--group-by', '--group-by', [CompletionResultType]::ParameterName, 'Split by this node label, if at all [default: the best of instance type, pool and CPU bands]')
+            [CompletionResult]::new('--chart', '--chart', [CompletionResultType]::ParameterName, 'The agent''s chart, as `helm upgrade` takes it')
+            [CompletionResult]::new('--chart-version', '--chart-version', [CompletionResultType]::ParameterName, 'The version of a chart from a repository [default: the latest]')
+            [CompletionResult]::new('--values', '--values', [CompletionResultType]::ParameterName, 'The values that the chart is installed with; can be repeated')
+            [CompletionResult]::new('--values-key', '--values-key', [CompletionResultType]::ParameterName, 'The key of a container''s resources, as in agent=agents.main.resources; can be repeated')
             [CompletionResult]::new('--cpu-margin', '--cpu-margin', [CompletionResultType]::ParameterName, 'What a CPU request adds to the percentile')
             [CompletionResult]::new('--memory-margin', '--memory-margin', [CompletionResultType]::ParameterName, 'What a memory request adds to the peak')
             [CompletionResult]::new('--min-history', '--min-history', [CompletionResultType]::ParameterName, 'How much history a size of node needs before its usage is trusted')
@@ -128,6 +132,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-nodeagent' -ScriptBlock
             [CompletionResult]::new('-A', '-A ', [CompletionResultType]::ParameterName, 'Look in every namespace')
             [CompletionResult]::new('--all-namespaces', '--all-namespaces', [CompletionResultType]::ParameterName, 'Look in every namespace')
             [CompletionResult]::new('--exit-code', '--exit-code', [CompletionResultType]::ParameterName, 'Exit 1 if a size should change: from what --config says, or else from what is installed')
+            [CompletionResult]::new('--one-size', '--one-size', [CompletionResultType]::ParameterName, 'Judge and size each agent for one DaemonSet with one size, as -o patch and -o values do')
             [CompletionResult]::new('--lower-limits', '--lower-limits', [CompletionResultType]::ParameterName, 'Also lower limits that are far above the peak')
             [CompletionResult]::new('--add-limits', '--add-limits', [CompletionResultType]::ParameterName, 'Also give a memory limit to containers that have none')
             [CompletionResult]::new('--prometheus-cluster-token', '--prometheus-cluster-token', [CompletionResultType]::ParameterName, 'Send the cluster''s own token to the store that --prometheus names, or else to OpenShift''s monitoring')
@@ -220,7 +225,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-nodeagent' -ScriptBlock
             break
         }
         'kubectl-nodeagent;render' {
-            [CompletionResult]::new('--previous', '--previous', [CompletionResultType]::ParameterName, 'The last render, whose names, sizes and empty groups are kept. By default the cluster''s are')
+            [CompletionResult]::new('--previous', '--previous', [CompletionResultType]::ParameterName, 'The last render, whose names, sizes and empty groups are kept. With it, no running pod moves to a new group')
             [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'YAML documents, or a JSON List')
             [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'YAML documents, or a JSON List')
             [CompletionResult]::new('-f', '-f', [CompletionResultType]::ParameterName, 'Manifests: a file, a folder, or `-` for standard input; repeatable')
@@ -410,7 +415,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-nodeagent' -ScriptBlock
             [CompletionResult]::new('--all', '--all', [CompletionResultType]::ParameterName, 'Every agent of the namespace')
             [CompletionResult]::new('--from-usage', '--from-usage', [CompletionResultType]::ParameterName, 'Measure again, and replace the stored rules wherever their values are no longer good')
             [CompletionResult]::new('--prune', '--prune', [CompletionResultType]::ParameterName, 'Delete the groups that have no nodes, and what the template no longer renders')
-            [CompletionResult]::new('--guard', '--guard', [CompletionResultType]::ParameterName, 'Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]')
+            [CompletionResult]::new('--guard', '--guard', [CompletionResultType]::ParameterName, 'Add a policy that refuses writes which would undo the split [default: for the first split under Helm or Argo CD]')
             [CompletionResult]::new('--no-guard', '--no-guard', [CompletionResultType]::ParameterName, 'Split without that policy, and delete it if it is there')
             [CompletionResult]::new('-R', '-R ', [CompletionResultType]::ParameterName, 'Also read the subfolders of -f')
             [CompletionResult]::new('--recursive', '--recursive', [CompletionResultType]::ParameterName, 'Also read the subfolders of -f')
@@ -500,7 +505,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-nodeagent' -ScriptBlock
             [CompletionResult]::new('--all', '--all', [CompletionResultType]::ParameterName, 'Every agent of the namespace')
             [CompletionResult]::new('--from-usage', '--from-usage', [CompletionResultType]::ParameterName, 'Measure again, and replace the stored rules wherever their values are no longer good')
             [CompletionResult]::new('--prune', '--prune', [CompletionResultType]::ParameterName, 'Delete the groups that have no nodes, and what the template no longer renders')
-            [CompletionResult]::new('--guard', '--guard', [CompletionResultType]::ParameterName, 'Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]')
+            [CompletionResult]::new('--guard', '--guard', [CompletionResultType]::ParameterName, 'Add a policy that refuses writes which would undo the split [default: for the first split under Helm or Argo CD]')
             [CompletionResult]::new('--no-guard', '--no-guard', [CompletionResultType]::ParameterName, 'Split without that policy, and delete it if it is there')
             [CompletionResult]::new('-R', '-R ', [CompletionResultType]::ParameterName, 'Also read the subfolders of -f')
             [CompletionResult]::new('--recursive', '--recursive', [CompletionResultType]::ParameterName, 'Also read the subfolders of -f')
@@ -1041,7 +1046,7 @@ Register-ArgumentCompleter -Native -CommandName 'kubectl-nodeagent' -ScriptBlock
             [CompletionResult]::new('-y', '-y', [CompletionResultType]::ParameterName, 'Go ahead without asking')
             [CompletionResult]::new('--yes', '--yes', [CompletionResultType]::ParameterName, 'Go ahead without asking')
             [CompletionResult]::new('--exit-code', '--exit-code', [CompletionResultType]::ParameterName, 'Make a dry run exit with 1 if there is something to do')
-            [CompletionResult]::new('--guard', '--guard', [CompletionResultType]::ParameterName, 'Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]')
+            [CompletionResult]::new('--guard', '--guard', [CompletionResultType]::ParameterName, 'Add a policy that refuses writes which would undo the split [default: for the first split under Helm or Argo CD]')
             [CompletionResult]::new('--no-guard', '--no-guard', [CompletionResultType]::ParameterName, 'Split without that policy, and delete it if it is there')
             [CompletionResult]::new('--force', '--force', [CompletionResultType]::ParameterName, 'Accept the harm that a refusal names, such as a lower memory limit or a size that does not fit on a node')
             [CompletionResult]::new('--force-conflicts', '--force-conflicts', [CompletionResultType]::ParameterName, 'Overwrite edits by hand, and fields that other tools manage')

@@ -2930,18 +2930,18 @@ _kubectl__nodeagent() {
             return 0
             ;;
         kubectl__nodeagent__subcmd__recommend)
-            opts="-A -o -n -s -v -h --all-namespaces --output --config --exit-code --group-by --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
+            opts="-A -o -n -s -v -h --all-namespaces --output --config --exit-code --group-by --one-size --chart --chart-version --values --values-key --cpu-margin --memory-margin --min-history --lower-limits --add-limits --cpu-price --memory-price --usage-from --prometheus --prometheus-header --prometheus-token-file --prometheus-token-command --prometheus-cluster-token --prometheus-aws-region --prometheus-allow-http --prometheus-ca --prometheus-selector --prometheus-timeout --window --percentile --sample-for --snapshot --demo --namespace --context --kubeconfig --cluster --user --server --token --username --password --as --as-uid --as-group --as-user-extra --certificate-authority --client-certificate --client-key --insecure-skip-tls-verify --tls-server-name --request-timeout --disable-compression --cache-dir --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --output)
-                    COMPREPLY=($(compgen -W "json yaml csv markdown config" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml csv markdown html config patch values" -- "${cur}"))
                     return 0
                     ;;
                 -o)
-                    COMPREPLY=($(compgen -W "json yaml csv markdown config" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "json yaml csv markdown html config patch values" -- "${cur}"))
                     return 0
                     ;;
                 --config)
@@ -2960,6 +2960,33 @@ _kubectl__nodeagent() {
                     return 0
                     ;;
                 --group-by)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --chart)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --chart-version)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --values)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --values-key)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -75,13 +75,20 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a 
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "sync-nodes" -d 'Match nodes to their cloud instances'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "watch" -d 'Print what changes, or run a command for each change'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s o -l output -d '`config` prints the sizes as a file for --config' -r -f -a "json\t''
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s o -l output -d 'Print a report in another format, or the sizes as a file' -r -f -a "json\t''
 yaml\t''
 csv\t''
 markdown\t''
-config\t''"
+html\t'One page with charts, which loads nothing from elsewhere'
+config\t'The sizes of each group, for --config'
+patch\t'One size, as a strategic merge patch for kustomize or kubectl'
+values\t'One size, as Helm values for --chart'"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l config -d 'The config from last time. Its values stay wherever they are still good' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l group-by -d 'Split by this node label, if at all [default: the best of instance type, pool and CPU bands]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l chart -d 'The agent\'s chart, as `helm upgrade` takes it' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l chart-version -d 'The version of a chart from a repository [default: the latest]' -r
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l values -d 'The values that the chart is installed with; can be repeated' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l values-key -d 'The key of a container\'s resources, as in agent=agents.main.resources; can be repeated' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l cpu-margin -d 'What a CPU request adds to the percentile' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l memory-margin -d 'What a memory request adds to the peak' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l min-history -d 'How much history a size of node needs before its usage is trusted' -r
@@ -128,6 +135,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reco
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s A -l all-namespaces -d 'Look in every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l exit-code -d 'Exit 1 if a size should change: from what --config says, or else from what is installed'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l one-size -d 'Judge and size each agent for one DaemonSet with one size, as -o patch and -o values do'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l lower-limits -d 'Also lower limits that are far above the peak'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l add-limits -d 'Also give a memory limit to containers that have none'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-cluster-token -d 'Send the cluster\'s own token to the store that --prometheus names, or else to OpenShift\'s monitoring'
@@ -209,7 +217,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand grou
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l no-headers -d 'Print no headers and no total'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -l demo -d 'Use a small built-in cluster and agent'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand groups" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l previous -d 'The last render, whose names, sizes and empty groups are kept. By default the cluster\'s are' -r -F
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l previous -d 'The last render, whose names, sizes and empty groups are kept. With it, no running pod moves to a new group' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s o -l output -d 'YAML documents, or a JSON List' -r -f -a "json\t''
 yaml\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s f -l filename -d 'Manifests: a file, a folder, or `-` for standard input; repeatable' -r -F
@@ -392,7 +400,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l all -d 'Every agent of the namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l from-usage -d 'Measure again, and replace the stored rules wherever their values are no longer good'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l guard -d 'Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l guard -d 'Add a policy that refuses writes which would undo the split [default: for the first split under Helm or Argo CD]'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l no-guard -d 'Split without that policy, and delete it if it is there'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -s R -l recursive -d 'Also read the subfolders of -f'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand diff" -l exact -d 'Use no preset, even if the config or the stored rules have one'
@@ -481,7 +489,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand appl
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l all -d 'Every agent of the namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l from-usage -d 'Measure again, and replace the stored rules wherever their values are no longer good'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l prune -d 'Delete the groups that have no nodes, and what the template no longer renders'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l guard -d 'Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l guard -d 'Add a policy that refuses writes which would undo the split [default: for the first split under Helm or Argo CD]'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l no-guard -d 'Split without that policy, and delete it if it is there'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -s R -l recursive -d 'Also read the subfolders of -f'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand apply" -l exact -d 'Use no preset, even if the config or the stored rules have one'
@@ -965,7 +973,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -s y -l yes -d 'Go ahead without asking'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l exit-code -d 'Make a dry run exit with 1 if there is something to do'
-complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l guard -d 'Add a policy that refuses writes which would undo the split [default: for the first split of a Helm release]'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l guard -d 'Add a policy that refuses writes which would undo the split [default: for the first split under Helm or Argo CD]'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l no-guard -d 'Split without that policy, and delete it if it is there'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l force -d 'Accept the harm that a refusal names, such as a lower memory limit or a size that does not fit on a node'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand set-resources" -l force-conflicts -d 'Overwrite edits by hand, and fields that other tools manage'

@@ -13,7 +13,6 @@ use crate::files::snapshot::{SnapshotFiles, saved_kind};
 use crate::model::kind::Kind;
 use crate::model::query::Query;
 use crate::model::snapshot::Snapshot;
-use crate::model::words::some_of;
 
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Cluster")]
@@ -36,7 +35,6 @@ pub struct Source {
     /// What `-n` said.
     pub chosen_namespace: Option<String>,
     pub is_demo: bool,
-    file_names: String,
 }
 
 pub enum Backend {
@@ -55,9 +53,6 @@ impl Source {
             backend,
             chosen_namespace: args.namespace.clone().filter(|name| !name.is_empty()),
             is_demo: args.demo,
-            file_names: some_of(
-                args.snapshot.iter().map(|file| file.0.file_name().unwrap_or_default().to_string_lossy()),
-            ),
         })
     }
 
@@ -70,7 +65,7 @@ impl Source {
         match &self.backend {
             Backend::Live(cluster) => cluster.context().to_owned(),
             Backend::Files(_) if self.is_demo => "the demo cluster".into(),
-            Backend::Files(_) => format!("the snapshot {}", self.file_names),
+            Backend::Files(files) => format!("the snapshot {}", files.names()),
         }
     }
 

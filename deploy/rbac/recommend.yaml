@@ -26,6 +26,10 @@ rules:
     resources: [configmaps]
     resourceNames: [cluster-autoscaler-status]
     verbs: [get]
+  # Optional: for one size that fits on every node.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
 ---
 # Bind it with a RoleBinding in each namespace that the command works in.
 apiVersion: rbac.authorization.k8s.io/v1

@@ -39,6 +39,9 @@ pub struct RecommendArgs {
     /// Split by this node label, if at all [default: the best of instance type, pool and CPU bands]
     #[arg(long, value_name = "LABEL", value_parser = label_key)]
     pub group_by: Option<String>,
+    /// Judge and size each agent for one DaemonSet with one size, as -o patch and -o values do
+    #[arg(long, conflicts_with = "group_by")]
+    pub one_size: bool,
     #[command(flatten)]
     pub chart: ChartArgs,
     #[command(flatten)]

@@ -127,6 +127,7 @@ pub async fn write(executor: &Executor<'_>, change: &ObjectChange, pace: Pace, w
             // A recreated DaemonSet that has other managers was created by them a moment ago, and selects every node.
             executor.forces_conflicts
                 || change.action == Action::Recreate
+                || change.is_synced_policy()
                 || is_paced && conflict.field.starts_with("spec.updateStrategy")
         };
         Ok(apply(writer, &change.kind, &pace.impose(change.object(), surges), may_take).await?.object)

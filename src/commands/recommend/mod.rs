@@ -43,7 +43,7 @@ pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
     let (support, autoscalers) = tokio::try_join!(policies::support(source), read_autoscalers(source, scope))?;
     let AgentsWithUsage { agents, mut errors, nodes } =
         usage::read(source, scope, &names, support, &args.measure.usage).await?;
-    let has_one_size = matches!(args.output, Some(ReportFormat::Patch | ReportFormat::Values));
+    let has_one_size = args.one_size || matches!(args.output, Some(ReportFormat::Patch | ReportFormat::Values));
     let options = Options {
         previous,
         has_one_size,

@@ -209,6 +209,9 @@ pub fn next_step(results: &[Recommendation], args: &RecommendArgs) -> Option<Str
             || result.summary.recommended.is_some_and(|recommended| recommended != result.summary.reserved)
     };
     let worst = &results.iter().find(is_wrong)?.summary;
+    if args.one_size {
+        return Some("\nTo print these sizes, add -o patch, -o values --chart CHART, or -o config.".into());
+    }
     let scope = if args.all_namespaces { "-A" } else { "--all" };
     let apply = |flags: &[&str]| match args.live.is_empty() {
         true => hint::nodeagent(&[&["apply", scope], flags].concat()).with_typed_namespace(),

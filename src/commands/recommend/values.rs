@@ -1,5 +1,6 @@
 //! `-o values`: finds each container's key in the chart, and proves the result with another render.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
@@ -94,54 +95,59 @@ async fn find_release<'a>(
     cluster: Release<'a>,
     are_named: bool,
 ) -> Result<Found<'a>> {
-    let mut by_release = BTreeMap::<_, Vec<&Sized>>::new();
+    let (mut renders, mut agents, mut chosen) = (BTreeMap::new(), Vec::new(), None);
     for sized in all {
-        by_release.entry((&*sized.agent.namespace, values::release_of(&sized.agent.original))).or_default().push(sized);
-    }
-    let (mut found, mut complaints): (Vec<Found>, Vec<String>) = Default::default();
-    for ((namespace, name), candidates) in by_release {
-        let release = Release { name, namespace, ..cluster };
-        let render = chart.render(&release, &json!({})).await?;
-        let Ok(render) = render.map_err(|complaint| complaints.push(complaint)) else { continue };
-        let mut agents = Vec::new();
-        for sized in candidates {
-            match values::counterpart(&sized.agent.original, &render.objects, are_named) {
-                Some(object) => agents.push((sized, DaemonSet::new(object.clone())?)),
-                None if are_named => return Err(not_rendered(chart, sized.agent.name())),
-                None => {}
+        let (agent, running) = (sized.agent, &sized.agent.original);
+        let live = agent.installed.catch_all().map_or(&running.object, |member| &member.object);
+        let (mut exact, mut renamed) = (None, None);
+        for release in values::releases_of(live).into_iter().map(|name| (&*agent.namespace, name)) {
+            if let Entry::Vacant(entry) = renders.entry(release) {
+                let (namespace, name) = release;
+                entry.insert(chart.render(&Release { name, namespace, ..cluster }, &json!({})).await?);
+            }
+            let Ok(render) = &renders[&release] else { continue };
+            let alike = values::alike(running, &render.objects);
+            exact = alike.iter().find(|object| object.name() == running.name()).map(|own| (release, (*own).clone()));
+            // Its name may depend on a release that it does not record.
+            renamed = renamed.or((are_named && alike.len() == 1).then(|| (release, alike[0].clone())));
+            if exact.is_some() {
+                break;
             }
         }
-        if agents.is_empty() {
+        let Some((release, rendered)) = exact.or(renamed) else {
+            if are_named {
+                return Err(not_rendered(chart, agent.name(), renders.values()));
+            }
             continue;
-        }
-        // A DaemonSet that does not name its release may be in the same one as another.
-        let renders_all = |first: &&mut Found| {
-            first.release.namespace == namespace
-                && agents.iter().all(|(_, own)| {
-                    first.render.objects.iter().any(|object| object.reference() == own.object.reference())
-                })
         };
-        match found.iter_mut().find(renders_all) {
-            Some(first) => first.agents.extend(agents),
-            None => found.push(Found { release, render, agents }),
+        let first = *chosen.get_or_insert(release);
+        let objects = renders[&first].iter().flat_map(|render: &Render| &render.objects);
+        if first.0 != release.0 || objects.map(Json::reference).all(|other| other != rendered.reference()) {
+            let message =
+                format!("{} has the releases {}/{} and {}/{}", chart.name, first.0, first.1, release.0, release.1);
+            return Err(problem(message, "name the agents of one release"));
         }
+        agents.push((sized, DaemonSet::new(rendered)?));
     }
-    if let Some(complaint) = complaints.first().filter(|_| are_named || found.is_empty()) {
-        let message = format!("helm cannot render {}: {complaint}", chart.name);
-        return Err(problem(message, "pass the values that it is installed with to --values"));
+    match chosen.and_then(|release| renders.remove_entry(&release)) {
+        Some(((namespace, name), Ok(render))) => {
+            Ok(Found { release: Release { name, namespace, ..cluster }, render, agents })
+        }
+        _ => Err(not_rendered(chart, &some_of(all.iter().map(|sized| sized.agent.name())), renders.values())),
     }
-    if found.len() > 1 {
-        let names = some_of(found.iter().flat_map(|one| &one.agents).map(|(sized, _)| sized.agent.name()));
-        return Err(problem(format!("{names} are from several releases"), "name the agents of one release"));
-    }
-    found.pop().ok_or_else(|| not_rendered(chart, &some_of(all.iter().map(|sized| sized.agent.name()))))
 }
 
-fn not_rendered(chart: &Chart, agents: &str) -> anyhow::Error {
-    problem(
-        format!("{} renders no DaemonSet like {agents}", chart.name),
-        "name the agent, and pass its own chart with the values that it is installed with",
-    )
+fn not_rendered<'a>(
+    chart: &Chart,
+    agents: &str,
+    renders: impl Iterator<Item = &'a Result<Render, String>>,
+) -> anyhow::Error {
+    let complaints: Option<Vec<&String>> = renders.map(|render| render.as_ref().err()).collect();
+    let message = match complaints.unwrap_or_default().first() {
+        Some(complaint) => format!("helm cannot render {}: {complaint}", chart.name),
+        None => format!("{} renders no DaemonSet like {agents}", chart.name),
+    };
+    problem(message, "name the agent, and pass its own chart, with the values that it is installed with to --values")
 }
 
 async fn find_keys(chart: &Chart, found: &Found<'_>, targets: &[Target]) -> Result<BTreeMap<Place, Key>> {

@@ -6,6 +6,7 @@ mod tests;
 pub mod write;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -19,6 +20,7 @@ use crate::error::{hint, problem};
 use crate::model::kind::{self, Kind};
 use crate::model::query::Query;
 use crate::model::snapshot::{Snapshot, SnapshotBuilder};
+use crate::model::words::some_of;
 use crate::output::{self, progress::Progress};
 
 /// The files of a snapshot. They can be read any number of times, even if they came through a pipe.
@@ -47,6 +49,11 @@ struct NamespacedName {
 impl SnapshotFiles {
     pub fn open(inputs: &[Input]) -> Result<Self> {
         expand_folders(inputs, false)?.iter().map(Reader::open).collect::<Result<_>>().map(Self)
+    }
+
+    /// Without their folders, which mean nothing to the reader of a report.
+    pub fn names(&self) -> String {
+        some_of(self.0.iter().map(|reader| Path::new(&reader.origin).file_name().unwrap_or_default().to_string_lossy()))
     }
 
     pub fn demo() -> Self {

@@ -306,7 +306,8 @@ impl Query {
                         let side = if side == Side::Request { "requests" } else { "limits" };
                         let series =
                             selection.with("resource", ["cpu", "memory"]).of(&format!("{family}_resource_{side}"));
-                        format!("count_values by ({by},{node},resource) (\"amount\", {series})")
+                        // With `by`, Prometheus 2.42 loses the labels of `count_values` in a subquery.
+                        format!("count_values without () (\"amount\", max by ({by},{node},resource) ({series}))")
                     }
                 };
                 format!("({present} * 0 + time()) or max_over_time(({present} * 0 + time())[{length}s:{step}s])")

@@ -71,7 +71,7 @@ fn what_the_original_says_about_itself() {
 #[test]
 fn a_reconciler_that_only_managed_fields_named_is_known_on_later_runs() {
     let mut world = running(json!({"metadata": {"managedFields": [{"manager": "argocd-controller"}]}}));
-    world.finish(&Request::apply(""));
+    world.finish(&Request::apply("--no-guard"));
     let upgrade = upgrade();
     assert_found("an upgrade", &world.plan(&upgrade).risks, &[("--sync-paused", "Argo CD manages agent")]);
 }

@@ -3,12 +3,16 @@
 mod applying;
 mod causes;
 mod faults;
+mod html;
 mod kills;
 mod kubelets;
 mod logins;
 mod offline;
+mod patch;
+mod proof;
 mod reaching;
 mod series;
+mod values;
 mod verdicts;
 mod weekly;
 

@@ -11,7 +11,7 @@ mod live {
     }
 
     #[test]
-    fn a_new_kind_of_node_is_drift_until_its_render_is_applied() {
+    fn a_new_kind_of_node_is_drift_until_apply_has_given_it_a_group() {
         let lab = with_running_agent();
         let git = |arguments| Run::of(&mut lab.program("git", arguments)).ok();
         git("init --quiet");
@@ -25,18 +25,20 @@ mod live {
         check().exits(1);
         step(&lab, "plan-summary", "agent.json --preset kubescape").ok().says("## Plan for agent");
         step(&lab, "plan-summary", "missing.json").exits(2);
-        render("").ok().says("committed");
+        render("").ok().says("passes through").says("committed");
         lab.run("apply -f agent.json --preset kubescape --yes").ok();
         check().ok();
+        render("").ok().never_says("Warning").says("committed");
         render("").ok().says("is current");
 
         lab.api.create(&machine("c", "c6i.4xlarge"));
+        await_pods(&lab, 3);
         check().exits(1).says("agent-c6i-4xlarge");
         render("--container absent").exits(2);
         assert_eq!(git("status --porcelain rendered.yaml").stdout, "");
+        render("").ok().says("no group for c6i.4xlarge").says("is current");
+        lab.run("apply -f agent.json --preset kubescape --yes").ok();
         render("").ok().says("committed");
-        lab.kubectl("apply -f rendered.yaml").ok();
-        await_pods(&lab, 3);
         eventually("the drift is gone", || check().code == 0);
         step(&lab, "check-drift", "agent missing.json").exits(2);
     }

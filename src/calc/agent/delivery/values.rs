@@ -127,24 +127,23 @@ pub fn reached(keys: &[Key], objects: &[Value]) -> BTreeMap<Place, Key> {
     containers(objects).into_iter().filter_map(|(place, own)| Some((place, key_of(&own)?.clone()))).collect()
 }
 
-/// The release that a running DaemonSet is from. Argo CD leaves only the label.
-pub fn release_of(daemon_set: &DaemonSet) -> &str {
-    let object = &daemon_set.object;
-    let labelled = ["app.kubernetes.io/instance", "release"].into_iter().find_map(|key| object.label(key));
-    object.annotation("meta.helm.sh/release-name").or(labelled).unwrap_or(daemon_set.name())
+/// The names that a running DaemonSet's release may have, the likeliest first. Only Helm itself records it.
+pub fn releases_of(daemon_set: &Value) -> Vec<&str> {
+    let application = daemon_set.annotation("argocd.argoproj.io/tracking-id").and_then(|id| id.split(':').next());
+    let labelled = ["app.kubernetes.io/instance", "release"].map(|key| daemon_set.label(key));
+    match daemon_set.annotation("meta.helm.sh/release-name") {
+        Some(release) => vec![release],
+        None => labelled.into_iter().chain([application, Some(daemon_set.name())]).flatten().collect(),
+    }
 }
 
-/// The rendered DaemonSet that a running one is from. If the user `is_sure` that the chart has it, its containers are
-/// enough, since its name may depend on a release that it does not name.
-pub fn counterpart<'a>(running: &DaemonSet, objects: &'a [Value], is_sure: bool) -> Option<&'a Value> {
+/// The rendered DaemonSets that have a container of the running one.
+pub fn alike<'a>(running: &DaemonSet, objects: &'a [Value]) -> Vec<&'a Value> {
     let has_container = |object: &&Value| {
         let mut rendered = object.list(&["spec", "template", "spec", "containers"]).iter();
         rendered.any(|container| running.template.spec.container(container.text(&["name"])).is_some())
     };
-    let alike =
-        Vec::from_iter(objects.iter().filter(|object| kind::DAEMON_SET.describes(object)).filter(has_container));
-    let only = alike.first().filter(|_| is_sure && alike.len() == 1);
-    alike.iter().find(|object| object.name() == running.name()).or(only).copied()
+    objects.iter().filter(|object| kind::DAEMON_SET.describes(object)).filter(has_container).collect()
 }
 
 /// A container to size.

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::compare;
 use crate::calc::agent::delivery::split::render::Rendered;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::policies::Purpose;
 use crate::calc::agent::installed::record::{ADMITTED_ANNOTATION, Held, Kills, Original, Record, Stored};
 use crate::calc::agent::installed::{digest, managers, manifest};
 use crate::calc::mask::mask;
@@ -126,6 +127,11 @@ impl ObjectChange {
 
     pub fn wanted_daemon_set(&self) -> Option<&DaemonSet> {
         self.rendered.as_ref().map(|rendered| &rendered.daemon_set)
+    }
+
+    /// Whether it is a policy that Git owns. Consent to change that covers the fields which its sync has written.
+    pub fn is_synced_policy(&self) -> bool {
+        Purpose::of(self.object()).is_some() && self.live.as_ref().and_then(managers::reconciler).is_some()
     }
 
     pub fn is_catch_all(&self) -> bool {

@@ -35,7 +35,7 @@ pub fn explain_layout(sizer: &Sizer, layout: &Layout, via: Via) -> Vec<String> {
             let one_size = in_words(PerResource::from_fn(|resource| *one_size.get(resource) as i64));
             vec![
                 format!("{verb} {groups}, by {}.", grouping.label),
-                format!("One size for all nodes would reserve {one_size}."),
+                format!("The largest request on every node would reserve {one_size}."),
             ]
         }
         None if !sizer.all_needs().any(|needs| needs.is_measured) => {

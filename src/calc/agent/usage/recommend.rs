@@ -126,6 +126,7 @@ pub fn recommend(
         }),
         layout: match (sizes, &against_groups) {
             (None, _) => Vec::new(),
+            (Some(_), _) if is_left_alone && verdict == Verdict::Leaking => vec!["No size mends a leak.".into()],
             (Some(_), _) if is_left_alone => vec!["Leave it as it is.".into()],
             (Some(_), Some(_)) => {
                 vec!["One size: the limit is for the largest node, and the request fits on all.".into()]

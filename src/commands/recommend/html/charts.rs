@@ -11,11 +11,13 @@ use crate::calc::agent::usage::report::{Amounts, Basis, ContainerReport, Evidenc
 use crate::commands::recommend::text::used;
 use crate::model::quantity::exact;
 use crate::model::resources::{CPU, noun};
-use crate::model::usage::{AgentUsage, Window};
+use crate::model::usage::{AgentUsage, PerResource, Window};
 use crate::model::words::count;
 
 /// A limit of more than this multiple of everything else is not drawn, since it would flatten the rest.
 const FURTHEST_LIMIT: f64 = 4.0;
+/// Usage is drawn beside the need once it is this multiple of that.
+const NOTABLY_MORE: f64 = 1.05;
 const MOST_TICKS: f64 = 4.0;
 
 /// One resource of one container.
@@ -26,6 +28,7 @@ pub struct Figure {
     measure: String,
     rows: Vec<Row>,
     ticks: Vec<Tick>,
+    has_set_aside: bool,
     over_time: Option<OverTime>,
 }
 
@@ -40,7 +43,9 @@ struct Tick {
 struct Row {
     nodes: String,
     figures: Vec<String>,
-    used: f64,
+    needed: f64,
+    /// Only where a cause has set part of the usage aside.
+    measured: Option<f64>,
     marks: Vec<Mark>,
 }
 
@@ -61,6 +66,7 @@ struct OverTime {
     ticks: Vec<Tick>,
     marks: Vec<Mark>,
     needed: Line,
+    is_cut_off: bool,
     /// Only where a cause has set part of the usage aside.
     measured: Option<Line>,
     ends: [String; 2],
@@ -107,7 +113,11 @@ impl<'a> Axis<'a> {
 
     fn ticks(&self) -> Vec<Tick> {
         let amounts = (0..=(self.top / self.step).round() as i64).map(|index| index as f64 * self.step);
-        amounts.map(|amount| Tick { at: self.at(amount), text: exact(self.resource, amount as i64) }).collect()
+        let text = |amount: f64| match self.resource {
+            CPU if self.step < 1000.0 && amount > 0.0 => format!("{amount}m"),
+            resource => exact(resource, amount as i64),
+        };
+        amounts.map(|amount| Tick { at: self.at(amount), text: text(amount) }).collect()
     }
 
     fn marks(&self, amounts: &Amounts) -> Vec<Mark> {
@@ -151,9 +161,16 @@ pub fn of_container(container: &ContainerReport, usage: &AgentUsage) -> Vec<Figu
     let sizes =
         Vec::from_iter(container.node_sizes.iter().zip(&container.over_time).filter(|(size, _)| size.nodes > 0));
     let figure = |resource: &str| {
-        let axis = Axis::new(resource, 0.0, sizes.iter().map(|(size, _)| size.get(resource)));
-        let busiest = sizes.iter().filter(|(size, _)| size.get(resource).high.is_some());
-        let busiest = busiest.max_by_key(|(size, _)| size.get(resource).high).filter(|_| !usage.is_from_kubelets);
+        let measured = |highs: &PerResource<Highs>| highest(&highs.get(resource).measured);
+        let most = sizes.iter().map(|(_, highs)| measured(highs)).fold(0.0, f64::max);
+        let axis = Axis::new(
+            resource,
+            if resource == CPU { 0.0 } else { most },
+            sizes.iter().map(|(size, _)| size.get(resource)),
+        );
+        let busiest =
+            sizes.iter().rev().find(|(_, highs)| measured(highs) == most && most > 0.0 && !usage.is_from_kubelets);
+        let rows = Vec::from_iter(sizes.iter().map(|(size, highs)| row(size, measured(highs), &axis)));
         Figure {
             title: format!("{} of container {}", if resource == CPU { "CPU" } else { "Memory" }, container.name),
             measure: match (usage.is_from_kubelets, resource) {
@@ -161,7 +178,8 @@ pub fn of_container(container: &ContainerReport, usage: &AgentUsage) -> Vec<Figu
                 (false, CPU) => format!("p{} of CPU", usage.percentile),
                 (false, _) => "peak of memory".into(),
             },
-            rows: sizes.iter().map(|(size, _)| row(size, &axis)).collect(),
+            has_set_aside: rows.iter().any(|row| row.measured.is_some()),
+            rows,
             ticks: axis.ticks(),
             over_time: busiest.map(|(size, highs)| over_time(size, highs.get(resource), resource, usage.window)),
         }
@@ -169,33 +187,43 @@ pub fn of_container(container: &ContainerReport, usage: &AgentUsage) -> Vec<Figu
     SIZED_RESOURCES.into_iter().filter(|_| !sizes.is_empty()).map(figure).collect()
 }
 
-fn row(size: &Evidence, axis: &Axis) -> Row {
+fn highest(highs: &[Option<f64>]) -> f64 {
+    highs.iter().flatten().fold(0.0, |most, high| most.max(*high))
+}
+
+/// `measured` is the highest usage before any cause was set aside. For CPU that is one busy period, which says little.
+fn row(size: &Evidence, measured: f64, axis: &Axis) -> Row {
     let (resource, amounts) = (axis.resource, size.get(axis.resource));
     let mut figures = vec![match (amounts.high, amounts.basis) {
         (None, _) => "no history".into(),
         (Some(high), Some(Basis::CutOff | Basis::Guessed)) => format!("needs more than {}", used(resource, high)),
-        (Some(high), _) => format!("uses {}", used(resource, high)),
+        (Some(high), _) => format!("needs {}", used(resource, high)),
     }];
+    let is_notable = |measured: &f64| resource != CPU && *measured > amounts.high.unwrap_or(0) as f64 * NOTABLY_MORE;
+    let measured = Some(measured).filter(is_notable);
+    figures.extend(measured.map(|measured| format!("used {}", used(resource, measured as i64))));
     let text = |amount: Option<i64>| amount.map_or("none".into(), |amount| exact(resource, amount));
     for (field, now, new) in fields(amounts).into_iter().filter(|(_, now, new)| now.or(*new).is_some()) {
         let change = new.filter(|_| new != now).map(|_| format!(" → {}", text(new))).unwrap_or_default();
-        figures.push(format!("{field} {}{change}", text(now)));
+        let beyond = if new.or(now).is_some_and(|amount| amount as f64 > axis.top) { " (off the scale)" } else { "" };
+        figures.push(format!("{field} {}{change}{beyond}", text(now)));
     }
     let kills =
         (resource != CPU && size.oom_kills > 0).then(|| format!(", {}", count(size.oom_kills as usize, "OOM kill")));
     Row {
         nodes: format!("{} ({}{})", size.name, count(size.nodes, "node"), kills.unwrap_or_default()),
         figures,
-        used: axis.at(amounts.high.unwrap_or(0) as f64),
+        needed: axis.at(amounts.high.unwrap_or(0) as f64),
+        measured: measured.map(|measured| axis.at(measured)),
         marks: axis.marks(amounts),
     }
 }
 
 fn over_time(size: &Evidence, highs: &Highs, resource: &str, window: Window) -> OverTime {
-    let most = highs.measured.iter().chain(&highs.needed).flatten().fold(0.0, |most: f64, high| most.max(*high));
+    let most = highest(&highs.measured).max(highest(&highs.needed));
     let axis = Axis::new(resource, most, [size.get(resource)].into_iter());
     let is_set_aside =
-        |(measured, needed): (&Option<f64>, &Option<f64>)| *measured > needed.map(|needed| needed * 1.05);
+        |(measured, needed): (&Option<f64>, &Option<f64>)| *measured > needed.map(|needed| needed * NOTABLY_MORE);
     let format = if window.hours() < 72.0 { "%b %-d %H:%M" } else { "%b %-d" };
     let date = |second: i64| Timestamp::from_second(second).unwrap_or_default().strftime(format).to_string();
     OverTime {
@@ -203,6 +231,7 @@ fn over_time(size: &Evidence, highs: &Highs, resource: &str, window: Window) -> 
         ticks: axis.ticks(),
         marks: axis.marks(size.get(resource)),
         needed: axis.line(&highs.needed),
+        is_cut_off: size.get(resource).basis >= Some(Basis::CutOff),
         measured: highs.measured.iter().zip(&highs.needed).any(is_set_aside).then(|| axis.line(&highs.measured)),
         ends: [window.end.as_second() - window.seconds(), window.end.as_second()].map(date),
     }

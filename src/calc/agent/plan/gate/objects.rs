@@ -191,10 +191,7 @@ fn check_managers(plan: &Plan, nodes: &Snapshot, risks: &mut Risks) {
 
 fn check_object(change: &ObjectChange, diff: &Diff, risks: &mut Risks) {
     let name = change.name();
-    // Consent to change a policy that Git owns covers the fields that its sync has written.
-    let is_synced_policy =
-        Purpose::of(change.object()).is_some() && change.live.as_ref().and_then(managers::reconciler).is_some();
-    if !change.conflicts.is_empty() && !is_synced_policy {
+    if !change.conflicts.is_empty() && !change.is_synced_policy() {
         risks.require(
             Consent::ForceConflicts,
             format!("{} has fields that others manage: {}", change.reference(), some_of(&change.conflicts)),

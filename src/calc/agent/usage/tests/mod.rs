@@ -1,8 +1,10 @@
 mod causes;
+mod changes;
 mod closed_loop;
 mod fleet;
 mod kubelets;
 mod laws;
+mod one_size;
 mod pods;
 mod rules;
 mod world;
