@@ -1,6 +1,6 @@
 //! Finds each agent's last change of sizes in a store, and reads how it fared on either side of that.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -130,6 +130,8 @@ impl ChangeReader<'_> {
         part.find_nodes_of_pods().await?;
 
         let (mut times, mut above_request) = (BTreeSet::new(), PerResource::default());
+        // For how many steps each container ran, so that a pod which hardly did counts for little.
+        let mut lives = BTreeMap::new();
         for resource in SIZED_RESOURCES {
             let query = match resource {
                 CPU => Query::CpuTrace { rate: whole.rate, length, step },
@@ -141,6 +143,7 @@ impl ChangeReader<'_> {
                     continue;
                 };
                 times.extend(sample.times());
+                lives.insert((row.pod.clone(), row.container.clone()), sample.times().count() as f64);
                 let container = agents[index].containers().position(|known| known.name == row.container);
                 let Some(request) = container.and_then(|at| Change::request(sizes, &row.node, at, resource)) else {
                     continue;
@@ -156,11 +159,14 @@ impl ChangeReader<'_> {
             part.read_kills(family).await?;
         }
         let rows = part.table.finish().nth(index).unwrap_or_default();
-        let throttled = Vec::from_iter(rows.iter().filter_map(|row| row.throttled));
+        let limited =
+            rows.iter().filter_map(|row| row.throttled.zip(lives.get(&(row.pod.clone(), row.container.clone()))));
+        let (throttled, all) =
+            limited.fold((0.0, 0.0), |(sum, all), (share, steps)| (sum + share * steps, all + steps));
         Ok(Some(Stretch {
             hours: (times.len() as i64 * i64::from(step)).min(length) as f64 / 3600.0,
             oom_kills: self.has_state.then(|| rows.iter().map(|row| row.oom_kills).fold(0, u32::saturating_add)),
-            throttled: (!throttled.is_empty()).then(|| throttled.iter().sum::<f64>() / throttled.len() as f64),
+            throttled: (all > 0.0).then(|| throttled / all),
             above_request,
         }))
     }

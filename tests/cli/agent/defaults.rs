@@ -150,7 +150,7 @@ mod live {
                 ("Helm", "--guard", 2),
                 ("Helm", "--via split", 2),
                 ("Helm", "--no-guard", 0),
-                ("Argo CD", "--sync-paused", 0),
+                ("Argo CD", "--sync-paused", 2),
             ],
             |(owner, flag, guards)| {
                 let lab = Lab::with_machines(&THREE_TYPES, 1);

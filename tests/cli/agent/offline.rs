@@ -84,9 +84,7 @@ fn the_previous_render_keeps_names_sizes_and_empty_groups() {
     sandbox.write_list("cluster.json", &[of_type("a.b", "99000Mi"), of_type("a-b", "200Gi")]);
     let render = |flags: &str| -> Vec<String> {
         let items = sandbox
-            .run(&format!(
-                "render -f agent.json --preset kubescape --snapshot cluster.json --previous last.yaml -o json {flags}"
-            ))
+            .run(&format!("render -f agent.json --preset kubescape --snapshot cluster.json -o json {flags}"))
             .ok()
             .items();
         items
@@ -96,10 +94,16 @@ fn the_previous_render_keeps_names_sizes_and_empty_groups() {
             })
             .collect()
     };
-    let kept = render("");
-    assert_eq!(kept[1..3], ["agent-gone 160m 327Mi 400m 819Mi", "agent-a-b 160m 2000Mi 400m 4Gi"]);
-    assert!(kept[3].starts_with("agent-a-b-"), "{kept:?}");
-    assert_eq!(render("--prune").len(), 3);
+    let kept = render("--previous last.yaml");
+    assert_eq!(kept[1..], ["agent-gone 160m 327Mi 400m 819Mi", "agent-a-b 160m 2000Mi 400m 4Gi"]);
+    assert_eq!(render("--previous last.yaml --prune").len(), 2);
+
+    // Without --previous the cluster's names count, and the new type gets a group.
+    let installed = documents(&std::fs::read_to_string(sandbox.path().join("last.yaml")).unwrap());
+    let in_default = |object: Value| object.with(json!({"metadata": {"namespace": "default"}}));
+    sandbox.write_list("installed.json", &Vec::from_iter(installed.into_iter().map(in_default)));
+    let all = render("--snapshot installed.json");
+    assert!(all[..3] == kept && all[3].starts_with("agent-a-b-"), "{all:?}");
 }
 
 #[test]

@@ -20,7 +20,7 @@ impl Lab {
 }
 
 #[test]
-fn render_prints_the_policies_and_passes_the_manifest_through() {
+fn render_prints_the_policies_and_marks_the_manifest_with_their_digest() {
     let sandbox = Sandbox::new();
     sandbox.save_agent(&agent("1"));
     sandbox.write("sizes.yaml", "{version: 2, via: policy}");
@@ -29,7 +29,10 @@ fn render_prints_the_policies_and_passes_the_manifest_through() {
         .ok()
         .says("written as admissionregistration.k8s.io/v1beta1");
     let objects = documents(&run.stdout);
-    assert_eq!((objects.len(), objects.last()), (5, Some(&agent("1"))));
+    let record: Value = text(&objects[0]["metadata"]["annotations"]["kubectl-nodeagent/policy"]).parse().unwrap();
+    let rolled =
+        json!({"spec": {"template": {"metadata": {"annotations": {"kubectl-nodeagent/sizes": record["digest"]}}}}});
+    assert_eq!((objects.len(), objects.last()), (5, Some(&agent("1").with(rolled))));
     assert!(objects.iter().all(|object| object["spec"]["failurePolicy"] != "Fail"));
     assert_eq!(
         sandbox.run_with_input("render --demo -f - --preset kubescape --via policy", &run.stdout).ok().stdout,

@@ -193,7 +193,8 @@ mod live {
 
     #[test]
     fn and_when_it_scores_only_some_of_the_nodes() {
-        let (lab, mut random, mut score) = (Lab::new(), Random(7), Score::default());
+        // The order of the scheduler's ring depends on the nodes that it has had, so it must have had no others.
+        let (lab, mut random, mut score) = (Lab::dedicated(&Default::default()), Random(7), Score::default());
         add_nodes(&lab, &(0..160).map(|number| random.node(&format!("n{number:03}"))).collect::<Vec<_>>());
         pile(&lab, &template("web"), &["n000"; 12]);
         for _ in 0..10 {

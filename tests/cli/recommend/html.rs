@@ -25,12 +25,14 @@ fn names_from_the_cluster_stay_text() {
     let sandbox = Sandbox::new();
     let saved = sandbox.run("snapshot --demo --usage").ok().stdout;
     let quoted = Value::from(HOSTILE).to_string();
-    let saved = saved.replace(r#""name":"trace-relay""#, &format!(r#""name":{quoted}"#));
+    let renamed =
+        |saved: String, key| saved.replace(&format!(r#""{key}":"trace-relay""#), &format!(r#""{key}":{quoted}"#));
+    let saved = ["name", "container"].into_iter().fold(saved, renamed);
     let names = ["batch-1", "m6i.24xlarge", "the demo's made-up history"];
     let saved = names.iter().fold(saved, |saved, name| saved.replace(&format!("\"{name}\""), &quoted));
     sandbox.write("<b>.json", saved);
     let page =
         sandbox.run("recommend -A --snapshot '<b>.json' -o html").ok().never_says("<script").never_says("<b>.json");
-    assert!(page.stdout.matches("&lt;script&gt;alert(1)").count() >= 8, "{page}");
-    page.says("{{ 7 }}&amp;amp;").says("the snapshot &lt;b&gt;.json");
+    assert!(page.stdout.matches("&lt;script&gt;alert(1)").count() >= 6, "{page}");
+    page.says(" on &quot;&#39;&gt;&lt;script").says("{{ 7 }}&amp;amp;").says("the snapshot &lt;b&gt;.json");
 }

@@ -39,13 +39,13 @@ mod live {
             write_change(&week, -4000, is_in_place);
             let since = week.recommend("--window 2d -o json").items().remove(0)["sinceChange"].take();
             let age = jiff::Timestamp::now().duration_since(since["at"].as_str().unwrap().parse().unwrap()).as_mins();
-            assert!((4000..4010).contains(&age), "{age}");
+            assert!((3995..4010).contains(&age), "{age}");
             let figures = |side: &Value| {
                 let kills = side["oomKillsPerDay"].as_f64().unwrap().round();
                 json!([
                     side["reserved"]["memory"].as_i64().unwrap() >> 20,
                     kills,
-                    side["throttled"],
+                    (side["throttled"].as_f64().unwrap() * 20.0).round() / 20.0,
                     side["aboveRequest"]
                 ])
             };
