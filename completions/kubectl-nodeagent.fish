@@ -136,6 +136,7 @@ complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand reco
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -s A -l all-namespaces -d 'Look in every namespace'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l exit-code -d 'Exit 1 if a size should change: from what --config says, or else from what is installed'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l one-size -d 'Judge and size each agent for one DaemonSet with one size, as -o patch and -o values do'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l force -d 'Print a patch or values although the room for them is lacking, or is not known'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l lower-limits -d 'Also lower limits that are far above the peak'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l add-limits -d 'Also give a memory limit to containers that have none'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand recommend" -l prometheus-cluster-token -d 'Send the cluster\'s own token to the store that --prometheus names, or else to OpenShift\'s monitoring'
@@ -281,6 +282,7 @@ false\t''"
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l cache-dir -d 'Accepted as kubectl accepts it; nothing is cached' -r -F
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s v -l v -d 'Log to standard error: from 1, each operation and each decision of a rollout; from 6, each request too' -r
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l prune -d 'Drop the groups that have no nodes'
+complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l force -d 'Print sizes for which a node, a quota or a LimitRange has no room'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -s R -l recursive -d 'Also read the subfolders of -f'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l exact -d 'Use no preset, even if the config or the stored rules have one'
 complete -c kubectl-nodeagent -n "__fish_kubectl_nodeagent_using_subcommand render" -l lower-limits -d 'Also lower limits that are far above the peak'

@@ -26,9 +26,13 @@ rules:
     resources: [configmaps]
     resourceNames: [cluster-autoscaler-status]
     verbs: [get]
-  # Optional: for one size that fits on every node.
+  # Optional: for the check for room.
   - apiGroups: [""]
     resources: [pods]
+    verbs: [list]
+  # Optional: for the check for room.
+  - apiGroups: ["scheduling.k8s.io"]
+    resources: [priorityclasses]
     verbs: [list]
 ---
 # Bind it with a RoleBinding in each namespace that the command works in.
@@ -59,3 +63,11 @@ rules:
   - apiGroups: ["apps"]
     resources: [controllerrevisions]
     verbs: [list]
+  # Optional: for the check that new pods fit.
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list]
+  # Optional: for seeing a run under way.
+  - apiGroups: ["coordination.k8s.io"]
+    resources: [leases]
+    verbs: [get]

@@ -52,6 +52,8 @@ pub struct Obstacle {
 pub struct Risks {
     pub warnings: Vec<String>,
     pub obstacles: Vec<Obstacle>,
+    /// What would keep a new pod from running, whoever installs the sizes. Each is an obstacle or a warning too.
+    pub misfits: Vec<String>,
 }
 
 impl Risks {
@@ -72,12 +74,17 @@ impl Risks {
     pub fn extend(&mut self, other: Self) {
         self.warnings.extend(other.warnings);
         self.obstacles.extend(other.obstacles);
+        self.misfits.extend(other.misfits);
     }
 
     /// Starts each message with the agent's name, unless it does so already. A run may cover several agents.
     pub fn name(&mut self, agent: &str) {
         let obstacles = self.obstacles.iter_mut().map(|obstacle| &mut obstacle.message);
-        self.warnings.iter_mut().chain(obstacles).for_each(|message| *message = about(agent, message));
+        self.warnings
+            .iter_mut()
+            .chain(obstacles)
+            .chain(&mut self.misfits)
+            .for_each(|message| *message = about(agent, message));
     }
 
     /// For a client dry run, which shows a plan even where the server would not let it run.

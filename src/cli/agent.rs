@@ -130,6 +130,9 @@ pub struct RenderArgs {
     /// Drop the groups that have no nodes
     #[arg(long)]
     pub prune: bool,
+    /// Print sizes for which a node, a quota or a LimitRange has no room
+    #[arg(long)]
+    pub force: bool,
     /// YAML documents, or a JSON List
     #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
     pub output: DataFormat,

@@ -42,6 +42,9 @@ pub struct RecommendArgs {
     /// Judge and size each agent for one DaemonSet with one size, as -o patch and -o values do
     #[arg(long, conflicts_with = "group_by")]
     pub one_size: bool,
+    /// Print a patch or values although the room for them is lacking, or is not known
+    #[arg(long)]
+    pub force: bool,
     #[command(flatten)]
     pub chart: ChartArgs,
     #[command(flatten)]
@@ -91,6 +94,7 @@ impl MeasureArgs {
             prices: PerResource { cpu: method.cpu_price, memory: method.memory_price },
             previous: None,
             has_one_size: false,
+            trusts_room: true,
             room: None,
             scales_from_zero: false,
         }

@@ -162,7 +162,12 @@ pub async fn recommend_all(
     let mut options = options.clone();
     if agents.iter().any(|(agent, _)| one_size::is_required(agent, &options).unwrap_or_default()) {
         let all = source.read(&[Query::all(kind::POD).active().optional()]).await?;
-        options.room = (!all.was_refused(&kind::POD) && !all.lacks_pods).then(|| FreeRoom::new(nodes, &all.pods));
+        // Every cluster has pods in several namespaces, so a file with those of one is a part of it.
+        let is_part = source.live().is_none()
+            && !source.is_demo
+            && all.pods.iter().all(|pod| pod.namespace == all.pods[0].namespace);
+        options.room =
+            (!all.was_refused(&kind::POD) && !all.lacks_pods && !is_part).then(|| FreeRoom::new(nodes, &all.pods));
     }
     let of_agent = |(agent, usage): &(Agent, AgentUsage)| {
         let result = recommend(agent, usage, nodes, &options)?;

@@ -104,6 +104,7 @@ const READ_POLICIES: Rule = cluster(GET, ADMISSION, POLICIES);
 const SEE_POLICIES: Rule = READ_POLICIES.only_for("an agent that has a policy");
 const POLICY_LIMITS: Rule = namespace(LIST, "", &["limitranges"]).only_for("an agent that has a policy");
 const SIZE_LIMITS: Rule = namespace(LIST, "", &["limitranges"]).only_for("sizes that a LimitRange allows");
+const FIT: &str = "the check that new pods fit";
 const DAEMON_SETS: &str = "a DaemonSet";
 /// These are no commands. The rules of the first add to those of `apply`, `revert`, `remove` and `status`, and the
 /// others' to those of `recommend`. Each is powerful, so it is granted apart.
@@ -127,11 +128,30 @@ pub const COMMANDS: &[(&str, &[Rule])] = &[
             SIZE_LIMITS,
             SEE_HISTORY,
             NODE_GROUPS,
-            ALL_PODS.only_for("one size that fits on every node"),
+            ROOM,
+            PRIORITIES,
+            namespace(LIST, "", &["resourcequotas"]).only_for(FIT),
+            SEE_LOCK,
         ],
     ),
     ("groups", &[NODES, AGENTS.only_for("a live agent"), SEE_POLICIES]),
-    ("render", &[NODES, AGENTS.only_for("a live agent"), SEE_POLICIES]),
+    (
+        "render",
+        &[
+            NODES,
+            AGENTS.only_for("a live agent"),
+            SEE_POLICIES,
+            ROOM,
+            PRIORITIES,
+            PODS.only_for(FIT),
+            REVISIONS.only_for(FIT),
+            LIMITS.only_for(FIT),
+            REPLICA_SETS.only_for(FIT),
+            REPLICATION_CONTROLLERS.only_for(FIT),
+            SEE_LOCK,
+            SEE_AUTOSCALERS,
+        ],
+    ),
     ("post-render", &[AGENTS, NODES.only_for("a first install"), SEE_POLICIES]),
     (
         "diff",

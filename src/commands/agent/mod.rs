@@ -5,6 +5,7 @@ mod ask;
 mod batch;
 mod change;
 mod diff;
+pub mod fit;
 mod groups;
 pub mod history;
 pub mod input;

@@ -36,6 +36,11 @@ impl<'a> Planner<'a> {
         Self { source, server: mode.server(), is_for_diff: false, options }
     }
 
+    /// For sizes that another tool will install. It sends no dry run.
+    pub fn for_print(source: &'a Source) -> Self {
+        Self { source, server: None, is_for_diff: false, options: RolloutOptions::default() }
+    }
+
     pub fn for_diff(source: &'a Source) -> Self {
         Self { source, server: source.live(), is_for_diff: true, options: RolloutOptions::default() }
     }

@@ -4,18 +4,20 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::fit::require_fit;
 use super::input::{AgentInput, require_unmasked};
 use super::measure::{self, Measurer};
 use super::read::{RenderOptions, read_and_render};
 use crate::calc::agent::delivery::agents::{Choices, RenderedAgent};
 use crate::calc::agent::delivery::found::{Item, agents};
-use crate::calc::agent::delivery::merging::{self, APPLY_FIRST, Running};
+use crate::calc::agent::delivery::merging::{APPLY_FIRST, Mark};
 use crate::calc::agent::delivery::method::{ByPolicy, Delivery, OneSize};
 use crate::calc::agent::delivery::policy::advice;
 use crate::calc::agent::delivery::sync_waves;
 use crate::calc::agent::installed::policies::{Policies, Purpose, STABLE, Support};
 use crate::calc::agent::installed::record::{PolicyRecord, Stored};
 use crate::calc::agent::plan::gate::objects::surge_cannot_finish;
+use crate::calc::agent::plan::wanted::{ApplyOptions, Command, Wanted};
 use crate::calc::agent::review::{Review, warnings};
 use crate::calc::agent::rules::grouping::GroupKey;
 use crate::cli::agent::RenderArgs;
@@ -63,11 +65,20 @@ pub async fn run(args: &RenderArgs, source: &Source) -> Result<Outcome> {
             Item::Other(object) if replaced.find(object).is_some() => {}
             Item::Other(object) | Item::Skipped(object) => objects.push(object.clone()),
             Item::Agent(agent) => {
-                warnings::of_render(agent, &Review::of_render(agent, &observed.nodes)).iter().for_each(output::warn);
+                // A policy is compared with the manifest, which says nothing new once the pods have its sizes.
+                if agent.mark == Mark::New || !agent.delivery.method().sizes_at_admission() {
+                    warnings::of_render(agent, &Review::of_render(agent, &observed.nodes))
+                        .iter()
+                        .for_each(output::warn);
+                }
                 objects.extend(objects_of(agent, &observed.nodes.nodes, !args.agent.filename.is_empty())?)
             }
         }
     }
+    let running = agents(&items).filter(|agent| !agent.installed.is_empty() && !agent.passes_through());
+    let options = ApplyOptions { prune: args.prune, guard: Some(false), ..ApplyOptions::default() };
+    let wanted = Vec::from_iter(running.map(|agent| Wanted::rendered(Command::SetResources, agent, options.clone())));
+    require_fit(source, &wanted, observed, args.force).await?;
     match args.output {
         DataFormat::Json => args.output.print(&List { api_version: "v1", items: &objects, kind: "List" })?,
         DataFormat::Yaml => output::print(&data::yaml_documents(&objects)?)?,
@@ -87,7 +98,7 @@ pub fn objects_of(agent: &RenderedAgent, nodes: &[Node], is_from_file: bool) -> 
     require_unmasked(&split.original.object)?;
     surge_cannot_finish(&split.original, &split.agent).into_iter().for_each(output::warn);
     if !agent.withheld.is_empty() {
-        if Running::new(agent.previous_render.as_ref(), installed).is_whole() {
+        if agent.passes_through() {
             output::warn(format!(
                 "{} passes through, since a sync cannot split it. To size it, {APPLY_FIRST}",
                 split.agent
@@ -128,17 +139,14 @@ fn with_policy(agent: &RenderedAgent, by_policy: &ByPolicy, nodes: &[Node], is_f
     let mut objects = by_policy.policy.objects(api_version, &agent.namespace, manifest)?;
     sync_waves::before(&manifest.object, &mut objects);
     let record = objects.first().map(PolicyRecord::read).transpose()?.flatten();
-    let digest = record.map(|record| record.digest).filter(|_| agent.are_rules_new_to_policy);
-    if digest.is_some() && (!is_from_file || manifest.strategy.is_on_delete()) {
+    if agent.mark == Mark::New && (!is_from_file || manifest.strategy.is_on_delete()) {
         let reason = match is_from_file {
             true => "its update strategy is OnDelete",
             false => "this output lacks its DaemonSet, which -f adds",
         };
         output::warn(format!("merging this restarts no pod of {name}, since {reason}; `apply` then resizes them"));
     }
-    let earlier = agent.previous_render.iter().chain([&agent.installed]).filter_map(|earlier| earlier.catch_all());
-    let beside = merging::beside_policy(&manifest.object, digest.as_deref(), earlier.map(|member| &member.object));
-    objects.extend(is_from_file.then_some(beside));
+    objects.extend(is_from_file.then(|| agent.mark.put_on(&manifest.object, record.map(|record| record.digest))));
     Ok(objects)
 }
 

@@ -126,7 +126,7 @@ impl Change for SetResources<'_> {
     }
 
     fn risks(&self) -> (Risks, &[Consent]) {
-        let mut risks = Risks { warnings: self.plan.warnings.clone(), obstacles: Vec::new() };
+        let mut risks = Risks { warnings: self.plan.warnings.clone(), ..Risks::default() };
         risks.require_force_for_lower_limits(self.plan.lowered_limits.clone());
         let requests = self.plan.changes.iter().filter(|edit| edit.field == "requests");
         for message in requests.filter_map(|edit| suspect_cpu(edit.resource.as_deref()?, edit.to?)) {

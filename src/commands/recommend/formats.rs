@@ -77,6 +77,9 @@ pub fn config(config: &Value, results: &[Recommendation]) -> Result<()> {
         let reason = if summary.reason.is_empty() { summary.verdict.text() } else { &summary.reason };
         output::note(format!("{} {outcome}: {}.", summary.name, printable(reason)));
     }
+    for result in results.iter().filter(|result| result.against_groups.is_some()) {
+        super::text::one_size_notes(result).into_iter().for_each(output::note);
+    }
     output::print(&format!("{SIZES_FROM} A DaemonSet without a section is left alone.\n{}", yaml(&Tidy(config))?))
 }
 

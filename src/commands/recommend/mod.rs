@@ -44,9 +44,11 @@ pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
     let AgentsWithUsage { agents, mut errors, nodes } =
         usage::read(source, scope, &names, support, &args.measure.usage).await?;
     let has_one_size = args.one_size || matches!(args.output, Some(ReportFormat::Patch | ReportFormat::Values));
+    let trusts_room = args.force || !has_one_size;
     let options = Options {
         previous,
         has_one_size,
+        trusts_room,
         ..usage::options(source, &args.measure, args.group_by.clone(), &nodes).await?
     };
     let (mut sized, mut results) = (Vec::new(), Vec::new());
@@ -101,7 +103,7 @@ pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
             let all = all.collect::<Result<Vec<_>>>()?;
             let (left_out, printed) = match &chart {
                 Some(chart) => values::print(chart, &all, args, source).await?,
-                None => patch::print(&all)?,
+                None => patch::print(&all, source, args.force).await?,
             };
             errors.extend(left_out);
             results = printed.into_iter().cloned().collect();

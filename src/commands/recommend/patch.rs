@@ -1,16 +1,28 @@
 //! `-o patch`, and the sized DaemonSets that `-o values` starts from too.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use super::formats::SIZES_FROM;
+use super::text;
+use crate::calc::agent::delivery::in_place::template_patch;
+use crate::calc::agent::delivery::method::{Delivery, OneSize};
 use crate::calc::agent::delivery::patch;
 use crate::calc::agent::delivery::policy::health;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::state::AgentState;
+use crate::calc::agent::plan::observed::Observed;
+use crate::calc::agent::plan::wanted::{Command, Goal, Wanted};
 use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::report::Recommendation;
+use crate::commands::agent::fit::require_fit;
 use crate::error::problem;
+use crate::model::kind;
 use crate::model::node::Node;
+use crate::model::query::Query;
 use crate::output::{self, data};
+use crate::source::Source;
 
 pub struct Sized<'a> {
     pub agent: &'a Agent,
@@ -42,19 +54,43 @@ impl<'a> Sized<'a> {
 /// An error for whatever an output lacks, and the results that it is about.
 pub type Printed<'a> = (Vec<anyhow::Error>, Vec<&'a Recommendation>);
 
-pub fn print<'a>(all: &[Sized<'a>]) -> Result<Printed<'a>> {
-    let (mut patches, mut errors) = (Vec::new(), Vec::new());
+pub async fn print<'a>(all: &[Sized<'a>], source: &Source, force: bool) -> Result<Printed<'a>> {
+    let (mut plain, mut errors) = (Vec::new(), Vec::new());
     for sized in all {
         match sized.require_plain() {
-            Ok(()) => {
-                super::text::one_size_notes(sized.result).into_iter().for_each(output::note);
-                patches.extend(patch::between(&sized.agent.original, &sized.daemon_set, &sized.agent.namespace));
-            }
+            Ok(()) => plain.push(sized),
             Err(error) => errors.push(error),
         }
     }
+    explain_and_check(&plain, source, force).await?;
+    let patch = |sized: &&Sized| patch::between(&sized.agent.original, &sized.daemon_set, &sized.agent.namespace);
+    let patches = Vec::from_iter(plain.iter().filter_map(patch));
     if !patches.is_empty() {
         output::print(&format!("{SIZES_FROM} It is a strategic merge patch.\n{}", data::yaml_documents(&patches)?))?;
+    } else if errors.is_empty() {
+        errors.push(no_sizes());
     }
-    Ok((errors, all.iter().map(|sized| sized.result).collect()))
+    Ok((errors, plain.iter().map(|sized| sized.result).collect()))
+}
+
+pub fn no_sizes() -> anyhow::Error {
+    problem("there are no sizes to print", "no container has a request or a limit, or enough usage to get one")
+}
+
+/// Says what each agent gets, and takes that through the checks of `apply` for room, quotas and LimitRanges.
+pub async fn explain_and_check(all: &[&Sized<'_>], source: &Source, force: bool) -> Result<()> {
+    let (mut wanted, mut states, mut daemon_sets) = (Vec::new(), Vec::new(), BTreeMap::new());
+    for Sized { agent, result, daemon_set } in all {
+        text::one_size_notes(result).into_iter().for_each(output::note);
+        let Some(live) = agent.installed.catch_all().filter(|_| result.section.is_some()) else { continue };
+        let (namespace, policies) = (agent.namespace.clone(), agent.policies.clone());
+        let state = AgentState { namespace, agent: agent.installed.clone(), policies, ..AgentState::default() };
+        let (patch, object) = template_patch(live, &daemon_set.object)?;
+        let goal = Goal::Deliver(Delivery::OneSize(OneSize::Patched { patch, object }));
+        wanted.push(Wanted::new(Command::SetResources, &state, goal));
+        daemon_sets.insert(state.namespace.clone(), Vec::new());
+        states.push(state);
+    }
+    let nodes = source.read(&[Query::all(kind::NODE)]).await?;
+    require_fit(source, &wanted, Observed::new(nodes, daemon_sets, states), force).await
 }

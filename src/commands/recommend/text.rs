@@ -52,9 +52,9 @@ pub fn money(change: f64) -> String {
     }
 }
 
-/// The same without a sign.
-pub fn dollars(amount: f64) -> String {
-    money(amount.abs()).replace('+', "")
+/// The parts of a total keep their cents, so that they add up.
+pub fn with_cents(amount: f64) -> String {
+    format!("${:.2}", amount.abs())
 }
 
 /// What the sizes would do to all of these agents together.
@@ -62,13 +62,16 @@ pub fn totals(results: &[Recommendation]) -> Vec<String> {
     let Total { reserved, recommended, monthly_cost_change, cost } = Total::of(results);
     let mut lines = vec![
         format!("Reserved now: {}. Recommended: {}.", in_words(reserved), in_words(recommended)),
-        format!("Lower requests save {} a month.", dollars(cost.saving)),
+        format!("Lower requests save {} a month.", with_cents(cost.saving)),
     ];
     for (amount, what) in [(cost.ending_kills, "Ending the OOM kills"), (cost.other_growth, "Covering other shortages")]
     {
-        lines.extend((amount > 0.0).then(|| format!("{what} costs {} a month.", dollars(amount))));
+        lines.extend((amount > 0.0).then(|| format!("{what} costs {} a month.", with_cents(amount))));
     }
-    lines.extend((lines.len() > 2).then(|| format!("In all, that is {} a month.", money(monthly_cost_change))));
+    let outcome = if monthly_cost_change > 0.0 { "costs" } else { "saves" };
+    lines.extend(
+        (lines.len() > 2).then(|| format!("In all, that {outcome} {} a month.", with_cents(monthly_cost_change))),
+    );
     lines
 }
 
@@ -94,7 +97,7 @@ fn against_groups(result: &Recommendation) -> Option<String> {
     };
     Some(format!(
         "It costs {} a month {direction} than a size for each of {groups}, which would reserve {amounts}.{above}",
-        dollars(other.extra_monthly_cost)
+        money(other.extra_monthly_cost.abs()).replace('+', "")
     ))
 }
 
@@ -211,6 +214,12 @@ pub fn next_step(results: &[Recommendation], args: &RecommendArgs) -> Option<Str
     let worst = &results.iter().find(is_wrong)?.summary;
     if args.one_size {
         return Some("\nTo print these sizes, add -o patch, -o values --chart CHART, or -o config.".into());
+    }
+    // `apply` would refuse these, also as part of a batch.
+    let in_git = results.iter().filter(is_wrong).filter(|result| result.is_sized_in_git);
+    let in_git = some_of(in_git.map(|result| &result.summary.name));
+    if !in_git.is_empty() {
+        return Some(format!("\nGit has the sizes of {in_git}: save -o config, and commit what `render` makes of it."));
     }
     let scope = if args.all_namespaces { "-A" } else { "--all" };
     let apply = |flags: &[&str]| match args.live.is_empty() {

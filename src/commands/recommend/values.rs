@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::formats::SIZES_FROM;
-use super::patch::{Printed, Sized};
+use super::patch::{Printed, Sized, explain_and_check, no_sizes};
 use crate::calc::agent::delivery::values::{self, Key, Place, Target};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::manifest::written_size;
@@ -39,8 +39,11 @@ pub async fn print<'a>(chart: &Chart, all: &[Sized<'a>], args: &RecommendArgs, s
     let mut targets = Vec::new();
     for (sized, rendered) in &found.agents {
         sized.require_plain()?;
-        super::text::one_size_notes(sized.result).into_iter().for_each(output::note);
         targets.extend(Target::all(rendered, &sized.daemon_set));
+    }
+    explain_and_check(&Vec::from_iter(found.agents.iter().map(|(sized, _)| *sized)), source, args.force).await?;
+    if targets.is_empty() {
+        return Err(no_sizes());
     }
     let (before, by_hand) = (values::containers(&found.render.objects), &args.chart.values_key);
     if let Some(missing) = targets.iter().find(|target| !before.contains_key(&target.place)) {
@@ -75,7 +78,7 @@ pub async fn print<'a>(chart: &Chart, all: &[Sized<'a>], args: &RecommendArgs, s
         let hint = format!("name its own with --values-key {}=PATH, or {USE_A_PATCH}", place.container);
         errors.push(problem(format!("{} {obstacle}, so that keeps its size", chart.name), hint));
     }
-    if !settings.is_empty() {
+    if !settings.is_empty() || errors.is_empty() {
         let document = values::document(settings.iter().copied());
         let is_by_hand = |key: &Key| by_hand.iter().any(|(_, own)| own == key);
         prove(chart, &found, &document, &settings, is_by_hand).await?;
@@ -109,7 +112,9 @@ async fn find_release<'a>(
             let alike = values::alike(running, &render.objects);
             exact = alike.iter().find(|object| object.name() == running.name()).map(|own| (release, (*own).clone()));
             // Its name may depend on a release that it does not record.
-            renamed = renamed.or((are_named && alike.len() == 1).then(|| (release, alike[0].clone())));
+            let same =
+                Vec::from_iter(alike.into_iter().filter(|own| are_named && values::runs_same_program(running, own)));
+            renamed = renamed.or((same.len() == 1).then(|| (release, same[0].clone())));
             if exact.is_some() {
                 break;
             }
@@ -126,6 +131,14 @@ async fn find_release<'a>(
             let message =
                 format!("{} has the releases {}/{} and {}/{}", chart.name, first.0, first.1, release.0, release.1);
             return Err(problem(message, "name the agents of one release"));
+        }
+        if rendered.name() != running.name() {
+            output::warn(format!(
+                "{} is taken to be what {} renders as {}",
+                running.name(),
+                chart.name,
+                rendered.name()
+            ));
         }
         agents.push((sized, DaemonSet::new(rendered)?));
     }

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::answer::Sample;
 use super::collector::{Collector, millicores, pods_of};
-use super::promql::{Family, Query};
+use super::promql::{Family, MEMORY_SERIES, Query, RESTARTS_SERIES};
 use super::selection::Selection;
 use super::table::Table;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
@@ -21,6 +22,8 @@ use crate::model::usage::{CacheSeries, PerResource, SizeChange, Stretch, Window}
 
 /// A stretch of time is looked at in about this many steps, of at least a minute.
 const STEPS: i64 = 97;
+/// Kills are counted if the store has the restarts for this share of the time for which it has the usage.
+const NEARLY_ALL: f64 = 0.75;
 /// A restart is counted when the container starts again, which is up to five minutes after its kill.
 const SETTLING_SECONDS: i64 = 600;
 
@@ -55,7 +58,9 @@ impl ChangeReader<'_> {
                 continue;
             };
             let since = (now - change.ended - SETTLING_SECONDS).min(window);
-            let before = self.stretch(index, change.started.min(now), window, &change.before).await?;
+            // What an earlier change has mended is not to the credit of this one.
+            let until = change.previous.map_or(window, |previous| (change.started - previous).min(window));
+            let before = self.stretch(index, change.started.min(now), until, &change.before).await?;
             let after = self.stretch(index, now, since, &change.after).await?;
             changes.push(Some(change.summary(before, after)));
         }
@@ -155,7 +160,14 @@ impl ChangeReader<'_> {
         }
         let throttling = part.ask(Query::Throttled { window: length }, &containers).await?;
         part.table.add(&throttling, |row, share| row.throttled = Some(share));
-        for family in self.families.iter().filter(|_| self.has_state) {
+        let moments = async |series, selection: &Selection| {
+            let samples = part.ask(Query::Presence { series, window: length as u64 }, selection).await?;
+            anyhow::Ok(samples.iter().filter_map(Sample::value).sum::<f64>())
+        };
+        let counts_kills = self.has_state
+            && moments(RESTARTS_SERIES, &part.in_state(&part.pods)).await?
+                >= NEARLY_ALL * moments(MEMORY_SERIES, &containers).await?;
+        for family in self.families.iter().filter(|_| counts_kills) {
             part.read_kills(family).await?;
         }
         let rows = part.table.finish().nth(index).unwrap_or_default();
@@ -165,7 +177,7 @@ impl ChangeReader<'_> {
             limited.fold((0.0, 0.0), |(sum, all), (share, steps)| (sum + share * steps, all + steps));
         Ok(Some(Stretch {
             hours: (times.len() as i64 * i64::from(step)).min(length) as f64 / 3600.0,
-            oom_kills: self.has_state.then(|| rows.iter().map(|row| row.oom_kills).fold(0, u32::saturating_add)),
+            oom_kills: counts_kills.then(|| rows.iter().map(|row| row.oom_kills).fold(0, u32::saturating_add)),
             throttled: (all > 0.0).then(|| throttled / all),
             above_request,
         }))

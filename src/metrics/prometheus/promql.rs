@@ -25,6 +25,9 @@ const LONGEST_AVERAGE: u32 = 100;
 const MEMORY_STEP: u32 = 120;
 /// Exits are counted at steps of this many seconds. A container that keeps failing restarts no more often.
 const EXIT_STEP: u32 = 300;
+/// Sizes are looked at more closely in the last two days, at steps of this many seconds.
+const RECENT_STEP: i64 = 3600;
+const RECENT_LENGTH: i64 = 2 * 86_400;
 const PRESENCE_MOMENTS: u64 = 14;
 
 pub const RESTARTS_SERIES: &str = "kube_pod_container_status_restarts_total";
@@ -310,7 +313,10 @@ impl Query {
                         format!("count_values without () (\"amount\", max by ({by},{node},resource) ({series}))")
                     }
                 };
-                format!("({present} * 0 + time()) or max_over_time(({present} * 0 + time())[{length}s:{step}s])")
+                let last_in =
+                    |length: i64, step: i64| format!("max_over_time(({present} * 0 + time())[{length}s:{step}s])");
+                let recently = (step > RECENT_STEP).then(|| last_in(RECENT_LENGTH, RECENT_STEP) + " or ");
+                format!("({present} * 0 + time()) or {}{}", recently.unwrap_or_default(), last_in(length, step))
             }
             Self::AnyState { window, period } => {
                 let names = ["status_restarts_total", "status_last_terminated_reason"];

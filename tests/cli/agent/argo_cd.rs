@@ -42,7 +42,7 @@ mod live {
             lab.assert_sizes(NODES, size_of_type);
             lab.run("status agent").ok();
             lab.run("diff -f agent.json").ok();
-            assert_eq!(render(lab, "").ok().stdout, first);
+            assert_eq!(render(lab, "").ok().never_says("Warning").stdout, first);
 
             for (command, in_git) in [
                 ("revert agent --force", "commit the plain manifest"),
@@ -57,6 +57,15 @@ mod live {
 
             lab.assert_within_budget(1, || argo.merge(&render(lab, "--requests cpu=100m").ok().stdout));
             await_requests(lab, NODES, "100m ");
+            // A change that is taken back before its sync must not leave its mark.
+            let synced = render(lab, "").ok().stdout;
+            lab.write("unsynced.yaml", render(lab, "--requests cpu=110m --limits cpu=500m").ok().stdout);
+            let back = format!(
+                "render -f agent.json --previous unsynced.yaml --keep-rules=false {PRESET} --requests cpu=100m"
+            );
+            let mark =
+                |render: &str| documents(render).pop().unwrap()["spec"]["template"]["metadata"]["annotations"].take();
+            assert_eq!(mark(&lab.run(&back).ok().stdout), mark(&synced));
             lab.add_machines(&["m6i.24xlarge"], 1);
             await_requests(lab, NODES + 1, "100m ");
 
@@ -102,6 +111,8 @@ mod live {
             await_requests(lab, NODES, "101m ");
             render(lab, "--group-by kubernetes.io/hostname").exits(2).says("to another DaemonSet");
             render(lab, "--via policy").exits(2).says("to another DaemonSet");
+            lab.write("skip.yaml", "{version: 3, skip: true}");
+            render(lab, "--config skip.yaml").exits(2).says("its plain manifest would undo that");
 
             lab.add_machines(&["m6i.24xlarge"], 2);
             lab.await_agents(NODES + 2);
@@ -112,14 +123,19 @@ mod live {
             lab.assert_within_budget(1, || take_over(true));
             lab.assert_sizes(NODES + 2, size_of_type);
 
+            lab.kubectl("delete nodes m6i.24xlarge-0 m6i.24xlarge-1").ok();
+            lab.kubectl("delete pods --force -l kubectl-nodeagent/group=m6i.24xlarge").ok();
+            lab.await_agents(NODES);
+            render(lab, "--prune").exits(2).says("which a sync would not delete");
+
             lab.assert_within_budget(1, || {
                 argo.pause();
                 lab.run("revert agent --sync-paused --force --yes").ok();
                 argo.commit(&agent("1").to_string());
                 argo.resume();
             });
-            lab.await_agents(NODES + 2);
-            lab.assert_sizes(NODES + 2, |_| ORIGINAL_SIZE);
+            lab.await_agents(NODES);
+            lab.assert_sizes(NODES, |_| ORIGINAL_SIZE);
             assert_eq!(lab.daemon_set_names(), ["agent"]);
         });
     }

@@ -6,7 +6,7 @@ use super::*;
 fn the_page_has_the_totals_of_the_data_and_loads_nothing() {
     let run = |format: &str| Sandbox::new().run(&format!("recommend --demo -o {format}")).ok();
     let cost = run("json").json()["total"]["cost"].take();
-    let amounts = [format!("${:.0}", cost["saving"].as_f64().unwrap()), format!("${}", cost["endingKills"])];
+    let amounts = [format!("${:.2}", cost["saving"].as_f64().unwrap()), format!("${}", cost["endingKills"])];
     for format in ["html", "markdown"] {
         let report = run(format).says("DaemonSet sizes in the demo cluster").says("2026-01-08");
         report.says(&amounts[0]).says(&amounts[1]).says("406 in all").says("page cache");

@@ -59,6 +59,15 @@ mod live {
     }
 
     #[test]
+    fn kills_that_the_store_has_not_counted_are_not_taken_for_none() {
+        let week = Week::limited_to("512Mi");
+        write_change(&week, -4000, false);
+        week.each("agent-mnpq", &[], |store, _, labels| store.write_usage(labels, -2880..0, |_| USUAL));
+        let since = week.recommend("--window 2d -o json").items().remove(0)["sinceChange"].take();
+        assert!(since["before"]["oomKills"].is_number() && since["after"]["oomKills"].is_null(), "{since}");
+    }
+
+    #[test]
     fn it_is_too_early_until_there_is_data_and_without_a_change_there_is_nothing() {
         let week = Week::limited_to("512Mi");
         write_change(&week, -20, false);

@@ -22,6 +22,7 @@ spec:
       - name: proxy
         image: registry.example/proxy:1
         resources: {{ PROXY }}
+{{- if .Values.loop }}{{ range .Values.password }}{{ end }}{{ end }}
 {{- if .Values.legacy.resources }}{{ fail "legacy.resources is gone" }}{{ end }}
 "#;
     const OPERATOR: &str = r#"apiVersion: apps/v1
@@ -126,9 +127,15 @@ rbac: {resources: [pods]}
         let confirmed = "--values-key app=agents.main.resources --values-key proxy=operator.resources";
         run("toJson .Values.operator.resources", confirmed).ok().says("Warning: these values would also size");
 
+        let custom = "apiVersion: x.example/v1\nkind: Scraper\nmetadata: {name: s}\nspec: {resources: {{ toJson .Values.agents.main.resources }} }";
+        charted.setup.sandbox.write("chart/templates/custom.yaml", custom);
+        run(NESTED, "").exits(2).says("would also size the container spec of scraper");
+
+        charted.setup.sandbox.write("loop.yaml", "loop: true");
         charted.setup.sandbox.write("broken.yaml", "a: [\n");
         for (flags, message) in [
             ("--chart chart", "give a tag"),
+            ("--chart chart --values mine.yaml --values loop.yaml", "MASKED"),
             ("--chart chart --values broken.yaml", "broken.yaml"),
             ("--chart mine.yaml", "not the archive of a chart"),
             ("--chart ./missing", "helm cannot read the chart ./missing"),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 
 use super::found::{FoundAgent, Item, Manifest, agents};
-use super::merging::{APPLY_FIRST, Running};
+use super::merging::{APPLY_FIRST, Mark, Running};
 use super::method::{ByPolicy, Delivery, OneSize};
 use super::policy::advice;
 use super::policy::sizing::SizingPolicy;
@@ -15,7 +15,7 @@ use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::history::SizeSource;
 use crate::calc::agent::installed::policies::Policies;
-use crate::calc::agent::installed::record::NamedRecord;
+use crate::calc::agent::installed::record::{NamedRecord, PolicyRecord};
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::rules::config::Via;
 use crate::calc::agent::rules::grouping::GroupKey;
@@ -73,8 +73,7 @@ pub struct RenderedAgent {
     pub previous_render: Option<InstalledAgent>,
     /// The new groups that are left to `apply`, since they would take running pods.
     pub withheld: Vec<GroupKey>,
-    /// Whether neither the cluster nor an earlier render has a policy with these rules.
-    pub are_rules_new_to_policy: bool,
+    pub mark: Mark,
 }
 
 impl RenderedAgent {
@@ -84,6 +83,11 @@ impl RenderedAgent {
 
     pub fn is_from_template(&self) -> bool {
         self.delivery.daemon_sets().is_some_and(|split| split.from_template)
+    }
+
+    /// Whether its whole split is left to `apply`.
+    pub fn passes_through(&self) -> bool {
+        !self.withheld.is_empty() && Running::new(self.previous_render.as_ref(), &self.installed).is_whole()
     }
 
     /// What was read of the agent for the render.
@@ -150,8 +154,16 @@ impl Renderer<'_> {
         }
         let (manifest, delivery) = self.deliver(via, &found, &rules, &withheld).with_context(|| name.clone())?;
         running.require_same_owners(&manifest, &delivery, self.nodes).with_context(|| name.clone())?;
-        let earlier_policies = [found.policy.clone(), found.state.policies.record()?];
-        let are_rules_new_to_policy = earlier_policies.iter().flatten().all(|earlier| earlier.rules != rules);
+        let [previous, live] = [found.previous.as_ref(), Some(&found.state.agent)]
+            .map(|agent| agent.and_then(InstalledAgent::catch_all).map(|member| &member.object));
+        let has_these_rules = |policy: Option<&PolicyRecord>| policy.is_some_and(|policy| policy.rules == rules);
+        let mark =
+            match (has_these_rules(found.policy.as_ref()), has_these_rules(found.state.policies.record()?.as_ref())) {
+                (true, _) => Mark::of([Some(&manifest.object), previous, live].into_iter().flatten()),
+                // `apply` has been first, or the last commit is not synced yet.
+                (false, true) => Mark::of(live),
+                (false, false) => Mark::New,
+            };
         let AgentState { namespace, agent: installed, policies, .. } = found.state;
         Ok(RenderedAgent {
             namespace,
@@ -167,7 +179,7 @@ impl Renderer<'_> {
             previous: found.records,
             previous_render: found.previous,
             withheld,
-            are_rules_new_to_policy,
+            mark,
         })
     }
 

@@ -124,6 +124,7 @@ impl Finder<'_> {
             }
             let (namespace, name) = (namespace_of(object, self.default_namespace), agent_of(object)?);
             if self.skips(namespace, &name)? {
+                self.require_not_rendered(object, namespace, &name)?;
                 items.push(Item::Skipped(object.clone()));
                 continue;
             }
@@ -150,6 +151,31 @@ impl Finder<'_> {
             }
         }
         Ok(items)
+    }
+
+    /// Merging the plain manifest of a split agent would put two on each node. That of one whose policy is in Git would
+    /// take its sizes away.
+    fn require_not_rendered(&self, object: &Value, namespace: &str, name: &str) -> Result<()> {
+        let Some(previous) = self.previous.filter(|_| object.annotation(Record::ANNOTATION).is_none()) else {
+            return Ok(());
+        };
+        let (installed, [policy, _]) = (
+            InstalledAgent::find(name, self.daemon_sets_in(namespace))?,
+            Purpose::Size.objects(STABLE, namespace, name),
+        );
+        let is_split = match installed.is_empty() {
+            true => self.find_among(previous, namespace, name)?.is_split(),
+            false => installed.is_split(),
+        };
+        if is_split || previous.iter().any(|other| other.name() == policy.name()) {
+            let message =
+                format!("the config leaves {name} alone, but it is sized, and its plain manifest would undo that");
+            return Err(problem(
+                message,
+                "give it a section; or, to end its sizing, `revert` it and commit its manifest",
+            ));
+        }
+        Ok(())
     }
 
     fn of_template<'a>(&self, template: &'a dyn Template) -> Result<FoundAgent<'a>> {

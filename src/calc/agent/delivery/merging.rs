@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::method::Delivery;
 use crate::calc::agent::installed::agent::InstalledAgent;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
+use crate::calc::agent::installed::managers;
 use crate::calc::agent::installed::record::NamedRecord;
 use crate::calc::agent::rules::grouping::{GroupKey, Grouping};
 use crate::error::problem;
@@ -21,7 +22,8 @@ use crate::model::words::{count, some_of};
 /// The annotation of the pod template that holds the digest of a rendered policy. A new digest rolls the pods.
 const SIZES_PATH: [&str; 5] = ["spec", "template", "metadata", "annotations", "kubectl-nodeagent/sizes"];
 
-pub const APPLY_FIRST: &str = "pause the sync, run `apply` with the same flags and --sync-paused, then render again";
+pub const APPLY_FIRST: &str =
+    "pause the sync, run `apply --sync-paused` with the same manifest and sizes, then render again";
 
 /// The agent as `--previous` has it and as the cluster has it. They differ between an `apply` and its commit, and
 /// between a commit and its sync. A render may follow either.
@@ -69,13 +71,20 @@ impl<'a> Running<'a> {
             Some(split) => split.rendered.iter().map(|rendered| &rendered.daemon_set).collect(),
             None => vec![manifest],
         };
+        // A sync would give its nodes to the catch-all, and leave it there to run beside that.
+        let members = self.0.iter().flat_map(|agent| &agent.members);
+        let mut dropped = members.filter(|member| wanted.iter().all(|kept| kept.name() != member.name()));
+        let stays = dropped.find(|member| managers::is_kept_by_sync(&member.object));
         let moves = |node: &&Node| {
             let (owners, next) = (Vec::from_iter(self.owners(node)), wanted.iter().find(|next| next.is_for(node)));
             next.is_some_and(|next| !owners.is_empty() && !owners.contains(&next.name()))
         };
         let moved = Vec::from_iter(nodes.iter().filter(moves).map(|node| &node.name));
         if moved.is_empty() {
-            return Ok(());
+            let message = |group: &str| format!("this lacks the group {group}, which a sync would not delete");
+            return stays.map_or(Ok(()), |group| {
+                Err(problem(message(group.name()), "delete it first with `apply --prune --sync-paused`"))
+            });
         }
         let message = format!(
             "this would move its pod on {} ({}) to another DaemonSet, and a sync does that with two agents or none",
@@ -86,17 +95,27 @@ impl<'a> Running<'a> {
     }
 }
 
-/// The manifest to install beside a policy. With the digest of a `new_policy`, its pods are replaced and so get their
-/// sizes. Otherwise it keeps the digest of the first `earlier` DaemonSet that has one, and no pod restarts.
-pub fn beside_policy<'a>(
-    manifest: &'a Value,
-    new_policy: Option<&'a str>,
-    earlier: impl Iterator<Item = &'a Value>,
-) -> Value {
-    let kept = || [manifest].into_iter().chain(earlier).find_map(|object| object.at(&SIZES_PATH).as_str());
-    let mut marked = manifest.clone();
-    if let Some(digest) = new_policy.or_else(kept) {
-        *marked.make(&SIZES_PATH) = digest.into();
+/// What the pod template beside a policy says of it. Any change of that replaces the pods, which so get their sizes.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Mark {
+    /// The digest of this policy, whose rules are new.
+    New,
+    /// What the template has said since the pods got these rules.
+    Kept(Option<String>),
+}
+
+impl Mark {
+    /// The mark of the first of these DaemonSets that has one.
+    pub fn of<'a>(daemon_sets: impl IntoIterator<Item = &'a Value>) -> Self {
+        Self::Kept(daemon_sets.into_iter().find_map(|object| object.at(&SIZES_PATH).as_str()).map(str::to_owned))
     }
-    marked
+
+    pub fn put_on(&self, manifest: &Value, digest: Option<String>) -> Value {
+        let mut marked = manifest.clone();
+        match if let Self::Kept(kept) = self { kept.clone() } else { digest } {
+            Some(mark) => *marked.make(&SIZES_PATH) = mark.into(),
+            None => drop(marked.take_at(&SIZES_PATH)),
+        }
+        marked
+    }
 }

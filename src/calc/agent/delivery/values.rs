@@ -12,9 +12,10 @@ use serde_json::{Value, json};
 use super::patch;
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
+use crate::model::image::Image;
 use crate::model::kind;
 use crate::model::object::{Json, decode};
-use crate::model::pod_spec::{Container, PodSpec};
+use crate::model::pod_spec::Container;
 use crate::model::resources::{CPU, Requirements, SIDES};
 
 /// The millicores that the first key is tried with. Each other key gets one more than the last.
@@ -103,18 +104,28 @@ impl fmt::Display for Place {
     }
 }
 
-/// The resources of every container in a render. An init container that runs to completion is left out: many share the
-/// key of the main container, and ask for no more room than that does.
+/// The resources of every container in a render, and of whatever else has some, such as an operator's custom resource.
+/// A DaemonSet's init containers that run to completion are left out: many share the key of the main container.
 pub fn containers(objects: &[Value]) -> BTreeMap<Place, Requirements> {
     let mut found = BTreeMap::new();
     for object in objects {
-        let owner = Some(object.at(&["spec", "jobTemplate"])).filter(|job| !job.is_null()).unwrap_or(object);
-        let Ok(spec) = decode::<PodSpec>(owner.at(&["spec", "template", "spec"])) else { continue };
-        for container in spec.lasting_containers() {
-            found.insert(
-                Place { workload: object.reference(), container: container.name.clone() },
-                container.resources.clone(),
-            );
+        let mut open = vec![(String::new(), object)];
+        while let Some((path, value)) = open.pop() {
+            let is_init = path.ends_with("initContainers") && value.is_object() && value["restartPolicy"] != "Always";
+            match value {
+                Value::Array(items) => open.extend(items.iter().map(|item| (path.clone(), item))),
+                Value::Object(_) if is_init && kind::DAEMON_SET.describes(object) => {}
+                Value::Object(fields) if fields.contains_key("resources") || path.ends_with("ontainers") => {
+                    let container = value["name"].as_str().unwrap_or(path.trim_start_matches('.')).to_owned();
+                    let resources = decode(&value["resources"]).unwrap_or_default();
+                    found.insert(Place { workload: object.reference(), container }, resources);
+                    open.extend(fields.iter().map(|(key, inner)| (format!("{path}.{key}"), inner)));
+                }
+                Value::Object(fields) => {
+                    open.extend(fields.iter().map(|(key, inner)| (format!("{path}.{key}"), inner)))
+                }
+                _ => {}
+            }
         }
     }
     found
@@ -144,6 +155,13 @@ pub fn alike<'a>(running: &DaemonSet, objects: &'a [Value]) -> Vec<&'a Value> {
         rendered.any(|container| running.template.spec.container(container.text(&["name"])).is_some())
     };
     objects.iter().filter(|object| kind::DAEMON_SET.describes(object)).filter(has_container).collect()
+}
+
+pub fn runs_same_program(running: &DaemonSet, rendered: &Value) -> bool {
+    rendered.list(&["spec", "template", "spec", "containers"]).iter().any(|container| {
+        let own = running.template.spec.container(container.text(&["name"])).and_then(|own| Image::parse(&own.image));
+        own.zip(Image::parse(container.text(&["image"]))).is_some_and(|(own, other)| own.name == other.name)
+    })
 }
 
 /// A container to size.

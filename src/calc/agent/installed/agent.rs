@@ -185,6 +185,14 @@ impl InstalledAgent {
         Ok(policies.record()?.map(|policy| policy.rules).or(self.catch_all_record().map(|record| record.rules)))
     }
 
+    /// Whether another tool keeps the agent's policy or its split as Git has it.
+    pub fn is_sized_in_git(&self, policies: &Policies) -> bool {
+        match policies.sizing() {
+            Some(policy) => managers::reconciler(policy).is_some(),
+            None => self.is_split() && self.members.iter().any(|member| member.reconciler().is_some()),
+        }
+    }
+
     /// The single DaemonSet that the agent was split from. During a handover, it is the one from before it began.
     pub fn original(&self) -> Result<Option<Original>> {
         // An unsplit DaemonSet that is running is the original itself, and may have been edited since the journal.

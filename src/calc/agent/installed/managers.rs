@@ -71,6 +71,11 @@ pub fn protect_from_pruning(object: &mut Value) {
     }
 }
 
+/// Whether it still has the marks of [`protect_from_pruning`].
+pub fn is_kept_by_sync(object: &Value) -> bool {
+    ARGO_NO_PRUNE.iter().all(|(key, value)| object.annotation(key) == Some(value))
+}
+
 /// The name of the tool that would put the object back as it was, perhaps in the middle of our change.
 pub fn reconciler(object: &Value) -> Option<String> {
     reconciler_by_metadata(object).map(str::to_owned).or_else(|| reconciler_by_field_manager(object))

@@ -9,7 +9,6 @@ use serde::Serialize;
 use crate::calc::agent::delivery::in_place;
 use crate::calc::agent::delivery::policy::{advice, health};
 use crate::calc::agent::installed::agent::Member;
-use crate::calc::agent::installed::managers;
 use crate::calc::agent::installed::state::AgentState;
 use crate::calc::agent::rules::amount::Allocatable;
 use crate::calc::agent::rules::resolved::Rules;
@@ -248,10 +247,9 @@ impl Place<'_> {
         }
         let with_request = pod.spec.qos_class() == "Guaranteed";
         let is_sized = state.is_sized();
-        let is_reconciled = match state.policies.sizing() {
-            Some(policy) => managers::reconciler(policy).is_some(),
-            None if is_sized => state.agent.members.iter().any(|member| member.reconciler().is_some()),
-            None => advice::owner(&owner.object).is_some_and(|owner| owner != advice::HELM),
+        let is_reconciled = match is_sized {
+            true => state.agent.is_sized_in_git(&state.policies),
+            false => advice::owner(&owner.object).is_some_and(|owner| owner != advice::HELM),
         };
         let is_owned = is_reconciled || !is_sized && advice::owner(&owner.object).is_some();
         let can_add_policy = !state.policies.is_unknown && advice::suits_policy(state.policies.support, nodes);

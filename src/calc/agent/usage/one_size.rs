@@ -6,15 +6,14 @@ use anyhow::Result;
 
 use super::agent::Agent;
 use super::layout::{self, Layout};
-use super::nodes::{PodSize, pod_size};
+use super::nodes::{PodSize, pod_requests};
 use super::options::Options;
 use super::previous::Previous;
-use super::sizes::Sizer;
+use super::sizes::{STILL_GOOD, Sizer, unit};
 use crate::calc::agent::installed::history::SizeSource;
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
-use crate::calc::agent::rules::size::MEBIBYTE;
 use crate::model::quantity::exact;
-use crate::model::resources::{CPU, noun};
+use crate::model::resources::noun;
 use crate::model::words::some_of;
 
 /// For the sake of larger nodes, a request takes at most this share of a node beyond what that node needs.
@@ -44,7 +43,8 @@ pub fn choose(sizer: &mut Sizer, previous: Option<&Previous>) -> OneSize {
     let (per_group, mut warnings) = (layout::choose(sizer, None), Vec::new());
     // A patch leaves no rules behind, so the manifest has the amounts that stay while they are good.
     let manifest = Previous::of_manifest(sizer.agent, sizer.nodes);
-    let lay_out = |sizer: &Sizer| Layout::new(sizer, None, previous.or(Some(&manifest)));
+    let previous = previous.unwrap_or(&manifest);
+    let lay_out = |sizer: &Sizer| Layout::new(sizer, None, Some(previous));
     let own_sizes = per_group.by_node(sizer.nodes);
     if sizer.is_guaranteed && !suits_every_node(sizer, &lay_out(sizer), &own_sizes) {
         sizer.is_guaranteed = false;
@@ -58,7 +58,9 @@ pub fn choose(sizer: &mut Sizer, previous: Option<&Previous>) -> OneSize {
             }
         }
         let wanted = lay_out(sizer).groups.pop().map(|group| group.size).unwrap_or_default();
-        warnings.extend(fit_into_room(sizer, &wanted, &own_sizes, resource));
+        let one_size = Some(previous).filter(|previous| previous.grouping.is_none()).unwrap_or(&manifest);
+        let earlier = one_size.sizes.iter().chain(&manifest.sizes).flatten().next().unwrap_or(&wanted);
+        warnings.extend(fit_into_room(sizer, [earlier, &wanted], &own_sizes, resource));
     }
     OneSize { layout: lay_out(sizer), per_group, warnings }
 }
@@ -67,36 +69,37 @@ fn requests(size: &PodSize, resource: &str) -> Vec<i64> {
     size.iter().map(|container| container.get(resource).request.unwrap_or(0)).collect()
 }
 
-fn sum(size: &PodSize, resource: &str) -> i64 {
-    requests(size, resource).into_iter().fold(0, i64::saturating_add)
+/// What a pod of this size takes of a node.
+fn taken(sizer: &Sizer, size: &PodSize, resource: &str) -> i64 {
+    *pod_requests(sizer.agent, &Some(size.clone())).get(resource)
 }
 
-/// What the agent's containers can ask for on each live node: what is free, and what its pod gives back.
+/// What the agent's pod can ask for on each live node. Where one runs, that is at least what it has.
 fn rooms(sizer: &Sizer, resource: &str) -> Vec<(usize, i64)> {
     let (agent, nodes) = (sizer.agent, sizer.nodes);
     let bound: BTreeSet<&str> = agent.pods.iter().filter_map(|pod| pod.node_name()).collect();
     let room = |index: usize| {
-        let (node, held) = (&nodes.all[index], sum(&nodes.all[index].current, resource));
-        let allocatable = node.allocatable?.get(resource);
-        let gives_back = bound.contains(&*node.name) && !agent.original.strategy.surges();
-        let room = match &sizer.options.room {
-            Some(room) => room.on(&node.name, resource).saturating_add(if gives_back { held } else { 0 }),
-            // Nothing checks a patch again before it is merged, but `apply` does check a config.
-            None if sizer.options.has_one_size => held,
-            None => allocatable,
+        let node = &nodes.all[index];
+        let (allocatable, now) = (node.allocatable?.get(resource), taken(sizer, &node.current, resource));
+        let Some(free) = sizer.options.room.as_ref().map(|room| room.on(&node.name, resource)) else {
+            return Some((index, if sizer.options.trusts_room { allocatable } else { now }));
         };
-        Some((index, room))
+        let held = if bound.contains(&*node.name) { now } else { 0 };
+        let all = free.saturating_add(held);
+        // In a surge a new pod starts beside the old one, in this rollout and in every later one.
+        Some((index, if agent.original.strategy.surges() { free.min(all / 2).max(held) } else { all }))
     };
     nodes.live().filter_map(room).collect()
 }
 
 fn suits_every_node(sizer: &Sizer, one_size: &Layout, own_sizes: &[Option<PodSize>]) -> bool {
     SIZED_RESOURCES.iter().all(|resource| {
-        let asked = one_size.groups.first().map_or(0, |group| sum(&group.size, resource));
+        let asked = one_size.groups.first().map_or(0, |group| taken(sizer, &group.size, resource));
         rooms(sizer, resource).into_iter().all(|(index, room)| {
-            let (node, own) = (&sizer.nodes.all[index], own_sizes[index].as_ref().map_or(0, |own| sum(own, resource)));
+            let (node, own) =
+                (&sizer.nodes.all[index], own_sizes[index].as_ref().map_or(0, |own| taken(sizer, own, resource)));
             let allowed = node.allocatable.map_or(0.0, |size| size.get(resource) as f64 * MOST_WASTE);
-            asked <= sum(&node.current, resource) || asked <= room && (asked - own) as f64 <= allowed
+            asked <= taken(sizer, &node.current, resource) || asked <= room && (asked - own) as f64 <= allowed
         })
     })
 }
@@ -119,14 +122,19 @@ fn level_of_most_nodes(sizer: &Sizer, per_group: &Layout, container: usize, reso
     Some(levels.get(levels.len().checked_sub(1)? / 2)?.min(most))
 }
 
-/// Holds the requests to the room on the fullest node, and returns warnings.
-fn fit_into_room(sizer: &mut Sizer, wanted: &PodSize, own_sizes: &[Option<PodSize>], resource: &str) -> Vec<String> {
-    let (asked, written) = (sum(wanted, resource), pod_size(sizer.agent, &sizer.agent.original.template.spec));
+/// Holds the requests to the room on the fullest node, and returns warnings. The need stays, so the verdict shows the lack.
+fn fit_into_room(
+    sizer: &mut Sizer,
+    [earlier, wanted]: [&PodSize; 2],
+    own_sizes: &[Option<PodSize>],
+    resource: &str,
+) -> Vec<String> {
+    let [before, asked] = [earlier, wanted].map(|size| taken(sizer, size, resource));
     // A node that has room neither for its own need nor for today's size must not starve all the others.
     let (short, hopeless): (Vec<_>, Vec<_>) =
         rooms(sizer, resource).into_iter().filter(|(_, room)| *room < asked).partition(|(node, room)| {
-            let own = own_sizes[*node].as_ref().map_or(0, |own| sum(own, resource));
-            *room >= own.min(sum(&written, resource))
+            let own = own_sizes[*node].as_ref().map_or(0, |own| taken(sizer, own, resource));
+            *room >= own.min(taken(sizer, &sizer.nodes.all[*node].current, resource))
         });
     let (noun, mut warnings) = (noun(resource), Vec::new());
     let named = |nodes: &[(usize, i64)]| some_of(nodes.iter().map(|(node, _)| &sizer.nodes.all[*node].name));
@@ -134,28 +142,38 @@ fn fit_into_room(sizer: &mut Sizer, wanted: &PodSize, own_sizes: &[Option<PodSiz
         warnings.push(format!("there is too little free {noun} for its pod on {}, as there is now", named(&hopeless)));
     }
     let Some(room) = short.iter().map(|(_, room)| *room).min() else { return warnings };
+    // A little room that has come free is no reason to restart every pod.
+    let room = if room as f64 <= before as f64 * STILL_GOOD { room.min(before) } else { room };
     let reason = match sizer.options.room {
         Some(_) => format!("there is no more room on {}", named(&short)),
-        None => "the room on the nodes is not known without the pods of every namespace".to_owned(),
+        None => "the room on the nodes is not known without the pods of every namespace; --force trusts it".to_owned(),
     };
-    let shares = share(room, &requests(wanted, resource), &requests(&written, resource), resource);
-    let [given, asked] = [shares.iter().sum(), asked].map(|amount| exact(resource, amount));
+    // An init container can make a pod take more than the sum of its requests, so the largest sum is searched for.
+    let with_sum = |sum: i64| share(sum, [earlier, wanted], resource);
+    let (mut fits, mut too_much) = (0, asked);
+    while too_much - fits > 1 {
+        let middle = fits.midpoint(too_much);
+        *(if taken(sizer, &with_sum(middle), resource) <= room { &mut fits } else { &mut too_much }) = middle;
+    }
+    let size = with_sum(fits);
+    let [given, asked] = [taken(sizer, &size, resource), asked].map(|amount| exact(resource, amount));
     warnings.push(format!("its pod requests {given} of {noun} in place of {asked}, since {reason}"));
-    for (container, most) in shares.into_iter().enumerate() {
-        *sizer.most_requests[container].get_mut(resource) = Some(most);
-        sizer.needs[container].get_mut(resource).lower_levels_to(most as f64);
+    for (most, request) in sizer.most_requests.iter_mut().zip(requests(&size, resource)) {
+        *most.get_mut(resource) = Some(request);
     }
     warnings
 }
 
-/// Divides the room between containers. Each keeps what it has and still wants, and they all grow by the same share.
-fn share(room: i64, wanted: &[i64], written: &[i64], resource: &str) -> Vec<i64> {
-    let kept: Vec<i64> = wanted.iter().zip(written).map(|(wanted, written)| *wanted.min(written)).collect();
+/// Divides a sum between containers. Each keeps what it has and still wants, and they all grow by the same share.
+fn share(sum: i64, [earlier, wanted]: [&PodSize; 2], resource: &str) -> PodSize {
+    let (mut size, wanted) = (wanted.clone(), requests(wanted, resource));
+    let kept: Vec<i64> = requests(earlier, resource).iter().zip(&wanted).map(|(a, b)| *a.min(b)).collect();
     let total = |amounts: &[i64]| amounts.iter().map(|amount| *amount as f64).sum::<f64>();
-    let (from, to) = if total(&kept) <= room as f64 { (kept, wanted.to_vec()) } else { (vec![0; kept.len()], kept) };
-    let part = (room as f64 - total(&from)) / (total(&to) - total(&from)).max(1.0);
-    let unit = if resource == CPU { 1 } else { MEBIBYTE };
-    // Without a request, a container would ask for its limit.
-    let between = |(from, to): (&i64, &i64)| (from + ((to - from) as f64 * part) as i64 / unit * unit).max(unit);
-    from.iter().zip(&to).map(between).collect()
+    let (from, to) = if total(&kept) <= sum as f64 { (kept, wanted) } else { (vec![0; kept.len()], kept) };
+    let part = ((sum as f64 - total(&from)) / (total(&to) - total(&from)).max(1.0)).min(1.0);
+    for (container, (from, to)) in size.iter_mut().zip(from.iter().zip(&to)) {
+        container.get_mut(resource).request =
+            Some(from + ((to - from) as f64 * part) as i64 / unit(resource) * unit(resource));
+    }
+    size
 }

@@ -22,6 +22,8 @@ pub struct Options {
     pub previous: Option<ConfigFile>,
     /// Whether the sizes are for an output that has no groups.
     pub has_one_size: bool,
+    /// Whether a request may rise where the room is not known. `apply` checks a config again, and nothing checks a patch.
+    pub trusts_room: bool,
     /// It is read only if some agent must have one size. `None` if it is not known.
     pub room: Option<FreeRoom>,
 }

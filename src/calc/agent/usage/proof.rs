@@ -15,9 +15,16 @@ pub fn since_change(agent: &Agent, usage: &AgentUsage, reserved: PerResource<i64
         false => change.after.map_or(0.0, |after| after.hours),
     };
     let too_early = hours < LEAST_HOURS;
-    let exits = agent.pods.iter().flat_map(|pod| &pod.exits);
-    let killed = exits.filter(|exit| exit.is_oom_kill() && exit.at > Some(change.at)).count() as u32;
-    let after = outcome(change.after.filter(|_| !too_early));
+    let killed_since = |time: i64| {
+        let exits = agent.pods.iter().flat_map(|pod| &pod.exits).filter(|exit| exit.is_oom_kill());
+        exits.filter(|exit| exit.at.is_some_and(|at| at.as_second() > time)).count() as u32
+    };
+    let killed = killed_since(change.at.as_second());
+    // The store may not have the latest kills yet.
+    let at_least = killed_since(usage.window.end.as_second() - (hours * 3600.0) as i64);
+    let after =
+        change.after.map(|after| Stretch { oom_kills: after.oom_kills.map(|kills| kills.max(at_least)), ..after });
+    let after = outcome(after.filter(|_| !too_early));
     Some(SinceChange {
         at: change.at,
         found_in: change.found_in,

@@ -129,7 +129,7 @@ pub fn recommend(
             (Some(_), _) if is_left_alone && verdict == Verdict::Leaking => vec!["No size mends a leak.".into()],
             (Some(_), _) if is_left_alone => vec!["Leave it as it is.".into()],
             (Some(_), Some(_)) => {
-                vec!["One size: the limit is for the largest node, and the request fits on all.".into()]
+                vec!["One size, as asked: the limit is for the largest node, and the request fits on all.".into()]
             }
             (Some(_), None) => {
                 let method = method.filter(|_| !options.has_one_size);
@@ -137,6 +137,7 @@ pub fn recommend(
             }
         },
         against_groups,
+        is_sized_in_git: agent.installed.is_sized_in_git(&agent.policies),
         cost: cost.unwrap_or_default(),
         since_change: proof::since_change(agent, usage, reserved),
         growth: sizes.map(|sizes| growth(sizer, &installed, sizes)).unwrap_or_default(),

@@ -199,6 +199,8 @@ pub struct Recommendation {
     /// Its section of the config. It has none if it should stay as it is installed.
     #[serde(skip)]
     pub section: Option<Config>,
+    #[serde(skip)]
+    pub is_sized_in_git: bool,
     /// What the sizes take of each node's free room.
     #[serde(skip)]
     pub growth: Vec<(String, PerResource<i64>)>,

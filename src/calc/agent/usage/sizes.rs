@@ -19,7 +19,7 @@ pub const SAFE_LIMIT: f64 = 1.15;
 /// The container runtime itself needs some memory to start a container.
 const LEAST_MEMORY_LIMIT: i64 = 32 * MEBIBYTE;
 /// An earlier request is kept up to this multiple of the new one.
-const STILL_GOOD: f64 = 1.3;
+pub const STILL_GOOD: f64 = 1.3;
 
 /// An agent's needs on its nodes, and the rules by which they become sizes.
 pub struct Sizer<'a> {
@@ -35,9 +35,13 @@ pub struct Sizer<'a> {
     pub most_requests: Vec<PerResource<Option<i64>>>,
 }
 
+pub fn unit(resource: &str) -> i64 {
+    if resource == CPU { 1 } else { MEBIBYTE }
+}
+
 /// Rounds up to a whole millicore or mebibyte, and large amounts to five or ten of them.
 pub fn round_up(resource: &str, amount: f64) -> i64 {
-    let unit = if resource == CPU { 1 } else { MEBIBYTE };
+    let unit = unit(resource);
     let units = (amount / unit as f64 - 1e-6).ceil().clamp(1.0, 1e9) as u64;
     let step = match units {
         ..250 => 1,
@@ -145,7 +149,9 @@ impl<'a> Sizer<'a> {
         let choice = Choice { sizer: self, container, resource, need, current, previous: previous.unwrap_or_default() };
         let request = choice.request().min(self.most_requests[container].get(resource).unwrap_or(i64::MAX));
         let limit = choice.limit(request);
-        let request = if self.is_guaranteed { limit } else { Some(request) };
+        // With a limit and no request, a container would ask for its limit.
+        let request = Some(request).filter(|request| *request > 0).or(limit.map(|_| unit(resource)));
+        let request = if self.is_guaranteed { limit } else { request };
         within(allowed, resource, RequestAndLimit { request, limit })
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use self::charts::Figure;
 use super::report::Report;
 use super::since;
-use super::text::{self, dollars, money, pair};
+use super::text::{self, money, pair, with_cents};
 use crate::calc::agent::usage::report::{Backtest, Recommendation, Total, Verdict};
 use crate::model::usage::AgentUsage;
 use crate::output;
@@ -50,16 +50,16 @@ struct Agent {
 
 pub fn print(report: &Report) -> Result<()> {
     let (results, total) = (report.results, Total::of(report.results));
-    let mut tiles = vec![Tile { amount: dollars(total.cost.saving), meaning: "a month saved by lower requests" }];
+    let mut tiles = vec![Tile { amount: with_cents(total.cost.saving), meaning: "a month saved by lower requests" }];
     let costs = [
         (total.cost.ending_kills, "a month to end the OOM kills"),
         (total.cost.other_growth, "a month to cover other shortages"),
     ];
     let costs = costs.into_iter().filter(|(amount, _)| *amount > 0.0);
-    tiles.extend(costs.map(|(amount, meaning)| Tile { amount: dollars(amount), meaning }));
+    tiles.extend(costs.map(|(amount, meaning)| Tile { amount: with_cents(amount), meaning }));
     if tiles.len() > 1 {
         let meaning = if total.monthly_cost_change > 0.0 { "a month more in all" } else { "a month saved in all" };
-        tiles.push(Tile { amount: dollars(total.monthly_cost_change), meaning });
+        tiles.push(Tile { amount: with_cents(total.monthly_cost_change), meaning });
     }
     let backtest = results.iter().filter_map(|result| result.backtest.clone()).reduce(Backtest::plus);
     let page = Page {

@@ -39,6 +39,7 @@ impl<'a> Gate<'a> {
         policy::check_small_nodes(plan, nodes, &mut by_server)?;
         admission::check(plan, nodes, self.answers, &mut by_server)?;
         self.quotas.check(plan, namespace.quotas.known(), &mut by_server)?;
+        by_server.misfits = by_server.obstacles.iter().map(|obstacle| obstacle.message.clone()).collect();
         unknown::check_trials(plan, self.answers, &mut by_server);
         if !self.answers.is_from_server {
             by_server.turn_refusals_into_warnings();

@@ -23,6 +23,8 @@ pub struct Change {
     pub started: i64,
     /// When the last pod had its size, as far as that is known.
     pub ended: i64,
+    /// When the change before it ended, if one is known.
+    pub previous: Option<i64>,
     pub found_in: ChangeSource,
     /// Empty if the earlier requests are not known.
     pub before: Sizes,
@@ -50,6 +52,7 @@ impl<'a> Placed<'a> {
         Change {
             started: at,
             ended: at,
+            previous: None,
             found_in,
             reserved_before: before.as_ref().map(|sizes| self.nodes.total(self.agent, sizes)),
             before: names().zip(before.into_iter().flatten().flatten()).collect(),

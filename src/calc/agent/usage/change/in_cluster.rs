@@ -39,7 +39,9 @@ fn by_our_command(placed @ Placed { agent, nodes }: &Placed) -> Option<Change> {
     };
     let change = placed.change(latest.time.as_second(), ChangeSource::History, before);
     let reserved_before = change.reserved_before.or(Some(latest.before.reserved));
-    Some(Change { reserved_before, killed_before: Some(latest.before.oom_kills), ..change })
+    let made = earlier.iter().filter(|revision| revision.source != SizeSource::Found);
+    let previous = made.map(|revision| revision.time.as_second()).rfind(|time| *time < change.started - ONE_ROLLOUT);
+    Some(Change { previous, reserved_before, killed_before: Some(latest.before.oom_kills), ..change })
 }
 
 /// Before a policy that has never changed, the pods had the manifest's size.

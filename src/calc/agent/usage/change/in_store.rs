@@ -103,7 +103,9 @@ pub fn find(placed: &Placed, sightings: &[Sighting], step: i64) -> Option<Seen> 
     let knows_requests = sightings.iter().flat_map(|seen| &seen.amount).any(|amount| amount.side == Side::Request)
         || !nodes.all.iter().any(|node| has_requests(&node.current));
     let before = knows_requests.then(|| on_live_nodes.collect());
-    let mut change = Change { ended, ..placed.change(started, ChangeSource::Store, before) };
+    let changes = by_node.values().flat_map(|sizes| sizes.windows(2)).filter(|pair| pair[0].1 != pair[1].1);
+    let previous = changes.map(|pair| pair[0].0 + step).filter(|ended| *ended < started - ONE_ROLLOUT).max();
+    let mut change = Change { ended, previous, ..placed.change(started, ChangeSource::Store, before) };
     let mut is_current = true;
     for (node, (_, last)) in by_node.iter().filter_map(|(node, sizes)| Some((*node, sizes.last()?))) {
         if let Some(live) = nodes.index_of(node) {
@@ -125,7 +127,14 @@ pub fn latest(in_cluster: Option<Change>, in_store: Option<Seen>) -> Option<Chan
     Some(if (seen.started - ONE_ROLLOUT..=seen.ended).contains(&known.started) {
         let sizes = if seen.before.is_empty() { known.clone() } else { seen.clone() };
         let Change { started, found_in, killed_before, .. } = known;
-        Change { started, ended: seen.ended.max(known.ended), found_in, killed_before, ..sizes }
+        Change {
+            started,
+            ended: seen.ended.max(known.ended),
+            previous: seen.previous.max(known.previous),
+            found_in,
+            killed_before,
+            ..sizes
+        }
     } else if is_current || known.started < seen.started {
         seen
     } else {

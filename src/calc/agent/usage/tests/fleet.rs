@@ -99,6 +99,7 @@ impl Fleet {
                 prices: PerResource::default(),
                 previous: None,
                 has_one_size: false,
+                trusts_room: true,
                 room: None,
             },
         };

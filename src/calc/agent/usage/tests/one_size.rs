@@ -46,20 +46,39 @@ fn a_request_takes_no_more_than_the_fullest_node_has() {
     for (free, expected, warning) in [
         (300, 300, "there is no more room on c2-0"),
         (64, 64, "there is no more room on c2-0"),
+        // So little more is not worth a restart.
+        (80, 64, "there is no more room on c2-0"),
         // Today's pod does not fit there either.
-        (10, 660, "too little free memory for its pod on c2-0"),
+        (10, 670, "too little free memory for its pod on c2-0"),
     ] {
         let fleet = pinned(steep().limited_to(3000), free);
-        assert!((expected..expected + 30).contains(&fleet.size("c8-0")[1]), "{free}: {:?}", fleet.size("c8-0"));
+        assert!((expected..expected + 10).contains(&fleet.size("c8-0")[1]), "{free}: {:?}", fleet.size("c8-0"));
         fleet.assert_warns(warning);
-        assert_eq!(installed(fleet).recommend().summary.verdict, Verdict::Fine, "{free}");
+        let next_week = installed(fleet).recommend().summary;
+        assert_eq!((next_week.verdict == Verdict::Fine, next_week.needs_action), (free == 10, false), "{free}");
     }
+}
+
+#[test]
+fn a_surge_and_an_init_container_take_room_too() {
+    let mut surging = pinned(steep().limited_to(3000), 600);
+    surging.daemon_set["spec"]["updateStrategy"] = json!({"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}});
+    assert_eq!(surging.size("c8-0")[1], 300);
+
+    // The sidecar runs beside the init container that follows it.
+    let mut fleet = pinned(steep().limited_to(3000), 900);
+    let spec = &mut fleet.daemon_set["spec"]["template"]["spec"];
+    let mut sidecar = std::mem::replace(&mut spec["containers"][0], json!({"name": "main", "image": "a"}));
+    sidecar["restartPolicy"] = "Always".into();
+    spec["initContainers"] =
+        json!([sidecar, {"name": "init", "image": "a", "resources": {"requests": {"memory": "500Mi"}}}]);
+    assert_eq!(fleet.config()["agents"]["agent"]["containers"]["app"]["requests"]["memory"], "400Mi");
 }
 
 #[test]
 fn where_the_room_is_not_known_a_patch_raises_no_request() {
     let mut fleet = steep().limited_to(3000);
-    fleet.options.has_one_size = true;
+    (fleet.options.has_one_size, fleet.options.trusts_room) = (true, false);
     assert_eq!(fleet.size("c2-0")[1], 64);
     fleet.assert_warns("the room on the nodes is not known");
 }
