@@ -87,7 +87,7 @@ mod live {
     #[test]
     fn a_split_from_its_takeover_to_the_way_back() {
         with_synced_agent(|lab, argo| {
-            let waiting = render(lab, PRESET).ok().says("passes through").says("`apply`").stdout;
+            let waiting = render(lab, PRESET).ok().says("passes through").says("`apply --sync-paused`").stdout;
             assert_eq!(documents(&waiting), [agent("1")]);
             lab.assert_refuses(&format!("{APPLY} --via split"), "--sync-paused");
             let take_over = |is_synced_too_early: bool| {

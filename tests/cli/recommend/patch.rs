@@ -72,12 +72,12 @@ mod live {
         }
         lab.kubectl("rollout status daemonset/agent --timeout 2m").ok();
 
-        assert_eq!(recommend("-o patch --exit-code").ok().says("no more room").stdout, patch);
+        assert_eq!(recommend("-o patch --exit-code").ok().says("It keeps its size").stdout, patch);
         let result = recommend("--one-size -o json").ok().items().remove(0);
         let since = &result["sinceChange"];
         assert_eq!(
             [&result["verdict"], &since["foundIn"], &since["tooEarly"]],
-            [&json!("undersized"), &json!("daemonSet"), &json!(true)]
+            [&json!("fine"), &json!("daemonSet"), &json!(true)]
         );
         assert_eq!(
             [&since["before"], &since["after"]].map(|side| &side["reserved"]["memory"]),
