@@ -1,8 +1,8 @@
 //! Times `recommend` beside the two queries that any such tool must ask. docs/performance.md has the figures.
 //!
-//! Prometheus gets a week of samples, one a minute, for seven containers on each node, with RSS, active file pages and
-//! restarts. Every pod is replaced once. The floor asks its two queries one after the other, where `recommend` asks
-//! three at a time.
+//! Prometheus gets a week of samples, one a minute, for seven containers on each node, with RSS, active file pages,
+//! restarts and requests. Every pod is replaced once, which gives one agent a new size. The floor asks its two
+//! queries one after the other, where `recommend` asks three at a time.
 
 #[path = "../fleet/measure.rs"]
 pub mod measure;
@@ -70,6 +70,7 @@ fn main() {
         let mut causes: Vec<String> = items.iter().map(|item| item["causes"].to_string()).collect();
         causes.sort();
         assert_eq!(causes, [r#"["cache"]"#, r#"["leak"]"#, r#"["startup"]"#, "[]", "[]"]);
+        assert_eq!(items.iter().filter(|item| item["sinceChange"]["tooEarly"] == false).count(), 1);
 
         println!(
             "\n{nodes} nodes, {} agents, a week at one sample a minute; median of {} rounds",
@@ -168,6 +169,11 @@ fn write_container(
     prometheus.write("container_memory_rss", labels, minutes.clone(), |minute| (held(minute) * MEBIBYTE).round());
     prometheus
         .write("container_memory_total_active_file_bytes", labels, minutes.clone(), |minute| cache(minute) * MEBIBYTE);
+    let mebibytes = if name == "agent" && minutes.end < 0 { 128.0 } else { 256.0 };
+    for (resource, amount) in [("cpu", 0.2), ("memory", mebibytes * MEBIBYTE)] {
+        let labels = [&labels[..4], &[("resource", resource)]].concat();
+        prometheus.write("kube_pod_container_resource_requests", &labels, minutes.clone(), |_| amount);
+    }
     let kills = |minute: i64| if name == "exporter" { (age(minute) / BETWEEN_KILLS) as f64 } else { 0.0 };
     prometheus.write("kube_pod_container_status_restarts_total", &labels[..3], minutes.clone(), kills);
     if name == "exporter" {

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 
 use super::answer::Sample;
-use super::collector::{Collector, millicores, pods_of};
+use super::collector::{Collector, QUERIES_AT_ONCE, millicores, pods_of};
 use super::promql::{Family, MEMORY_SERIES, Query, RESTARTS_SERIES};
 use super::selection::Selection;
 use super::table::Table;
@@ -60,8 +61,10 @@ impl ChangeReader<'_> {
             let since = (now - change.ended - SETTLING_SECONDS).min(window);
             // What an earlier change has mended is not to the credit of this one.
             let until = change.previous.map_or(window, |previous| (change.started - previous).min(window));
-            let before = self.stretch(index, change.started.min(now), until, &change.before).await?;
-            let after = self.stretch(index, now, since, &change.after).await?;
+            let (before, after) = tokio::try_join!(
+                self.stretch(index, change.started.min(now), until, &change.before),
+                self.stretch(index, now, since, &change.after)
+            )?;
             changes.push(Some(change.summary(before, after)));
         }
         Ok(changes)
@@ -88,9 +91,13 @@ impl ChangeReader<'_> {
         let mut found = Vec::from_iter(agents.iter().map(|_| Vec::new()));
         let sides =
             self.families.iter().flat_map(|family| [Side::Request, Side::Limit].map(|side| Some((*family, side))));
-        for amounts in sides.chain([None]).filter(|_| self.has_state) {
-            let query = Query::LastSeen { amounts, length, step };
-            for sample in collector.store.ask(query, &collector.in_state(pods), end).await? {
+        let selection = &collector.in_state(pods);
+        let answers = stream::iter(sides.chain([None]).filter(|_| self.has_state)).map(async |amounts| {
+            anyhow::Ok((amounts, collector.store.ask(Query::LastSeen { amounts, length, step }, selection, end).await?))
+        });
+        let mut answers = answers.buffered(QUERIES_AT_ONCE);
+        while let Some((amounts, samples)) = answers.try_next().await? {
+            for sample in samples {
                 let (labels, last) = (&sample.labels, sample.value().unwrap_or_default() as i64);
                 let Some(agent) = attribution.agent_of(&labels.namespace, &labels.pod, "") else {
                     continue;

@@ -16,7 +16,7 @@ use crate::model::usage::Window;
 use crate::output::progress::Progress;
 
 /// More would be faster only by taking the store from its other users.
-const QUERIES_AT_ONCE: usize = 3;
+pub const QUERIES_AT_ONCE: usize = 3;
 
 pub struct Collector<'a> {
     pub store: &'a Store<'a>,
