@@ -5,18 +5,23 @@ use anyhow::Result;
 use super::planning::Planner;
 use crate::calc::agent::plan::observed::Observed;
 use crate::calc::agent::plan::wanted::Wanted;
+use crate::error::api::{ErrorKind, kind_of};
 use crate::error::problem;
 use crate::output;
 use crate::source::Source;
 
 /// Fails if the nodes, a quota or a LimitRange have no room for a new pod. Printing needs no right to read those, so
-/// what cannot be checked gets a warning.
+/// what the user may not read gets a warning.
 pub async fn require_fit(source: &Source, wanted: &[Wanted], mut observed: Observed, force: bool) -> Result<()> {
     if wanted.is_empty() {
         return Ok(());
     }
     let plans = match Planner::for_print(source).plan(wanted, &mut observed).await {
         Ok(plans) => plans,
+        // A server that fails for a moment must not let a scheduled job commit sizes that were never checked.
+        Err(error) if !force && kind_of(&error).is_some_and(|kind| kind != ErrorKind::Forbidden) => {
+            return Err(error.context("cannot check that the new pods fit"));
+        }
         Err(error) => {
             output::warn(format!("it is not known whether the new pods fit: {error:#}"));
             return Ok(());

@@ -13,7 +13,7 @@ mod values;
 
 use anyhow::Result;
 
-use self::patch::Sized;
+use self::patch::SizedAgent;
 use self::report::Report;
 use super::agent::input::daemon_set_name;
 use super::agent::observe::read_autoscalers;
@@ -99,11 +99,11 @@ pub async fn run(args: &RecommendArgs, source: &Source) -> Result<Outcome> {
         // An empty file in Git would take the sizes from last time away.
         (Some(ReportFormat::Patch | ReportFormat::Values | ReportFormat::Html), None) => return Ok(Outcome::Failed),
         (Some(ReportFormat::Patch | ReportFormat::Values), Some(_)) => {
-            let all = by_name.iter().map(|(agent, result)| Sized::new(agent, result, &nodes));
+            let all = by_name.iter().map(|(agent, result)| SizedAgent::new(agent, result, &nodes));
             let all = all.collect::<Result<Vec<_>>>()?;
             let (left_out, printed) = match &chart {
-                Some(chart) => values::print(chart, &all, args, source).await?,
-                None => patch::print(&all, source, args.force).await?,
+                Some(chart) => values::print(chart, &all, &nodes, args, source).await?,
+                None => patch::print(&all, &nodes, source, args.force).await?,
             };
             errors.extend(left_out);
             results = printed.into_iter().cloned().collect();

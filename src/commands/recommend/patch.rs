@@ -18,20 +18,19 @@ use crate::calc::agent::usage::agent::Agent;
 use crate::calc::agent::usage::report::Recommendation;
 use crate::commands::agent::fit::require_fit;
 use crate::error::problem;
-use crate::model::kind;
 use crate::model::node::Node;
-use crate::model::query::Query;
+use crate::model::snapshot::SnapshotBuilder;
 use crate::output::{self, data};
 use crate::source::Source;
 
-pub struct Sized<'a> {
+pub struct SizedAgent<'a> {
     pub agent: &'a Agent,
     pub result: &'a Recommendation,
     /// Its DaemonSet with the one size.
     pub daemon_set: DaemonSet,
 }
 
-impl<'a> Sized<'a> {
+impl<'a> SizedAgent<'a> {
     pub fn new(agent: &'a Agent, result: &'a Recommendation, nodes: &[Node]) -> Result<Self> {
         Ok(Self { agent, result, daemon_set: patch::sized(&agent.original, result.section.as_ref(), nodes)? })
     }
@@ -54,7 +53,7 @@ impl<'a> Sized<'a> {
 /// An error for whatever an output lacks, and the results that it is about.
 pub type Printed<'a> = (Vec<anyhow::Error>, Vec<&'a Recommendation>);
 
-pub async fn print<'a>(all: &[Sized<'a>], source: &Source, force: bool) -> Result<Printed<'a>> {
+pub async fn print<'a>(all: &[SizedAgent<'a>], nodes: &[Node], source: &Source, force: bool) -> Result<Printed<'a>> {
     let (mut plain, mut errors) = (Vec::new(), Vec::new());
     for sized in all {
         match sized.require_plain() {
@@ -62,8 +61,8 @@ pub async fn print<'a>(all: &[Sized<'a>], source: &Source, force: bool) -> Resul
             Err(error) => errors.push(error),
         }
     }
-    explain_and_check(&plain, source, force).await?;
-    let patch = |sized: &&Sized| patch::between(&sized.agent.original, &sized.daemon_set, &sized.agent.namespace);
+    explain_and_check(&plain, nodes, source, force).await?;
+    let patch = |sized: &&SizedAgent| patch::between(&sized.agent.original, &sized.daemon_set, &sized.agent.namespace);
     let patches = Vec::from_iter(plain.iter().filter_map(patch));
     if !patches.is_empty() {
         output::print(&format!("{SIZES_FROM} It is a strategic merge patch.\n{}", data::yaml_documents(&patches)?))?;
@@ -78,9 +77,9 @@ pub fn no_sizes() -> anyhow::Error {
 }
 
 /// Says what each agent gets, and takes that through the checks of `apply` for room, quotas and LimitRanges.
-pub async fn explain_and_check(all: &[&Sized<'_>], source: &Source, force: bool) -> Result<()> {
+pub async fn explain_and_check(all: &[&SizedAgent<'_>], nodes: &[Node], source: &Source, force: bool) -> Result<()> {
     let (mut wanted, mut states, mut daemon_sets) = (Vec::new(), Vec::new(), BTreeMap::new());
-    for Sized { agent, result, daemon_set } in all {
+    for SizedAgent { agent, result, daemon_set } in all {
         text::one_size_notes(result).into_iter().for_each(output::note);
         let Some(live) = agent.installed.catch_all().filter(|_| result.section.is_some()) else { continue };
         let (namespace, policies) = (agent.namespace.clone(), agent.policies.clone());
@@ -91,6 +90,7 @@ pub async fn explain_and_check(all: &[&Sized<'_>], source: &Source, force: bool)
         daemon_sets.insert(state.namespace.clone(), Vec::new());
         states.push(state);
     }
-    let nodes = source.read(&[Query::all(kind::NODE)]).await?;
-    require_fit(source, &wanted, Observed::new(nodes, daemon_sets, states), force).await
+    let mut snapshot = SnapshotBuilder::default();
+    snapshot.add_nodes(nodes.to_vec());
+    require_fit(source, &wanted, Observed::new(snapshot.finish(), daemon_sets, states), force).await
 }

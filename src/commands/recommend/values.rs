@@ -7,13 +7,14 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::formats::SIZES_FROM;
-use super::patch::{Printed, Sized, explain_and_check, no_sizes};
+use super::patch::{Printed, SizedAgent, explain_and_check, no_sizes};
 use crate::calc::agent::delivery::values::{self, Key, Place, Target};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::manifest::written_size;
 use crate::cli::recommend::RecommendArgs;
 use crate::error::problem;
 use crate::files::chart::{Chart, Release, Render};
+use crate::model::node::Node;
 use crate::model::object::Json;
 use crate::model::words::some_of;
 use crate::output::{self, data};
@@ -25,11 +26,17 @@ const USE_A_PATCH: &str = "apply the output of -o patch with a post-renderer";
 struct Found<'a> {
     release: Release<'a>,
     render: Render,
-    agents: Vec<(&'a Sized<'a>, DaemonSet)>,
+    agents: Vec<(&'a SizedAgent<'a>, DaemonSet)>,
 }
 
 /// A container that needs another size and has no key for it is an error, and the others still get theirs.
-pub async fn print<'a>(chart: &Chart, all: &[Sized<'a>], args: &RecommendArgs, source: &Source) -> Result<Printed<'a>> {
+pub async fn print<'a>(
+    chart: &Chart,
+    all: &[SizedAgent<'a>],
+    nodes: &[Node],
+    args: &RecommendArgs,
+    source: &Source,
+) -> Result<Printed<'a>> {
     let (api_versions, kubernetes_minor) = match source.live() {
         Some(cluster) => tokio::try_join!(cluster.api_versions(), cluster.minor_version())?,
         None => (Vec::new(), None),
@@ -41,7 +48,7 @@ pub async fn print<'a>(chart: &Chart, all: &[Sized<'a>], args: &RecommendArgs, s
         sized.require_plain()?;
         targets.extend(Target::all(rendered, &sized.daemon_set));
     }
-    explain_and_check(&Vec::from_iter(found.agents.iter().map(|(sized, _)| *sized)), source, args.force).await?;
+    explain_and_check(&Vec::from_iter(found.agents.iter().map(|(sized, _)| *sized)), nodes, source, args.force).await?;
     if targets.is_empty() {
         return Err(no_sizes());
     }
@@ -87,14 +94,14 @@ pub async fn print<'a>(chart: &Chart, all: &[Sized<'a>], args: &RecommendArgs, s
             data::yaml(&document)?
         ))?;
     }
-    let is_found = |sized: &&Sized| found.agents.iter().any(|(own, _)| std::ptr::eq(own.agent, sized.agent));
+    let is_found = |sized: &&SizedAgent| found.agents.iter().any(|(own, _)| std::ptr::eq(own.agent, sized.agent));
     Ok((errors, all.iter().filter(is_found).map(|sized| sized.result).collect()))
 }
 
 /// If the agents `are_named`, the chart must have each of them.
 async fn find_release<'a>(
     chart: &Chart,
-    all: &'a [Sized<'a>],
+    all: &'a [SizedAgent<'a>],
     cluster: Release<'a>,
     are_named: bool,
 ) -> Result<Found<'a>> {

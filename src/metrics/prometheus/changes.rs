@@ -24,7 +24,7 @@ use crate::model::usage::{CacheSeries, PerResource, SizeChange, Stretch, Window}
 /// A stretch of time is looked at in about this many steps, of at least a minute.
 const STEPS: i64 = 97;
 /// Kills are counted if the store has the restarts for this share of the time for which it has the usage.
-const NEARLY_ALL: f64 = 0.75;
+const LEAST_COVERAGE: f64 = 0.75;
 /// A restart is counted when the container starts again, which is up to five minutes after its kill.
 const SETTLING_SECONDS: i64 = 600;
 
@@ -173,7 +173,7 @@ impl ChangeReader<'_> {
         };
         let counts_kills = self.has_state
             && moments(RESTARTS_SERIES, &part.in_state(&part.pods)).await?
-                >= NEARLY_ALL * moments(MEMORY_SERIES, &containers).await?;
+                >= LEAST_COVERAGE * moments(MEMORY_SERIES, &containers).await?;
         for family in self.families.iter().filter(|_| counts_kills) {
             part.read_kills(family).await?;
         }

@@ -87,7 +87,7 @@ impl RenderedAgent {
 
     /// Whether its whole split is left to `apply`.
     pub fn passes_through(&self) -> bool {
-        !self.withheld.is_empty() && Running::new(self.previous_render.as_ref(), &self.installed).is_whole()
+        !self.withheld.is_empty() && Running::new(self.previous_render.as_ref(), &self.installed).is_unsplit()
     }
 
     /// What was read of the agent for the render.
@@ -143,7 +143,7 @@ impl Renderer<'_> {
         };
         // Any other agent can pass through as it is until `apply` has split it.
         let is_plain = found.policy.is_none() && matches!(found.manifest, Manifest::Plain(_));
-        if running.is_whole() && !withheld.is_empty() && !is_plain {
+        if running.is_unsplit() && !withheld.is_empty() && !is_plain {
             return Err(problem(format!("{name} runs as one DaemonSet, and a sync cannot split it"), APPLY_FIRST));
         }
         // A group that `apply` has made since the last commit keeps its name and its size.

@@ -12,14 +12,16 @@ pub fn set_size(object: &mut Value, size: &Size) {
     for container in containers_named(object, &size.container) {
         set_resources(container, size);
         for variable in go_mem_limits(container) {
-            // Only an amount is replaced. `off` and `$(OTHER)` stay.
-            let literal =
-                variable["value"].is_number() || variable.text(&["value"]).starts_with(|c: char| c.is_ascii_digit());
-            if let Some(limit) = size.go_mem_limit.as_deref().filter(|_| literal) {
+            if let Some(limit) = size.go_mem_limit.as_deref().filter(|_| is_amount(&variable["value"])) {
                 variable["value"] = limit.into();
             }
         }
     }
+}
+
+/// Whether a value of GOMEMLIMIT follows the limit. `off` and `$(OTHER)` stay as they are.
+pub fn is_amount(value: &Value) -> bool {
+    value.is_number() || value.text(&[]).starts_with(|first: char| first.is_ascii_digit())
 }
 
 pub fn set_resources(container: &mut Value, size: &Size) {

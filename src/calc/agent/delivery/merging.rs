@@ -27,7 +27,6 @@ pub const APPLY_FIRST: &str =
 
 /// The agent as `--previous` has it and as the cluster has it. They differ between an `apply` and its commit, and
 /// between a commit and its sync. A render may follow either.
-#[derive(Default)]
 pub struct Running<'a>(Vec<&'a InstalledAgent>);
 
 impl<'a> Running<'a> {
@@ -37,7 +36,7 @@ impl<'a> Running<'a> {
         Self(both.filter(|agent| !agent.is_empty()).collect())
     }
 
-    pub fn is_whole(&self) -> bool {
+    pub fn is_unsplit(&self) -> bool {
         !self.0.is_empty() && self.0.iter().all(|agent| !agent.is_split())
     }
 
@@ -71,36 +70,37 @@ impl<'a> Running<'a> {
             Some(split) => split.rendered.iter().map(|rendered| &rendered.daemon_set).collect(),
             None => vec![manifest],
         };
-        // A sync would give its nodes to the catch-all, and leave it there to run beside that.
-        let members = self.0.iter().flat_map(|agent| &agent.members);
-        let mut dropped = members.filter(|member| wanted.iter().all(|kept| kept.name() != member.name()));
-        let stays = dropped.find(|member| managers::is_kept_by_sync(&member.object));
         let moves = |node: &&Node| {
             let (owners, next) = (Vec::from_iter(self.owners(node)), wanted.iter().find(|next| next.is_for(node)));
             next.is_some_and(|next| !owners.is_empty() && !owners.contains(&next.name()))
         };
         let moved = Vec::from_iter(nodes.iter().filter(moves).map(|node| &node.name));
-        if moved.is_empty() {
-            let message = |group: &str| format!("this lacks the group {group}, which a sync would not delete");
-            return stays.map_or(Ok(()), |group| {
-                Err(problem(message(group.name()), "delete it first with `apply --prune --sync-paused`"))
-            });
+        if !moved.is_empty() {
+            let (number, names) = (count(moved.len(), "node"), some_of(&moved));
+            let message = format!(
+                "this would move its pod on {number} ({names}) to another DaemonSet, and a sync does that with two agents or none"
+            );
+            return Err(problem(message, APPLY_FIRST));
         }
-        let message = format!(
-            "this would move its pod on {} ({}) to another DaemonSet, and a sync does that with two agents or none",
-            count(moved.len(), "node"),
-            some_of(&moved)
-        );
-        Err(problem(message, APPLY_FIRST))
+        // A node that joins such a group later would get a pod from the catch-all too.
+        let members = self.0.iter().flat_map(|agent| &agent.members);
+        let mut dropped = members.filter(|member| wanted.iter().all(|kept| kept.name() != member.name()));
+        match dropped.find(|member| managers::is_kept_by_sync(&member.object)) {
+            Some(group) => Err(problem(
+                format!("this lacks the group {}, which a sync would not delete", group.name()),
+                "delete it first with `apply --prune --sync-paused`",
+            )),
+            None => Ok(()),
+        }
     }
 }
 
-/// What the pod template beside a policy says of it. Any change of that replaces the pods, which so get their sizes.
+/// The annotation that a rendered policy puts on its pod template. When it changes, the pods are replaced and get their sizes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mark {
     /// The digest of this policy, whose rules are new.
     New,
-    /// What the template has said since the pods got these rules.
+    /// The rules have not changed, so the template keeps the value that it has, if any.
     Kept(Option<String>),
 }
 

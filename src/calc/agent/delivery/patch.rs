@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::container::is_amount;
 use super::split::render::{self, SplitInput};
 use crate::calc::agent::installed::daemon_set::DaemonSet;
 use crate::calc::agent::installed::manifest::written_size;
@@ -48,7 +49,6 @@ pub fn between(before: &DaemonSet, after: &DaemonSet, namespace: &str) -> Option
             let (mut entry, resources) = (json!({"name": container.name}), resources(old, new));
             if !resources.is_null() && (key == "containers" || container.is_sidecar()) {
                 entry["resources"] = resources;
-                let is_amount = |value: &Value| value.text(&[]).starts_with(|first: char| first.is_ascii_digit());
                 if let Some(value) = written_size(new).go_mem_limit.filter(is_amount) {
                     entry["env"] = json!([{"name": "GOMEMLIMIT", "value": value}]);
                 }

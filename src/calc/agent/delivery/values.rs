@@ -115,14 +115,13 @@ pub fn containers(objects: &[Value]) -> BTreeMap<Place, Requirements> {
             match value {
                 Value::Array(items) => open.extend(items.iter().map(|item| (path.clone(), item))),
                 Value::Object(_) if is_init && kind::DAEMON_SET.describes(object) => {}
-                Value::Object(fields) if fields.contains_key("resources") || path.ends_with("ontainers") => {
-                    let container = value["name"].as_str().unwrap_or(path.trim_start_matches('.')).to_owned();
-                    let resources = decode(&value["resources"]).unwrap_or_default();
-                    found.insert(Place { workload: object.reference(), container }, resources);
-                    open.extend(fields.iter().map(|(key, inner)| (format!("{path}.{key}"), inner)));
-                }
                 Value::Object(fields) => {
-                    open.extend(fields.iter().map(|(key, inner)| (format!("{path}.{key}"), inner)))
+                    if fields.contains_key("resources") || path.ends_with("ontainers") {
+                        let container = value["name"].as_str().unwrap_or(path.trim_start_matches('.')).to_owned();
+                        let resources = decode(&value["resources"]).unwrap_or_default();
+                        found.insert(Place { workload: object.reference(), container }, resources);
+                    }
+                    open.extend(fields.iter().map(|(key, inner)| (format!("{path}.{key}"), inner)));
                 }
                 _ => {}
             }

@@ -31,7 +31,7 @@ pub mod report;
 pub mod room;
 pub mod section;
 mod sizes;
-mod statistics;
+pub mod statistics;
 pub mod stored;
 #[cfg(test)]
 mod tests;

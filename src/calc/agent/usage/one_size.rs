@@ -26,7 +26,7 @@ pub struct OneSize {
     pub warnings: Vec<String>,
 }
 
-/// Whether the output or the user's rules allow no groups. One size that `apply` has chosen from usage is no such wish.
+/// Whether the output or the user's rules allow no groups. Rules that `apply` made from usage do not count.
 pub fn is_required(agent: &Agent, options: &Options) -> Result<bool> {
     let given = options.previous.as_ref().map(|file| file.for_agent(&agent.namespace, agent.name()));
     if let Some(config) = given.filter(|config| !config.skip || !config.is_split()) {
@@ -122,7 +122,7 @@ fn level_of_most_nodes(sizer: &Sizer, per_group: &Layout, container: usize, reso
     Some(levels.get(levels.len().checked_sub(1)? / 2)?.min(most))
 }
 
-/// Holds the requests to the room on the fullest node, and returns warnings. The need stays, so the verdict shows the lack.
+/// Caps the requests at the room on the fullest node, and returns warnings. The verdict still compares with the real need.
 fn fit_into_room(
     sizer: &mut Sizer,
     [earlier, wanted]: [&PodSize; 2],
@@ -131,15 +131,15 @@ fn fit_into_room(
 ) -> Vec<String> {
     let [before, asked] = [earlier, wanted].map(|size| taken(sizer, size, resource));
     // A node that has room neither for its own need nor for today's size must not starve all the others.
-    let (short, hopeless): (Vec<_>, Vec<_>) =
+    let (short, overfull): (Vec<_>, Vec<_>) =
         rooms(sizer, resource).into_iter().filter(|(_, room)| *room < asked).partition(|(node, room)| {
             let own = own_sizes[*node].as_ref().map_or(0, |own| taken(sizer, own, resource));
             *room >= own.min(taken(sizer, &sizer.nodes.all[*node].current, resource))
         });
     let (noun, mut warnings) = (noun(resource), Vec::new());
     let named = |nodes: &[(usize, i64)]| some_of(nodes.iter().map(|(node, _)| &sizer.nodes.all[*node].name));
-    if !hopeless.is_empty() {
-        warnings.push(format!("there is too little free {noun} for its pod on {}, as there is now", named(&hopeless)));
+    if !overfull.is_empty() {
+        warnings.push(format!("there is too little free {noun} for its pod on {}, as there is now", named(&overfull)));
     }
     let Some(room) = short.iter().map(|(_, room)| *room).min() else { return warnings };
     // A little room that has come free is no reason to restart every pod.

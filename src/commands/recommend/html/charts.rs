@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::calc::agent::rules::amount::SIZED_RESOURCES;
 use crate::calc::agent::usage::report::{Amounts, Basis, ContainerReport, Evidence, Highs, rounded};
+use crate::calc::agent::usage::statistics::highest;
 use crate::commands::recommend::text::used;
 use crate::model::quantity::exact;
 use crate::model::resources::{CPU, noun};
@@ -161,7 +162,8 @@ pub fn of_container(container: &ContainerReport, usage: &AgentUsage) -> Vec<Figu
     let sizes =
         Vec::from_iter(container.node_sizes.iter().zip(&container.over_time).filter(|(size, _)| size.nodes > 0));
     let figure = |resource: &str| {
-        let measured = |highs: &PerResource<Highs>| highest(&highs.get(resource).measured);
+        let measured =
+            |highs: &PerResource<Highs>| highest(highs.get(resource).measured.iter().copied()).unwrap_or(0.0);
         let most = sizes.iter().map(|(_, highs)| measured(highs)).fold(0.0, f64::max);
         let axis = Axis::new(
             resource,
@@ -185,10 +187,6 @@ pub fn of_container(container: &ContainerReport, usage: &AgentUsage) -> Vec<Figu
         }
     };
     SIZED_RESOURCES.into_iter().filter(|_| !sizes.is_empty()).map(figure).collect()
-}
-
-fn highest(highs: &[Option<f64>]) -> f64 {
-    highs.iter().flatten().fold(0.0, |most, high| most.max(*high))
 }
 
 /// `measured` is the highest usage before any cause was set aside. For CPU that is one busy period, which says little.
@@ -220,7 +218,7 @@ fn row(size: &Evidence, measured: f64, axis: &Axis) -> Row {
 }
 
 fn over_time(size: &Evidence, highs: &Highs, resource: &str, window: Window) -> OverTime {
-    let most = highest(&highs.measured).max(highest(&highs.needed));
+    let most = highest(highs.measured.iter().chain(&highs.needed).copied()).unwrap_or(0.0);
     let axis = Axis::new(resource, most, [size.get(resource)].into_iter());
     let is_set_aside =
         |(measured, needed): (&Option<f64>, &Option<f64>)| *measured > needed.map(|needed| needed * NOTABLY_MORE);
